@@ -1,0 +1,3 @@
+//! The embedded AMDGPU back end.
+//!
+//! Internal to wavecheck: this API may change in any release.

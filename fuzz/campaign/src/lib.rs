@@ -1,0 +1,3 @@
+//! Fuzzing campaigns.
+//!
+//! Internal to wavecheck: this API may change in any release.

@@ -1,0 +1,3 @@
+//! The minimizer.
+//!
+//! Internal to wavecheck: this API may change in any release.

@@ -1,0 +1,3 @@
+//! Small float formats, matrix layouts and matrix products.
+//!
+//! Internal to wavecheck: this API may change in any release.

@@ -1,0 +1,3 @@
+//! Static checks of AMDGPU assembly.
+//!
+//! Internal to wavecheck: this API may change in any release.

@@ -1,0 +1,3 @@
+//! Stored findings.
+//!
+//! Internal to wavecheck: this API may change in any release.
