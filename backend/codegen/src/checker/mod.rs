@@ -1,0 +1,1 @@
+//! The symbolic check of an allocation.

@@ -1,0 +1,1 @@
+//! The machine IR: instructions on virtual registers.
