@@ -1,0 +1,1 @@
+//! Register ceilings that follow from function attributes.
