@@ -1,0 +1,163 @@
+//! What a kernel should leave in its buffers, what it did leave there, and how the two differ.
+
+use crate::PinTrace;
+
+/// The buffers after the reference has run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Expected {
+    /// One for each buffer argument, in order.
+    pub buffers: Vec<ExpectedBuffer>,
+    /// The operand of each pin.
+    pub pins: PinTrace,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ExpectedBuffer {
+    /// The argument's index.
+    pub arg: usize,
+    /// The contents. Bits left open hold the reference's best value.
+    pub bytes: Vec<u8>,
+    /// For each byte, the bits that the IR leaves open. Bytes past its end have none.
+    pub open: Vec<u8>,
+    /// Places that must hold some NaN. Their sign and fraction bits are also marked in `open`.
+    pub nans: Vec<Nan>,
+}
+
+/// A stored IEEE float that must be a NaN, of any sign and payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Nan {
+    pub offset: usize,
+    /// The float's size in bytes: 2, 4 or 8.
+    pub size: u8,
+    /// The width of its fraction field, which tells f16 from bf16.
+    pub fraction_bits: u8,
+}
+
+/// The buffers after compiled code has run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Observed {
+    /// One for each buffer argument, in order.
+    pub buffers: Vec<ObservedBuffer>,
+    /// What the registers held at each pin marker.
+    pub pins: PinTrace,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ObservedBuffer {
+    /// The argument's index.
+    pub arg: usize,
+    pub bytes: Vec<u8>,
+    /// For each byte, the bits that are undefined. Bytes past its end have none.
+    pub undefined: Vec<u8>,
+}
+
+/// An aligned dword in which compiled code departs from the reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    pub arg: usize,
+    /// The dword's offset in bytes.
+    pub offset: usize,
+    pub expected: u32,
+    pub actual: u32,
+    /// The checked bits that are defined and wrong.
+    pub wrong: u32,
+    /// The checked bits that are undefined.
+    pub undefined: u32,
+}
+
+impl Mismatch {
+    /// The offset of the first byte at fault, preferring a wrong one to an undefined one.
+    pub fn first_byte(&self) -> usize {
+        let bits = if self.wrong != 0 { self.wrong } else { self.undefined };
+        self.offset + bits.trailing_zeros() as usize / 8
+    }
+}
+
+impl Expected {
+    /// Every dword in which `observed` departs from this, by buffer and offset.
+    pub fn mismatches(&self, observed: &Observed) -> Vec<Mismatch> {
+        let mut found = Vec::new();
+        for (expected, observed) in self.buffers.iter().zip(&observed.buffers) {
+            expected.compare_bits(observed, &mut found);
+            found.extend(expected.nans.iter().filter_map(|nan| expected.missing_nan(nan, observed)));
+        }
+        found.sort_by_key(|mismatch| (mismatch.arg, mismatch.offset));
+        found.dedup_by_key(|mismatch| (mismatch.arg, mismatch.offset));
+        found
+    }
+}
+
+impl ExpectedBuffer {
+    fn compare_bits(&self, observed: &ObservedBuffer, found: &mut Vec<Mismatch>) {
+        const CHUNK: usize = 512;
+        for start in (0..self.bytes.len()).step_by(CHUNK) {
+            let end = self.bytes.len().min(start + CHUNK);
+            let undefined = observed.undefined.iter().skip(start).take(CHUNK).fold(0, |all, bits| all | bits);
+            if undefined == 0 && Some(&self.bytes[start..end]) == observed.bytes.get(start..end) {
+                continue;
+            }
+            let dwords = (start..end).step_by(4).map(|offset| self.compare_dword(observed, offset));
+            found.extend(dwords.filter(|dword| dword.wrong | dword.undefined != 0));
+        }
+    }
+
+    fn compare_dword(&self, observed: &ObservedBuffer, offset: usize) -> Mismatch {
+        let dword = |bytes: &[u8]| read(bytes, offset, 4) as u32;
+        let (expected, actual) = (dword(&self.bytes), dword(&observed.bytes));
+        let checked = !dword(&self.open);
+        let undefined = dword(&observed.undefined) & checked;
+        let wrong = (expected ^ actual) & checked & !undefined;
+        Mismatch { arg: self.arg, offset, expected, actual, wrong, undefined }
+    }
+
+    /// Comparing bits has checked the exponent, so only an infinity can still pass for a NaN.
+    fn missing_nan(&self, nan: &Nan, observed: &ObservedBuffer) -> Option<Mismatch> {
+        let fraction =
+            |bytes: &[u8]| read(bytes, nan.offset, nan.size.into()) & ((1 << nan.fraction_bits) - 1);
+        let wrong = 0xff << (nan.offset % 4 * 8);
+        (fraction(&observed.bytes) | fraction(&observed.undefined) == 0)
+            .then(|| Mismatch { wrong, ..self.compare_dword(observed, nan.offset & !3) })
+    }
+}
+
+/// A little-endian number of `size` bytes. Bytes past the end count as zero.
+pub(crate) fn read(bytes: &[u8], offset: usize, size: usize) -> u64 {
+    bytes.iter().skip(offset).take(size).rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn compare(expected: [u32; 2], observed: [u32; 2], nans: &[Nan]) -> Vec<(u32, u32)> {
+        let [bytes, open] = expected.map(|word| word.to_le_bytes().to_vec());
+        let expected = Expected {
+            buffers: vec![ExpectedBuffer { arg: 0, bytes, open, nans: nans.to_vec() }],
+            ..Default::default()
+        };
+        let [bytes, undefined] = observed.map(|word| word.to_le_bytes().to_vec());
+        let observed =
+            Observed { buffers: vec![ObservedBuffer { arg: 0, bytes, undefined }], ..Default::default() };
+        expected.mismatches(&observed).iter().map(|found| (found.wrong, found.undefined)).collect()
+    }
+
+    #[test]
+    fn only_checked_bits_count() {
+        assert_eq!(compare([0x1234, 0], [0x1234, 0], &[]), []);
+        assert_eq!(compare([0x1234, 0x00ff], [0x12ff, 0x000f], &[]), []);
+        assert_eq!(compare([0x1234, 0x00ff], [0x1334, 0], &[]), [(0x100, 0)]);
+    }
+
+    #[test]
+    fn an_undefined_bit_counts_even_if_it_looks_right() {
+        assert_eq!(compare([0x1234, 0], [0x1234, 0x10], &[]), [(0, 0x10)]);
+    }
+
+    #[test]
+    fn any_nan_will_do_but_an_infinity_will_not() {
+        let nan = [Nan { offset: 0, size: 4, fraction_bits: 23 }];
+        let expected = [0x7fc0_0000, 0x807f_ffff];
+        assert_eq!(compare(expected, [0xff80_0001, 0], &nan), []);
+        assert_eq!(compare(expected, [0x7f80_0000, 0], &nan), [(0xff, 0)]);
+    }
+}
