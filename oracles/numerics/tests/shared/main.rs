@@ -1,0 +1,4 @@
+//! Holds the matrix catalogue, layouts and arithmetic to the reference tables beside the checkout.
+
+mod catalogue;
+mod table;
