@@ -1,3 +1,15 @@
 //! LLVM IR text, its validation and its analyses.
 //!
+//! A [`Module`] owns interned [`Types`] and [`Constants`], globals and [`Function`]s. Everything is
+//! named by a typed id, and read by indexing its owner: `module[ty]`, `module[constant]`,
+//! `module[func]`, `function[block]`, `function[inst]`.
+//!
+//! This crate knows nothing of targets or machine instructions.
+//!
 //! Internal to wavecheck: this API may change in any release.
+
+mod error;
+mod model;
+
+pub use error::{Error, ErrorKind};
+pub use model::*;
