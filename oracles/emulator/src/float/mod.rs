@@ -1,0 +1,1 @@
+//! Float arithmetic, comparisons and conversions.
