@@ -1,0 +1,220 @@
+//! Computes a product in vectorised f32 arithmetic, where nothing can be rounded.
+//!
+//! That is always so for integers, whose dot products stay under 2^24. For floats it is so when all
+//! terms lie on one grid that the result's format can count up to their total magnitude: then every
+//! target's adder gives the exact sum.
+
+use wavecheck_isa::Target;
+
+use super::operand::Operand;
+use super::plain::fits;
+use super::{MAX_ELEMENTS, MAX_K, Product, ProductMode, Register, Workspace};
+use crate::Format;
+use crate::real::exponent_of;
+use crate::simd::vectorised;
+
+type Singles = [f32; MAX_ELEMENTS];
+
+/// No integer dot product reaches this magnitude.
+const DOT_PRODUCT_BOUND: u32 = 1 << 23;
+
+/// What exactness depends on, of a set of numbers.
+struct Extent {
+    largest: f64,
+    /// The exponent of the lowest bit set in any of them.
+    grid: i32,
+    has_sign: bool,
+}
+
+impl Product {
+    /// Computes D and tells whether hardware is known to agree, unless rounding might occur.
+    pub(super) fn run_fast(&self, mode: ProductMode, space: &mut Workspace) -> Option<bool> {
+        vectorised(
+            #[inline(always)]
+            || {
+                let is_integer = self.adder.is_none();
+                if is_integer {
+                    self.read_integers(space);
+                } else {
+                    self.read_exact_floats(space)?;
+                }
+                if self.strip_width == 16 {
+                    self.multiply::<16>(space);
+                } else {
+                    self.multiply::<4>(space);
+                }
+                if is_integer {
+                    return Some(self.write_integers(mode, space));
+                }
+                self.write_floats(space);
+                Some(true)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn read_integers(&self, space: &mut Workspace) {
+        let [a, b, sums] = &mut space.singles;
+        for (operand, values) in [(&self.a, a), (&self.b, b)] {
+            let sign = i32::from(operand.is_signed_integer) << (operand.layout.bits - 1);
+            unpack(operand, &space.registers, self.lanes, values, |bits| {
+                ((bits as i32 ^ sign) - sign) as f32
+            });
+        }
+        sums[..self.d.len()].fill(0.0);
+    }
+
+    #[inline(always)]
+    fn read_exact_floats(&self, space: &mut Workspace) -> Option<()> {
+        let Workspace { registers, singles, .. } = space;
+        for (operand, values) in [&self.a, &self.b, &self.c].into_iter().zip(singles.iter_mut()) {
+            unpack_normals(operand, registers, self.lanes, values)?;
+        }
+        for ((scale, pairs), values) in self.scales.iter().zip(singles.iter_mut()) {
+            let format = scale.format?;
+            for &[at, scale_at] in pairs {
+                let value = &mut values[usize::from(at)];
+                let scaled = f64::from(*value) * format.decode(scale.field(registers, scale_at.into()));
+                *value = scaled as f32;
+                (scaled == 0.0 || value.is_normal()).then_some(())?;
+            }
+        }
+        let a = Extent::of(&singles[0][..self.a.len()]);
+        let b = Extent::of(&singles[1][..self.b.len()]);
+        let c = Extent::of(&singles[2][..self.c.len()]);
+        let total = c.largest + f64::from(self.op.stored_k()) * a.largest * b.largest;
+        let has_bad_sign = self.adder?.needs_positive_terms() && (a.has_sign || b.has_sign || c.has_sign);
+        (fits(total, c.grid.min(a.grid + b.grid), self.d.format?) && !has_bad_sign).then_some(())
+    }
+
+    /// Adds `A * B` to the third matrix, four strips at a time so that their additions overlap.
+    #[inline(always)]
+    fn multiply<const WIDTH: usize>(&self, space: &mut Workspace) {
+        let [a, b, sums] = &mut space.singles;
+        let mut selected = [[0; MAX_K]; 4];
+        for strips in self.strips.as_chunks::<4>().0 {
+            let mut factors = [(&[][..], &[][..]); 4];
+            let mut totals = [[0.0; WIDTH]; 4];
+            for (i, selected) in selected.iter_mut().enumerate() {
+                factors[i] = self.factors_of(strips[i], &space.registers, selected);
+                totals[i].copy_from_slice(&sums[strips[i].result..][..WIDTH]);
+            }
+            for k in 0..self.op.stored_k() as usize {
+                for (total, (row, column)) in totals.iter_mut().zip(factors) {
+                    let left = a[usize::from(row[k]) % MAX_ELEMENTS];
+                    let right = &b[usize::from(column[k]) % (MAX_ELEMENTS / 2)..][..WIDTH];
+                    for j in 0..WIDTH {
+                        total[j] += left * right[j];
+                    }
+                }
+            }
+            for (strip, total) in strips.iter().zip(&totals) {
+                sums[strip.result..][..WIDTH].copy_from_slice(total);
+            }
+        }
+    }
+
+    /// Adds C, and tells whether the order of saturating additions cannot have mattered.
+    #[inline(always)]
+    fn write_integers(&self, mode: ProductMode, space: &mut Workspace) -> bool {
+        let saturates = self.clamp || (mode.saturate && self.op.target == Target::Gfx1250);
+        let [_, _, c, d, ..] = &mut space.registers;
+        let mut largest = 0;
+        for ((d, c), sums) in d.iter_mut().zip(c).zip(space.singles[2][..self.d.len()].chunks(self.lanes)) {
+            for ((d, &c), &sum) in d.iter_mut().zip(c.iter()).zip(sums) {
+                let (c, sum) = (c as i32, sum as i32);
+                *d = if saturates { c.saturating_add(sum) } else { c.wrapping_add(sum) } as u32;
+                largest = largest.max(c.unsigned_abs());
+            }
+        }
+        !saturates || largest < (1 << 31) - DOT_PRODUCT_BOUND
+    }
+
+    #[inline(always)]
+    fn write_floats(&self, space: &mut Workspace) {
+        let (Some(adder), Some(format)) = (self.adder, self.d.format) else { return };
+        let zero = if adder.drops_sign_of_zero() { 0.0 } else { -0.0 };
+        let (shift, rebias) = widening(format);
+        for (slot, sums) in space.singles[2][..self.d.len()].chunks(self.lanes).enumerate() {
+            let (register, first_bit) = self.d.start_of(slot);
+            for (d, &sum) in space.registers[self.d.role as usize][register].iter_mut().zip(sums) {
+                let bits = (sum + zero).to_bits();
+                let magnitude = (bits & !(1 << 31)).saturating_sub(rebias) >> shift;
+                *d |= (magnitude | bits >> 31 << (format.bits() - 1)) << first_bit;
+            }
+        }
+    }
+}
+
+/// Converts every element of an operand, slot by slot.
+#[inline(always)]
+fn unpack(
+    operand: &Operand,
+    all: &[[Register; 32]],
+    lanes: usize,
+    values: &mut Singles,
+    mut convert: impl FnMut(u32) -> f32,
+) {
+    let (registers, keep) = (operand.of(all), operand.keep as u32);
+    for (slot, values) in values[..operand.len()].as_chunks_mut::<32>().0.iter_mut().enumerate() {
+        let (slot, half) = if lanes == 64 { (slot / 2, slot % 2) } else { (slot, 0) };
+        let (register, shift) = operand.start_of(slot);
+        let flip = operand.flip[slot % 2] as u32;
+        let low = &registers[register].as_chunks::<32>().0[half];
+        // A 6-bit element can continue in the next register.
+        let high = &registers[(register + 1).min(registers.len() - 1)].as_chunks::<32>().0[half];
+        for lane in 0..32 {
+            values[lane] = convert((low[lane] >> shift | high[lane] << 1 << (31 - shift)) & keep ^ flip);
+        }
+    }
+}
+
+/// Unpacks a float operand, unless it holds anything but zeros and normal numbers.
+#[inline(always)]
+fn unpack_normals(
+    operand: &Operand,
+    all: &[[Register; 32]],
+    lanes: usize,
+    values: &mut Singles,
+) -> Option<()> {
+    let format = operand.format.filter(|format| format.bits() <= 32)?;
+    let (shift, rebias) = widening(format);
+    let (sign, sign_shift) = (format.sign_bit() as u32, 32 - format.bits());
+    let smallest = 1 << format.fraction_bits();
+    let normal_span = format.largest() as u32 - smallest;
+    let zero_bits = if format.is_nan(format.sign_bit()) { u32::MAX } else { !sign };
+    // Anything else becomes an infinity, which no format fits.
+    unpack(operand, all, lanes, values, |bits| {
+        let magnitude = bits & !sign;
+        let other = if bits & zero_bits == 0 { 0 } else { f32::INFINITY.to_bits() };
+        let is_normal = magnitude.wrapping_sub(smallest) <= normal_span;
+        let wide = if is_normal { (magnitude << shift).wrapping_add(rebias) } else { other };
+        f32::from_bits(wide | (bits & sign) << sign_shift)
+    });
+    Some(())
+}
+
+/// The shift and then the addition that turn a normal magnitude into an f32's.
+#[inline(always)]
+fn widening(format: Format) -> (u32, u32) {
+    (23 - format.fraction_bits(), ((format.min_exponent() - Format::F32.min_exponent()) as u32) << 23)
+}
+
+impl Extent {
+    #[inline(always)]
+    fn of(values: &[f32]) -> Self {
+        let (mut largest, mut below_finest, mut all) = (0, u32::MAX, 0);
+        for value in values {
+            let bits = value.abs().to_bits();
+            // Clearing the lowest bit of the fraction takes away just that bit's worth.
+            let rest = if bits << 9 == 0 { 0 } else { bits & bits.wrapping_sub(1) };
+            let lowest_bit = value.abs() - f32::from_bits(rest);
+            below_finest = below_finest.min(lowest_bit.to_bits().wrapping_sub(1));
+            largest = largest.max(bits);
+            all |= value.to_bits();
+        }
+        let finest =
+            if largest == 0 { f64::MAX } else { f32::from_bits(below_finest.wrapping_add(1)).into() };
+        Self { largest: f32::from_bits(largest).into(), grid: exponent_of(finest), has_sign: all >> 31 != 0 }
+    }
+}
