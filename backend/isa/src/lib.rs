@@ -3,9 +3,28 @@
 //! Internal to wavecheck: this API may change in any release.
 
 pub mod budget;
+mod descriptor;
+mod inst;
 pub mod matrix;
+mod metadata;
+mod modifiers;
+mod module;
+mod opcode;
+pub mod probe;
 mod reg;
 mod target;
+mod wait;
 
+pub use descriptor::{KernelDescriptor, SgprInput};
+pub use inst::{Expr, ExprId, Exprs, Inst, Operand, Source};
+pub use metadata::{KernelArg, KernelMetadata, PalStage};
+pub use modifiers::{Dpp, DppControl, Encoding, Flags, Modifiers, Omod, Scope, Sdwa, Select, Unused};
+pub use module::{AsmRegion, Function, Kernel, Label, Loc, Module, Segment, Unknown};
+pub use opcode::{
+    Accepts, Access, Atomic, AtomicOp, Compare, Cond, Control, Format, Implicit, LdsCopy, LdsPair, MatrixId,
+    Mem, Opcode, OpcodeInfo, OperandSpec, PairOp, Role, Salu, Scale, ScaledCvt, Space, Traits, Transfer, Ty,
+    Unit, VCvt, VFloat, VInt, VLane, VPacked, Width,
+};
 pub use reg::{Half, Reg, RegFile};
 pub use target::{Agprs, Generation, Machine, Target, TargetFacts, TargetSet, UnknownTarget, Wave};
+pub use wait::{Counter, Waits};

@@ -1,0 +1,193 @@
+//! An assembly file, parsed, laid out and relocated.
+
+use std::ops::Range;
+
+use crate::probe::Probe;
+use crate::{Exprs, Inst, KernelDescriptor, KernelMetadata, Machine, Operand, PalStage};
+
+/// An assembly file. Code and data have addresses from [`Module::BASE`] on, with each instruction
+/// at its encoded size, so that `s_getpc_b64` arithmetic works out as it does on hardware.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub machine: Machine,
+    /// From `.amdhsa_code_object_version`; 5 without it.
+    pub code_object_version: u32,
+    /// What the target id says of XNACK replay; `None` means that code must allow for it.
+    pub xnack: Option<bool>,
+    /// Every instruction, in order of address.
+    pub insts: Vec<Inst>,
+    /// The address of each instruction. The halves of a dual pair share one, and a
+    /// pseudo-instruction shares that of what follows it.
+    pub addresses: Vec<u64>,
+    pub exprs: Exprs,
+    /// In order of address.
+    pub functions: Vec<Function>,
+    pub kernels: Vec<Kernel>,
+    /// The labels in code, in order of address.
+    pub labels: Vec<Label>,
+    /// The data sections that a program can reach, and the global offset table.
+    pub segments: Vec<Segment>,
+    /// In order of address.
+    pub asm_regions: Vec<AsmRegion>,
+    pub probes: Vec<Probe>,
+    pub unknown: Vec<Unknown>,
+    /// The hardware stages of PAL metadata.
+    pub pal_stages: Vec<PalStage>,
+    /// In order of address.
+    pub locs: Vec<Loc>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    /// The line of its label.
+    pub line: u32,
+    pub insts: Range<usize>,
+    /// Whether data holds its address.
+    pub is_in_data: bool,
+}
+
+/// A function with a kernel descriptor.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub name: String,
+    /// An index into [`Module::functions`].
+    pub function: usize,
+    /// The first instruction to run. With preloaded arguments, hardware may skip 256 bytes of code
+    /// that load them by hand, and this is the instruction after those.
+    pub entry: usize,
+    /// The line of `.amdhsa_kernel`.
+    pub line: u32,
+    pub descriptor: KernelDescriptor,
+    pub metadata: Option<KernelMetadata>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub name: String,
+    /// The instruction that follows it; one past the last if there is none.
+    pub inst: usize,
+}
+
+/// A range of initialised memory.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub name: String,
+    pub address: u64,
+    pub bytes: Vec<u8>,
+    pub writable: bool,
+}
+
+/// What stands between `;;#ASMSTART` and `;;#ASMEND`.
+#[derive(Clone, Debug)]
+pub struct AsmRegion {
+    /// The line of `;;#ASMSTART`.
+    pub line: u32,
+    /// Its instructions, a probe included. An empty range still says where the region stands.
+    pub insts: Range<usize>,
+    /// Its lines, comments included.
+    pub text: String,
+}
+
+/// A statement that was kept although the opcode table lacks it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    pub line: u32,
+    /// The mnemonic or directive, followed by the modifier or operand if that is what is unknown.
+    pub name: String,
+}
+
+/// A position in the source program, from `.loc`. It holds until the next one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loc {
+    pub first_inst: usize,
+    pub file: std::sync::Arc<str>,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Module {
+    /// The address of the first instruction.
+    pub const BASE: u64 = 0x0000_0c0d_0000_0000;
+
+    pub(crate) fn new(machine: Machine) -> Self {
+        Self {
+            machine,
+            code_object_version: 5,
+            xnack: None,
+            insts: Vec::new(),
+            addresses: Vec::new(),
+            exprs: Exprs::default(),
+            functions: Vec::new(),
+            kernels: Vec::new(),
+            labels: Vec::new(),
+            segments: Vec::new(),
+            asm_regions: Vec::new(),
+            probes: Vec::new(),
+            unknown: Vec::new(),
+            pal_stages: Vec::new(),
+            locs: Vec::new(),
+        }
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    /// The first instruction at exactly this address.
+    pub fn inst_at(&self, address: u64) -> Option<usize> {
+        let index = self.addresses.partition_point(|&other| other < address);
+        (self.addresses.get(index) == Some(&address)).then_some(index)
+    }
+
+    /// The index of the function that holds an instruction.
+    pub fn function_of(&self, inst: usize) -> Option<usize> {
+        let index = self.functions.partition_point(|function| function.insts.end <= inst);
+        self.functions.get(index)?.insts.contains(&inst).then_some(index)
+    }
+
+    /// The inline asm that an instruction came from.
+    pub fn asm_region_of(&self, inst: usize) -> Option<&AsmRegion> {
+        let index = self.asm_regions.partition_point(|region| region.insts.end <= inst);
+        self.asm_regions.get(index).filter(|region| region.insts.contains(&inst))
+    }
+
+    pub fn loc_of(&self, inst: usize) -> Option<&Loc> {
+        self.locs[..self.locs.partition_point(|loc| loc.first_inst <= inst)]
+            .last()
+            .filter(|loc| loc.line != 0)
+    }
+
+    /// The value of an operand that is a constant or a resolved expression.
+    pub fn constant(&self, operand: Operand) -> Option<i64> {
+        match operand {
+            Operand::Imm(value) => Some(value),
+            Operand::Expr(id) => self.exprs[id].value,
+            _ => None,
+        }
+    }
+
+    /// Where `s_branch`, `s_cbranch_*`, `s_call_b64` or `s_add_pc_i64` of a label goes. The result
+    /// is `insts.len()` for a label that ends the text.
+    pub fn branch_target(&self, inst: usize) -> Option<usize> {
+        match *self.insts[inst].operands.last()? {
+            Operand::Expr(id) => self.exprs[id].target,
+            Operand::Imm(dwords) => {
+                self.inst_at(self.addresses[inst].wrapping_add_signed(4 + 4 * i64::from(dwords as i16)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The probe that an [`Opcode::Probe`](crate::Opcode::Probe) instruction stands for.
+    pub fn probe(&self, inst: &Inst) -> Option<&Probe> {
+        let index = inst.operands.first()?.imm().filter(|_| inst.opcode == crate::Opcode::Probe)?;
+        self.probes.get(index as usize)
+    }
+}
+
+impl std::fmt::Display for Loc {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}

@@ -1,0 +1,263 @@
+//! Builds the opcode table from its families, and looks things up in it.
+//!
+//! A row's spellings are separated by spaces. `11:`, `12:` and `125:` mark the name from gfx11,
+//! gfx12 and gfx1250 on, and `alias:` one that is accepted but never printed. Signatures are
+//! described in [`super::signature`].
+
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::signature::{self, Implicit, OperandSpec, Role, Traits};
+use super::{Control, LdsCopy, MatrixId, Mem, Opcode, Salu, Space, VCvt, VFloat, VInt, VLane, VPacked};
+use super::{compare, memory, scaled};
+use crate::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950, Gfx1100, Gfx1201, Gfx1250};
+use crate::TargetSet;
+use crate::matrix::{self, MatrixOp};
+use crate::wait::Counter;
+
+pub(super) const ALL: TargetSet = TargetSet::ALL;
+pub(super) const G9: TargetSet = TargetSet::of(&[Gfx908, Gfx90a, Gfx942, Gfx950]);
+pub(super) const G908_90A: TargetSet = TargetSet::of(&[Gfx908, Gfx90a]);
+pub(super) const G90A: TargetSet = TargetSet::of(&[Gfx90a]);
+pub(super) const G90A_950: TargetSet = TargetSet::of(&[Gfx90a, Gfx942, Gfx950]);
+pub(super) const G942_950: TargetSet = TargetSet::of(&[Gfx942, Gfx950]);
+pub(super) const G950: TargetSet = TargetSet::of(&[Gfx950]);
+pub(super) const G1100: TargetSet = TargetSet::of(&[Gfx1100]);
+pub(super) const G1201: TargetSet = TargetSet::of(&[Gfx1201]);
+pub(super) const G1250: TargetSet = TargetSet::of(&[Gfx1250]);
+pub(super) const G11UP: TargetSet = ALL.without(G9);
+pub(super) const G12UP: TargetSet = G1201.union(G1250);
+pub(super) const PRE12: TargetSet = ALL.without(G12UP);
+pub(super) const PRE1250: TargetSet = ALL.without(G1250);
+
+/// The part of the processor that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Salu,
+    /// Branches, waits, barriers and the like.
+    Control,
+    Smem,
+    Valu,
+    Matrix,
+    Lds,
+    /// Global, flat, scratch and buffer memory.
+    Vmem,
+    /// Not a machine instruction.
+    Pseudo,
+}
+
+impl Unit {
+    /// Whether the unit works on lanes.
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::Valu | Self::Matrix | Self::Lds | Self::Vmem)
+    }
+
+    pub fn is_memory(self) -> bool {
+        matches!(self, Self::Smem | Self::Lds | Self::Vmem)
+    }
+}
+
+/// One row of the opcode table.
+#[derive(Debug)]
+pub struct OpcodeInfo {
+    pub opcode: Opcode,
+    pub targets: TargetSet,
+    pub unit: Unit,
+    /// The explicit operands, in the order of `Inst::operands`.
+    pub operands: SmallVec<[OperandSpec; 6]>,
+    /// Includes EXEC for every vector instruction that obeys it.
+    pub implicit_reads: Implicit,
+    pub implicit_writes: Implicit,
+    /// The classes of counter that the instruction raises; see [`Counter::on`].
+    pub counters: SmallVec<[Counter; 2]>,
+    pub traits: Traits,
+    /// Where a vector instruction has a 32-bit encoding (VOP1, VOP2 or VOPC). That encoding takes a
+    /// literal as its first source, but only a VGPR as its second, and only VCC as a mask.
+    pub short_encoding: TargetSet,
+    spellings: String,
+}
+
+impl OpcodeInfo {
+    /// The mnemonic that LLVM 22 prints for the target, without an encoding suffix.
+    pub fn mnemonic(&self, target: Target) -> &str {
+        let mut current = self.spellings().filter(|(since, _)| since.is_some_and(|since| since <= target));
+        current.next_back().map_or("", |(_, name)| name)
+    }
+
+    /// The index of the first operand with this role.
+    pub fn position(&self, role: Role) -> Option<usize> {
+        self.operands.iter().position(|spec| spec.role == role)
+    }
+
+    /// The index of the first source: bit `n` of a per-source modifier belongs to the operand `n`
+    /// places later.
+    pub fn first_source(&self) -> usize {
+        self.operands.iter().take_while(|spec| spec.role == Role::Dst).count()
+    }
+
+    /// Each name, with the first target that prints it.
+    fn spellings(&self) -> impl DoubleEndedIterator<Item = (Option<Target>, &str)> {
+        self.spellings.split(' ').map(|word| match word.split_once(':') {
+            None => (Some(Gfx908), word),
+            Some(("11", name)) => (Some(Gfx1100), name),
+            Some(("12", name)) => (Some(Gfx1201), name),
+            Some(("125", name)) => (Some(Gfx1250), name),
+            Some((_, name)) => (None, name),
+        })
+    }
+}
+
+/// Declares an irregular family: its enum, and a function that adds its rows to the table.
+macro_rules! family {
+    (
+        $(#[$doc:meta])* $family:ident, Unit::$unit:ident;
+        $($(#[$row_doc:meta])* $name:ident $($targets:ident)|+ $spellings:literal $signature:literal;)*
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $family {
+            $(#[doc = concat!("`", $spellings, "`: `", $signature, "`.")] $(#[$row_doc])* $name,)*
+        }
+
+        impl $family {
+            pub(super) fn add_rows(table: &mut super::table::Table) {
+                const ROWS: &[($family, crate::TargetSet, &str, &str)] =
+                    &[$(($family::$name, crate::TargetSet::NONE$(.union($targets))+, $spellings, $signature),)*];
+                for &(op, targets, spellings, signature) in ROWS {
+                    table.add(op.into(), targets, super::Unit::$unit, spellings.into(), signature);
+                }
+            }
+        }
+
+        impl From<$family> for super::Opcode {
+            fn from(op: $family) -> Self {
+                Self::$family(op)
+            }
+        }
+    };
+}
+pub(super) use family;
+
+#[derive(Default)]
+pub(super) struct Table {
+    rows: Vec<OpcodeInfo>,
+    by_opcode: FxHashMap<Opcode, usize>,
+}
+
+impl Table {
+    pub(super) fn add(
+        &mut self,
+        opcode: Opcode,
+        targets: TargetSet,
+        unit: Unit,
+        spellings: String,
+        signature: &str,
+    ) {
+        let unit = match (opcode, spellings.split('_').next()) {
+            (Opcode::Mem(_), Some("ds")) => Unit::Lds,
+            (Opcode::Mem(_), Some("s")) => Unit::Smem,
+            _ => unit,
+        };
+        let mut row = OpcodeInfo {
+            opcode,
+            targets,
+            unit,
+            operands: SmallVec::new(),
+            implicit_reads: Implicit::empty(),
+            implicit_writes: Implicit::empty(),
+            counters: SmallVec::new(),
+            traits: Traits::empty(),
+            short_encoding: TargetSet::NONE,
+            spellings,
+        };
+        signature::apply(&mut row, signature);
+        row.short_encoding = row.short_encoding.intersection(targets);
+        if let Opcode::LdsCopy(LdsCopy::AsyncLoad | LdsCopy::ClusterLoad, _) = opcode {
+            // The LDS address sits in the destination's field.
+            row.operands[0].msb_field = Some(3);
+        }
+        self.by_opcode.insert(opcode, self.rows.len());
+        self.rows.push(row);
+    }
+
+    fn add_matrix_rows(&mut self, target: Target) {
+        for (index, op) in (0..).zip(MatrixOp::all(target)) {
+            let mut signature = String::from(if op.sparse { "+any =" } else { "any =" });
+            for role in op.sources() {
+                signature += match role {
+                    matrix::Role::A | matrix::Role::B => " av:any",
+                    matrix::Role::Index => " v:any",
+                    _ => " any",
+                };
+            }
+            let spellings = op.aliases.iter().fold(op.mnemonic.clone(), |all, alias| all + " alias:" + alias);
+            let opcode = Opcode::Matrix(MatrixId { target, index });
+            self.add(opcode, TargetSet::of(&[target]), Unit::Matrix, spellings, &signature);
+        }
+    }
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table::default();
+    // The first row also stands for parameters that make no instruction.
+    table.add(Opcode::Unknown, TargetSet::NONE, Unit::Pseudo, "<unknown>".into(), "= imm");
+    table.add(Opcode::Probe, TargetSet::NONE, Unit::Pseudo, "<probe>".into(), "= imm");
+    table.add(Opcode::PinMark, TargetSet::NONE, Unit::Pseudo, "<pin>".into(), "= imm av:any");
+    let families = [
+        Salu::add_rows,
+        Control::add_rows,
+        VInt::add_rows,
+        VFloat::add_rows,
+        VCvt::add_rows,
+        VPacked::add_rows,
+        VLane::add_rows,
+        Mem::add_rows,
+        compare::add_rows,
+        memory::add_rows,
+        scaled::add_rows,
+    ];
+    families.into_iter().for_each(|add_rows| add_rows(&mut table));
+    Target::ALL.into_iter().for_each(|target| table.add_matrix_rows(target));
+    table
+});
+
+pub(super) fn rows() -> &'static [OpcodeInfo] {
+    &TABLE.rows
+}
+
+pub(super) fn row(opcode: Opcode) -> &'static OpcodeInfo {
+    &TABLE.rows[TABLE.by_opcode.get(&opcode).copied().unwrap_or(0)]
+}
+
+pub(crate) fn find(target: Target, mnemonic: &str) -> Option<&'static OpcodeInfo> {
+    type Names = FxHashMap<&'static str, &'static OpcodeInfo>;
+    static NAMES: [OnceLock<Names>; Target::ALL.len()] = [const { OnceLock::new() }; _];
+    let names = NAMES[target as usize].get_or_init(|| {
+        let named = || rows().iter().filter(|row| row.targets.contains(target) && has_own_name(row.opcode));
+        let other_names = named().flat_map(|row| row.spellings().map(move |(_, name)| (name, row)));
+        // The target's own names come last, and so win.
+        other_names.chain(named().map(|row| (row.mnemonic(target), row))).collect()
+    });
+    names.get(mnemonic).copied()
+}
+
+/// The opcode behind `v_dual_NAME`. Some exist on a target only as half of a pair.
+pub(crate) fn find_dual(name: &str) -> Option<&'static OpcodeInfo> {
+    static NAMES: LazyLock<FxHashMap<&str, &OpcodeInfo>> = LazyLock::new(|| {
+        let duals = rows().iter().filter(|row| row.traits.contains(Traits::DUAL));
+        let names = duals.flat_map(|row| row.spellings().map(move |(_, name)| (&name["v_".len()..], row)));
+        names.chain([("bitop2_b32", row(VInt::Bitop3B32.into()))]).collect()
+    });
+    NAMES.get(name).copied()
+}
+
+/// Whether the mnemonic is enough to tell the opcode. Otherwise a modifier selects it.
+fn has_own_name(opcode: Opcode) -> bool {
+    match opcode {
+        Opcode::Atomic(atomic) => !atomic.returns || atomic.space == Space::Lds,
+        Opcode::LdsCopy(copy, _) => copy != LdsCopy::BufferLoad,
+        _ => true,
+    }
+}
