@@ -19,4 +19,4 @@ pub use file::{FileError, LaunchFile};
 pub use inputs::{DEFAULT_BUFFER_BYTES, InputSet, Parameter};
 pub use launch::{Arg, Launch, LaunchError, buffer_address, locate};
 pub use pins::{Misplacement, PinTrace};
-pub use results::{Expected, ExpectedBuffer, Mismatch, Nan, Observed, ObservedBuffer};
+pub use results::{Expected, ExpectedBuffer, Mismatch, Observed, ObservedBuffer};

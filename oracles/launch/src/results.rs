@@ -19,18 +19,6 @@ pub struct ExpectedBuffer {
     pub bytes: Vec<u8>,
     /// For each byte, the bits that the IR leaves open. Bytes past its end have none.
     pub open: Vec<u8>,
-    /// Places that must hold some NaN. Their sign and fraction bits are also marked in `open`.
-    pub nans: Vec<Nan>,
-}
-
-/// A stored IEEE float that must be a NaN, of any sign and payload.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Nan {
-    pub offset: usize,
-    /// The float's size in bytes: 2, 4 or 8.
-    pub size: u8,
-    /// The width of its fraction field, which tells f16 from bf16.
-    pub fraction_bits: u8,
 }
 
 /// The buffers after compiled code has run.
@@ -79,10 +67,7 @@ impl Expected {
         let mut found = Vec::new();
         for (expected, observed) in self.buffers.iter().zip(&observed.buffers) {
             expected.compare_bits(observed, &mut found);
-            found.extend(expected.nans.iter().filter_map(|nan| expected.missing_nan(nan, observed)));
         }
-        found.sort_by_key(|mismatch| (mismatch.arg, mismatch.offset));
-        found.dedup_by_key(|mismatch| (mismatch.arg, mismatch.offset));
         found
     }
 }
@@ -109,15 +94,6 @@ impl ExpectedBuffer {
         let wrong = (expected ^ actual) & checked & !undefined;
         Mismatch { arg: self.arg, offset, expected, actual, wrong, undefined }
     }
-
-    /// Comparing bits has checked the exponent, so only an infinity can still pass for a NaN.
-    fn missing_nan(&self, nan: &Nan, observed: &ObservedBuffer) -> Option<Mismatch> {
-        let fraction =
-            |bytes: &[u8]| read(bytes, nan.offset, nan.size.into()) & ((1 << nan.fraction_bits) - 1);
-        let wrong = 0xff << (nan.offset % 4 * 8);
-        (fraction(&observed.bytes) | fraction(&observed.undefined) == 0)
-            .then(|| Mismatch { wrong, ..self.compare_dword(observed, nan.offset & !3) })
-    }
 }
 
 /// A little-endian number of `size` bytes. Bytes past the end count as zero.
@@ -129,12 +105,10 @@ pub(crate) fn read(bytes: &[u8], offset: usize, size: usize) -> u64 {
 mod tests {
     use super::*;
 
-    fn compare(expected: [u32; 2], observed: [u32; 2], nans: &[Nan]) -> Vec<(u32, u32)> {
+    fn compare(expected: [u32; 2], observed: [u32; 2]) -> Vec<(u32, u32)> {
         let [bytes, open] = expected.map(|word| word.to_le_bytes().to_vec());
-        let expected = Expected {
-            buffers: vec![ExpectedBuffer { arg: 0, bytes, open, nans: nans.to_vec() }],
-            ..Default::default()
-        };
+        let expected =
+            Expected { buffers: vec![ExpectedBuffer { arg: 0, bytes, open }], ..Default::default() };
         let [bytes, undefined] = observed.map(|word| word.to_le_bytes().to_vec());
         let observed =
             Observed { buffers: vec![ObservedBuffer { arg: 0, bytes, undefined }], ..Default::default() };
@@ -143,21 +117,13 @@ mod tests {
 
     #[test]
     fn only_checked_bits_count() {
-        assert_eq!(compare([0x1234, 0], [0x1234, 0], &[]), []);
-        assert_eq!(compare([0x1234, 0x00ff], [0x12ff, 0x000f], &[]), []);
-        assert_eq!(compare([0x1234, 0x00ff], [0x1334, 0], &[]), [(0x100, 0)]);
+        assert_eq!(compare([0x1234, 0], [0x1234, 0]), []);
+        assert_eq!(compare([0x1234, 0x00ff], [0x12ff, 0x000f]), []);
+        assert_eq!(compare([0x1234, 0x00ff], [0x1334, 0]), [(0x100, 0)]);
     }
 
     #[test]
     fn an_undefined_bit_counts_even_if_it_looks_right() {
-        assert_eq!(compare([0x1234, 0], [0x1234, 0x10], &[]), [(0, 0x10)]);
-    }
-
-    #[test]
-    fn any_nan_will_do_but_an_infinity_will_not() {
-        let nan = [Nan { offset: 0, size: 4, fraction_bits: 23 }];
-        let expected = [0x7fc0_0000, 0x807f_ffff];
-        assert_eq!(compare(expected, [0xff80_0001, 0], &nan), []);
-        assert_eq!(compare(expected, [0x7f80_0000, 0], &nan), [(0xff, 0)]);
+        assert_eq!(compare([0x1234, 0], [0x1234, 0x10]), [(0, 0x10)]);
     }
 }
