@@ -8,8 +8,17 @@
 //!
 //! Internal to wavecheck: this API may change in any release.
 
+mod analysis;
 mod error;
+mod float_text;
+pub mod limits;
 mod model;
+mod parse;
+mod print;
+mod validate;
 
+pub use analysis::*;
 pub use error::{Error, ErrorKind};
 pub use model::*;
+pub use parse::parse;
+pub use validate::validate;

@@ -13,6 +13,56 @@ pub struct InlineAsm {
     pub align_stack: bool,
 }
 
+impl InlineAsm {
+    /// Fills in the body as LLVM does. `operand` spells the operand at a position, given any modifier
+    /// as in `${1:c}`; `uid` is the value of `${:uid}`. The error describes a bad reference.
+    pub fn expand(
+        &self,
+        uid: u32,
+        mut operand: impl FnMut(usize, Option<char>) -> Option<String>,
+    ) -> Result<String, String> {
+        let mut text = String::with_capacity(self.text.len());
+        let mut rest = self.text.as_str();
+        // Of the dialects in `$(a$|b$)`, only the first is kept.
+        let mut dialect = None;
+        loop {
+            let (plain, after) = rest.split_once('$').unzip();
+            let kept = dialect.is_none_or(|index| index == 0);
+            text += if kept { plain.unwrap_or(rest) } else { "" };
+            let Some(after) = after else { return Ok(text) };
+            let reference;
+            (reference, rest) = split_reference(after).ok_or("a `$` in inline asm starts no operand")?;
+            match reference {
+                "(" => dialect = Some(0),
+                ")" => dialect = None,
+                "|" if dialect.is_some() => dialect = Some(1),
+                _ if !kept => {}
+                "$" | "|" => text += reference,
+                ":uid" => text += &uid.to_string(),
+                ":comment" => text += ";",
+                ":private" => text += ".L",
+                _ => {
+                    let (index, modifier) = reference.split_once(':').unwrap_or((reference, ""));
+                    let spelled =
+                        index.parse().ok().and_then(|index| operand(index, modifier.chars().next()));
+                    text +=
+                        &spelled.ok_or_else(|| format!("inline asm has no operand `${{{reference}}}`"))?;
+                }
+            }
+        }
+    }
+}
+
+/// Splits what follows a `$` into the reference, without its braces, and the rest.
+fn split_reference(text: &str) -> Option<(&str, &str)> {
+    match text.bytes().next()? {
+        b'{' => text[1..].split_once('}'),
+        b'$' | b'(' | b'|' | b')' => Some(text.split_at(1)),
+        b'0'..=b'9' => Some(text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()))),
+        _ => None,
+    }
+}
+
 /// A constraint string: outputs, then inputs, then clobbers.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Constraints(pub Vec<Constraint>);

@@ -33,6 +33,8 @@ pub struct Function {
     pub address_clauses: Vec<Box<str>>,
     /// What follows the attributes, as written: `section "s"`, `comdat`, `align 4`.
     pub placement_clauses: Vec<Box<str>>,
+    /// An intrinsic that the text calls without declaring it. Its signature is that of the first call.
+    pub implicit: bool,
     insts: PrimaryMap<InstId, Inst>,
     blocks: PrimaryMap<BlockId, Block>,
     order: Vec<BlockId>,
@@ -104,6 +106,7 @@ impl Function {
             qualifiers: Vec::new(),
             address_clauses: Vec::new(),
             placement_clauses: Vec::new(),
+            implicit: false,
             insts: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             order: Vec::new(),

@@ -382,8 +382,35 @@ bitflags::bitflags! {
         const TAIL = 1 << 17;
         const MUSTTAIL = 1 << 18;
         const NOTAIL = 1 << 19;
+        /// The flags that stand before `call`.
+        const TAIL_KINDS = 7 << 17;
     }
 }
+
+/// The keyword of each flag, in the order they are printed. `fast` comes before its parts.
+pub(crate) const FLAG_KEYWORDS: [(&str, Flags); 21] = [
+    ("inbounds", Flags::INBOUNDS),
+    ("nusw", Flags::NUSW),
+    ("nuw", Flags::NUW),
+    ("nsw", Flags::NSW),
+    ("exact", Flags::EXACT),
+    ("disjoint", Flags::DISJOINT),
+    ("nneg", Flags::NNEG),
+    ("samesign", Flags::SAMESIGN),
+    ("fast", Flags::FAST),
+    ("reassoc", Flags::REASSOC),
+    ("nnan", Flags::NNAN),
+    ("ninf", Flags::NINF),
+    ("nsz", Flags::NSZ),
+    ("arcp", Flags::ARCP),
+    ("contract", Flags::CONTRACT),
+    ("afn", Flags::AFN),
+    ("weak", Flags::WEAK),
+    ("volatile", Flags::VOLATILE),
+    ("tail", Flags::TAIL),
+    ("musttail", Flags::MUSTTAIL),
+    ("notail", Flags::NOTAIL),
+];
 
 keywords! {
     BinaryOp {

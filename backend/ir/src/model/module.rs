@@ -6,8 +6,8 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::{
-    AddrSpace, Attachments, Attributes, Call, Callee, Const, ConstId, Constant, Constants, Function,
-    Metadata, Type, TypeId, Types, Value,
+    AddrSpace, Attachments, Attributes, Call, Callee, Const, ConstId, Constant, Constants, Constraint,
+    Function, InstId, Metadata, Role, Type, TypeId, Types, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -116,6 +116,27 @@ impl Module {
             Value::Param(index) => function.params[index as usize].ty,
             Value::Const(constant) => self[constant].ty,
         }
+    }
+
+    /// The type of each operand of a valid asm call, in the order of its constraints. For any other
+    /// call, the types of the result's fields and then of the arguments.
+    pub fn asm_operand_types(&self, function: &Function, inst: InstId) -> Vec<TypeId> {
+        let inst = &function[inst];
+        let Some(call) = inst.as_call() else { return Vec::new() };
+        let mut results = match &self[inst.ty] {
+            Type::Void => &[],
+            Type::Struct(body) => &body.fields[..],
+            _ => std::slice::from_ref(&inst.ty),
+        }
+        .iter()
+        .copied();
+        let mut args = call.args.iter().map(|arg| self.type_of(function, arg.value));
+        let Some(asm) = call.as_asm() else { return results.chain(args).collect() };
+        let next = |constraint: &Constraint| match constraint.role {
+            Role::Output { .. } if !constraint.indirect => results.next(),
+            _ => args.next(),
+        };
+        asm.constraints.0.iter().map_while(next).collect()
     }
 
     /// The value of a scalar integer constant, zero-extended.

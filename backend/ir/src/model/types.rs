@@ -152,6 +152,7 @@ struct Layout {
     bits: u64,
     align: u64,
     field_offsets: Box<[u64]>,
+    depth: u32,
 }
 
 impl Default for Types {
@@ -293,6 +294,11 @@ impl Types {
         &self.entries[ty].1.field_offsets
     }
 
+    /// How deeply members are nested in it.
+    pub(crate) fn depth(&self, ty: TypeId) -> u32 {
+        self.entries[ty].1.depth
+    }
+
     fn lay_out(&self, ty: &Type) -> Layout {
         let natural = |bits: u64| (bits, bits.div_ceil(8).checked_next_power_of_two().unwrap_or(1));
         let (bits, align) = match *ty {
@@ -306,7 +312,11 @@ impl Types {
             Type::Struct(ref body) => return self.lay_out_struct(body),
             Type::Void | Type::Function { .. } | Type::Metadata | Type::Token | Type::Opaque(_) => (0, 1),
         };
-        Layout { bits, align, field_offsets: Box::default() }
+        let depth = match *ty {
+            Type::Vector { element, .. } | Type::Array { element, .. } => self.depth(element) + 1,
+            _ => 0,
+        };
+        Layout { bits, align, field_offsets: Box::default(), depth }
     }
 
     fn lay_out_struct(&self, body: &StructType) -> Layout {
@@ -319,7 +329,8 @@ impl Types {
             offset
         };
         let field_offsets = body.fields.iter().map(place).collect();
-        Layout { bits: round_up(size, align).saturating_mul(8), align, field_offsets }
+        let depth = body.fields.iter().map(|&field| self.depth(field) + 1).max().unwrap_or(0);
+        Layout { bits: round_up(size, align).saturating_mul(8), align, field_offsets, depth }
     }
 }
 
