@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
 /// A refusal to compile, with the place in the IR that caused it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Error {
@@ -31,6 +33,10 @@ pub enum ErrorKind {
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), function: None, line: None }
+    }
+
+    pub(crate) fn unsupported(feature: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, feature)
     }
 
     /// Names the function, unless one is named already.

@@ -7,7 +7,12 @@ mod error;
 pub mod faults;
 mod finish;
 mod mir;
+mod options;
 pub mod passes;
+mod pipeline;
 mod regalloc;
 
 pub use error::{Error, ErrorKind};
+pub use options::{Options, Output};
+pub use pipeline::compile;
+pub use regalloc::{PinFate, PinMode, PinReport, check_parallel_copy};

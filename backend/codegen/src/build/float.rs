@@ -155,14 +155,13 @@ impl Builder {
             Format::Double => ([DivScaleF64, RcpF64, DivFmasF64, DivFixupF64], [2, 0]),
             _ => ([DivScaleF32, RcpF32, DivFmasF32, DivFixupF32], [1, 1]),
         };
-        let [a, b] = [a, b].map(|x| Float::new(format, &self.in_vgprs(&x.dwords)));
-        let divisor = Float::new(format, &self.alu(scale, sources![&b, &b, &a]));
+        let divisor = Float::new(format, &self.alu(scale, sources![b, b, a]));
         let mut inverse = Float::new(format, &self.alu(rcp, sources![&divisor]));
         for _ in 0..refinements[0] {
             let error = self.native(FloatOp::Fma, format, sources![divisor.negated(), &inverse, &a.like(1.0)]);
             inverse = self.float(FloatOp::Fma, &[&error, &inverse, &inverse]);
         }
-        let scaled = self.alu(scale, sources![&a, &b, &a]);
+        let scaled = self.alu(scale, sources![a, b, a]);
         let dividend = Float::new(format, &scaled);
         let mut quotient = self.float(FloatOp::Mul, &[&dividend, &inverse]);
         let mut rest = self.native(FloatOp::Fma, format, sources![divisor.negated(), &quotient, &dividend]);
@@ -173,7 +172,7 @@ impl Builder {
         self.set_mask_register(self.machine.vcc(), Mask::new(&scaled[a.dwords.len()..]));
         self.glue();
         let rounded = self.alu(fmas, sources![&rest, &inverse, &quotient]);
-        Float::new(format, &self.alu(fixup, sources![&rounded, &b, &a]))
+        Float::new(format, &self.alu(fixup, sources![&rounded, b, a]))
     }
 
     pub fn sqrt(&mut self, x: &Float) -> Float {
