@@ -22,7 +22,133 @@ macro_rules! features {
 }
 
 features! {
+    Binary "arith/binary",
+    Shift "arith/shift",
+    SharedSubterms "arith/shared-subterms",
+    Select "arith/select",
+    Predicate "arith/predicate",
+    MinMax "arith/min-max",
+    Saturate "arith/saturate",
+    BitCount "arith/bit-count",
+    Funnel "arith/funnel-shift",
+    Divide "arith/divide",
+    ByteShuffle "arith/byte-shuffle",
+    Subword "arith/subword",
+    Carry "arith/carry",
+    Overflow "arith/overflow",
+    BitField "arith/bit-field",
+    WideMultiply "arith/wide-multiply",
+    Dot "arith/dot",
+    Pack "arith/pack",
+    TargetIntrinsic "arith/target-intrinsic",
+    Float "arith/float",
+    FloatCompare "arith/float-compare",
+    FloatToInt "arith/float-to-int",
+
+    Element "vector/element",
+    DynamicIndex "vector/dynamic-index",
+    Shuffle "vector/shuffle",
+    WideArithmetic "vector/arithmetic",
+    VectorCast "vector/cast",
+    Reduce "vector/reduce",
+
+    ReadFirstLane "lanes/readfirstlane",
+    Ballot "lanes/ballot",
+    ReadLane "lanes/readlane",
+    WriteLane "lanes/writelane",
+
+    Load "memory/load",
+    Store "memory/store",
+    PrivateMemory "memory/private",
+    Lds "memory/lds",
+    FlatMemory "memory/flat",
+    Barrier "memory/barrier",
+    Atomic "memory/atomic",
+    SharedAtomic "memory/shared-atomic",
+
+    If "cfg/if",
+    Switch "cfg/switch",
+    Unstructured "cfg/unstructured",
+    Loop "cfg/loop",
+    MultiExitLoop "cfg/multi-exit-loop",
+    NestedLoop "cfg/nested-loop",
+    Irreducible "cfg/irreducible",
+    EarlyReturn "cfg/early-return",
+    UniformBranch "cfg/uniform-branch",
+    DivergentBranch "cfg/divergent-branch",
+    UniformInDivergent "cfg/uniform-in-divergent",
+    UniformLoop "cfg/uniform-loop",
+    DivergentLoop "cfg/divergent-loop",
+    EmptyBlock "cfg/empty-block",
+    PhiSwap "cfg/phi-swap",
+    BooleanPhi "cfg/i1-phi",
+    WidePhi "cfg/wide-phi",
+
     Probe "asm/probe",
+    AsmEmpty "asm/empty",
+    AsmInstruction "asm/instruction",
+    AsmSgpr "asm/sgpr",
+    AsmVgpr "asm/vgpr",
+    AsmAgpr "asm/agpr",
+    AsmEitherFile "asm/vgpr-or-agpr",
+    AsmImmediate "asm/immediate",
+    AsmPhysical "asm/physical",
+    AsmTied "asm/tied",
+    AsmEarlyClobber "asm/early-clobber",
+    AsmClobber "asm/clobber",
+    AsmStructResult "asm/struct-result",
+    AsmWide "asm/wide",
+    AsmPointer "asm/pointer",
+    AsmOverBudget "asm/over-budget",
+    AsmInvalid "asm/invalid",
+
+    Pin "pins/pin",
+    PinAgpr "pins/agpr",
+    PinLoad "pins/load",
+    PinAssembled "pins/assembled",
+    PinSliced "pins/sliced",
+    PinReassigned "pins/reassigned",
+    PinTakeover "pins/takeover",
+    PinCarried "pins/loop-carried",
+    PinMatrix "pins/matrix",
+    PinOverlapping "pins/overlapping",
+    PinMisaligned "pins/misaligned",
+    PinOutOfRange "pins/out-of-range",
+
+    Matrix "matrix/chain",
+    MatrixLoop "matrix/loop",
+    MatrixModifiers "matrix/modifiers",
+    MatrixScaled "matrix/scaled",
+    MatrixMixedShapes "matrix/mixed-shapes",
+    MatrixSharedAccumulator "matrix/shared-accumulator",
+    MatrixFromLds "matrix/from-lds",
+
+    Pressure "pressure/live-values",
+    SgprPressure "pressure/sgprs",
+    VgprPressure "pressure/vgprs",
+    AgprPressure "pressure/agprs",
+    HighVgprs "pressure/above-v255",
+    ClobberMany "pressure/clobbers",
+    WavesPerEu "pressure/waves-per-eu",
+    AgprAlloc "pressure/agpr-alloc",
+
+    Call "calls/direct",
+    SharedCallee "calls/shared-callee",
+    IndirectCall "calls/indirect",
+    TailCall "calls/tail",
+    Recursion "calls/recursion",
+    Inreg "calls/inreg",
+    StackArguments "calls/stack-arguments",
+
+    SeveralWaves "launch/several-waves",
+    PartialWave "launch/partial-wave",
+    SeveralGroups "launch/several-groups",
+    OtherWaveSize "launch/wave64-on-rdna",
+
+    Unoptimised "flags/O0",
+    GlobalIsel "flags/global-isel",
+    MachineVerifier "flags/machine-verifier",
+    IrPasses "flags/ir-passes",
 }
 
 impl fmt::Display for Feature {
@@ -33,13 +159,11 @@ impl fmt::Display for Feature {
 
 /// A set of features.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Features(u128);
-
-const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
+pub struct Features([u32; Feature::ALL.len().div_ceil(32)]);
 
 impl Features {
     pub fn contains(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 == 1
+        self.0[feature as usize / 32] >> (feature as usize % 32) & 1 == 1
     }
 
     pub fn iter(self) -> impl Iterator<Item = Feature> {
@@ -47,7 +171,7 @@ impl Features {
     }
 
     pub fn insert(&mut self, feature: Feature) {
-        self.0 |= 1 << feature as u32;
+        self.0[feature as usize / 32] |= 1 << (feature as usize % 32);
     }
 }
 

@@ -1,0 +1,234 @@
+//! Loads, stores and atomics in every address space, none of which race.
+
+use super::{Row, always, can_nest, row};
+use crate::Feature;
+use crate::buffers::{BUFFER_BYTES, SHARED_BYTES};
+use crate::generator::Generator;
+use crate::text::{I1, I8, I16, I32, I64, Space, Spread, Ty, Value};
+
+pub const ROWS: &[Row] = &[
+    row(Feature::Load, 6, always, load),
+    row(Feature::Store, 2, always, store),
+    row(Feature::PrivateMemory, 4, can_nest, private_cell),
+    row(Feature::Lds, 2, |g| g.can_nest() && has_lds(g, MAX_CELL_BYTES), lds_cell),
+    row(Feature::Store, 1, can_nest, global_cell),
+    row(Feature::Store, 10, |g| !g.frame.cells.is_empty(), access_any_cell),
+    row(Feature::Barrier, 3, |g| can_exchange(g, 16), exchange_any),
+    row(Feature::SharedAtomic, 2, |g| g.frame.is_kernel, shared_atomic),
+];
+
+/// The most LDS that a case uses, which leaves compilers room to move allocas there.
+const MAX_LDS_BYTES: u32 = 16 << 10;
+const MAX_CELL_BYTES: u32 = 64;
+/// Operations whose order does not matter.
+const COMMUTING: [&str; 8] = ["add", "sub", "and", "or", "xor", "max", "min", "umax"];
+const SCOPES: [&str; 4] = ["", " syncscope(\"agent\")", " syncscope(\"agent\")", " syncscope(\"workgroup\")"];
+
+/// Initialised memory that only one thread uses, aligned to 16 bytes.
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub pointer: Value,
+    /// A power of two, at least 16.
+    pub bytes: u32,
+    pub allows_atomics: bool,
+}
+
+fn memory_type(g: &mut Generator, bytes: u32) -> Ty {
+    let ty = if g.dice.flip() { g.dice.pick(&[I8, I16, I32, I32, I64]) } else { g.any_type(bytes / 4) };
+    if ty == I1 || ty.is_pointer() { I32 } else { ty }
+}
+
+fn load(g: &mut Generator) {
+    let (ty, mut base) = (memory_type(g, 64), g.input_base());
+    match g.dice.below(6) {
+        0 | 1 => {
+            let index_type = g.dice.pick(&[I32, I32, I64]);
+            let index = g.masked(index_type, 63);
+            base = g.ir.index(base, ty.alignment() << g.dice.below(3), index);
+        }
+        2 => {
+            let (condition, uniform) = (g.condition(), g.uniform_input());
+            let (other, _) = g.input_address(uniform, I32.times(4));
+            base = g.ir.select(condition, base, other);
+            let (address, align) = g.input_address(base, ty);
+            let value = g.ir.load(ty, address, align.min(4));
+            return g.offer(value);
+        }
+        3 => {
+            let space = g.dice.pick(&[Space::Flat, Space::Constant]);
+            g.note_if(space == Space::Flat, Feature::FlatMemory);
+            base = g.ir.cast("addrspacecast", base, Ty::pointer(space));
+        }
+        _ => {}
+    }
+    let (address, align) = g.input_address(base, ty);
+    let align = if ty.bytes() <= 8 && g.dice.percent(10) { 1 } else { align };
+    let value = g.ir.load_as(if g.dice.percent(10) { "load volatile" } else { "load" }, ty, address, align);
+    g.offer(value);
+}
+
+fn store(g: &mut Generator) {
+    if let Some(value) = g.take_existing(|_| true) {
+        g.output(value);
+    }
+}
+
+/// Fills new memory with an operand.
+fn initialise(g: &mut Generator, pointer: Value, bytes: u32) {
+    let contents = g.operand_or_constant(I32.times(bytes / 4));
+    g.ir.store(contents, pointer, 16);
+}
+
+pub fn new_private_cell(g: &mut Generator, bytes: u32) -> Cell {
+    let pointer = g.ir.alloca(bytes);
+    initialise(g, pointer, bytes);
+    Cell { pointer, bytes, allows_atomics: false }
+}
+
+/// Offers all that a cell holds.
+pub fn read_back(g: &mut Generator, cell: Cell) {
+    let contents = g.ir.load(I32.times(cell.bytes / 4), cell.pointer, 16);
+    g.offer(contents);
+}
+
+fn private_cell(g: &mut Generator) {
+    let bytes = g.dice.pick(&[16, 16, 32, MAX_CELL_BYTES]);
+    let cell = new_private_cell(g, bytes);
+    use_cell(g, cell);
+    read_back(g, cell);
+}
+
+fn has_lds(g: &Generator, bytes_per_thread: u32) -> bool {
+    g.frame.is_kernel && g.lds_bytes + bytes_per_thread * g.plan.threads() <= MAX_LDS_BYTES
+}
+
+/// A new LDS array with an element for each thread, and this thread's element.
+fn lds_array(g: &mut Generator, stride: u32) -> (Value, Value) {
+    let bytes = stride * g.plan.threads();
+    g.lds_bytes += bytes;
+    let (array, id) = (g.ir.lds(bytes), g.local_id());
+    (array, g.ir.index(array, stride, id))
+}
+
+fn lds_cell(g: &mut Generator) {
+    let bytes = g.dice.pick(&[16, 16, 32, MAX_CELL_BYTES]);
+    let (_, pointer) = lds_array(g, bytes);
+    initialise(g, pointer, bytes);
+    let cell = Cell { pointer, bytes, allows_atomics: true };
+    use_cell(g, cell);
+    read_back(g, cell);
+}
+
+fn global_cell(g: &mut Generator) {
+    let cell = Cell { pointer: g.output_slot(16, 16), bytes: 16, allows_atomics: true };
+    use_cell(g, cell);
+}
+
+/// Accesses a cell among other statements, which may access it too.
+fn use_cell(g: &mut Generator, mut cell: Cell) {
+    if g.dice.percent(25) {
+        g.note(Feature::FlatMemory);
+        cell.pointer = g.ir.cast("addrspacecast", cell.pointer, Ty::pointer(Space::Flat));
+    }
+    g.frame.cells.push(cell);
+    for _ in 0..g.dice.range(1..=3) {
+        access(g, cell);
+        g.statements(0..=1);
+    }
+    g.frame.cells.pop();
+}
+
+fn access_any_cell(g: &mut Generator) {
+    let cell = g.dice.pick(&g.frame.cells);
+    access(g, cell);
+}
+
+pub fn access(g: &mut Generator, cell: Cell) {
+    let is_atomic = cell.allows_atomics && g.dice.percent(40);
+    let ty = if is_atomic { g.dice.pick(&[I32, I32, I64]) } else { memory_type(g, cell.bytes) };
+    let (stride, align) = (ty.bytes().next_power_of_two(), ty.alignment());
+    let address = if stride < cell.bytes && g.dice.percent(60) {
+        let index = g.masked(I32, cell.bytes / stride - 1);
+        g.ir.index(cell.pointer, stride, index)
+    } else {
+        g.ir.offset(cell.pointer, g.dice.below(cell.bytes / stride) * stride)
+    };
+    let volatile = if g.dice.percent(15) { " volatile" } else { "" };
+    if is_atomic {
+        own_atomic(g, ty, address);
+    } else if g.dice.percent(60) {
+        let value = g.operand_or_constant(ty);
+        g.ir.effect(format_args!("store{volatile} {value}, {address}, align {align}"));
+    } else {
+        let value = g.ir.load_as(&format!("load{volatile}"), ty, address, align);
+        g.offer(value);
+    }
+}
+
+/// An atomic that no other thread contends for, so that its result is known.
+fn own_atomic(g: &mut Generator, ty: Ty, address: Value) {
+    g.note(Feature::Atomic);
+    let (value, scope) = (g.operand_or_constant(ty), g.dice.pick(&SCOPES));
+    let ordering = g.dice.pick(&["monotonic", "monotonic", "acquire", "seq_cst"]);
+    let results = if g.dice.percent(25) {
+        let expected = if g.dice.flip() { g.ir.load(ty, address, ty.bytes()) } else { g.steering(ty) };
+        let instruction = format_args!("cmpxchg {address}, {expected}, {value}{scope} {ordering} monotonic");
+        g.ir.assign_all(&[ty, I1], Spread::Lane, instruction)
+    } else {
+        let operation =
+            if g.dice.percent(25) { g.dice.pick(&["xchg", "umin"]) } else { g.dice.pick(&COMMUTING) };
+        g.ir.assign_all(
+            &[ty],
+            Spread::Lane,
+            format_args!("atomicrmw {operation} {address}, {value}{scope} {ordering}"),
+        )
+    };
+    results.into_iter().for_each(|result| g.offer(result));
+}
+
+/// An atomic on an address that threads share. Each address has one operation and type.
+fn shared_atomic(g: &mut Generator) {
+    const BYTES_EACH: u32 = SHARED_BYTES / COMMUTING.len() as u32 / 2;
+    let (operation, is_wide) = (g.dice.index(COMMUTING.len()), g.dice.percent(25));
+    let ty = if is_wide { I64 } else { I32 };
+    let start = BUFFER_BYTES - SHARED_BYTES + (2 * operation as u32 + u32::from(is_wide)) * BYTES_EACH;
+    let mut address = g.ir.offset(g.frame.buffers.output, start);
+    if g.dice.percent(30) {
+        let index = g.masked(I32, BYTES_EACH / 8 - 1);
+        address = g.ir.index(address, ty.bytes(), index);
+    }
+    let (value, operation) = (g.operand(ty), COMMUTING[operation]);
+    let instruction = format_args!("atomicrmw {operation} {address}, {value} syncscope(\"agent\") monotonic");
+    g.ir.assign(ty, Spread::Lane, instruction);
+}
+
+/// Whether all of the workgroup is here, and there is LDS for each thread to publish these bytes.
+pub fn can_exchange(g: &Generator, bytes: u32) -> bool {
+    g.flow().control == Spread::Group && has_lds(g, bytes.next_multiple_of(16))
+}
+
+/// Publishes a value in LDS, and gives the one that another thread published.
+pub fn exchange(g: &mut Generator, value: Value) -> Value {
+    g.note(Feature::Barrier);
+    let (ty, threads) = (value.ty, g.plan.threads());
+    let stride = ty.bytes().next_multiple_of(ty.alignment());
+    let (array, own) = lds_array(g, stride);
+    g.ir.store(value, own, ty.alignment());
+    g.ir.barrier();
+    let id = g.local_id();
+    let shifted = g.ir.with_constant("add", id, g.dice.below(threads).into());
+    let peer = g.ir.with_constant("urem", shifted, threads.into());
+    let theirs = g.ir.index(array, stride, peer);
+    let received = g.ir.load(ty, theirs, ty.alignment());
+    if g.flow().in_loop {
+        g.ir.barrier();
+    }
+    received
+}
+
+fn exchange_any(g: &mut Generator) {
+    let ty = memory_type(g, 16);
+    let value = g.operand(ty);
+    let received = exchange(g, value);
+    g.offer(received);
+}

@@ -1,0 +1,121 @@
+//! The `pressure` profile: more live values than a budget holds, or very nearly.
+
+use wavecheck_isa::RegFile;
+
+use super::asm::room::{Room, Span};
+use super::asm::statement::{Constraint, Statement};
+use super::{Row, always, asm, cfg, row};
+use crate::Feature;
+use crate::generator::Generator;
+use crate::text::{I32, Spread, Value};
+
+pub const ROWS: &[Row] = &[
+    row(Feature::Pressure, 5, |g| g.can_nest() && !is_holding(g), hold),
+    row(Feature::ClobberMany, 3, always, clobber_many),
+    row(Feature::Pressure, 8, is_holding, touch),
+    row(Feature::Probe, 2, always, asm::probe),
+];
+
+/// The most operands of one statement here, and about the most values held in one file.
+const MAX_OPERANDS: usize = 8;
+const MAX_PIECES: u32 = 24;
+
+/// A value that stays live, and the file that it was made in.
+pub type Held = (RegFile, Value);
+
+fn is_holding(g: &Generator) -> bool {
+    !g.frame.held.is_empty()
+}
+
+/// Fills some files to about their ceilings, and keeps those values live across other statements.
+fn hold(g: &mut Generator) {
+    let files = g.dice.range(1..=7);
+    for file in RegFile::ALL {
+        if files >> file as u32 & 1 == 1 || (file == RegFile::Vgpr && g.dice.flip()) {
+            fill(g, file);
+        }
+    }
+    for _ in 0..g.dice.range(1..=3) {
+        if g.dice.percent(65) { cfg::any_region(g) } else { g.statements(1..=2) }
+    }
+    let mut held = std::mem::take(&mut g.frame.held);
+    g.dice.shuffle(&mut held);
+    while !held.is_empty() {
+        let before = held.len();
+        let result = read(g, &mut held);
+        g.offer(result);
+        if held.len() == before {
+            held.pop().into_iter().for_each(|(_, value)| g.offer(value));
+        }
+    }
+}
+
+fn fill(g: &mut Generator, file: RegFile) {
+    let (ceiling, widest) = (g.frame.attributes.ceilings.of(file), Room::new(g, 50).allowance(file));
+    if widest == 0 {
+        return;
+    }
+    let mut left = match g.dice.below(4) {
+        0 => ceiling / 2,
+        1 => ceiling + g.dice.below(16),
+        _ => ceiling.saturating_sub(g.dice.below(24)),
+    };
+    g.note([Feature::SgprPressure, Feature::VgprPressure, Feature::AgprPressure][file as usize]);
+    g.note_if(file == RegFile::Vgpr && left > 256, Feature::HighVgprs);
+    let typical = (left.div_ceil(MAX_PIECES) << g.dice.below(3)).next_power_of_two();
+    let seed = g.with_spread(Constraint::File(file).spread(), |g| g.steering(I32));
+    while left > 0 {
+        let (mut room, mut statement) = (Room::new(g, 50), Statement::default());
+        for _ in 0..g.dice.index(MAX_OPERANDS) + 1 {
+            let dwords = (typical >> g.dice.below(4).saturating_sub(2)).clamp(1, 32).min(widest).min(left);
+            let Some(dwords) = dwords.checked_ilog2().map(|log| 1 << log) else { break };
+            if room.take_lowest(file, dwords, Span::Throughout).is_some() {
+                statement.output(Constraint::File(file), I32.times(dwords), false);
+                left -= dwords;
+            }
+        }
+        let seed_file = if file == RegFile::Sgpr { file } else { RegFile::Vgpr };
+        statement.input(Constraint::File(seed_file), seed);
+        for value in statement.write_probe(g, true) {
+            g.share(value);
+            g.frame.held.push((file, value));
+        }
+    }
+}
+
+/// Hashes as many values from the end of the list as fit one statement, and removes them.
+fn read(g: &mut Generator, values: &mut Vec<Held>) -> Value {
+    let (mut room, mut statement) = (Room::new(g, 50), Statement::default());
+    statement.output(Constraint::File(RegFile::Vgpr), I32, false);
+    for _ in 0..MAX_OPERANDS {
+        let Some(&(file, value)) = values.last() else { break };
+        // A scalar may be read as a vector, and must be where lanes cannot be relied on to agree.
+        let is_moved = g.dice.percent(10) || room.allowance(file) == 0;
+        let file = if is_moved { RegFile::Vgpr } else { file };
+        if room.take_lowest(file, value.ty.dwords(), Span::Throughout).is_none() {
+            break;
+        }
+        statement.input(Constraint::File(file), value);
+        values.pop();
+    }
+    statement.write_probe(g, true)[0]
+}
+
+/// Reads a few of the held values, which makes the allocator bring them back here.
+fn touch(g: &mut Generator) {
+    let mut chosen: Vec<_> = (0..g.dice.range(1..=3)).map(|_| g.dice.pick(&g.frame.held)).collect();
+    chosen.push((RegFile::Vgpr, g.with_spread(Spread::Lane, |g| g.steering(I32))));
+    let result = read(g, &mut chosen);
+    g.offer(result);
+}
+
+/// Clobbers a run of registers, so that whatever lives across it must move or spill.
+fn clobber_many(g: &mut Generator) {
+    let (mut room, mut statement) = (Room::new(g, 100), Statement::default());
+    let file = g.dice.pick(&[RegFile::Sgpr, RegFile::Sgpr, RegFile::Vgpr, RegFile::Vgpr, RegFile::Agpr]);
+    let file = if room.allowance(file) == 0 { RegFile::Vgpr } else { file };
+    let size = room.allowance(file);
+    let [first, spared] = [(); 2].map(|()| g.dice.pick(&[0, 0, 4, 8, size / 2]).min(size / 2));
+    statement.clobber(room.take_each(file, first..size - spared));
+    statement.write_probe(g, true);
+}
