@@ -3,7 +3,7 @@
 //! These are models fitted to measurements, described in `docs/numerics.md`. Values travel as
 //! `f64`, which holds every product and every aligned partial sum exactly.
 
-use wavecheck_isa::Target;
+use wavecheck_isa::{Generation, Target};
 use wavecheck_isa::matrix::{Element, MatrixOp, Modifiers};
 
 use crate::real::{exponent_of, power_of_two};
@@ -62,11 +62,17 @@ pub(crate) struct Adder {
 /// Computes `a[0] * b[0] + a[1] * b[1] + c` as `v_dot2_f32_f16` and `v_dot2_f32_bf16` do. The low
 /// half of `a` and `b` is their first element.
 pub fn dot2(target: Target, element: Element, a: u32, b: u32, c: f32) -> f32 {
-    let model = if target == Target::Gfx1100 { Model::OnesComplement } else { Model::ExactSum };
-    let adder = Adder { target, input: element, result: Format::F32, model, group: 2, is_measured: false };
-    let (format, mode) = (Format::of(element).unwrap_or(Format::F16), ProductMode::default());
-    let terms = [0, 16].map(|shift| [a, b].map(|pair| adder.factor(format, (pair >> shift).into(), mode)));
-    adder.sum(c.into(), &terms, mode) as f32
+    let format = Format::of(element).unwrap_or(Format::F16);
+    let pairs = [0, 16].map(|shift| [a, b].map(|pair| u64::from(pair >> shift)));
+    if target == Target::Gfx1100 {
+        let (model, mode) = (Model::OnesComplement, ProductMode::default());
+        let adder = Adder { target, input: element, result: Format::F32, model, group: 2, is_measured: true };
+        return adder.sum(c.into(), &pairs.map(|pair| pair.map(|bits| adder.factor(format, bits, mode))), mode) as f32;
+    }
+    let flushes = target.generation() == Generation::Gfx9;
+    let read = |bits| format.decode(if flushes { format.flush(bits) } else { bits }) as f32;
+    let settle = |sum: f32| if flushes { flush(sum.into()) as f32 } else { sum };
+    pairs.into_iter().fold(settle(c), |sum, [a, b]| settle(read(a).mul_add(read(b), sum)))
 }
 
 impl Adder {

@@ -85,7 +85,7 @@ impl<'a> ExactInputs<'a> {
         };
         let (free, set) = match (is_input, self.op.d.bits() == 16) {
             // 1, 1.25, 1.5 or 1.75, added to a multiple of 1/16 from 16 to 32.
-            (true, false) => (top_of_fraction(2), format.encode(1.0)),
+            (true, false) => (top_of_fraction(2), format.one()),
             (false, false) => (top_of_fraction(8), format.encode(16.0)),
             // 0 or 2, added to 8 or 12.
             (true, true) => (format.encode(2.0), 0),

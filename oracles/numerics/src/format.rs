@@ -118,6 +118,11 @@ impl Format {
         bits & ((1 << (self.exponent_bits + self.fraction_bits)) - 1)
     }
 
+    /// The encoding of 1.0.
+    pub const fn one(self) -> u64 {
+        (self.bias as u64) << self.fraction_bits
+    }
+
     /// The encoding of the largest finite value.
     #[inline]
     pub const fn largest(self) -> u64 {

@@ -34,7 +34,7 @@ impl Real {
 
     /// The exponent of the leading bit.
     #[inline]
-    pub(crate) fn top(self) -> i32 {
+    pub fn top(self) -> i32 {
         self.exponent + 127 - self.significand.leading_zeros() as i32
     }
 

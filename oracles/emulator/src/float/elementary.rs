@@ -1,0 +1,85 @@
+//! Reciprocals, roots, transcendental functions and cube maps.
+//!
+//! Hardware approximates the functions, mostly to within one unit in the last place. These give the
+//! nearest value, which is one of the results that the guides allow.
+
+use std::f64::consts::TAU;
+
+use wavecheck_numerics::Rounding;
+
+use super::env::Env;
+use super::output::Output;
+use crate::alu::{Alu, Ty};
+
+pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
+    let ty = output.ty;
+    let approximate = |flushes_f32: bool, function: fn(f64) -> f64| {
+        output.of_bits([ty], move |mode, [x]| {
+            let env = Env::new(ty, mode).with_rounding(Rounding::NearestEven);
+            let env = if flushes_f32 && ty == Ty::F32 { env.flushing() } else { env };
+            env.round(function(env.read(x)))
+        })
+    };
+    let cube = |part: usize| {
+        output.of_bits([ty; 3], move |mode, bits| {
+            let env = Env::new(ty, mode).flushing();
+            env.round(cube_face(bits.map(|bits| env.read(bits)))[part])
+        })
+    };
+    Some(match operation {
+        "rcp" | "rcp_iflag" => approximate(true, f64::recip),
+        "rsq" => approximate(true, |x| x.sqrt().recip()),
+        "sqrt" => approximate(true, f64::sqrt),
+        "exp" | "exp_legacy" => approximate(true, f64::exp2),
+        "log" | "log_legacy" => approximate(true, f64::log2),
+        "sin" => approximate(false, sine_of_turns),
+        "cos" => approximate(false, |x| sine_of_turns(0.25 - (x - x.round()).abs())),
+        "tanh" => approximate(false, f64::tanh),
+        "cubeid" => cube(0),
+        "cubesc" => cube(1),
+        "cubetc" => cube(2),
+        "cubema" => cube(3),
+        "trig_preop" => output.of_bits([ty, Ty::U32], move |mode, [x, segment]| {
+            two_over_pi(Env::new(ty, mode), (x >> 52 & 0x7ff) as u32, segment as u32 % 32)
+        }),
+        _ => return None,
+    })
+}
+
+/// `sin(2 * pi * turns)`, exact at every quarter turn.
+fn sine_of_turns(turns: f64) -> f64 {
+    let rest = if turns == 0.0 { turns } else { turns - turns.round() };
+    let folded = if rest.abs() > 0.25 { 0.5_f64.copysign(rest) - rest } else { rest };
+    (folded * TAU).sin()
+}
+
+/// The face that a direction points at, the two coordinates on it, and twice the major axis.
+fn cube_face([x, y, z]: [f64; 3]) -> [f64; 4] {
+    if z.abs() >= x.abs() && z.abs() >= y.abs() {
+        if z < 0.0 { [5.0, -x, -y, 2.0 * z] } else { [4.0, x, -y, 2.0 * z] }
+    } else if y.abs() >= x.abs() {
+        if y < 0.0 { [3.0, x, -z, 2.0 * y] } else { [2.0, x, z, 2.0 * y] }
+    } else if x < 0.0 {
+        [1.0, z, -y, 2.0 * x]
+    } else {
+        [0.0, -z, -y, 2.0 * x]
+    }
+}
+
+/// The first 1,201 binary places of 2/pi.
+#[rustfmt::skip]
+const TWO_OVER_PI: [u64; 19] = [
+    0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+    0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+    0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000,
+];
+
+/// A 53-bit segment of 2/pi, less the places that cannot matter to an angle with this exponent.
+fn two_over_pi(env: Env, exponent: u32, segment: u32) -> u64 {
+    let skipped = 53 * segment + exponent.saturating_sub(1077);
+    let word = |index: u32| u128::from(TWO_OVER_PI.get(index as usize).copied().unwrap_or(0));
+    let places = (word(skipped / 64) << 64 | word(skipped / 64 + 1)) << (skipped % 64) >> (128 - 53);
+    let lift = if exponent >= 1968 { 128 } else { 0 };
+    env.with_rounding(Rounding::TowardZero).scale(places as f64, lift - 53 - skipped as i32)
+}
