@@ -104,6 +104,16 @@ impl Alu {
         Self::new(result, &sources, false, Box::new(Lanewise(move |_, words| (function(words), Word::ZERO))))
     }
 
+    /// Like [`Alu::exact`], for an operation that depends on MODE.
+    pub fn exact_in_mode<const N: usize>(
+        result: Ty,
+        sources: [Ty; N],
+        function: impl Fn(Mode, [Word; N]) -> Word + Send + Sync + 'static,
+    ) -> Self {
+        let function = move |mode, words| (function(mode, words), Word::ZERO);
+        Self::new(result, &sources, false, Box::new(Lanewise(function)))
+    }
+
     /// Like [`Alu::exact`], with a truth value as a second result.
     pub fn exact_with_flag<const N: usize>(
         result: Ty,

@@ -3,8 +3,8 @@
 //! These are models fitted to measurements, described in `docs/numerics.md`. Values travel as
 //! `f64`, which holds every product and every aligned partial sum exactly.
 
-use wavecheck_isa::{Generation, Target};
 use wavecheck_isa::matrix::{Element, MatrixOp, Modifiers};
+use wavecheck_isa::{Generation, Target};
 
 use crate::real::{exponent_of, power_of_two};
 use crate::{Format, Overflow, ProductMode, Rounding};
@@ -67,7 +67,8 @@ pub fn dot2(target: Target, element: Element, a: u32, b: u32, c: f32) -> f32 {
     if target == Target::Gfx1100 {
         let (model, mode) = (Model::OnesComplement, ProductMode::default());
         let adder = Adder { target, input: element, result: Format::F32, model, group: 2, is_measured: true };
-        return adder.sum(c.into(), &pairs.map(|pair| pair.map(|bits| adder.factor(format, bits, mode))), mode) as f32;
+        return adder.sum(c.into(), &pairs.map(|pair| pair.map(|bits| adder.factor(format, bits, mode))), mode)
+            as f32;
     }
     let flushes = target.generation() == Generation::Gfx9;
     let read = |bits| format.decode(if flushes { format.flush(bits) } else { bits }) as f32;

@@ -53,7 +53,8 @@ fn between_floats(manner: &str, output: Output, from: Ty) -> Option<Alu> {
         // Each half of the seed is added to an encoding, which is then cut or rounded.
         "sr_pk" => Alu::strict(Ty::U32, [from, from, Ty::U32], move |mode, [low, high, seed]| {
             let env = Env::new(to, mode).with_rounding(Rounding::NearestEven);
-            let narrow = |sum: u64| if to == Ty::Bf16 { sum >> 16 & 0xffff } else { env.round(read(mode, sum)) };
+            let narrow =
+                |sum: u64| if to == Ty::Bf16 { sum >> 16 & 0xffff } else { env.round(read(mode, sum)) };
             narrow(low + (seed & 0xffff)) | narrow(high + (seed >> 16)) << 16
         }),
         _ => return None,
@@ -94,7 +95,9 @@ fn to_integer(manner: &str, to: Ty, from: Ty) -> Option<Alu> {
     };
     Some(if to == Ty::U8 {
         Alu::exact_in_mode(Ty::U32, [from, Ty::U32, Ty::U32], move |mode, [x, byte, old]| {
-            Word::choose(byte & 3, |byte| old.with_field(8 * byte, 8, Word::strict([x], convert(mode, x.bits))))
+            Word::choose(byte & 3, |byte| {
+                old.with_field(8 * byte, 8, Word::strict([x], convert(mode, x.bits)))
+            })
         })
     } else if manner.starts_with("pk") {
         pair_of(from, convert)

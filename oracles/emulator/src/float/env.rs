@@ -34,7 +34,11 @@ impl Env {
         Self {
             format,
             rounding: roundings[rounding as usize % 4],
-            overflow: if ty.bits() == 16 && mode.fp16_overflow() { Overflow::Saturate } else { Overflow::Infinite },
+            overflow: if ty.bits() == 16 && mode.fp16_overflow() {
+                Overflow::Saturate
+            } else {
+                Overflow::Infinite
+            },
             flushes_inputs: denormals & 1 == 0,
             flushes_results: denormals & 2 == 0,
             ieee: mode.ieee(),
@@ -80,7 +84,11 @@ impl Env {
     }
 
     pub fn mul(self, a: f64, b: f64) -> u64 {
-        if a.is_finite() && b.is_finite() { self.round_real(Real::new(a) * Real::new(b)) } else { self.round(a * b) }
+        if a.is_finite() && b.is_finite() {
+            self.round_real(Real::new(a) * Real::new(b))
+        } else {
+            self.round(a * b)
+        }
     }
 
     pub fn fma(self, a: f64, b: f64, c: f64) -> u64 {

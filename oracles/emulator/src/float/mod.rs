@@ -37,7 +37,9 @@ pub(crate) fn alu(inst: &Inst, machine: Machine) -> Option<Alu> {
             let name = inst.info().mnemonic(Target::Gfx908);
             let name = ["v_s_", "v_", "s_"].into_iter().find_map(|unit| name.strip_prefix(unit))?;
             match name.strip_prefix("cvt_") {
-                Some(name) => convert::alu(name, inst, target).or_else(|| small::unscaled(name, inst, target)),
+                Some(name) => {
+                    convert::alu(name, inst, target).or_else(|| small::unscaled(name, inst, target))
+                }
                 None => mixed::alu(inst, target).or_else(|| of_one_type(name, inst, target)),
             }
         }
@@ -53,7 +55,9 @@ pub(crate) fn whole(inst: &Inst, machine: Machine) -> Option<WholeWave> {
 /// The value that a float atomic leaves in memory. `op` is `Add`, `Min` or `Max`.
 pub(crate) fn atomic(op: AtomicOp, ty: Ty, target: Target, flush: bool, old: u64, data: u64) -> u64 {
     if let Some(half) = ty.half() {
-        let part = |shift: u32| atomic(op, half, target, flush, old >> shift & 0xffff, data >> shift & 0xffff) << shift;
+        let part = |shift: u32| {
+            atomic(op, half, target, flush, old >> shift & 0xffff, data >> shift & 0xffff) << shift
+        };
         return part(0) | part(16);
     }
     let env = Env::new(ty, Mode::DEFAULT);
@@ -78,3 +82,6 @@ fn float_type(name: &str) -> Option<Ty> {
     let types = [("f16", Ty::F16), ("bf16", Ty::Bf16), ("f32", Ty::F32), ("f64", Ty::F64)];
     types.into_iter().find_map(|(spelling, ty)| (spelling == name).then_some(ty))
 }
+
+#[cfg(test)]
+mod tests;

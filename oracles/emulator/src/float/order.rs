@@ -30,8 +30,11 @@ pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
         let order = Order::numbers(Env::new(ty, mode), target);
         if propagates { Order { nans: Nans::Win, ..order } } else { order }
     };
-    let of_two = |pick: fn(Order, u64, u64) -> u64| output.of_bits([ty; 2], move |mode, [a, b]| pick(order(mode), a, b));
-    let of_three = |pick: fn(Order, [u64; 3]) -> u64| output.of_bits([ty; 3], move |mode, bits| pick(order(mode), bits));
+    let of_two = |pick: fn(Order, u64, u64) -> u64| {
+        output.of_bits([ty; 2], move |mode, [a, b]| pick(order(mode), a, b))
+    };
+    let of_three =
+        |pick: fn(Order, [u64; 3]) -> u64| output.of_bits([ty; 3], move |mode, bits| pick(order(mode), bits));
     Some(match operation {
         "min" | "minimum" => of_two(Order::min),
         "max" | "maximum" => of_two(Order::max),

@@ -29,7 +29,10 @@ struct Converter {
 pub(super) fn unscaled(name: &str, inst: &Inst, target: Target) -> Option<Alu> {
     let format = |name| {
         let formats = [isa::Format::F32, isa::Format::F16, isa::Format::Fp8, isa::Format::Bf8];
-        formats.into_iter().zip(["f32", "f16", "fp8", "bf8"]).find_map(|(format, n)| (n == name).then_some(format))
+        formats
+            .into_iter()
+            .zip(["f32", "f16", "fp8", "bf8"])
+            .find_map(|(format, n)| (n == name).then_some(format))
     };
     let mut words = name.rsplit('_');
     let (from, to, manner) = (format(words.next()?)?, format(words.next()?)?, words.next());
@@ -50,15 +53,18 @@ pub(super) fn unscaled(name: &str, inst: &Inst, target: Target) -> Option<Alu> {
         (true, Some(_)) => Alu::exact_in_mode(pair_type(wide), [Ty::U16], move |mode, [bytes]| {
             converter.widen_pair(mode, bytes, UNSCALED)
         }),
-        (false, Some("sr")) => Alu::exact_in_mode(Ty::U32, [wide, Ty::U32, Ty::U32], move |mode, [x, seed, old]| {
-            old.with_field(offset, 8, converter.narrow(mode, x, seed, UNSCALED))
-        }),
+        (false, Some("sr")) => {
+            Alu::exact_in_mode(Ty::U32, [wide, Ty::U32, Ty::U32], move |mode, [x, seed, old]| {
+                old.with_field(offset, 8, converter.narrow(mode, x, seed, UNSCALED))
+            })
+        }
         (false, _) if wide == Ty::F32 => Alu::exact_in_mode(Ty::U16, [wide; 2], move |mode, pair| {
             converter.narrow_pair(mode, pair, NO_SEED, UNSCALED)
         }),
         (false, _) => {
             // The sign modifiers apply to both halves.
-            let (abs, neg) = (u64::from(inst.mods.abs & 1) * 0x8000_8000, u64::from(inst.mods.neg & 1) * 0x8000_8000);
+            let (abs, neg) =
+                (u64::from(inst.mods.abs & 1) * 0x8000_8000, u64::from(inst.mods.neg & 1) * 0x8000_8000);
             Alu::exact_in_mode(Ty::U16, [Ty::U32], move |mode, [pair]| {
                 converter.narrow_pair(mode, converter.halves(pair & !abs ^ neg), NO_SEED, UNSCALED)
             })
@@ -89,17 +95,21 @@ pub(super) fn scaled(conversion: ScaledCvt, inst: &Inst, target: Target) -> Opti
         old.with_field(offset, width, converter.narrow_pair(mode, values, seed, exponent(scale)))
     };
     Some(match (conversion.count, converter.is_stochastic) {
-        (1, _) => Alu::exact_in_mode(Ty::U32, [wide, Ty::U32, Ty::F32, Ty::U32], move |mode, [x, seed, scale, old]| {
-            insert(mode, [x, Word::ZERO], seed, scale, old)
-        }),
-        (2, true) => Alu::exact_in_mode(Ty::U32, [pair, Ty::U32, Ty::F32, Ty::U32], move |mode, [xs, seed, scale, old]| {
-            insert(mode, converter.halves(xs), seed, scale, old)
-        }),
-        (2, false) if wide == Ty::F32 => {
-            Alu::exact_in_mode(Ty::U32, [wide, wide, Ty::F32, Ty::U32], move |mode, [low, high, scale, old]| {
-                insert(mode, [low, high], NO_SEED, scale, old)
-            })
-        }
+        (1, _) => Alu::exact_in_mode(
+            Ty::U32,
+            [wide, Ty::U32, Ty::F32, Ty::U32],
+            move |mode, [x, seed, scale, old]| insert(mode, [x, Word::ZERO], seed, scale, old),
+        ),
+        (2, true) => Alu::exact_in_mode(
+            Ty::U32,
+            [pair, Ty::U32, Ty::F32, Ty::U32],
+            move |mode, [xs, seed, scale, old]| insert(mode, converter.halves(xs), seed, scale, old),
+        ),
+        (2, false) if wide == Ty::F32 => Alu::exact_in_mode(
+            Ty::U32,
+            [wide, wide, Ty::F32, Ty::U32],
+            move |mode, [low, high, scale, old]| insert(mode, [low, high], NO_SEED, scale, old),
+        ),
         (2, false) => Alu::exact_in_mode(Ty::U32, [pair, Ty::F32, Ty::U32], move |mode, [xs, scale, old]| {
             insert(mode, converter.halves(xs), NO_SEED, scale, old)
         }),
@@ -114,7 +124,8 @@ pub(super) fn scaled_vector(conversion: ScaledCvt, inst: &Inst, target: Target) 
         return None;
     }
     let converter = Converter::new(conversion, target);
-    let bytes = if scale == Scale::Selected { Some(ScaleBytes::new(from, inst.mods.scale_sel)?) } else { None };
+    let bytes =
+        if scale == Scale::Selected { Some(ScaleBytes::new(from, inst.mods.scale_sel)?) } else { None };
     Some(WholeWave::new(move |mode, sources, result| {
         let scales = &sources[sources.len() - 1][0];
         for lane in 0..LANES {
@@ -124,7 +135,11 @@ pub(super) fn scaled_vector(conversion: ScaledCvt, inst: &Inst, target: Target) 
             for i in 0..u32::from(count) {
                 let (source, index) = if scale == Scale::Interleaved { (i % 2, i / 2) } else { (0, i) };
                 let x = field(sources[source as usize], lane, index * from.bits(), from.bits());
-                let y = if from.bits() <= 8 { converter.widen(mode, x, factor) } else { converter.narrow(mode, x, seed, factor) };
+                let y = if from.bits() <= 8 {
+                    converter.widen(mode, x, factor)
+                } else {
+                    converter.narrow(mode, x, seed, factor)
+                };
                 seed = next_seed(seed);
                 let (dword, shifted) = ((i * to.bits() / 32) as usize, y << (i * to.bits() % 32));
                 packed[dword] = packed[dword] | shifted;
@@ -192,7 +207,8 @@ impl Converter {
     fn widen(self, mode: Mode, bits: Word, scale: Word) -> Word {
         let bits = bits.low(self.small_bits);
         let value = self.small.decode(bits.bits) * Format::E8M0.decode(scale.bits);
-        let env = Env { flushes_results: false, ..Env::new(self.wide, mode).with_rounding(Rounding::NearestEven) };
+        let env =
+            Env { flushes_results: false, ..Env::new(self.wide, mode).with_rounding(Rounding::NearestEven) };
         Word::strict([bits, scale], env.round(value)).low(self.wide.bits())
     }
 
@@ -216,7 +232,8 @@ impl Converter {
     }
 
     fn narrow_pair(self, mode: Mode, [low, high]: [Word; 2], seed: Word, scale: Word) -> Word {
-        self.narrow(mode, low, seed, scale) | self.narrow(mode, high, next_seed(seed), scale) << self.small_bits
+        self.narrow(mode, low, seed, scale)
+            | self.narrow(mode, high, next_seed(seed), scale) << self.small_bits
     }
 
     /// Splits a pair of wide floats.

@@ -18,7 +18,12 @@ pub(crate) fn whole(inst: &Inst, machine: Machine) -> Option<Result<WholeWave, R
     let operands = Operands {
         op,
         lanes: u64::MAX >> (64 - machine.lanes()),
-        feeds: op.sources().iter().zip(inst.sources()).map(|(&role, &source)| Feed::new(op, role, source, inst)).collect(),
+        feeds: op
+            .sources()
+            .iter()
+            .zip(inst.sources())
+            .map(|(&role, &source)| Feed::new(op, role, source, inst))
+            .collect(),
     };
     let mut whole = WholeWave::new(move |mode, sources, result| {
         let mode = ProductMode { flush_f32: mode.denormals(true) & 1 == 0, saturate: mode.fp16_overflow() };

@@ -253,3 +253,6 @@ impl fmt::Display for Caveat {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,4 @@
+//! Tests of the formats and products that need no reference tables.
+
+mod formats;
+mod products;
