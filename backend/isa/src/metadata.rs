@@ -2,49 +2,79 @@
 
 use std::fmt;
 
+use serde::Deserialize;
+
 use crate::Target;
 
 /// A kernel's entry in `amdhsa.kernels`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
 pub struct KernelMetadata {
+    #[serde(rename = ".name")]
     pub name: String,
     /// The explicit arguments, then the hidden ones.
+    #[serde(rename = ".args")]
     pub args: Vec<KernelArg>,
+    #[serde(rename = ".kernarg_segment_size")]
     pub kernarg_segment_size: u32,
+    #[serde(rename = ".kernarg_segment_align")]
     pub kernarg_segment_align: u32,
+    #[serde(rename = ".group_segment_fixed_size")]
     pub group_segment_fixed_size: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
     pub private_segment_fixed_size: u32,
+    #[serde(rename = ".uses_dynamic_stack")]
     pub uses_dynamic_stack: bool,
+    #[serde(rename = ".max_flat_workgroup_size")]
     pub max_flat_workgroup_size: u32,
+    #[serde(rename = ".reqd_workgroup_size")]
     pub reqd_workgroup_size: Option<[u32; 3]>,
+    #[serde(rename = ".wavefront_size")]
     pub wavefront_size: u32,
+    #[serde(rename = ".sgpr_count")]
     pub sgpr_count: u32,
+    #[serde(rename = ".vgpr_count")]
     pub vgpr_count: u32,
+    #[serde(rename = ".agpr_count")]
     pub agpr_count: u32,
+    #[serde(rename = ".sgpr_spill_count")]
     pub sgpr_spill_count: u32,
+    #[serde(rename = ".vgpr_spill_count")]
     pub vgpr_spill_count: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
 pub struct KernelArg {
+    #[serde(rename = ".name")]
     pub name: Option<String>,
+    #[serde(rename = ".offset")]
     pub offset: u32,
+    #[serde(rename = ".size")]
     pub size: u32,
     /// `by_value`, `global_buffer`, `dynamic_shared_pointer`, `hidden_block_count_x` and so on.
+    #[serde(rename = ".value_kind")]
     pub value_kind: String,
     /// For a pointer: `global`, `constant`, `local`, `generic` and so on.
+    #[serde(rename = ".address_space")]
     pub address_space: Option<String>,
 }
 
 /// The register counts that PAL metadata gives one hardware stage.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
 pub struct PalStage {
     /// `cs`, `ps` and so on.
+    #[serde(skip)]
     pub stage: String,
     /// The function's symbol, if the metadata names it.
+    #[serde(rename = ".entry_point_symbol")]
     pub entry_point: Option<String>,
+    #[serde(rename = ".sgpr_count")]
     pub sgpr_count: u32,
+    #[serde(rename = ".vgpr_count")]
     pub vgpr_count: u32,
+    #[serde(rename = ".agpr_count")]
     pub agpr_count: u32,
 }
 

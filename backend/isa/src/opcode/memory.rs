@@ -397,16 +397,16 @@ fn add_copies(table: &mut Table) {
         };
         let is_narrow = width.bytes() <= 4;
         if is_narrow || matches!(width, Width::B96 | Width::B128) {
-            let (global, buffer) = if is_narrow { (G942_950, G9) } else { (G950, G950) };
+            let targets = if is_narrow { G9 } else { G950 };
             add(
                 LdsCopy::GlobalLoad,
-                global,
+                targets,
                 format!("global_load_lds_{old}"),
                 "= addr:any base?:u64 m0; load",
             );
             add(
                 LdsCopy::BufferLoad,
-                buffer,
+                targets,
                 format!("buffer_load_{old}"),
                 "= addr?:any base:x4 soff:u32 m0; load",
             );
@@ -414,7 +414,7 @@ fn add_copies(table: &mut Table) {
         if is_narrow {
             add(
                 LdsCopy::ScratchLoad,
-                G942_950,
+                G9,
                 format!("scratch_load_lds_{old}"),
                 "= addr?:u32 base?:u32 m0; load",
             );
