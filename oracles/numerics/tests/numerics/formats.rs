@@ -39,7 +39,8 @@ where
         // Around the value, and around the tie above it.
         let middle = if rng.bool() { value } else { value / 2.0 + format.decode(bits.wrapping_add(1)) / 2.0 };
         for near in [middle.next_down(), middle, middle.next_up(), middle * 3.1, middle / 5.3] {
-            for (rounding, reference) in ROUNDINGS {
+            // Hardware rounds to 8 bits only to nearest.
+            for &(rounding, reference) in &ROUNDINGS[..if format.bits() == 8 { 1 } else { 4 }] {
                 let expected =
                     Double::from_bits(near.to_bits().into()).convert_r(reference, &mut false).value;
                 let actual = format.round(near, rounding, Overflow::Infinite);
