@@ -335,8 +335,9 @@ impl Budget {
 }
 
 impl PinFate {
-    pub fn is_honoured(self) -> bool {
-        matches!(self, Self::Honoured(_))
+    /// The registers of an honoured pin.
+    pub fn reg(self) -> Option<Reg> {
+        if let Self::Honoured(reg) = self { Some(reg) } else { None }
     }
 
     /// `honoured`, `declined` or, for a pin that can have no meaning, `ignored`.
