@@ -24,7 +24,7 @@ pub fn check(function: &Function, allocation: &Allocation) -> Result<(), Violati
 
 fn reached_by_lanes(function: &Function) -> EntitySet<BlockId> {
     let mut reached = EntitySet::new();
-    let mut pending = Vec::from_iter(function.blocks.keys().next());
+    let mut pending = vec![BlockId::ENTRY];
     while let Some(block) = pending.pop() {
         if reached.insert(block) {
             pending.extend(&function.blocks[block].logical_succs);

@@ -12,6 +12,8 @@
 //! For vector values the graph is that of one lane. This is sound as long as vector moves run with
 //! that lane's bit of EXEC set exactly when the lane is in their block, which the rules check.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::SecondaryMap;
 use wavecheck_isa::RegFile;
 
@@ -23,7 +25,7 @@ use crate::mir::{
 pub fn check(function: &Function, allocation: &Allocation, bank: Bank) -> Result<(), Violation> {
     let checker = Checker { function, allocation, bank, pin_sources: pin_sources(function) };
     let mut entries: SecondaryMap<BlockId, Option<Contents>> = SecondaryMap::new();
-    let mut pending = std::collections::BTreeSet::from_iter(function.blocks.keys().next());
+    let mut pending = BTreeSet::from([BlockId::ENTRY]);
     while let Some(block) = pending.pop_first() {
         let mut contents = entries[block].clone().unwrap_or_default();
         checker.block(block, &mut contents)?;

@@ -51,6 +51,10 @@ pub struct Function {
 pub struct BlockId(u32);
 entity_impl!(BlockId, "bb");
 
+impl BlockId {
+    pub const ENTRY: BlockId = BlockId(0);
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub phis: Vec<Phi>,

@@ -83,7 +83,7 @@ impl Liveness {
                 if defined_in[value] == Some(block) || !push_new(&mut self.blocks[block].live_in, value) {
                     continue;
                 }
-                if block.as_u32() == 0 {
+                if block == BlockId::ENTRY {
                     let dword = Dword::new(bank, value);
                     return Err(malformed(format!("{dword} is used where it may not be defined")));
                 }

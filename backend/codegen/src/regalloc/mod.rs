@@ -60,7 +60,8 @@ pub struct Budget {
 
 /// Allocates a function's registers, proves the result right, and reports on its pins.
 pub fn allocate(function: &mut Function, options: &Options) -> Result<(Allocated, Vec<PinReport>), Error> {
-    let (mut allocation, mut pins) = solve(function, options.budget, options.pins)?;
+    let budget = options.fault.map_or(options.budget, |fault| fault.on_budget(options.budget));
+    let (mut allocation, mut pins) = solve(function, budget, options.pins)?;
     checker::check(function, &allocation).map_err(|violation| {
         Error::new(ErrorKind::Internal, format!("wrong allocation: {violation}")).at_line(violation.line)
     })?;

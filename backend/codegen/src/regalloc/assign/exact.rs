@@ -14,8 +14,13 @@ use super::claims::{Claims, Request};
 use crate::mir::Inst;
 use crate::regalloc::pool::Pool;
 
-/// The search gives up after this many dead ends.
-const MAX_DEAD_ENDS: usize = 200_000;
+/// The problem is NP-hard, so a search gives up after this many dead ends.
+const MAX_DEAD_ENDS: usize = 100_000;
+
+/// Which kinds each search tries first, before it goes by width: those that need both layers, and
+/// even widths; then none in particular.
+const ORDERS: [fn(&Kind) -> usize; 2] =
+    [|kind| 2 * usize::from(kind.layers != [true; 2]) + kind.width % 2, |_| 0];
 
 /// Places the requests that are not fixed around those that are, which `claims` holds.
 pub fn pack(requests: &[Request], inst: &Inst, claims: &Claims, pool: &Pool) -> Option<Choice> {
@@ -41,22 +46,22 @@ pub fn pack(requests: &[Request], inst: &Inst, claims: &Claims, pool: &Pool) -> 
             None => kinds.push(Kind { requests: vec![index], ..kind }),
         }
     }
-    kinds.sort_by_key(|kind| (kind.reach, kind.layers != [true; 2], kind.width % 2, Reverse(kind.width)));
-
     let room = open.map(|open| {
         let mut room = vec![0];
         open.iter().for_each(|&is_open| room.push(room[room.len() - 1] + usize::from(is_open)));
         room
     });
-    let left = kinds.iter().map(|kind| kind.requests.len() as u16).collect();
-    let starts = vec![0; requests.len()];
-    let mut search = Search { kinds: &kinds, room, left, starts, dead_ends: FxHashSet::default() };
-    search.place_all([0, 0], [true; 2]).then(|| {
-        let tuple = |(request, &start): (&Request, &usize)| {
-            request.fixed().unwrap_or_else(|| Reg { dwords: request.width(), ..row[start] })
-        };
-        requests.iter().zip(&search.starts).map(tuple).collect()
-    })
+    let starts = ORDERS.into_iter().find_map(|order| {
+        kinds.sort_by_key(|kind| (kind.reach, order(kind), Reverse(kind.width)));
+        let left = kinds.iter().map(|kind| kind.requests.len() as u16).collect();
+        let starts = vec![0; requests.len()];
+        let mut search = Search { kinds: &kinds, room: &room, left, starts, dead_ends: FxHashSet::default() };
+        search.place_all([0, 0], [true; 2]).then_some(search.starts)
+    })?;
+    let tuple = |(request, start): (&Request, usize)| {
+        request.fixed().unwrap_or_else(|| Reg { dwords: request.width(), ..row[start] })
+    };
+    Some(requests.iter().zip(starts).map(tuple).collect())
 }
 
 /// Requests that are interchangeable. Positions are in the row of all the bank's registers.
@@ -94,7 +99,7 @@ impl Kind {
 struct Search<'a> {
     kinds: &'a [Kind],
     /// By layer, how many open registers lie below each position.
-    room: [Vec<usize>; 2],
+    room: &'a [Vec<usize>; 2],
     /// By kind, how many requests are still to be placed.
     left: Vec<u16>,
     /// By request, its position.
@@ -128,7 +133,14 @@ impl Search<'_> {
         {
             return false;
         }
-        let is_placed = pending().any(|kind| self.place_next(kind, frontiers, active));
+        // A layer that lags behind goes on alone, or waits for the other.
+        let is_placed = if active == [true; 2] && frontiers[0] != frontiers[1] {
+            let lagging = [frontiers[0] < frontiers[1], frontiers[1] < frontiers[0]];
+            pending().any(|kind| kinds[kind].layers == lagging && self.place_next(kind, frontiers, active))
+                || self.place_all([frontiers[0].max(frontiers[1]); 2], active)
+        } else {
+            pending().any(|kind| self.place_next(kind, frontiers, active))
+        };
         if !is_placed {
             self.dead_ends.insert(state);
         }

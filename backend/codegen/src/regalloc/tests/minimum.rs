@@ -14,10 +14,13 @@ type Shape = (u8, bool, bool);
 /// Tries every position for every operand. The masks are the registers taken before and after.
 fn fits(shapes: &[Shape], [before, after]: [u128; 2], count: u16, target: Target) -> bool {
     let Some((&(width, is_read, is_written), rest)) = shapes.split_first() else { return true };
-    let starts = (0..(count + 1).saturating_sub(width.into())).step_by(target.tuple_alignment(RegFile::Agpr, width).into());
+    let starts = (0..(count + 1).saturating_sub(width.into()))
+        .step_by(target.tuple_alignment(RegFile::Agpr, width).into());
     starts.map(|start| ((1 << width) - 1) << start).any(|mask: u128| {
         let (read, written) = (if is_read { mask } else { 0 }, if is_written { mask } else { 0 });
-        before & read == 0 && after & written == 0 && fits(rest, [before | read, after | written], count, target)
+        before & read == 0
+            && after & written == 0
+            && fits(rest, [before | read, after | written], count, target)
     })
 }
 
@@ -27,7 +30,11 @@ fn function(target: Target, shapes: &[Shape], clobbers: &[u16], rng: &mut Rng) -
         let mut operands = Vec::new();
         for &(width, is_read, is_written) in shapes {
             let mut add = |role| {
-                operands.push(Operand::new(role, function.new_tuple(Bank::Vector, width.into()), Place::AGPR));
+                operands.push(Operand::new(
+                    role,
+                    function.new_tuple(Bank::Vector, width.into()),
+                    Place::AGPR,
+                ));
                 operands.len() as u8 - 1
             };
             match (is_read, is_written) {
@@ -40,7 +47,9 @@ fn function(target: Target, shapes: &[Shape], clobbers: &[u16], rng: &mut Rng) -
                 (false, _) => add(Role::Def),
             };
         }
-        let alone = |role, operand: &Operand| Inst::new(Op::Asm(Vec::new()), vec![Operand { role, ..operand.clone() }]);
+        let alone = |role, operand: &Operand| {
+            Inst::new(Op::Asm(Vec::new()), vec![Operand { role, ..operand.clone() }])
+        };
         let inputs = operands.iter().filter(|operand| !operand.role.is_def());
         let mut insts: Vec<Inst> = inputs.map(|operand| alone(Role::Def, operand)).collect();
         let clobbers = Some(Box::new(clobbers.iter().map(|&index| Reg::agpr(index)).collect()));
@@ -69,7 +78,11 @@ fn the_minimum_is_enough_and_one_fewer_is_refused() {
 
         let attempt = |agprs| allocate(&mut function.clone(), &options(budget(100, 4, agprs), PinMode::Hard));
         attempt(minimum).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{function}"));
-        assert_eq!(attempt(minimum - 1).err().map(|error| error.kind), Some(ErrorKind::DoesNotFit), "seed {seed}");
+        assert_eq!(
+            attempt(minimum - 1).err().map(|error| error.kind),
+            Some(ErrorKind::DoesNotFit),
+            "seed {seed}"
+        );
     }
 }
 

@@ -19,7 +19,7 @@ fn budget(sgprs: u16, vgprs: u16, agprs: u16) -> Budget {
 }
 
 /// A function of one block.
-fn straight(target: Target, insts: impl FnOnce(&mut Function) -> Vec<Inst>) -> Function {
+pub fn straight(target: Target, insts: impl FnOnce(&mut Function) -> Vec<Inst>) -> Function {
     let mut function = Function::new(target.into());
     let block = function.blocks.push(Default::default());
     function.blocks[block].insts = insts(&mut function);
@@ -32,13 +32,19 @@ fn random_functions_are_allocated_within_their_budgets() {
         let (original, budget) = random::function(seed, 60);
         let mode = MODES[seed as usize % 3];
         let result = allocate(&mut original.clone(), &options(budget, mode));
-        let (code, pins) = result.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{budget:?}\n{original}"));
+        let (code, pins) =
+            result.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{budget:?}\n{original}"));
         for file in RegFile::ALL {
             let pinned = pins.iter().filter_map(|pin| pin.fate.reg()).filter(|reg| reg.file == file);
-            let ceiling = pinned.map(|reg| reg.end()).filter(|_| mode == PinMode::Hard).fold(budget.of(file), u16::max);
+            let ceiling =
+                pinned.map(|reg| reg.end()).filter(|_| mode == PinMode::Hard).fold(budget.of(file), u16::max);
             assert!(code.used.end(file) <= ceiling, "seed {seed}: {:?} exceeds {budget:?}", code.used);
         }
-        let markers = code.blocks.values().flat_map(|block| &block.items).filter(|item| matches!(item, Item::PinMarker { .. }));
+        let markers = code
+            .blocks
+            .values()
+            .flat_map(|block| &block.items)
+            .filter(|item| matches!(item, Item::PinMarker { .. }));
         assert_eq!(markers.count(), pins.iter().filter(|pin| pin.fate.reg().is_some()).count());
     }
 }
@@ -47,7 +53,8 @@ fn random_functions_are_allocated_within_their_budgets() {
 fn allocation_is_deterministic() {
     for seed in 0..20 {
         let (function, budget) = random::function(seed, 100);
-        let [first, second] = [(); 2].map(|()| format!("{:?}", allocate(&mut function.clone(), &options(budget, PinMode::Hard))));
+        let [first, second] = [(); 2]
+            .map(|()| format!("{:?}", allocate(&mut function.clone(), &options(budget, PinMode::Hard))));
         assert_eq!(first, second);
     }
 }
@@ -59,7 +66,9 @@ fn slicing_and_joining_tuples_takes_no_copies() {
         let whole = low.iter().chain(&high).copied().collect();
         let middle = [low[2], low[3], high[0]].into_iter().collect();
         let operands = [(Role::Def, high), (Role::Def, low), (Role::Use, middle), (Role::Use, whole)];
-        operands.map(|(role, dwords)| Inst::new(random::nop(), vec![Operand::new(role, dwords, Place::VGPR)])).into()
+        operands
+            .map(|(role, dwords)| Inst::new(random::nop(), vec![Operand::new(role, dwords, Place::VGPR)]))
+            .into()
     });
     let (code, _) = allocate(&mut function, &options(budget(100, 256, 256), PinMode::Hard)).unwrap();
     assert_eq!(code.blocks.values().map(|block| block.items.len()).sum::<usize>(), 4);
@@ -71,7 +80,8 @@ fn asm_may_take_the_vgpr_that_holds_spilled_sgprs() {
     let mut function = straight(Target::Gfx1100, |function| {
         let scalars = [(); 3].map(|()| function.new_tuple(Bank::Scalar, 8));
         let vectors = function.new_tuple(Bank::Vector, 16);
-        let asm = |role, dwords, place| Inst::new(Op::Asm(Vec::new()), vec![Operand::new(role, dwords, place)]);
+        let asm =
+            |role, dwords, place| Inst::new(Op::Asm(Vec::new()), vec![Operand::new(role, dwords, place)]);
         let mut insts = Vec::from(scalars.clone().map(|dwords| asm(Role::Def, dwords, Place::SGPR)));
         insts.push(asm(Role::Def, vectors.clone(), Place::VGPR));
         insts.extend(scalars.map(|dwords| asm(Role::Use, dwords, Place::SGPR)));

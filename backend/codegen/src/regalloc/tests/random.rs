@@ -12,7 +12,8 @@ pub fn function(seed: u64, size: usize) -> (Function, Budget) {
     let machine = rng.choice(Machine::all().collect::<Vec<_>>()).unwrap();
     let [sgprs, vgprs, agprs] = [(); 3].map(|()| rng.choice([16, 20, 32, 64, 100]).unwrap());
     let agprs = if machine.target.has_agprs() && rng.u8(..5) > 0 { agprs } else { 0 };
-    let budget = Budget { sgprs, vgprs, agprs, pin_vgprs: 128, pin_agprs: 128, pin_total: vgprs + agprs + 32 };
+    let budget =
+        Budget { sgprs, vgprs, agprs, pin_vgprs: 128, pin_agprs: 128, pin_total: vgprs + agprs + 32 };
     let mut function = Function::new(machine);
     function.reserved.insert(Reg::sgprs(0, rng.u8(..=4)));
     let block = function.blocks.push(Default::default());
@@ -40,7 +41,8 @@ struct Builder {
 
 impl Builder {
     fn entry(&mut self) {
-        let operands = [Reg::sgprs(4, 6), Reg::vgprs(0, 3)].map(|reg| self.def(Place::Fixed(reg), reg.dwords));
+        let operands =
+            [Reg::sgprs(4, 6), Reg::vgprs(0, 3)].map(|reg| self.def(Place::Fixed(reg), reg.dwords));
         self.push(Inst::new(Op::Entry, operands.into()));
     }
 
@@ -102,7 +104,9 @@ impl Builder {
     }
 
     fn phi_banks(&mut self, vector_only: bool) -> Vec<Bank> {
-        (0..self.rng.u32(..12)).map(|_| if vector_only || self.rng.bool() { Bank::Vector } else { Bank::Scalar }).collect()
+        (0..self.rng.u32(..12))
+            .map(|_| if vector_only || self.rng.bool() { Bank::Vector } else { Bank::Scalar })
+            .collect()
     }
 
     fn start_block(&mut self, linear: &[BlockId], logical: &[BlockId]) -> BlockId {
@@ -127,9 +131,15 @@ impl Builder {
         for _ in 0..self.rng.u32(1..7) {
             let file = self.rng.choice([RegFile::Sgpr, RegFile::Vgpr, RegFile::Vgpr, RegFile::Agpr]).unwrap();
             let width = self.rng.choice([1, 1, 1, 1, 2, 2, 3, 4, 5, 8, 16, 32]).unwrap();
-            let Some(left) = room[file as usize].checked_sub(u16::from(width).next_multiple_of(4)) else { continue };
+            let Some(left) = room[file as usize].checked_sub(u16::from(width).next_multiple_of(4)) else {
+                continue;
+            };
             room[file as usize] = left;
-            let place = if file == RegFile::Vgpr && self.rng.u8(..3) == 0 { Place::AnyVector } else { Place::In(file) };
+            let place = if file == RegFile::Vgpr && self.rng.u8(..3) == 0 {
+                Place::AnyVector
+            } else {
+                Place::In(file)
+            };
             if self.rng.bool() {
                 operands.push(self.usage(place, width));
                 continue;
@@ -183,7 +193,8 @@ impl Builder {
     /// Neighbours in the scope, as a slice of a tuple would be, or any dwords at all.
     fn usage(&mut self, place: Place, width: u8) -> Operand {
         let start = if self.rng.bool() { self.recent_index() } else { self.scope.len() };
-        let neighbours = self.scope[start..].iter().copied().filter(|dword| dword.bank() == Some(place.bank()));
+        let neighbours =
+            self.scope[start..].iter().copied().filter(|dword| dword.bank() == Some(place.bank()));
         let mut dwords: Tuple = neighbours.take(width.into()).collect();
         dwords.resize_with(width.into(), || self.any_dword(place.bank()));
         Operand::new(Role::Use, dwords, place)
