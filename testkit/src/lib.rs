@@ -58,3 +58,12 @@ pub fn pipe(program: &str, args: &[&str], input: &str) -> Result<String, String>
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
 }
+
+/// How many cases a seeded test runs: `WAVECHECK_TEST_CASES`, or else `default`.
+///
+/// # Panics
+/// If the variable is set and is not a number.
+pub fn cases(default: u64) -> u64 {
+    std::env::var("WAVECHECK_TEST_CASES")
+        .map_or(default, |count| count.parse().expect("WAVECHECK_TEST_CASES is a number"))
+}
