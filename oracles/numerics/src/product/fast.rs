@@ -8,7 +8,7 @@ use wavecheck_isa::Target;
 
 use super::operand::Operand;
 use super::plain::fits;
-use super::{MAX_ELEMENTS, MAX_K, Product, ProductMode, Register, Workspace};
+use super::{MAX_ELEMENTS, MAX_K, Product, ProductMode, Register, SCALE_RUN, Scales, Workspace};
 use crate::Format;
 use crate::real::exponent_of;
 use crate::simd::vectorised;
@@ -70,14 +70,8 @@ impl Product {
         for (operand, values) in [&self.a, &self.b, &self.c].into_iter().zip(singles.iter_mut()) {
             unpack_normals(operand, registers, self.lanes, values)?;
         }
-        for ((scale, pairs), values) in self.scales.iter().zip(singles.iter_mut()) {
-            let format = scale.format?;
-            for &[at, scale_at] in pairs {
-                let value = &mut values[usize::from(at)];
-                let scaled = f64::from(*value) * format.decode(scale.field(registers, scale_at.into()));
-                *value = scaled as f32;
-                (scaled == 0.0 || value.is_normal()).then_some(())?;
-            }
+        for (scales, values) in self.scales.iter().zip(singles.iter_mut()) {
+            apply_scales(scales, registers, values)?;
         }
         let a = Extent::of(&singles[0][..self.a.len()]);
         let b = Extent::of(&singles[1][..self.b.len()]);
@@ -87,30 +81,24 @@ impl Product {
         (fits(total, c.grid.min(a.grid + b.grid), self.d.format?) && !has_bad_sign).then_some(())
     }
 
-    /// Adds `A * B` to the third matrix, four strips at a time so that their additions overlap.
+    /// Adds `A * B` to the third matrix.
     #[inline(always)]
     fn multiply<const WIDTH: usize>(&self, space: &mut Workspace) {
         let [a, b, sums] = &mut space.singles;
-        let mut selected = [[0; MAX_K]; 4];
-        for strips in self.strips.as_chunks::<4>().0 {
-            let mut factors = [(&[][..], &[][..]); 4];
-            let mut totals = [[0.0; WIDTH]; 4];
-            for (i, selected) in selected.iter_mut().enumerate() {
-                factors[i] = self.factors_of(strips[i], &space.registers, selected);
-                totals[i].copy_from_slice(&sums[strips[i].result..][..WIDTH]);
-            }
-            for k in 0..self.op.stored_k() as usize {
-                for (total, (row, column)) in totals.iter_mut().zip(factors) {
-                    let left = a[usize::from(row[k]) % MAX_ELEMENTS];
-                    let right = &b[usize::from(column[k]) % (MAX_ELEMENTS / 2)..][..WIDTH];
-                    for j in 0..WIDTH {
-                        total[j] += left * right[j];
-                    }
+        let mut selected = [0; MAX_K];
+        for &strip in &self.strips {
+            let (row, column) = self.factors_of(strip, &space.registers, &mut selected);
+            let Some(sums) = sums[strip.result..].first_chunk_mut::<WIDTH>() else { continue };
+            let mut total = *sums;
+            for (&in_a, &in_b) in row.iter().zip(column) {
+                // The remainders change nothing, but spare the loop its bounds checks.
+                let left = a[usize::from(in_a) % MAX_ELEMENTS];
+                let right = &b[usize::from(in_b) % (MAX_ELEMENTS / 2)..][..WIDTH];
+                for j in 0..WIDTH {
+                    total[j] += left * right[j];
                 }
             }
-            for (strip, total) in strips.iter().zip(&totals) {
-                sums[strip.result..][..WIDTH].copy_from_slice(total);
-            }
+            *sums = total;
         }
     }
 
@@ -169,7 +157,8 @@ fn unpack(
     }
 }
 
-/// Unpacks a float operand, unless it holds anything but zeros and normal numbers.
+/// Unpacks an operand of floats of up to 32 bits. Anything but a zero or a normal number becomes an
+/// infinity, which no format fits.
 #[inline(always)]
 fn unpack_normals(
     operand: &Operand,
@@ -183,7 +172,6 @@ fn unpack_normals(
     let smallest = 1 << format.fraction_bits();
     let normal_span = format.largest() as u32 - smallest;
     let zero_bits = if format.is_nan(format.sign_bit()) { u32::MAX } else { !sign };
-    // Anything else becomes an infinity, which no format fits.
     unpack(operand, all, lanes, values, |bits| {
         let magnitude = bits & !sign;
         let other = if bits & zero_bits == 0 { 0 } else { f32::INFINITY.to_bits() };
@@ -191,6 +179,26 @@ fn unpack_normals(
         let wide = if is_normal { (magnitude << shift).wrapping_add(rebias) } else { other };
         f32::from_bits(wide | (bits & sign) << sign_shift)
     });
+    Some(())
+}
+
+/// Scales small floats. A scale that might take one out of the normal range makes it NaN, which no
+/// format fits.
+#[inline(always)]
+fn apply_scales(scales: &Scales, all: &[[Register; 32]], values: &mut Singles) -> Option<()> {
+    let format = scales.operand.format?;
+    let mut factors = [0.0; 256];
+    for (position, factor) in factors[..scales.operand.len()].iter_mut().enumerate() {
+        let scale = format.decode(scales.operand.field(all, position));
+        *factor = if exponent_of(scale).abs() < 100 { scale as f32 } else { f32::NAN };
+    }
+    for &[at, scale_at] in &scales.runs {
+        let factors: [f32; SCALE_RUN] = *factors[scale_at.into()..].first_chunk()?;
+        let values: &mut [f32; SCALE_RUN] = values[at.into()..].first_chunk_mut()?;
+        for lane in 0..SCALE_RUN {
+            values[lane] *= factors[lane];
+        }
+    }
     Some(())
 }
 

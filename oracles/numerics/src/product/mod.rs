@@ -50,8 +50,8 @@ pub struct Product {
     c: Operand,
     d: Operand,
     index: Option<Operand>,
-    /// The scales of A and of B, each with the positions of a factor and its scale.
-    scales: Vec<(Operand, Vec<[Position; 2]>)>,
+    /// The scales of A and of B, if there are any.
+    scales: Vec<Scales>,
     strips: Vec<Strip>,
     /// How many results a strip has.
     strip_width: usize,
@@ -75,6 +75,23 @@ struct Strip {
     column: usize,
     /// The position of the first result.
     result: usize,
+}
+
+/// The scales of one matrix.
+#[derive(Debug)]
+struct Scales {
+    operand: Operand,
+    /// The positions of [`SCALE_RUN`] values in neighbouring lanes, and of their scales.
+    runs: Vec<[Position; 2]>,
+}
+
+const SCALE_RUN: usize = 16;
+
+impl Scales {
+    /// The position of each value, and of its scale.
+    fn pairs(&self) -> impl Iterator<Item = [usize; 2]> {
+        self.runs.iter().flat_map(|run| (0..SCALE_RUN).map(|lane| run.map(|at| usize::from(at) + lane)))
+    }
 }
 
 /// The most elements that an operand has, and the longest K.
@@ -164,7 +181,7 @@ impl Product {
         compute: impl FnOnce(&mut Workspace) -> R,
     ) -> R {
         WORKSPACE.with_borrow_mut(|space| {
-            let scales = self.scales.iter().map(|(scale, _)| scale);
+            let scales = self.scales.iter().map(|scales| &scales.operand);
             for operand in [&self.a, &self.b, &self.c].into_iter().chain(&self.index).chain(scales) {
                 let registers = &mut space.registers[operand.role as usize][..operand.registers];
                 registers.iter_mut().enumerate().for_each(|(i, register)| read(operand.role, i, register));
@@ -203,12 +220,10 @@ impl Product {
 
     fn plan_scales(&mut self, size: u32, of_a: Operand, of_b: Operand) {
         let (shape, a, b) = (self.op.shape, &self.a, &self.b);
-        let elements = |across| (0..across).flat_map(|i| (0..shape.k).map(move |k| (i, k)));
-        let a_pairs =
-            elements(shape.m).map(|(i, k)| [a.position(0, i, k), of_a.position(0, i, k / size)]).collect();
-        let b_pairs =
-            elements(shape.n).map(|(j, k)| [b.position(0, k, j), of_b.position(0, k / size, j)]).collect();
-        self.scales = vec![(of_a, a_pairs), (of_b, b_pairs)];
+        let runs = |across| (0..across).step_by(SCALE_RUN).flat_map(|i| (0..shape.k).map(move |k| (i, k)));
+        let in_a = runs(shape.m).map(|(i, k)| [a.position(0, i, k), of_a.position(0, i, k / size)]).collect();
+        let in_b = runs(shape.n).map(|(j, k)| [b.position(0, k, j), of_b.position(0, k / size, j)]).collect();
+        self.scales = vec![Scales { operand: of_a, runs: in_a }, Scales { operand: of_b, runs: in_b }];
     }
 
     /// The positions of a strip's values of A, and of the values of B's first column that they

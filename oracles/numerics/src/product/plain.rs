@@ -43,11 +43,11 @@ impl Product {
                 *factor = adder.factor(format, operand.element(registers, position), mode);
             }
         }
-        for ((scale, pairs), factors) in self.scales.iter().zip(factors) {
-            let Some(format) = scale.format else { continue };
-            for &[at, scale_at] in pairs {
-                let scale = format.decode(scale.field(registers, scale_at.into()));
-                let factor = &mut factors[usize::from(at)];
+        for (scales, factors) in self.scales.iter().zip(factors) {
+            let Some(format) = scales.operand.format else { continue };
+            for [at, scale_at] in scales.pairs() {
+                let scale = format.decode(scales.operand.field(registers, scale_at));
+                let factor = &mut factors[at];
                 factor.value *= scale;
                 factor.exponent += exponent_of(scale);
             }

@@ -11,7 +11,7 @@ type Operands = [[Register; 32]; 7];
 /// Calls `check` on every undisputed float instruction, with random modifiers and exact operands.
 fn for_each_product(mut check: impl FnMut(&Product, ExactInputs, &mut Operands, &mut fastrand::Rng)) {
     let mut rng = fastrand::Rng::with_seed(1);
-    for _ in 0..2 {
+    for _ in 0..wavecheck_testkit::cases(2) {
         for machine in Machine::all() {
             for op in MatrixOp::all(machine.target)
                 .iter()
@@ -79,7 +79,7 @@ fn masked_operands_stay_exact_for_the_longest_chain() {
         // The largest magnitudes, all of one sign, are the worst case.
         for operand in [&product.a, &product.b, &product.c]
             .into_iter()
-            .chain(product.scales.iter().map(|(scale, _)| scale))
+            .chain(product.scales.iter().map(|scales| &scales.operand))
         {
             for (register, dwords) in (0..).zip(&mut operands[operand.role as usize][..operand.registers]) {
                 let mask = exact.mask(operand.role, register);

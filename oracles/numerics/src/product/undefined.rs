@@ -1,7 +1,6 @@
 //! Works out which results depend on undefined inputs.
 
-use super::operand::Operand;
-use super::{MAX_ELEMENTS, Position, Product, Workspace};
+use super::{MAX_ELEMENTS, Product, Workspace};
 
 impl Product {
     /// Marks each result whose row of A, column of B or element of C has an undefined bit. A sparse
@@ -12,14 +11,15 @@ impl Product {
         for (operand, flags) in [&self.a, &self.b].into_iter().zip(&mut undefined) {
             (0..operand.len()).for_each(|position| flags[position] = operand.field(registers, position) != 0);
         }
-        let mut taint = |side: usize, operand: &Operand, [at, from]: [Position; 2]| {
-            undefined[side][usize::from(at)] |= operand.field(registers, from.into()) != 0;
-        };
         if let Some(index) = &self.index {
-            self.a_rows.iter().zip(&self.index_rows).for_each(|(&at, &from)| taint(0, index, [at, from]));
+            for (&at, &index_at) in self.a_rows.iter().zip(&self.index_rows) {
+                undefined[0][usize::from(at)] |= index.field(registers, index_at.into()) != 0;
+            }
         }
-        for (side, (scale, pairs)) in self.scales.iter().enumerate() {
-            pairs.iter().for_each(|&pair| taint(side, scale, pair));
+        for (scales, flags) in self.scales.iter().zip(&mut undefined) {
+            for [at, scale_at] in scales.pairs() {
+                flags[at] |= scales.operand.field(registers, scale_at) != 0;
+            }
         }
 
         let [a, b] = &undefined;
