@@ -42,6 +42,7 @@ features! {
     Pack "arith/pack",
     TargetIntrinsic "arith/target-intrinsic",
     Float "arith/float",
+    BFloat "arith/bfloat",
     FloatCompare "arith/float-compare",
     FloatToInt "arith/float-to-int",
 
@@ -172,6 +173,14 @@ impl Features {
 
     pub fn insert(&mut self, feature: Feature) {
         self.0[feature as usize / 32] |= 1 << (feature as usize % 32);
+    }
+}
+
+impl FromIterator<Feature> for Features {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
+        let mut set = Self::default();
+        features.into_iter().for_each(|feature| set.insert(feature));
+        set
     }
 }
 

@@ -14,8 +14,9 @@ use crate::{Expectation, Feature, Features};
 
 /// The bytes of one statement: its family, its row and its dice.
 pub const STATEMENT_BYTES: usize = 2 + Dice::BYTES;
-/// Bytes for statements past this many are ignored.
+/// A case ends at this many statements or values, whatever bytes are left.
 const MAX_STATEMENTS: u32 = 256;
+const MAX_VALUES: u32 = 2000;
 /// How deep statements nest, counting through calls.
 const MAX_NESTING: u32 = 4;
 
@@ -163,7 +164,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.bytes.is_empty() || self.statements == MAX_STATEMENTS
+        self.bytes.is_empty() || self.statements == MAX_STATEMENTS || self.ir.size() >= MAX_VALUES
     }
 
     /// Whether the current statement may hold others.

@@ -6,7 +6,7 @@ use wavecheck_isa::{Machine, Target};
 use crate::dice::Dice;
 use crate::families::Mix;
 use crate::registers::Attributes;
-use crate::{Config, Flags, Passes, Profile};
+use crate::{Config, Feature, Features, Flags, Passes, Profile};
 
 pub struct Plan {
     pub machine: Machine,
@@ -19,10 +19,8 @@ pub struct Plan {
     pub mix: Mix,
     /// The share of statements that work only on uniform values.
     pub uniform_percent: u32,
-    /// Whether parameters may be `inreg`.
-    pub inreg: bool,
-    /// Whether the case may hold an asm statement that a compiler should refuse.
-    pub refusable: bool,
+    /// Features that the case does without.
+    omitted: Features,
     /// The kernel's attributes.
     pub attributes: Attributes,
 }
@@ -37,10 +35,10 @@ impl Plan {
         let machine = choose_machine(&mut Dice::take(bytes), config);
         let mut dice = Dice::take(bytes);
         let mix = Mix::choose(&mut dice, &config.profiles);
-        let (uniform_percent, inreg, refusable) =
-            (dice.pick(&[5, 20, 20, 35, 70]), dice.percent(40), dice.percent(5));
+        let uniform_percent = dice.pick(&[5, 20, 20, 35, 70]);
         let mut dice = Dice::take(bytes);
         let (flags, passes) = (choose_flags(&mut dice), choose_passes(&mut dice, &mix));
+        let omitted = choose_omissions(&mut dice, flags);
         let (block, groups) = choose_launch(&mut Dice::take(bytes), machine, &mix);
         let attributes = Attributes::for_kernel(
             &mut Dice::take(bytes),
@@ -59,10 +57,13 @@ impl Plan {
             input_seed: Dice::take(bytes).bits() >> 32,
             mix,
             uniform_percent,
-            inreg,
-            refusable,
+            omitted,
             attributes,
         }
+    }
+
+    pub fn allows(&self, feature: Feature) -> bool {
+        !self.omitted.contains(feature)
     }
 
     /// The threads in a workgroup.
@@ -84,6 +85,26 @@ fn choose_flags(dice: &mut Dice) -> Flags {
         verify_machine_code: dice.percent(15),
         pins_as_asm: dice.percent(75),
     }
+}
+
+/// A compiler that stops at one feature shows nothing about the rest of the case. So the features
+/// that often stop LLVM are in only some cases, though every combination stays possible.
+fn choose_omissions(dice: &mut Dice, flags: Flags) -> Features {
+    use Feature::*;
+    const STOP_GLOBAL_ISEL: &[Feature] =
+        &[BFloat, AsmSgpr, Inreg, BooleanPhi, Switch, Unstructured, MultiExitLoop, Irreducible, EarlyReturn];
+    let chances: [(&[Feature], u32); 4] = [
+        (&[AsmOverBudget, AsmInvalid], 95),
+        (&[Inreg], 60),
+        (&[AsmSgpr], 15),
+        (STOP_GLOBAL_ISEL, if flags.global_isel { 85 } else { 0 }),
+    ];
+    chances
+        .into_iter()
+        .filter(|&(_, chance)| dice.percent(chance))
+        .flat_map(|(group, _)| group)
+        .copied()
+        .collect()
 }
 
 fn choose_passes(dice: &mut Dice, mix: &Mix) -> Passes {

@@ -4,6 +4,7 @@
 //! operand passes that debt on to the new result, and whatever is still owed when its scope ends
 //! is stored. So nothing that a case computes is dead.
 
+use crate::Feature;
 use crate::generator::Generator;
 use crate::text::{BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, Space, Spread, Ty, Value};
 
@@ -209,12 +210,19 @@ impl Generator<'_, '_> {
         let element = match self.dice.below(10) {
             0..=6 => self.dice.pick(&[I32, I32, I32, FLOAT]),
             _ if !dwords.is_power_of_two() => I32,
-            7 if dwords <= 16 => self.dice.pick(&[I16, I16, HALF, HALF, BFLOAT]),
+            7 if dwords <= 16 => self.half_type(),
             8 if (2..=4).contains(&dwords) => self.dice.pick(&POINTERS),
             _ if dwords >= 2 => self.dice.pick(&[I64, I64, DOUBLE]),
             _ => I32,
         };
         element.times(dwords * 32 / element.bits())
+    }
+
+    /// A type of 16 bits.
+    fn half_type(&mut self) -> Ty {
+        let is_bfloat = self.plan.allows(Feature::BFloat) && self.dice.percent(20);
+        self.note_if(is_bfloat, Feature::BFloat);
+        if is_bfloat { BFLOAT } else { self.dice.pick(&[I16, HALF]) }
     }
 
     /// A tuple width, most often a small one, of at most `limit` dwords.
@@ -231,7 +239,8 @@ impl Generator<'_, '_> {
     /// Any type of at most `limit` dwords.
     pub fn any_type(&mut self, limit: u32) -> Ty {
         if self.dice.percent(20) {
-            return self.dice.pick(&[I1, I1, I8, I16, I16, HALF, BFLOAT, I8.times(4), I8.times(2)]);
+            let half = self.half_type();
+            return self.dice.pick(&[I1, I1, I8, half, half, half, I8.times(4), I8.times(2)]);
         }
         let dwords = self.tuple_dwords(limit);
         self.type_of_dwords(dwords)

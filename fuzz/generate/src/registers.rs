@@ -114,7 +114,8 @@ impl Attributes {
                 (total - most.unwrap_or(least).next_multiple_of(4), least)
             }
         };
-        let sgprs = if facts.generation == Generation::Gfx9 { 800 / waves / 16 * 16 - 6 } else { u32::MAX };
+        let sgprs =
+            if facts.generation == Generation::Gfx9 { (800 / waves - 16) / 16 * 16 - 6 } else { u32::MAX };
         Ceilings { sgprs: sgprs.min(facts.sgprs.into()), vgprs: vgprs.min(facts.vgprs.into()), agprs }
     }
 }

@@ -84,7 +84,7 @@ impl Parameter {
 
 impl Signature {
     fn choose(g: &mut Generator, results: Vec<Ty>, allows_cell: bool) -> Rc<Self> {
-        let inreg_percent = if g.plan.inreg { g.dice.pick(&[30, 30, 90]) } else { 0 };
+        let inreg_percent = if g.plan.allows(Feature::Inreg) { g.dice.pick(&[30, 30, 90]) } else { 0 };
         let (count, width) = g.dice.pick(&[(1, 2), (2, 2), (2, 4), (3, 4), (4, 4), (3, 32), (8, 8)]);
         let mut parameters: Vec<_> = (0..count).map(|_| data_parameter(g, width, inreg_percent)).collect();
         let pointer = Ty::pointer(Space::Global);

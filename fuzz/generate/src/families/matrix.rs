@@ -1,7 +1,7 @@
 //! The `matrix` profile: chains of MFMA or WMMA on inputs whose products are exact.
 
 use wavecheck_isa::Target;
-use wavecheck_isa::matrix::{Element, Inputs, Intrinsic, IrScalar, IrType, Modifiers, Param, Role};
+use wavecheck_isa::matrix::{Intrinsic, IrScalar, IrType, Modifiers, Param, Role};
 use wavecheck_numerics::ExactInputs;
 
 use super::cfg::graph::{self, Shape};
@@ -22,6 +22,9 @@ pub const ROWS: &[Row] = &[
 const HEADROOM: u32 = 1 << 16;
 /// VGPRs to leave for addresses and the like when judging whether an instruction fits.
 const SPARE_VGPRS: u32 = 8;
+
+/// The first LLVM with gfx1250's matrix intrinsics.
+const GFX1250_WMMA_SINCE: u32 = 22;
 
 /// An intrinsic with its modifiers.
 #[derive(Clone, Copy)]
@@ -71,17 +74,15 @@ fn ty_of(ty: IrType) -> Ty {
     element.times(ty.count)
 }
 
-/// Whether the intrinsic is dense, is spelt this way in every LLVM under test, and fits the budget
+/// Whether the intrinsic is dense, is in every LLVM under test, and fits the budget
 /// with its result apart from its accumulator.
 fn is_usable(g: &Generator, intrinsic: &Intrinsic) -> bool {
     let (op, ceilings) = (intrinsic.op, g.frame.attributes.ceilings);
-    let is_recent = op.target == Target::Gfx1250
-        && (op.d.is_integer() || matches!(op.inputs, Inputs::F8f6f4 | Inputs::Fixed(Element::Fp4, _)));
     let dwords = |role| op.registers(role, g.plan.machine, &Modifiers::default());
     let (inputs, results) = (dwords(Role::A) + dwords(Role::B), dwords(Role::C) + dwords(Role::D));
     let fits = inputs + results + SPARE_VGPRS <= ceilings.vgprs
         && (ceilings.agprs == 0 || results <= ceilings.agprs);
-    !op.sparse && fits && (g.plan.llvm_major >= 22 || !is_recent)
+    !op.sparse && fits && (op.target != Target::Gfx1250 || g.plan.llvm_major >= GFX1250_WMMA_SINCE)
 }
 
 /// A few accumulators, updated in each node of a region that whole waves go through together.

@@ -111,7 +111,10 @@ pub fn choose(g: &Generator, [family, row]: [u8; 2]) -> &'static Row {
 
 /// One of the rows that apply here and have their bit set in `used`.
 fn choose_row(g: &Generator, rows: &'static [Row], used: u64, byte: u8) -> Option<&'static Row> {
-    let usable = rows.iter().enumerate().filter(|&(i, row)| used >> i & 1 == 1 && (row.applies)(g));
+    let usable = rows
+        .iter()
+        .enumerate()
+        .filter(|&(i, row)| used >> i & 1 == 1 && g.plan.allows(row.feature) && (row.applies)(g));
     weighted(usable.map(|(_, row)| (row, row.weight)), byte)
 }
 

@@ -56,9 +56,9 @@ fn fill(g: &mut Generator, file: RegFile) {
         return;
     }
     let mut left = match g.dice.below(4) {
-        0 => ceiling / 2,
+        0 => ceiling.div_ceil(2),
         1 => ceiling + g.dice.below(16),
-        _ => ceiling.saturating_sub(g.dice.below(24)),
+        _ => ceiling - g.dice.below(ceiling.min(24)),
     };
     g.note([Feature::SgprPressure, Feature::VgprPressure, Feature::AgprPressure][file as usize]);
     g.note_if(file == RegFile::Vgpr && left > 256, Feature::HighVgprs);

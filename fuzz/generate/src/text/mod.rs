@@ -17,6 +17,7 @@ pub struct Builder {
     functions: String,
     declarations: BTreeSet<String>,
     body: Body,
+    values: u32,
 }
 
 /// A function under construction.
@@ -121,8 +122,14 @@ impl Builder {
         result
     }
 
+    /// How many values the module has.
+    pub fn size(&self) -> u32 {
+        self.values
+    }
+
     /// Names a value that the caller defines, such as a parameter.
     pub fn fresh(&mut self, ty: Ty, spread: Spread) -> Value {
+        self.values += 1;
         self.body.values += 1;
         Value { ty, name: Name::Local(self.body.values), spread }
     }

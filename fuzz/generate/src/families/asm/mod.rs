@@ -27,7 +27,11 @@ pub const ROWS: &[Row] = &[
 const EITHER_FILE_SINCE: u32 = 22;
 
 fn may_be_refused(g: &Generator) -> bool {
-    g.plan.refusable && g.expectation == Expectation::Compiles
+    g.expectation == Expectation::Compiles
+}
+
+fn allows_sgprs(g: &Generator) -> bool {
+    g.allows_convergent() && g.plan.allows(Feature::AsmSgpr)
 }
 
 /// Chooses the operands of one statement so that they fit.

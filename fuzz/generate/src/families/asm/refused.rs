@@ -18,8 +18,10 @@ pub fn over_budget(g: &mut Generator) {
     statement.write_probe(g, true).into_iter().for_each(|result| g.offer(result));
 }
 
-/// Constraints that parse as IR but name nothing on the targets given, and their output's type.
-const INVALID: &[(&str, Ty, fn(Target) -> bool)] = &[
+/// A constraint that parses as IR, its output's type, and the targets on which it names nothing.
+type Invalid = (&'static str, Ty, fn(Target) -> bool);
+
+const INVALID: &[Invalid] = &[
     ("={v[1:2]}", I32.times(2), |target| target.facts().aligned_tuples),
     ("={a[3:6]}", I32.times(4), |target| target.facts().aligned_tuples),
     ("={s[1:2]}", I32.times(2), |_| true),

@@ -39,7 +39,7 @@ impl Room {
     /// Room for operands that take up to this share of each file.
     pub fn new(g: &Generator, percent: u32) -> Self {
         let ceilings = g.frame.attributes.ceilings;
-        let sgprs = if g.allows_convergent() { ceilings.sgprs - TOP_SGPRS } else { 0 };
+        let sgprs = if super::allows_sgprs(g) { ceilings.sgprs - TOP_SGPRS } else { 0 };
         let sizes = [sgprs, (ceilings.vgprs - TOP_VGPRS).min(NAMEABLE), ceilings.agprs];
         let mut taken = sizes.map(|size| vec![0; size as usize]);
         let scratch = if g.target().facts().architected_flat_scratch { 0..0 } else { SCRATCH_SGPRS };

@@ -85,7 +85,11 @@ impl Statement {
     }
 
     pub fn clobber(&mut self, regs: impl IntoIterator<Item = Reg>) {
-        self.clobbers.extend(regs);
+        for reg in regs {
+            if !self.clobbers.contains(&reg) {
+                self.clobbers.push(reg);
+            }
+        }
     }
 
     /// Whether some output depends on the inputs in vector registers.

@@ -80,6 +80,7 @@ fn variables(g: &mut Generator) -> Vec<Variable> {
             Some(last) if g.dice.flip() => (last.value.ty, last.spread),
             _ => {
                 let ty = if g.dice.flip() { g.dice.pick(&[I32, I32, I32, I32, I1]) } else { g.any_type(16) };
+                let ty = if ty == I1 && !g.plan.allows(Feature::BooleanPhi) { I32 } else { ty };
                 (ty, if g.dice.percent(20) { Spread::Wave } else { g.spread })
             }
         };
