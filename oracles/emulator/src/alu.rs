@@ -5,9 +5,9 @@
 //! operations that mix lanes or have operands wider than 64 bits.
 
 use crate::mode::Mode;
-use crate::simd::vectorised;
 use crate::vreg::{LANES, Vreg};
 use crate::word::{Word, low_bits};
+use wavecheck_numerics::simd::vectorised;
 
 pub(crate) const MAX_SOURCES: usize = 4;
 
@@ -66,6 +66,12 @@ impl Ty {
             Self::PairBf16 => Some(Self::Bf16),
             _ => None,
         }
+    }
+
+    /// Extends the low bits of a word, which are a value of this type, to 64.
+    #[inline(always)]
+    pub fn extend(self, value: Word) -> Word {
+        if self.is_signed() { value.signed(self.bits()) } else { value.low(self.bits()) }
     }
 
     /// Limits a signed 64-bit value to the range of this integer type, of up to 32 bits.
@@ -186,11 +192,8 @@ pub(crate) struct WholeWave {
     pub function: Box<WaveFunction>,
     /// The destination's old value is a further, last source.
     pub reads_result: bool,
-    /// Every lane is written, whatever EXEC holds.
+    /// It works on every lane, unless none is active.
     pub ignores_exec: bool,
-    /// The type and size in dwords of each source that is a constant, by position. A constant fills
-    /// every element. Without an entry it is one [`Ty::U32`].
-    pub constants: Vec<(Ty, u8)>,
 }
 
 /// Takes each source's registers, and fills in the result's, which start out defined but arbitrary.
@@ -198,7 +201,7 @@ pub(crate) type WaveFunction = dyn Fn(Mode, &[&[Vreg]], &mut [Vreg]) + Send + Sy
 
 impl WholeWave {
     pub fn new(function: impl Fn(Mode, &[&[Vreg]], &mut [Vreg]) + Send + Sync + 'static) -> Self {
-        Self { function: Box::new(function), reads_result: false, ignores_exec: false, constants: Vec::new() }
+        Self { function: Box::new(function), reads_result: false, ignores_exec: false }
     }
 }
 

@@ -1,0 +1,136 @@
+//! A module's decoded instructions, and the loop that runs them in one wave.
+
+use rustc_hash::FxHashSet;
+use wavecheck_isa::{Module, Opcode, Operand};
+use wavecheck_numerics::simd::vectorised;
+
+use crate::memory::Memory;
+use crate::ops::{self, Step, Workspace};
+use crate::stop::{Cause, Fault, Finding, Stop, Thread, Try, Unsupported};
+use crate::wave::{Extent, Status, Wave};
+
+pub(crate) struct Code {
+    /// One for each instruction.
+    steps: Vec<Step>,
+    /// The registers that the instructions name.
+    pub named: Extent,
+}
+
+impl Code {
+    pub fn decode(module: &Module) -> Result<Self, Unsupported> {
+        let unknown = module
+            .unknown
+            .iter()
+            .map(|it| Cause { line: it.line, message: format!("`{}` is unknown", it.name) });
+        let mut causes: Vec<_> = unknown.collect();
+        let mut steps = Vec::with_capacity(module.insts.len());
+        for (index, inst) in
+            module.insts.iter().enumerate().filter(|(_, inst)| inst.opcode != Opcode::Unknown)
+        {
+            match ops::decode(module, index) {
+                Ok(step) => steps.push(step),
+                Err(reason) => {
+                    let message =
+                        format!("`{}` is unsupported: {reason}", inst.opcode.mnemonic(module.machine.target));
+                    causes.push(Cause { line: inst.line, message });
+                }
+            }
+        }
+        if causes.is_empty() {
+            return Ok(Self { steps, named: named_registers(module) });
+        }
+        causes.sort_by_key(|cause| cause.line);
+        let mut seen = FxHashSet::default();
+        causes.retain(|cause| seen.insert(cause.message.clone()));
+        Err(Unsupported { causes })
+    }
+
+    pub fn is_past_end(&self, wave: &Wave) -> bool {
+        wave.pc >= self.steps.len()
+    }
+
+    /// Runs a wave until it stops running, leaves the code or has used its fuel, which is one unit an
+    /// instruction. After a fault, the wave's program counter is at the faulty instruction.
+    pub fn run(
+        &self,
+        module: &Module,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        workspace: &mut Workspace,
+        fuel: &mut u64,
+    ) -> Try {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut left, mut pc, mut outcome) = (*fuel, wave.pc, Ok(()));
+                while let (Some(step), 1..) = (self.steps.get(pc), left) {
+                    left -= 1;
+                    match advance(step, pc, module, wave, memory, workspace) {
+                        Ok(next) => pc = next,
+                        Err(fault) => outcome = Err(fault),
+                    }
+                    if outcome.is_err() || wave.status != Status::Running {
+                        break;
+                    }
+                }
+                (*fuel, wave.pc) = (left, pc);
+                outcome
+            },
+        )
+    }
+}
+
+/// Runs one step, and gives the index of the next.
+#[inline(always)]
+fn advance(
+    step: &Step,
+    pc: usize,
+    module: &Module,
+    wave: &mut Wave,
+    memory: &mut Memory,
+    workspace: &mut Workspace,
+) -> Try<usize> {
+    match step {
+        Step::Vector(op) => op.run(wave, workspace)?,
+        Step::Scalar(op) => op.run(wave)?,
+        Step::Nop => {}
+        Step::Branch(branch) => return Ok(branch.destination(wave)?.unwrap_or(pc + 1)),
+        Step::Jump(jump) => return jump.destination(wave, module),
+        Step::Wait(_) if !wave.has_loads_in_flight() => {}
+        Step::Wait(limits) => wave.wait(*limits, &mut memory.lds),
+        Step::Other(operation) => {
+            memory.line = module.insts[pc].line;
+            operation(wave, memory)?;
+        }
+    }
+    Ok(pc + 1)
+}
+
+fn named_registers(module: &Module) -> Extent {
+    let operands = module.insts.iter().flat_map(|inst| &inst.operands).copied().filter_map(Operand::reg);
+    operands.fold(Extent::default(), Extent::including)
+}
+
+/// An instruction as assembly writes it.
+pub(crate) fn text(module: &Module, index: usize) -> String {
+    let Some(inst) = module.insts.get(index) else { return String::new() };
+    match module.probe(inst) {
+        Some(probe) => probe.to_string(),
+        None => inst.display(module.machine, &module.exprs).to_string().trim().into(),
+    }
+}
+
+impl Fault {
+    /// Says where a fault happened.
+    pub fn at(self, module: &Module, index: usize, thread: Thread) -> Stop {
+        let Self { category, lane, message } = self;
+        let line = module.insts.get(index).map_or(0, |inst| inst.line);
+        match category {
+            None => Unsupported { causes: vec![Cause { line, message }] }.into(),
+            Some(category) => {
+                let (instruction, thread) = (text(module, index), Thread { lane, ..thread });
+                Stop::Finding(Finding { category, line, instruction, thread, message })
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A workgroup's LDS, and races on it.
+//!
+//! Barriers cut a run into epochs. Two waves race if they touch one byte in the same epoch and one of
+//! them changes it, unless an atomic meets another atomic or a load. (An atomic load is an ordinary
+//! instruction.) A wave that has used an atomic's result may hold a lock, so it is not checked again
+//! until its next barrier.
+
+use std::ops::Range;
+
+use super::{Data, Region};
+use crate::stop::{Category, Fault, Try};
+use crate::wave::Wave;
+
+/// The epoch of a load into LDS that no wait has covered yet.
+const IN_FLIGHT: u32 = u32::MAX;
+/// Hardware drops a store that is out of range, and Triton masks a lane by sending its store to
+/// `i32::MAX`, give or take an offset. Any other address out of range is a finding.
+const MASKING_ADDRESSES: Range<u32> = 0x7fff_0000..0x8010_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Write {
+    Plain,
+    Atomic,
+    /// The data comes from global memory, and arrives at some time before a wait covers it.
+    Async,
+}
+
+#[derive(Default)]
+pub(crate) struct Lds {
+    region: Region,
+    /// The last accesses to each byte. Empty while nothing can race.
+    accesses: Vec<Accesses>,
+    /// For each wave, the last epoch in which it may have synchronised through an atomic.
+    exempt: [u32; 32],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Accesses {
+    reads: Stamp,
+    writes: Stamp,
+    is_atomic: bool,
+}
+
+/// The waves that accessed a byte in one epoch.
+#[derive(Clone, Copy, Default)]
+struct Stamp {
+    epoch: u32,
+    waves: u32,
+    /// The line of the first access.
+    line: u32,
+}
+
+impl Stamp {
+    fn new(wave: &Wave, line: u32) -> Self {
+        Self { epoch: wave.signalled + 1, waves: 1 << wave.number, line }
+    }
+
+    fn join(&mut self, other: Stamp) {
+        if other.epoch > self.epoch {
+            *self = other;
+        } else {
+            self.waves |= other.waves;
+        }
+    }
+
+    /// The other waves whose access no barrier orders before what `wave` does now.
+    fn rivals(self, wave: &Wave) -> u32 {
+        if self.epoch > wave.passed { self.waves & !(1 << wave.number) } else { 0 }
+    }
+
+    #[cold]
+    fn race(self, wave: &Wave, address: usize, now: &str, earlier: &str) -> Box<Fault> {
+        let (other, line) = (self.rivals(wave).trailing_zeros(), self.line);
+        Category::Sync.fault(format_args!(
+            "race on LDS byte {address}: it is {now} here and {earlier} by wave {other} at line {line}, \
+             with no barrier between"
+        ))
+    }
+}
+
+impl Lds {
+    pub fn new(size: u32, waves: u32) -> Self {
+        let accesses = vec![Accesses::default(); if waves > 1 { size as usize } else { 0 }];
+        Self { region: Region::undefined(size as usize), accesses, exempt: [0; 32] }
+    }
+
+    pub fn load(&mut self, wave: &Wave, line: u32, address: u32, size: u32) -> Try<Data> {
+        let start = self.check(address, 1)?;
+        let (stamp, is_exempt) = (Stamp::new(wave, line), self.is_exempt(wave));
+        for (address, byte) in self.accesses.iter_mut().enumerate().skip(start).take(size as usize) {
+            let writes = byte.writes;
+            if writes.epoch == IN_FLIGHT {
+                return Err(Category::Sync.fault(format_args!(
+                    "LDS byte {address} is read before a wait covers the load at line {}",
+                    writes.line
+                )));
+            }
+            // A wave among the writers stored this very value itself.
+            if writes.rivals(wave) != 0 && writes.waves & stamp.waves == 0 && !byte.is_atomic && !is_exempt {
+                return Err(writes.race(wave, address, "read", "written"));
+            }
+            byte.reads.join(stamp);
+        }
+        Ok(self.region.load(start, size))
+    }
+
+    /// Reads for an atomic, whose store makes the checks.
+    pub fn peek(&self, address: u32, size: u32) -> Try<Data> {
+        Ok(self.region.load(self.check(address, size)?, size))
+    }
+
+    pub fn store(&mut self, wave: &Wave, line: u32, address: u32, size: u32, data: Data, how: Write) -> Try {
+        if MASKING_ADDRESSES.contains(&address) {
+            return Ok(());
+        }
+        let start = self.check(address, size)?;
+        if how == Write::Async {
+            self.accesses.resize(self.region.len(), Accesses::default());
+        }
+        if !self.accesses.is_empty() {
+            let old = self.region.load(start, size);
+            let changes = (old.bits ^ data.bits & !data.undefined) | (old.undefined ^ data.undefined);
+            for (address, change) in (start..start + size as usize).zip(changes.to_le_bytes()) {
+                self.record_write(wave, line, address, change != 0, how)?;
+            }
+        }
+        self.region.store(start, size, data);
+        Ok(())
+    }
+
+    fn record_write(&mut self, wave: &Wave, line: u32, address: usize, changes: bool, how: Write) -> Try {
+        let (is_atomic, is_exempt) = (how == Write::Atomic, self.is_exempt(wave));
+        let byte = &mut self.accesses[address];
+        if changes && !is_exempt {
+            if byte.writes.rivals(wave) != 0 && !(is_atomic && byte.is_atomic) {
+                return Err(byte.writes.race(wave, address, "written", "written"));
+            } else if byte.reads.rivals(wave) != 0 && !is_atomic {
+                return Err(byte.reads.race(wave, address, "written", "read"));
+            }
+        }
+        let stamp = Stamp::new(wave, line);
+        if changes {
+            byte.writes = if how == Write::Async { Stamp { epoch: IN_FLIGHT, ..stamp } } else { stamp };
+            byte.is_atomic = is_atomic;
+        } else if byte.writes.epoch > wave.passed {
+            byte.writes.waves |= stamp.waves;
+        }
+        Ok(())
+    }
+
+    /// Notes that a wait has covered a load into these bytes.
+    pub fn land(&mut self, wave: &Wave, bytes: Range<u32>) {
+        for byte in self.accesses.iter_mut().take(bytes.end as usize).skip(bytes.start as usize) {
+            if byte.writes.epoch == IN_FLIGHT {
+                byte.writes.epoch = wave.signalled + 1;
+            }
+        }
+    }
+
+    /// Notes that a wave has seen the result of an atomic.
+    pub fn synchronise(&mut self, wave: &Wave) {
+        self.exempt[wave.number as usize] = wave.passed + 1;
+    }
+
+    fn is_exempt(&self, wave: &Wave) -> bool {
+        self.exempt[wave.number as usize] > wave.passed
+    }
+
+    fn check(&self, address: u32, size: u32) -> Try<usize> {
+        let limit = self.region.len();
+        match address as usize + size as usize <= limit {
+            true => Ok(address as usize),
+            false => Err(Category::Resource.fault(format_args!(
+                "LDS address {} is outside the {limit} bytes that the launch allocates",
+                address as i32
+            ))),
+        }
+    }
+}

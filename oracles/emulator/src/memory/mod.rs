@@ -1,0 +1,193 @@
+//! Everything outside a wave that its instructions can reach.
+
+mod lds;
+mod region;
+
+use wavecheck_isa::Segment;
+use wavecheck_launch::{
+    DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, PinTrace, buffer_address, locate,
+};
+
+pub(crate) use lds::{Lds, Write};
+pub(crate) use region::{Data, Region};
+
+use crate::inline::{self, Space};
+use crate::stop::{Category, Fault, Try};
+use crate::wave::Wave;
+
+/// Where the memory behind the stacks lies. Adding a wave's offset to it carries into the high dword.
+pub(crate) const STACKS_ADDRESS: u64 = 0x4000_0000_0000 - 256;
+/// The distance between the memory behind the stacks of a workgroup's waves.
+const STACK_STRIDE: u64 = 1 << 26;
+/// The most stack that a lane can have.
+pub(crate) const MAX_STACK_BYTES: u32 = (STACK_STRIDE / 64) as u32;
+
+/// Where one lane's access goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Global(u64),
+    Lds(u32),
+    Private(u32),
+    /// A flat address in an inline-asm body, which only the host can resolve.
+    Hosted(u64),
+    /// Out of a buffer's range: loads give zero, and stores are dropped.
+    Nowhere,
+}
+
+#[derive(Default)]
+pub(crate) struct Memory<'a> {
+    /// By argument. Those that are not buffers are empty.
+    buffers: Vec<Region>,
+    kernarg: Region,
+    dispatch: Region,
+    /// The program's data sections, each with its address.
+    segments: Vec<(u64, Region)>,
+    pub lds: Lds,
+    /// The most barriers that any wave of the workgroup has signalled.
+    pub barriers: u32,
+    /// Stands in for all of the above while an inline-asm body runs.
+    host: Option<&'a mut dyn inline::Memory>,
+    /// The line of the instruction being run.
+    pub line: u32,
+    /// A global address, and the lane whose store has just covered it.
+    pub watched: Option<u64>,
+    pub watch_hit: Option<usize>,
+    pub pins: PinTrace,
+}
+
+/// What a wave adds to the launch's scratch address to reach the memory behind its own stack.
+pub(crate) fn stack_offset(wave: &Wave) -> u64 {
+    u64::from(wave.number + 1) * STACK_STRIDE
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(launch: &Launch, kernarg: Region, dispatch: Region, segments: &[Segment]) -> Self {
+        let mut buffers = vec![Region::default(); launch.args.len()];
+        for (arg, bytes) in launch.buffers() {
+            buffers[arg] = Region::defined(bytes);
+        }
+        let segments = segments.iter().map(|it| (it.address, Region::defined(&it.bytes))).collect();
+        Self { buffers, kernarg, dispatch, segments, ..Self::default() }
+    }
+
+    pub fn hosted(host: &'a mut dyn inline::Memory) -> Self {
+        Self { host: Some(host), ..Self::default() }
+    }
+
+    pub fn is_hosted(&self) -> bool {
+        self.host.is_some()
+    }
+
+    pub fn kernarg(&self) -> &Region {
+        &self.kernarg
+    }
+
+    pub fn into_observed(mut self, launch: &Launch) -> Observed {
+        let buffers = launch.buffers().map(|(arg, _)| {
+            let Region { bytes, undefined } = std::mem::take(&mut self.buffers[arg]);
+            ObservedBuffer { arg, bytes, undefined }
+        });
+        Observed { buffers: buffers.collect(), pins: self.pins }
+    }
+
+    /// A load need only start in bounds, since compilers widen loads. The rest is then undefined.
+    #[inline]
+    pub fn load(&mut self, wave: &mut Wave, lane: usize, place: Place, size: u32) -> Try<Data> {
+        match place {
+            Place::Nowhere => Ok(Data::default()),
+            _ if self.host.is_some() => self.ask_host(lane, place, size, None),
+            Place::Global(address) | Place::Hosted(address) => {
+                self.global(address, 1).map(|(region, offset)| region.load(offset, size))
+            }
+            Place::Lds(address) => self.lds.load(wave, self.line, address, size),
+            Place::Private(offset) => wave.load_private(lane, offset, size),
+        }
+    }
+
+    /// Loads a later part of an access that starts at `start`.
+    pub fn load_part(&mut self, start: u64, offset: u32, size: u32) -> Try<Data> {
+        match self.host {
+            Some(_) => self.ask_host(0, Place::Global(start.wrapping_add(offset.into())), size, None),
+            None => self.global(start, 1).map(|(region, start)| region.load(start + offset as usize, size)),
+        }
+    }
+
+    #[inline]
+    pub fn store(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        place: Place,
+        size: u32,
+        data: Data,
+        how: Write,
+    ) -> Try {
+        match place {
+            Place::Nowhere => Ok(()),
+            _ if self.host.is_some() => self.ask_host(lane, place, size, Some(data)).map(drop),
+            Place::Global(address) | Place::Hosted(address) => {
+                if self.watched.is_some_and(|watched| watched.wrapping_sub(address) < size.into()) {
+                    self.watch_hit = Some(lane);
+                }
+                self.global(address, size).map(|(region, offset)| region.store(offset, size, data))
+            }
+            Place::Lds(address) => self.lds.store(wave, self.line, address, size, data, how),
+            Place::Private(offset) => wave.store_private(lane, offset, size, data),
+        }
+    }
+
+    /// The region that holds `size` bytes at `address`, and their offset in it.
+    #[inline(always)]
+    fn global(&mut self, address: u64, size: u32) -> Try<(&mut Region, usize)> {
+        let buffer_count = self.buffers.len();
+        let (region, base) = match locate(address) {
+            Some((arg, _)) if arg < buffer_count => (&mut self.buffers[arg], buffer_address(arg)),
+            _ if address >= DISPATCH_ADDRESS => (&mut self.dispatch, DISPATCH_ADDRESS),
+            _ if address >= KERNARG_ADDRESS => (&mut self.kernarg, KERNARG_ADDRESS),
+            _ => match self
+                .segments
+                .iter_mut()
+                .find(|(base, it)| address.wrapping_sub(*base) < it.len() as u64)
+            {
+                Some((base, region)) => (region, *base),
+                None => return Err(outside_every_buffer(address, buffer_count)),
+            },
+        };
+        let offset = address.wrapping_sub(base);
+        match offset.saturating_add(size.into()) <= region.len() as u64 {
+            true => Ok((region, offset as usize)),
+            false => Err(outside_every_buffer(address, buffer_count)),
+        }
+    }
+
+    #[cold]
+    fn ask_host(&mut self, lane: usize, place: Place, size: u32, store: Option<Data>) -> Try<Data> {
+        let (space, address) = match place {
+            Place::Global(address) => (Space::Global, address),
+            Place::Hosted(address) => (Space::Flat, address),
+            Place::Lds(address) => (Space::Lds, address.into()),
+            Place::Private(offset) => (Space::Private, offset.into()),
+            Place::Nowhere => return Ok(Data::default()),
+        };
+        let (data, size) = (store.unwrap_or_default(), size as usize);
+        let (mut bits, mut undefined) = (data.bits.to_le_bytes(), data.undefined.to_le_bytes());
+        if let Some(host) = &mut self.host {
+            match store {
+                Some(_) => host.store(space, lane, address, &bits[..size], &undefined[..size]),
+                None => host.load(space, lane, address, &mut bits[..size], &mut undefined[..size]),
+            }
+            .map_err(|message| Category::Fault.fault(message))?;
+        }
+        Ok(Data { bits: u128::from_le_bytes(bits), undefined: u128::from_le_bytes(undefined) })
+    }
+}
+
+#[cold]
+fn outside_every_buffer(address: u64, buffer_count: usize) -> Box<Fault> {
+    let distances = (0..buffer_count).map(|arg| (address.wrapping_sub(buffer_address(arg)) as i64, arg));
+    let nearest = distances.min_by_key(|(distance, _)| distance.unsigned_abs());
+    Category::Fault.fault(match nearest.filter(|(distance, _)| distance.unsigned_abs() <= 1 << 33) {
+        Some((offset, arg)) => format!("offset {offset} is outside the buffer of argument {arg}"),
+        None => format!("address {address:#x} is outside every buffer"),
+    })
+}

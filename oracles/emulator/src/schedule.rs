@@ -1,0 +1,141 @@
+//! Runs a launch: workgroups one after another, and the waves of each in turns.
+
+use wavecheck_isa::Module;
+use wavecheck_launch::Observed;
+
+use crate::abi::Dispatch;
+use crate::code::Code;
+use crate::memory::{Lds, Memory};
+use crate::ops::Workspace;
+use crate::stop::{Category, Stop, Thread};
+use crate::wave::{Limits, Status, Wave};
+
+/// How many instructions a wave runs before the others get a turn, so that it can wait for them.
+const TURN: u64 = 1 << 14;
+
+/// Watches a run, one instruction at a time.
+pub(crate) trait Observer {
+    /// A global address whose stores are to be reported.
+    fn watched_address(&self) -> Option<u64> {
+        None
+    }
+
+    /// If the wave is to keep a history, the lane whose values go in it.
+    fn focus(&self, wave: Thread) -> Option<usize>;
+
+    /// Follows each instruction of a wave that keeps a history, even one that faults.
+    fn stepped(&mut self, thread: Thread, wave: &Wave, stored_watched: bool);
+
+    /// Follows each turn of any other wave in which a lane stored to the watched address.
+    fn stored(&mut self, _: Thread) {}
+}
+
+pub(crate) struct Scheduler<'a> {
+    module: &'a Module,
+    code: &'a Code,
+    dispatch: Dispatch<'a>,
+    memory: Memory<'static>,
+    workspace: Workspace,
+    max_steps: u64,
+    fuel: u64,
+    observer: Option<&'a mut dyn Observer>,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn run(
+        module: &'a Module,
+        code: &'a Code,
+        dispatch: Dispatch<'a>,
+        max_steps: u64,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Result<Observed, Stop> {
+        let (mut memory, launch) = (dispatch.memory()?, dispatch.launch);
+        memory.watched = observer.as_ref().and_then(|observer| observer.watched_address());
+        let workspace = Workspace::default();
+        let mut scheduler =
+            Self { module, code, dispatch, memory, workspace, max_steps, fuel: max_steps, observer };
+        let [width, height, depth] = launch.grid;
+        for index in 0..width * height * depth {
+            scheduler.run_workgroup([index % width, index / width % height, index / width / height])?;
+        }
+        Ok(scheduler.memory.into_observed(launch))
+    }
+
+    fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Stop> {
+        let count = self.dispatch.waves_per_workgroup();
+        let thread = |wave: u32| Thread { workgroup, wave, lane: None };
+        (self.memory.lds, self.memory.barriers) = (Lds::new(self.dispatch.lds_bytes(), count), 0);
+        let start = |wave| self.dispatch.start_wave(thread(wave), self.code.named, &self.memory);
+        let mut waves: Vec<Wave> = (0..count).map(start).collect();
+        while !waves.is_empty() {
+            for wave in waves.iter_mut().filter(|wave| wave.status != Status::AtBarrier) {
+                self.take_turn(wave, thread(wave.number))?;
+            }
+            // A wave that has ended no longer holds up a barrier, and a lone wave needs none.
+            waves.retain(|wave| wave.status != Status::Ended);
+            let signalled =
+                waves.iter().map(|wave| wave.signalled).min().filter(|_| count > 1).unwrap_or(u32::MAX);
+            for wave in
+                waves.iter_mut().filter(|wave| wave.status == Status::AtBarrier && wave.passed < signalled)
+            {
+                (wave.status, wave.passed) = (Status::Running, wave.passed + 1);
+            }
+            if let Some(wave) =
+                waves.first().filter(|_| waves.iter().all(|wave| wave.status == Status::AtBarrier))
+            {
+                let fault =
+                    Category::Fault.fault("every wave waits at a barrier that not all have signalled");
+                return Err(fault.at(self.module, wave.pc - 1, thread(wave.number)));
+            }
+        }
+        Ok(())
+    }
+
+    fn take_turn(&mut self, wave: &mut Wave, thread: Thread) -> Result<(), Stop> {
+        wave.status = Status::Running;
+        let turn = self.fuel.min(TURN);
+        let mut left = turn;
+        match self.observer.as_ref().and_then(|observer| observer.focus(thread)) {
+            Some(lane) => self.run_observed(wave, thread, lane, &mut left)?,
+            None => self.run_freely(wave, thread, &mut left)?,
+        }
+        if let (Some(observer), Some(lane)) = (&mut self.observer, self.memory.watch_hit.take()) {
+            observer.stored(Thread { lane: Some(lane as u32), ..thread });
+        }
+        self.fuel -= turn - left;
+        if wave.status == Status::Ended {
+            wave.wait(Limits::IDLE, &mut self.memory.lds);
+        } else if self.code.is_past_end(wave) {
+            let fault = Category::Fault.fault("execution runs past the end of the code");
+            return Err(fault.at(self.module, wave.pc.saturating_sub(1), thread));
+        } else if self.fuel == 0 {
+            return Err(Stop::Exhausted { line: self.module.insts[wave.pc].line, steps: self.max_steps });
+        }
+        Ok(())
+    }
+
+    fn run_freely(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {
+        let outcome = self.code.run(self.module, wave, &mut self.memory, &mut self.workspace, fuel);
+        outcome.map_err(|fault| fault.at(self.module, wave.pc, thread))
+    }
+
+    fn run_observed(
+        &mut self,
+        wave: &mut Wave,
+        thread: Thread,
+        lane: usize,
+        fuel: &mut u64,
+    ) -> Result<(), Stop> {
+        while *fuel > 0 && wave.status == Status::Running && !self.code.is_past_end(wave) {
+            *fuel -= 1;
+            wave.open_record();
+            let outcome = self.run_freely(wave, thread, &mut 1);
+            wave.close_record(lane);
+            if let Some(observer) = &mut self.observer {
+                observer.stepped(thread, wave, self.memory.watch_hit.take().is_some());
+            }
+            outcome?;
+        }
+        Ok(())
+    }
+}
