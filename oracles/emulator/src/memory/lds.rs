@@ -15,7 +15,7 @@ use crate::wave::Wave;
 const IN_FLIGHT: u32 = u32::MAX;
 /// Hardware drops a store that is out of range, and Triton masks a lane by sending its store to
 /// `i32::MAX`, give or take an offset. Any other address out of range is a finding.
-const MASKING_ADDRESSES: Range<u32> = 0x7fff_0000..0x8010_0000;
+pub(crate) const MASKING_ADDRESSES: Range<u32> = 0x7fff_0000..0x8010_0000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Write {

@@ -8,7 +8,7 @@ use wavecheck_launch::{
     DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, PinTrace, buffer_address, locate,
 };
 
-pub(crate) use lds::{Lds, Write};
+pub(crate) use lds::{Lds, MASKING_ADDRESSES, Write};
 pub(crate) use region::{Data, Region};
 
 use crate::inline::{self, Space};

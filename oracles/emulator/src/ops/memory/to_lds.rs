@@ -6,7 +6,7 @@ use wavecheck_isa::{LdsCopy, Reg, Role, Target, Width};
 
 use super::address::read_lanes;
 use super::{Access, extend};
-use crate::memory::{Place, Write};
+use crate::memory::{MASKING_ADDRESSES, Place, Write};
 use crate::ops::operands::ScalarSource;
 use crate::ops::{Decoded, Decoder, operation};
 use crate::stop::Try;
@@ -36,6 +36,8 @@ impl Decoder<'_> {
                 if copy == LdsCopy::AsyncStore {
                     let data = access.memory.load(access.wave, lane, Place::Lds(address), size)?;
                     return access.store(lane, 0, size, data);
+                } else if MASKING_ADDRESSES.contains(&address) {
+                    return Ok(());
                 }
                 let data = access.load(lane, 0, size)?;
                 let data = if size < 4 { extend(data, width).into() } else { data };
