@@ -1,0 +1,381 @@
+//! The form in which a kernel runs.
+//!
+//! Every IR value is a list of scalars, each in a [`Slot`] of the wave's register file. So vectors
+//! and aggregates need no operations of their own, and rearranging one costs nothing at run time.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use wavecheck_emulator::inline::Body;
+use wavecheck_isa::matrix::Role;
+use wavecheck_isa::probe::Probe;
+use wavecheck_isa::{Machine, Reg};
+use wavecheck_numerics::{Product, ProductMode};
+
+use crate::memory::{Contents, Sharing};
+use crate::scalar::{MAX_OPERANDS, Operation};
+use crate::value::{Scalar, Value};
+
+/// A kernel and all that it can reach.
+pub(crate) struct Code {
+    pub machine: Machine,
+    pub ops: Vec<Op>,
+    /// The IR line of each op.
+    pub lines: Vec<u32>,
+    /// Where each IR instruction ends, in order.
+    pub milestones: Vec<Milestone>,
+    /// The op at each label.
+    pub labels: Vec<u32>,
+    /// The kernel is first.
+    pub functions: Vec<Function>,
+    /// The size of the register file.
+    pub rows: u32,
+    pub constants: Vec<(Slot, Value)>,
+    /// The bytes of the kernel-argument segment that each parameter takes.
+    pub parameters: Vec<Range<usize>>,
+    /// The variables in global memory.
+    pub statics: Vec<(Contents, Sharing)>,
+    pub lds_sizes: Vec<usize>,
+}
+
+impl Code {
+    pub fn new(machine: Machine) -> Self {
+        let (ops, lines, milestones, labels, functions) = Default::default();
+        let (rows, constants, parameters, statics, lds_sizes) = Default::default();
+        Self {
+            machine,
+            ops,
+            lines,
+            milestones,
+            labels,
+            functions,
+            rows,
+            constants,
+            parameters,
+            statics,
+            lds_sizes,
+        }
+    }
+
+    pub fn hidden_argument_offset(&self) -> usize {
+        self.parameters.last().map_or(0, |last| last.end.next_multiple_of(8))
+    }
+}
+
+/// What a trace says of an IR instruction.
+#[derive(Debug)]
+pub(crate) struct Milestone {
+    /// The op before which its result is ready.
+    pub pc: usize,
+    pub line: u32,
+    /// The first scalar of the result.
+    pub result: Option<Slot>,
+}
+
+/// A scalar in the register file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Slot {
+    pub row: u32,
+    pub ty: Scalar,
+}
+
+/// The scalars of an IR value.
+pub(crate) type Slots = SmallVec<[Slot; 2]>;
+
+impl Slot {
+    pub fn dword(row: u32) -> Self {
+        Self { row, ty: Scalar::I32 }
+    }
+
+    pub fn rows(self) -> Range<u32> {
+        self.row..self.row + self.ty.rows()
+    }
+
+    /// The same rows, as a type that takes no more of them.
+    pub fn cast(self, ty: Scalar) -> Self {
+        Self { ty, ..self }
+    }
+}
+
+/// A place where lanes wait for each other. Of the lanes of one call, those at the least label run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Label(pub u32);
+
+#[derive(Debug, Default)]
+pub(crate) struct Function {
+    pub entry: Label,
+    /// The rows that a recursive call must preserve.
+    pub rows: Vec<u32>,
+    pub signature: Signature,
+}
+
+/// Equal for a call and a function that agree on how values are passed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Signature(pub usize);
+
+/// One step of all active lanes. Only the branches at the end of the list leave a block.
+pub(crate) enum Op {
+    Compute(Compute),
+    Copy(Move),
+    /// Assembles a scalar from bits of others.
+    Gather {
+        result: Slot,
+        pieces: Box<[Piece]>,
+    },
+    Query {
+        result: Slot,
+        query: Query,
+    },
+    /// Undefined behaviour, so described, unless the rule holds.
+    Require {
+        value: Slot,
+        rule: Rule,
+        violation: &'static str,
+    },
+    /// Poisons `result` unless it points into the same object as `base`.
+    InBounds {
+        result: Slot,
+        base: Slot,
+    },
+    /// Records the dwords of a pinned value.
+    Pin {
+        number: u32,
+        dwords: Box<[Slot]>,
+    },
+
+    Load(Box<Access>),
+    Store(Box<Access>),
+    Atomic(Box<Atomic>),
+    /// Copies from a pointer, or else repeats a byte.
+    Transfer {
+        to: Slot,
+        from: Slot,
+        length: Slot,
+        may_overlap: bool,
+    },
+    BufferAddress(Box<BufferAddress>),
+    Alloca {
+        result: Slot,
+        count: Slot,
+        size: u64,
+    },
+    Lifetime {
+        pointer: Slot,
+        starts: bool,
+    },
+    StackRestore(Slot),
+    Fence,
+    BarrierSignal,
+    BarrierWait,
+
+    /// Nothing that follows can be relied on, for the reason given.
+    Guess(&'static str),
+    /// What follows depends on which lanes run together, and the IR does not settle that here.
+    InIrreducibleCycle,
+    /// Undefined behaviour, so described, unless every lane of the wave is active.
+    RequireAllLanes(&'static str),
+    Shuffle(Box<Shuffle>),
+    /// Each lane sends `source` to the lane that `address` names within its `window` lanes.
+    Scatter {
+        result: Slot,
+        source: Slot,
+        address: Slot,
+        window: u32,
+    },
+    Transpose(Box<Transpose>),
+    FirstLane {
+        result: Slot,
+        source: Slot,
+    },
+    Ballot {
+        result: Slot,
+        condition: Slot,
+    },
+    /// Folds the active lanes, lowest first, onto `start` if there is one.
+    Reduce {
+        result: Slot,
+        source: Slot,
+        start: Option<Slot>,
+        operation: Operation,
+    },
+    Matrix(Box<Matrix>),
+    Probe(Box<ProbeCall>),
+    Asm(Box<AsmCall>),
+
+    /// Arguments and results are passed in rows that belong to no function.
+    Call {
+        target: Slot,
+        signature: Signature,
+    },
+    /// Ends the active lanes' part in the kernel, from any depth of calls.
+    EndProgram,
+    Jump(Edge),
+    Branch {
+        condition: Slot,
+        edges: [Edge; 2],
+    },
+    /// The cases are sorted, and index the edges. The first edge is the default.
+    Switch {
+        value: Slot,
+        cases: Box<[(u128, u32)]>,
+        edges: Box<[Edge]>,
+    },
+    Return,
+}
+
+#[derive(Debug)]
+pub(crate) struct Compute {
+    pub operation: Operation,
+    pub result: u32,
+    /// The first row of each operand, and past them that of the first again.
+    pub operands: [u32; MAX_OPERANDS],
+}
+
+/// A copy of one row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub to: u32,
+    pub from: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Edge {
+    /// The PHIs' copies, in an order that is safe.
+    pub moves: Box<[Move]>,
+    pub target: Label,
+}
+
+/// `length` bits from bit `from` of a row, which go to bit `at` of the result, within one row of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Piece {
+    pub row: u32,
+    pub from: u32,
+    pub length: u32,
+    pub at: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Query {
+    WorkitemId(usize),
+    WorkgroupId(usize),
+    WaveId,
+    LaneId,
+    StackDepth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rule {
+    True,
+    NotPoison,
+    Uniform,
+}
+
+/// The bytes that a load, store or atomic touches.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Location {
+    pub pointer: Slot,
+    pub size: usize,
+    pub align: u64,
+    /// Lanes in which this is false touch nothing, and load zero.
+    pub guard: Option<Slot>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Access {
+    pub location: Location,
+    /// Each scalar, with its offset in bytes.
+    pub fields: Vec<(Slot, usize)>,
+    /// The bytes that no field covers.
+    pub padding: Vec<Range<usize>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Atomic {
+    pub location: Location,
+    pub old: Slot,
+    /// Takes the old value and the operands. An atomic load has none.
+    pub update: Option<Operation>,
+    pub operands: [Slot; 2],
+    pub family: Family,
+    /// Whether anything reads `old`.
+    pub is_used: bool,
+}
+
+/// Atomic updates of one family give the same final value in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Commuting(&'static str),
+    /// Only if their operands are equal.
+    Repeated(&'static str),
+    /// Only if no order can round.
+    FloatSum,
+}
+
+/// Works out where `size` bytes of a buffer lie, and whether they are in its range.
+#[derive(Debug)]
+pub(crate) struct BufferAddress {
+    pub pointer: Slot,
+    pub in_range: Slot,
+    pub descriptor: Slot,
+    pub index: Option<Slot>,
+    pub offset: Slot,
+    pub scalar_offset: Slot,
+    pub constant_offset: u32,
+    pub size: u32,
+}
+
+/// Each lane takes a value from where `pick` says.
+#[derive(Debug)]
+pub(crate) struct Shuffle {
+    pub result: Slot,
+    pub source: Slot,
+    pub old: Slot,
+    /// Given a lane and its values of the controls.
+    pub pick: fn(u32, [u32; 4]) -> Pick,
+    pub controls: [Slot; 4],
+    /// What to take in place of an inactive lane.
+    pub if_inactive: Pick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pick {
+    Lane(u32),
+    Old,
+    Zero,
+    Open,
+}
+
+#[derive(Debug)]
+pub(crate) struct Transpose {
+    pub results: Vec<Slot>,
+    pub sources: Vec<Slot>,
+    /// The lane and element that a lane's element comes from.
+    pub origin: fn(usize, usize) -> (usize, usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Matrix {
+    pub product: Arc<Product>,
+    pub mode: ProductMode,
+    /// The dwords of each operand.
+    pub operands: Vec<(Role, Vec<Slot>)>,
+    pub results: Vec<Slot>,
+    /// Whether the bits of a result that the instruction does not write are C's.
+    pub keeps_c: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct ProbeCall {
+    pub probe: Probe,
+    /// The dwords of each of its operands.
+    pub operands: Vec<Slots>,
+}
+
+/// Inline asm of real instructions, with each dword of its operands in a register.
+pub(crate) struct AsmCall {
+    pub body: Body,
+    /// With the bits of the dword that the operand has.
+    pub inputs: Vec<(Reg, Slot, u32)>,
+    pub outputs: Vec<(Reg, Slot)>,
+}

@@ -1,0 +1,360 @@
+//! Loads, stores and the stack.
+
+use std::ops::Range;
+
+use super::registers::LANES;
+use super::{Dispatch, Wave};
+use crate::code::{Access, Location, Slot};
+use crate::memory::{Contents, ObjectId, Race, Sharing, address};
+use crate::stop::{Fault, undefined};
+use crate::value::{Scalar, Space, Value, lanes};
+
+/// Where each lane's access goes.
+pub(super) struct Targets {
+    /// The lanes that make it.
+    pub mask: u64,
+    /// Whether there are several, all at the same bytes.
+    pub together: bool,
+    pub objects: [ObjectId; LANES],
+    /// Into the object's contents.
+    pub offsets: [usize; LANES],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Read,
+    /// With whether it changes anything.
+    Write(bool),
+}
+
+impl Targets {
+    fn range(&self, lane: usize, size: usize) -> Range<usize> {
+        self.offsets[lane]..self.offsets[lane] + size
+    }
+
+    fn first_lane(&self) -> usize {
+        self.mask.trailing_zeros() as usize % LANES
+    }
+}
+
+impl Dispatch<'_> {
+    pub(super) fn load(&mut self, wave: &mut Wave, access: &Access) -> Result<(), Fault> {
+        let targets = self.locate(wave, &access.location, false)?;
+        let size = access.location.size;
+        self.track_all(wave, &targets, size, |_| Direction::Read)?;
+        let (registers, memory) = (&mut wave.registers, &self.memory);
+        let contents = |lane: usize| &memory[targets.objects[lane]].contents;
+        if self.options.fast_paths && targets.together && targets.mask == registers.exec() {
+            let lane = targets.first_lane();
+            for &(slot, offset) in &access.fields {
+                registers.broadcast(slot, contents(lane).read(targets.offsets[lane] + offset, slot.ty));
+            }
+            return Ok(());
+        }
+        for &(slot, _) in &access.fields {
+            if targets.mask == registers.exec() {
+                registers.make_exact(slot);
+            } else {
+                registers.broadcast(slot, Value::default());
+            }
+        }
+        let is_plain =
+            self.options.fast_paths && access.fields.iter().all(|(slot, _)| is_whole_bytes(slot.ty));
+        for lane in lanes(targets.mask) {
+            let (contents, range) = (contents(lane), targets.range(lane, size));
+            if is_plain && contents.is_exact(range.clone()) {
+                let bytes = &contents.bytes[range];
+                for &(slot, offset) in &access.fields {
+                    for (row, dword) in slot.rows().zip(bytes[offset..][..slot.ty.bytes()].chunks(4)) {
+                        registers.row_mut(row).0[lane] = little_endian(dword);
+                    }
+                }
+            } else {
+                for &(slot, offset) in &access.fields {
+                    registers.set(slot, lane, contents.read(range.start + offset, slot.ty));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, wave: &Wave, access: &Access) -> Result<(), Fault> {
+        let targets = self.locate(wave, &access.location, true)?;
+        let (registers, size) = (&wave.registers, access.location.size);
+        let is_data = |ty: Scalar| is_whole_bytes(ty) && !matches!(ty, Scalar::Pointer(_));
+        let mut plain = if self.options.fast_paths && access.padding.is_empty() { u64::MAX } else { 0 };
+        for (slot, _) in &access.fields {
+            plain &= if is_data(slot.ty) { !registers.inexact(slot.row) } else { 0 };
+        }
+        let mut changed = 0;
+        for lane in lanes(targets.mask) {
+            let (contents, range) =
+                (&mut self.memory[targets.objects[lane]].contents, targets.range(lane, size));
+            let mut changes = false;
+            if plain >> lane & 1 == 1 {
+                changes = contents.make_exact(range.clone());
+                let bytes = &mut contents.bytes[range];
+                for &(slot, offset) in &access.fields {
+                    for (row, dword) in slot.rows().zip(bytes[offset..][..slot.ty.bytes()].chunks_mut(4)) {
+                        changes |= replace_little_endian(dword, registers.row(row).0[lane]);
+                    }
+                }
+            } else {
+                for &(slot, offset) in &access.fields {
+                    changes |= contents.write(range.start + offset, slot.ty, registers.get(slot, lane));
+                }
+                access
+                    .padding
+                    .iter()
+                    .for_each(|gap| contents.forget(range.start + gap.start..range.start + gap.end));
+            }
+            changed |= u64::from(changes) << lane;
+        }
+        if targets.together && changed >> targets.first_lane() > 1 {
+            self.report_race(Race::Lanes, true)?;
+        }
+        self.track_all(wave, &targets, size, |lane| Direction::Write(changed >> lane & 1 == 1))
+    }
+
+    /// `memcpy`, `memmove` and `memset`.
+    pub(super) fn transfer(
+        &mut self,
+        wave: &Wave,
+        [to, from, length]: [Slot; 3],
+        may_overlap: bool,
+    ) -> Result<(), Fault> {
+        let (registers, mut copy) = (&wave.registers, Contents::default());
+        let together =
+            registers.exec().count_ones() > 1 && [to, from, length].iter().all(|&s| registers.is_uniform(s));
+        for lane in lanes(registers.exec()) {
+            let size = self.decide(registers.get(length, lane), "a length")?.try_into().unwrap_or(usize::MAX);
+            if size == 0 {
+                continue;
+            }
+            let (target, start) = self.locate_lane(wave, to, lane, size, true)?;
+            let by = (!together).then_some(lane);
+            if let Scalar::Pointer(_) = from.ty {
+                let (source, offset) = self.locate_lane(wave, from, lane, size, false)?;
+                if !may_overlap && source == target && (1..size).contains(&offset.abs_diff(start)) {
+                    return undefined("the operands of a memcpy overlap");
+                }
+                self.track(wave, source, offset..offset + size, by, Direction::Read)?;
+                self.memory[source].contents.extract(offset..offset + size, &mut copy);
+            } else {
+                copy.reset(size);
+                (0..size).for_each(|offset| _ = copy.write(offset, from.ty, registers.get(from, lane)));
+            }
+            let changes = self.memory[target].contents.insert(start, &copy);
+            self.track(wave, target, start..start + size, by, Direction::Write(changes))?;
+            self.steps += size as u64 / 64;
+        }
+        Ok(())
+    }
+
+    pub(super) fn alloca(
+        &mut self,
+        wave: &mut Wave,
+        result: Slot,
+        count: Slot,
+        size: u64,
+    ) -> Result<(), Fault> {
+        self.decide_all(wave, count, "the size of an alloca")?;
+        let most =
+            lanes(wave.registers.exec()).map(|lane| wave.registers.bits(count, lane)).max().unwrap_or(0);
+        let lanes = self.code.machine.lanes() as usize;
+        let address = self.memory.push(&mut wave.stack, u128::from(most) * u128::from(size), lanes)?;
+        wave.registers.broadcast(result, Value::exact(address.into()));
+        Ok(())
+    }
+
+    pub(super) fn mark_lifetime(&mut self, wave: &Wave, pointer: Slot, starts: bool) {
+        let registers = &wave.registers;
+        let flat = address::flat(pointer.ty, registers.bits(pointer, registers.first_lane()));
+        if let Some((object, 0)) = self.memory.find(flat, &wave.stack)
+            && self.memory[object].sharing == Sharing::PerLane
+            && registers.is_uniform(pointer)
+        {
+            self.memory[object].set_alive(registers.exec(), starts);
+        }
+    }
+
+    pub(super) fn check_in_bounds(&mut self, wave: &mut Wave, result: Slot, base: Slot) {
+        let mut object = 0..=0;
+        for lane in lanes(wave.registers.exec()) {
+            let [from, to] =
+                [base, result].map(|slot| address::flat(slot.ty, wave.registers.bits(slot, lane)));
+            if !object.contains(&from)
+                && let Some((id, offset)) = self.memory.find(from, &wave.stack)
+            {
+                object = from - offset..=from - offset + self.memory[id].size as u64;
+            }
+            let is_inside = from == to || (object.contains(&from) && object.contains(&to));
+            let is_open = |registers: &super::Registers| registers.get(result, lane).open != 0;
+            if !is_inside && !is_open(&wave.registers) {
+                wave.registers.set(result, lane, wave.registers.get(result, lane).poison_if(true));
+            }
+        }
+    }
+
+    pub(super) fn locate(
+        &mut self,
+        wave: &Wave,
+        location: &Location,
+        writes: bool,
+    ) -> Result<Targets, Fault> {
+        let (registers, pointer) = (&wave.registers, location.pointer);
+        let mut mask = registers.exec();
+        if let Some(guard) = location.guard {
+            self.decide_all(wave, guard, "whether a lane accesses memory")?;
+            mask &= registers.row(guard.row).mask();
+        }
+        let mut targets =
+            Targets { mask, together: false, objects: [ObjectId::default(); LANES], offsets: [0; LANES] };
+        // The last object found: the addresses at which an access fits, and the distance between lanes' copies.
+        let (mut id, mut fits, mut stride) = (ObjectId::default(), 0..0, 0);
+        let unusual = if self.options.fast_paths { registers.inexact(pointer.row) } else { u64::MAX };
+        let (first, mut differences) = (registers.bits(pointer, targets.first_lane()), 0);
+        for lane in lanes(mask) {
+            let bits = registers.bits(pointer, lane);
+            if !fits.contains(&bits) || unusual >> lane & 1 == 1 {
+                let offset;
+                (id, offset) = self.locate_lane(wave, pointer, lane, location.size, writes)?;
+                let object = &self.memory[id];
+                let base = bits - (offset - object.start(lane)) as u64;
+                fits =
+                    base..base + if object.dead == 0 { (object.size - location.size + 1) as u64 } else { 0 };
+                stride = object.start(1);
+            }
+            if bits & (location.align - 1) != 0 {
+                return undefined(format!(
+                    "lane {lane} accesses an address that is not aligned to {} bytes",
+                    location.align
+                ));
+            }
+            (targets.objects[lane], targets.offsets[lane]) =
+                (id, (bits - fits.start) as usize + lane * stride);
+            differences |= bits ^ first;
+        }
+        targets.together = differences == 0 && stride == 0 && mask.count_ones() > 1;
+        Ok(targets)
+    }
+
+    /// The object that one lane accesses, and the offset into its contents.
+    pub(super) fn locate_lane(
+        &mut self,
+        wave: &Wave,
+        pointer: Slot,
+        lane: usize,
+        size: usize,
+        writes: bool,
+    ) -> Result<(ObjectId, usize), Fault> {
+        let bits = self.decide(wave.registers.get(pointer, lane), "an address")?;
+        let flat = address::flat(pointer.ty, bits as u64);
+        if pointer.ty == Scalar::Pointer(Space::Global) && address::segment(flat) != Space::Global {
+            return undefined(format!("lane {lane} uses a global pointer to LDS or the stack"));
+        }
+        self.locate_flat(wave, flat, lane, size, writes)
+    }
+
+    pub(super) fn locate_flat(
+        &self,
+        wave: &Wave,
+        flat: u64,
+        lane: usize,
+        size: usize,
+        writes: bool,
+    ) -> Result<(ObjectId, usize), Fault> {
+        let verb = if writes { "writes" } else { "reads" };
+        let Some((id, offset)) = self.memory.find(flat, &wave.stack) else {
+            return undefined(format!("lane {lane} {verb} {size} bytes outside any object"));
+        };
+        let object = &self.memory[id];
+        if (offset as usize).saturating_add(size) > object.size {
+            undefined(format!(
+                "lane {lane} {verb} {size} bytes outside {}",
+                address::describe(flat, object.size)
+            ))
+        } else if object.dead >> lane & 1 == 1 {
+            undefined(format!("lane {lane} {verb} an alloca whose lifetime has ended"))
+        } else if writes && object.sharing == Sharing::ReadOnly {
+            undefined(format!("lane {lane} writes constant memory"))
+        } else {
+            Ok((id, object.start(lane) + offset as usize))
+        }
+    }
+
+    #[inline]
+    fn track_all(
+        &mut self,
+        wave: &Wave,
+        targets: &Targets,
+        size: usize,
+        direction: impl Fn(usize) -> Direction,
+    ) -> Result<(), Fault> {
+        let mask = if targets.together { 1 << targets.first_lane() } else { targets.mask };
+        lanes(mask).try_for_each(|lane| {
+            let by = (!targets.together).then_some(lane);
+            self.track(wave, targets.objects[lane], targets.range(lane, size), by, direction(lane))
+        })
+    }
+
+    /// Looks for races with an access by one lane, or else by the active lanes together.
+    #[inline(always)]
+    pub(super) fn track(
+        &mut self,
+        wave: &Wave,
+        object: ObjectId,
+        range: Range<usize>,
+        lane: Option<usize>,
+        direction: Direction,
+    ) -> Result<(), Fault> {
+        let (object, by) = (&mut self.memory[object], wave.clock.accessor(lane));
+        let race = match direction {
+            _ if object.sharing != Sharing::Shared => None,
+            Direction::Read => object.history.read(range, by),
+            Direction::Write(changes) => object.history.write(range, by, changes),
+        };
+        race.map_or(Ok(()), |race| self.report_race(race, false))
+    }
+
+    /// Lockstep orders the lanes of a wave unless they write `at_once`, but a compiler need not keep
+    /// that order. After a guess, the program may have synchronised by means that are not followed.
+    #[cold]
+    pub(super) fn report_race(&mut self, race: Race, at_once: bool) -> Result<(), Fault> {
+        match race {
+            _ if self.guess.is_some() => {}
+            Race::Lanes if at_once => {
+                return undefined("lanes race to write different values to one address");
+            }
+            Race::Lanes => {
+                self.guess(|| "lanes of one wave race on memory with no fence between them".into())
+            }
+            Race::Waves => return undefined("waves race on memory with no barrier between them"),
+            Race::Workgroups => return undefined("workgroups race on memory"),
+        }
+        Ok(())
+    }
+}
+
+fn is_whole_bytes(ty: Scalar) -> bool {
+    ty.bits().is_multiple_of(8)
+}
+
+#[inline]
+fn little_endian(bytes: &[u8]) -> u32 {
+    match bytes.first_chunk() {
+        Some(&dword) => u32::from_le_bytes(dword),
+        None => bytes.iter().rev().fold(0, |dword, &byte| dword << 8 | u32::from(byte)),
+    }
+}
+
+/// Returns whether the bytes change.
+#[inline]
+fn replace_little_endian(bytes: &mut [u8], dword: u32) -> bool {
+    let changes = little_endian(bytes) != dword;
+    match bytes.first_chunk_mut() {
+        Some(whole) => *whole = dword.to_le_bytes(),
+        None => bytes.iter_mut().zip(dword.to_le_bytes()).for_each(|(byte, new)| *byte = new),
+    }
+    changes
+}

@@ -1,0 +1,132 @@
+//! Atomic operations, and whether their order matters.
+//!
+//! The atomics on one address form an *episode*, which lasts until a barrier orders all of them
+//! before the next. If two of an episode are unordered, what any of them returns is open; and unless
+//! they commute, so is the final value.
+
+use rustc_hash::FxHashMap;
+
+use super::{Dispatch, Wave};
+use crate::code::{Atomic, Family};
+use crate::format::{Format, scale, split};
+use crate::memory::{Sharing, Stamp, address};
+use crate::stop::Fault;
+use crate::value::{Space, Value, lanes};
+
+#[derive(Default)]
+pub(super) struct Atomics {
+    /// The latest on each address.
+    episodes: FxHashMap<u64, Episode>,
+    /// Whether each episode of the launch has unordered atomics. A second run starts with the first's.
+    contended: Vec<bool>,
+    episode_count: usize,
+    /// Whether some episode has returned an exact value that should have been open.
+    pub is_mistaken: bool,
+}
+
+#[derive(Default)]
+struct Episode {
+    number: usize,
+    all: Stamp,
+    writes: Stamp,
+    has_unordered_writes: bool,
+    has_exact_result: bool,
+    /// The first update, and whether any since does not commute with it.
+    first: Option<(Family, [u128; 2])>,
+    is_mixed: bool,
+    /// For float sums: a bound on every partial sum, and the exponent of the least bit of any term.
+    bound: f64,
+    least_bit: Option<i32>,
+}
+
+impl Atomics {
+    /// What a second run starts with.
+    pub fn with_hindsight(self) -> Self {
+        Self { contended: self.contended, ..Self::default() }
+    }
+}
+
+impl Episode {
+    fn add_update(&mut self, family: Family, format: Option<Format>, [old, a, b]: [Value; 3]) {
+        let operands = if matches!(family, Family::Repeated(_)) { [a.bits, b.bits] } else { [0; 2] };
+        self.is_mixed |= *self.first.get_or_insert((family, operands)) != (family, operands);
+        if let (Family::FloatSum, Some(format)) = (family, format) {
+            let [old, term] = [old, a].map(|value| format.decode(value.bits).abs());
+            self.bound = self.bound.max(old) + term;
+            self.least_bit = [least_bit(old), least_bit(term), self.least_bit].into_iter().flatten().min();
+            let precision = format.fraction_bits() as i32 + 1;
+            let limit = self.least_bit.map_or(f64::MAX, |bit| scale(1.0, (bit + precision).into()));
+            let is_exact = self.bound < limit && format.encode(self.bound) < format.infinity();
+            self.is_mixed |= !is_exact;
+        }
+    }
+}
+
+fn least_bit(x: f64) -> Option<i32> {
+    (x != 0.0 && x.is_finite()).then(|| {
+        let (fraction, exponent) = split(x);
+        exponent - 53 + (fraction.to_bits() | 1 << 52).trailing_zeros() as i32
+    })
+}
+
+impl Dispatch<'_> {
+    pub(super) fn atomic(&mut self, wave: &mut Wave, atomic: &Atomic) -> Result<(), Fault> {
+        let (location, ty) = (&atomic.location, atomic.old.ty);
+        let targets = self.locate(wave, location, atomic.update.is_some())?;
+        wave.registers.broadcast(atomic.old, Value::default());
+        for lane in lanes(targets.mask) {
+            let (id, offset) = (targets.objects[lane], targets.offsets[lane]);
+            let [a, b] = atomic.operands.map(|slot| wave.registers.get(slot, lane));
+            let values = [self.memory[id].contents.read(offset, ty), a, b];
+            let is_shared = self.memory[id].sharing == Sharing::Shared;
+            let (old_is_open, new_is_open) =
+                if is_shared { self.join_episode(wave, atomic, lane, values) } else { (false, false) };
+            let open = |is_open: bool| if is_open { u128::MAX } else { 0 };
+            wave.registers.set(atomic.old, lane, values[0].with_open(open(old_is_open)));
+
+            let (object, by) = (&mut self.memory[id], wave.clock.accessor(Some(lane)).atomic());
+            let range = offset..offset + location.size;
+            let new = atomic.update.as_ref().map(|update| update.apply(&values[..update.arity.into()]));
+            let race =
+                match new.map(|new| object.contents.write(offset, ty, new.with_open(open(new_is_open)))) {
+                    _ if !is_shared => None,
+                    Some(changes) => object.history.write(range, by, changes),
+                    None => object.history.read(range, by),
+                };
+            race.map_or(Ok(()), |race| self.report_race(race, false))?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the old value and the new one depend on the order of the episode.
+    fn join_episode(
+        &mut self,
+        wave: &Wave,
+        atomic: &Atomic,
+        lane: usize,
+        values: [Value; 3],
+    ) -> (bool, bool) {
+        let pointer = atomic.location.pointer;
+        let flat = address::flat(pointer.ty, wave.registers.bits(pointer, lane));
+        let barriers_end_it = address::segment(flat) == Space::Local || self.launch.grid == [1; 3];
+        let Atomics { episodes, contended, episode_count, is_mistaken } = &mut self.atomics;
+        let episode = episodes.entry(flat).or_default();
+        if episode.all == Stamp::default() || (barriers_end_it && wave.clock.has_passed(episode.all)) {
+            *episode = Episode { number: *episode_count, ..Episode::default() };
+            *episode_count += 1;
+            contended.resize(contended.len().max(*episode_count), false);
+        }
+        let (by, writes) = (wave.clock.accessor(Some(lane)), atomic.update.is_some());
+        let is_contended = &mut contended[episode.number];
+        *is_contended |= by.race_with(if writes { episode.all } else { episode.writes }).is_some();
+        *is_mistaken |= *is_contended && episode.has_exact_result;
+        episode.has_exact_result |= !*is_contended && atomic.is_used;
+        episode.all = by.merged_with(episode.all);
+        if writes {
+            episode.has_unordered_writes |= by.race_with(episode.writes).is_some();
+            episode.writes = by.merged_with(episode.writes);
+            episode.add_update(atomic.family, atomic.old.ty.format(), values);
+        }
+        (*is_contended, episode.has_unordered_writes && episode.is_mixed)
+    }
+}

@@ -1,0 +1,261 @@
+//! The common operations, on all lanes at once.
+//!
+//! A kernel handles only the plain case. It names the lanes where the result may be poison or a NaN,
+//! and the scalar function then runs on those.
+
+use super::registers::{Registers, Row};
+use crate::code::Compute;
+use crate::format::Format;
+use crate::scalar::{Flags, Kernel};
+use crate::value::{Scalar, ones};
+
+/// Runs the operation's kernel, and returns the lanes that it leaves to the scalar function.
+#[inline(always)]
+pub(super) fn run(registers: &mut Registers, compute: &Compute) -> u64 {
+    let operation = &compute.operation;
+    let (first, result) = (operation.types[0].bits(), operation.result.bits());
+    let Some(kernel) = operation.function.kernel else { return registers.exec() };
+    if operation.flags.intersects(Flags::FAST_MATH | Flags::FLUSH | Flags::APPROXIMATE)
+        || first.max(result) > 64
+    {
+        return registers.exec();
+    }
+    match (kernel, first > 32, result > 32) {
+        (Kernel::Resize | Kernel::SignExtend, false, false) => resize::<u32, u32>(registers, compute, kernel),
+        (Kernel::Resize | Kernel::SignExtend, false, true) => resize::<u32, u64>(registers, compute, kernel),
+        (Kernel::Resize | Kernel::SignExtend, true, false) => resize::<u64, u32>(registers, compute, kernel),
+        (Kernel::Resize | Kernel::SignExtend, true, true) => resize::<u64, u64>(registers, compute, kernel),
+        (Kernel::Select, _, false) => select::<u32>(registers, compute),
+        (Kernel::Select, _, true) => select::<u64>(registers, compute),
+        (
+            Kernel::FloatAdd | Kernel::FloatSub | Kernel::FloatMul | Kernel::FloatFma | Kernel::IntToFloat,
+            ..,
+        ) => {
+            let is_single = operation.result == Scalar::Float(Format::Single) && first <= 32;
+            if is_single { single(registers, compute, kernel) } else { registers.exec() }
+        }
+        (_, false, _) => narrow(registers, compute, kernel),
+        (_, true, _) => wide(registers, compute, kernel),
+    }
+}
+
+/// The lanes of one row or of two.
+trait Word: Copy {
+    const ROWS: usize;
+    fn load(rows: [&Row; 2], lane: usize) -> Self;
+    fn widen(self) -> u64;
+    fn narrow(bits: u64) -> Self;
+}
+
+impl Word for u32 {
+    const ROWS: usize = 1;
+
+    #[inline(always)]
+    fn load(rows: [&Row; 2], lane: usize) -> Self {
+        rows[0].0[lane]
+    }
+
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn narrow(bits: u64) -> Self {
+        bits as u32
+    }
+}
+
+impl Word for u64 {
+    const ROWS: usize = 2;
+
+    #[inline(always)]
+    fn load(rows: [&Row; 2], lane: usize) -> Self {
+        u64::from(rows[0].0[lane]) | u64::from(rows[1].0[lane]) << 32
+    }
+
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        self
+    }
+
+    #[inline(always)]
+    fn narrow(bits: u64) -> Self {
+        bits
+    }
+}
+
+/// Maps up to three operands, of which the first is an `A` and the others are `B`s, to a result and
+/// whether the lane is left undone.
+#[inline(always)]
+fn map<A: Word, B: Word, R: Word>(
+    registers: &mut Registers,
+    compute: &Compute,
+    each: impl Fn(A, B, B) -> (R, bool),
+) -> u64 {
+    let [a, b, c, ..] = compute.operands;
+    let inexact = registers.inexact(a) | registers.inexact(b) | registers.inexact(c);
+    let rows = |first: u32, count: usize| [registers.row(first), registers.row(first + count as u32 - 1)];
+    let (a, b, c) = (rows(a, A::ROWS), rows(b, B::ROWS), rows(c, B::ROWS));
+    let (mut low, mut high, mut undone) = (Row::ZERO, Row::ZERO, Row::ZERO);
+    for lane in 0..low.0.len() {
+        let (result, is_undone) = each(A::load(a, lane), B::load(b, lane), B::load(c, lane));
+        low.0[lane] = result.widen() as u32;
+        high.0[lane] = (result.widen() >> 32) as u32;
+        undone.0[lane] = is_undone.into();
+    }
+    registers.put(compute.result, &low);
+    if R::ROWS == 2 {
+        registers.put(compute.result + 1, &high);
+    }
+    inexact | registers.active_where(&undone)
+}
+
+/// Defines the kernels of two integer operands for one size of word.
+macro_rules! integer_kernels {
+    ($name:ident, $u:ty, $s:ty) => {
+        #[inline(always)]
+        fn $name(registers: &mut Registers, compute: &Compute, kernel: Kernel) -> u64 {
+            let (flags, width) = (compute.operation.flags, compute.operation.types[0].bits());
+            let (mask, sign, pad) = (ones(width) as $u, (1 as $u) << (width - 1), <$u>::BITS - width);
+            let when = |flag: Flags, bits: $u| if flags.contains(flag) { bits } else { 0 };
+            let (nuw, nsw) = (when(Flags::NUW, sign), when(Flags::NSW, sign));
+            let (exact, disjoint) = (when(Flags::EXACT, mask), when(Flags::DISJOINT, mask));
+            // Flipping the sign bits makes an unsigned comparison a signed one.
+            let bias = when(Flags::SIGNED, sign);
+            let extend = |x: $u| ((x << pad) as $s) >> pad;
+            let too_far = |by: $u| by >= width as $u;
+            let low_bits = |by: $u| !<$u>::MAX.wrapping_shl(by as u32);
+            macro_rules! binary {
+                (|$a:ident, $b:ident| $body:expr) => {
+                    map::<$u, $u, _>(
+                        registers,
+                        compute,
+                        #[inline(always)]
+                        |$a, $b, _| $body,
+                    )
+                };
+            }
+            match kernel {
+                Kernel::Add if flags.is_empty() => binary!(|a, b| (a.wrapping_add(b) & mask, false)),
+                Kernel::Add => binary!(|a, b| {
+                    let r = a.wrapping_add(b);
+                    (r & mask, (a & b | (a | b) & !r) & nuw | (a ^ r) & (b ^ r) & nsw != 0)
+                }),
+                Kernel::Sub => binary!(|a, b| {
+                    let r = a.wrapping_sub(b);
+                    (r & mask, (!a & b | (!a | b) & r) & nuw | (a ^ b) & (a ^ r) & nsw != 0)
+                }),
+                Kernel::Mul if flags.is_empty() => binary!(|a, b| (a.wrapping_mul(b) & mask, false)),
+                Kernel::Mul => binary!(|a, b| (a.wrapping_mul(b) & mask, (a | b) >> ((width - 1) / 2) != 0)),
+                Kernel::And => binary!(|a, b| (a & b, false)),
+                Kernel::Or => binary!(|a, b| (a | b, a & b & disjoint != 0)),
+                Kernel::Xor => binary!(|a, b| (a ^ b, false)),
+                Kernel::Shl => binary!(|a, b| {
+                    // Either promise holds if the bits shifted into the sign and beyond are zeros.
+                    let lost =
+                        if nuw | nsw == 0 { 0 } else { a.wrapping_shr((width - 1).wrapping_sub(b as u32)) };
+                    (a.wrapping_shl(b as u32) & mask, too_far(b) | (lost != 0))
+                }),
+                Kernel::Lshr if flags.is_empty() => binary!(|a, b| (a.wrapping_shr(b as u32), too_far(b))),
+                Kernel::Lshr => {
+                    binary!(|a, b| (a.wrapping_shr(b as u32), too_far(b) | (a & low_bits(b) != 0)))
+                }
+                Kernel::Ashr => binary!(|a, b| {
+                    (
+                        extend(a).wrapping_shr(b as u32) as $u & mask,
+                        too_far(b) | (a & low_bits(b) & exact != 0),
+                    )
+                }),
+                Kernel::Min => binary!(|a, b| ((a ^ bias).min(b ^ bias) ^ bias, false)),
+                Kernel::Max => binary!(|a, b| ((a ^ bias).max(b ^ bias) ^ bias, false)),
+                Kernel::Compare => {
+                    let [less, equal, greater] =
+                        [Flags::LESS, Flags::EQUAL, Flags::GREATER].map(|outcome| when(outcome, 1) as u32);
+                    let samesign = when(Flags::SAMESIGN, sign);
+                    binary!(|a, b| {
+                        let unequal = if a ^ bias < b ^ bias { less } else { greater };
+                        (if a == b { equal } else { unequal }, (a ^ b) & samesign != 0)
+                    })
+                }
+                Kernel::Offset => map::<$u, $u, $u>(
+                    registers,
+                    compute,
+                    #[inline(always)]
+                    |base, index, stride| {
+                        // A small step forward that does not wrap keeps either promise.
+                        let (sum, small) = (base.wrapping_add(index.wrapping_mul(stride)), <$u>::BITS / 2);
+                        let is_small = (index >> small | stride >> (small - 1) == 0) & (sum >= base);
+                        (sum, !flags.is_empty() & !is_small)
+                    },
+                ),
+                Kernel::Freeze => map::<$u, u32, $u>(
+                    registers,
+                    compute,
+                    #[inline(always)]
+                    |a, _, _| (a, false),
+                ),
+                Kernel::Either => binary!(|a, b| (a, a != b)),
+                _ => registers.exec(),
+            }
+        }
+    };
+}
+
+integer_kernels!(narrow, u32, i32);
+integer_kernels!(wide, u64, i64);
+
+#[inline(always)]
+fn resize<A: Word, R: Word>(registers: &mut Registers, compute: &Compute, kernel: Kernel) -> u64 {
+    let operation = &compute.operation;
+    let (from, to) = (operation.types[0], operation.result);
+    let sign = if kernel == Kernel::SignExtend { from.sign_bit() as u64 } else { 0 };
+    // Any promise holds for a number that is positive in both types.
+    let risky = if operation.flags.is_empty() { 0 } else { u64::MAX << (from.bits().min(to.bits()) - 1) };
+    let mask = to.mask() as u64;
+    map::<A, u32, R>(
+        registers,
+        compute,
+        #[inline(always)]
+        |a, _, _| (R::narrow((a.widen() ^ sign).wrapping_sub(sign) & mask), a.widen() & risky != 0),
+    )
+}
+
+#[inline(always)]
+fn select<W: Word>(registers: &mut Registers, compute: &Compute) -> u64 {
+    map::<u32, W, W>(
+        registers,
+        compute,
+        #[inline(always)]
+        |condition, a, b| (if condition != 0 { a } else { b }, false),
+    )
+}
+
+#[inline(always)]
+fn single(registers: &mut Registers, compute: &Compute, kernel: Kernel) -> u64 {
+    let operation = &compute.operation;
+    let number = |x: f32| (x.to_bits(), x.is_nan());
+    let f = f32::from_bits;
+    macro_rules! ternary {
+        (|$a:ident, $b:pat_param, $c:pat_param| $body:expr) => {
+            map::<u32, u32, u32>(
+                registers,
+                compute,
+                #[inline(always)]
+                |$a, $b, $c| $body,
+            )
+        };
+    }
+    match kernel {
+        Kernel::FloatAdd => ternary!(|a, b, _| number(f(a) + f(b))),
+        Kernel::FloatSub => ternary!(|a, b, _| number(f(a) - f(b))),
+        Kernel::FloatMul => ternary!(|a, b, _| number(f(a) * f(b))),
+        Kernel::FloatFma => ternary!(|a, b, c| number(f(a).mul_add(f(b), f(c)))),
+        _ => {
+            let (sign, is_signed) =
+                (operation.types[0].sign_bit() as u32, operation.flags.contains(Flags::SIGNED));
+            let undone = if is_signed { 0 } else { sign };
+            ternary!(|a, _, _| (((a ^ sign).wrapping_sub(sign) as i32 as f32).to_bits(), a & undone != 0))
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Runs a launch: one workgroup after another, and the waves of each in turns.
+
+mod access;
+mod asm;
+mod atomic;
+mod buffer;
+mod compute;
+mod control;
+mod kernels;
+mod lanes;
+mod matrix;
+mod registers;
+mod step;
+
+use wavecheck_launch::{Expected, Launch, PinTrace};
+
+use self::atomic::Atomics;
+use self::control::Control;
+use self::registers::Registers;
+use crate::code::Code;
+use crate::memory::{Clock, Contents, Memory, Object, ObjectId, Sharing};
+use crate::stop::{Cause, Fault, Stop};
+use crate::value::{Value, ones};
+use crate::{Options, Run};
+
+/// The steps after which a wave lets the next one run, in case it is waiting for it.
+const TURN_STEPS: u64 = 1 << 16;
+
+pub(crate) fn run(
+    code: &Code,
+    launch: &Launch,
+    options: &Options,
+    trace: Option<&mut dyn FnMut(&str)>,
+) -> Result<Run, Stop> {
+    let kernarg = kernarg_segment(code, launch)?;
+    let mut dispatch = Dispatch::new(code, launch, options, &kernarg, Atomics::default());
+    let mut outcome = dispatch.run();
+    // What an atomic returns is open if a later one could have come first, which only hindsight tells.
+    if dispatch.atomics.is_mistaken || trace.is_some() {
+        dispatch = Dispatch::new(code, launch, options, &kernarg, dispatch.atomics.with_hindsight());
+        dispatch.trace = trace.map(|print| print as _);
+        outcome = dispatch.run();
+    }
+    match (outcome, dispatch.guess) {
+        (Ok(()), guess) => {
+            let expected =
+                Expected { buffers: dispatch.memory.into_buffers(&launch.args), pins: dispatch.pins };
+            Ok(Run { expected, steps: dispatch.steps, guess })
+        }
+        (Err(Fault::Undefined(message)), Some(guess)) => {
+            Err(Fault::Undefined(format!("after {guess}, {message}")).at(dispatch.line))
+        }
+        (Err(fault), _) => Err(fault.at(dispatch.line)),
+    }
+}
+
+fn kernarg_segment(code: &Code, launch: &Launch) -> Result<Vec<u8>, Stop> {
+    let sizes: Vec<_> = code.parameters.iter().map(|range| range.len()).collect();
+    let arguments = launch.check_limits().and_then(|()| launch.argument_bytes(&sizes));
+    let arguments = arguments.map_err(|error| Stop::BadLaunch(error.to_string()))?;
+    let mut segment = vec![0; code.hidden_argument_offset()];
+    for (range, bytes) in code.parameters.iter().zip(arguments) {
+        segment[range.clone()].copy_from_slice(&bytes);
+    }
+    segment.extend(launch.hidden_arguments());
+    Ok(segment)
+}
+
+/// The state that all waves of a launch share.
+struct Dispatch<'a> {
+    code: &'a Code,
+    launch: &'a Launch,
+    options: &'a Options,
+    memory: Memory,
+    atomics: Atomics,
+    pins: PinTrace,
+    /// The running workgroup.
+    group: [u32; 3],
+    /// The waves of the workgroups before it.
+    earlier_waves: u32,
+    steps: u64,
+    /// The IR line being run, whenever something could go wrong.
+    line: u32,
+    guess: Option<Cause>,
+    trace: Option<&'a mut dyn FnMut(&str)>,
+    /// Register files that ended waves have left.
+    spare_registers: Vec<Registers>,
+}
+
+struct Wave {
+    registers: Registers,
+    control: Control,
+    /// The live allocas.
+    stack: Vec<ObjectId>,
+    clock: Clock,
+}
+
+enum Progress {
+    NotStarted,
+    Ready(Box<Wave>),
+    AtBarrier(Box<Wave>),
+    Ended,
+}
+
+/// Why a wave gave up its turn.
+enum Pause {
+    Turn,
+    Barrier,
+    End,
+}
+
+impl<'a> Dispatch<'a> {
+    fn new(
+        code: &'a Code,
+        launch: &'a Launch,
+        options: &'a Options,
+        kernarg: &[u8],
+        atomics: Atomics,
+    ) -> Self {
+        let mut packet = Contents::exact(launch.dispatch_packet().into());
+        // The segment sizes and the addresses of the code and its arguments.
+        packet.forget(24..48);
+        let mut queue = Contents::default();
+        queue.reset(256);
+        let runtime =
+            [Contents::exact(kernarg.into()), packet, queue].map(|contents| (contents, Sharing::ReadOnly));
+        let statics = runtime.into_iter().chain(code.statics.iter().cloned());
+        let statics = statics.map(|(contents, sharing)| Object::new(contents, sharing));
+        let lds_sizes = std::iter::once(launch.lds as usize).chain(code.lds_sizes.iter().copied());
+        Self {
+            code,
+            launch,
+            options,
+            memory: Memory::new(&launch.args, statics, lds_sizes),
+            atomics,
+            pins: PinTrace::default(),
+            group: [0; 3],
+            earlier_waves: 0,
+            steps: 0,
+            line: 0,
+            guess: None,
+            trace: None,
+            spare_registers: Vec::new(),
+        }
+    }
+
+    fn run(&mut self) -> Result<(), Fault> {
+        let [width, height, depth] = self.launch.grid;
+        let mut phase = 1;
+        for index in 0..width * height * depth {
+            self.group = [index % width, index / width % height, index / width / height];
+            self.memory.reset_lds();
+            phase = self.run_group(phase)? + 1;
+        }
+        Ok(())
+    }
+
+    /// Runs a workgroup that starts in the given phase, and returns its last.
+    fn run_group(&mut self, start: u32) -> Result<u32, Fault> {
+        let count = self.launch.block_size().div_ceil(self.code.machine.lanes());
+        let mut waves: Vec<_> = (0..count).map(|_| Progress::NotStarted).collect();
+        let mut last_phase = start;
+        while !waves.iter().all(|wave| matches!(wave, Progress::Ended)) {
+            let steps_before = self.steps;
+            for index in 0..waves.len() {
+                let phases = waves.iter().filter_map(|wave| wave.phase(start));
+                let signalled_by_all = phases.min().unwrap_or(start);
+                let mut wave = match std::mem::replace(&mut waves[index], Progress::Ended) {
+                    Progress::NotStarted => self.start_wave(index as u8, start),
+                    Progress::Ready(wave) => wave,
+                    Progress::AtBarrier(mut wave) if wave.clock.passed < signalled_by_all => {
+                        wave.clock.passed += 1;
+                        wave
+                    }
+                    idle => {
+                        waves[index] = idle;
+                        continue;
+                    }
+                };
+                let pause = self.run_turn(&mut wave)?;
+                last_phase = last_phase.max(wave.clock.phase);
+                match pause {
+                    Pause::Turn => waves[index] = Progress::Ready(wave),
+                    Pause::Barrier => waves[index] = Progress::AtBarrier(wave),
+                    Pause::End => self.spare_registers.push(wave.registers),
+                }
+            }
+            if self.steps == steps_before {
+                return Err(Fault::Undefined("every wave waits for a barrier that none will signal".into()));
+            }
+        }
+        self.earlier_waves += count;
+        Ok(last_phase)
+    }
+
+    fn start_wave(&mut self, index: u8, phase: u32) -> Box<Wave> {
+        let (code, lanes) = (self.code, self.code.machine.lanes());
+        let launched = ones((self.launch.block_size() - u32::from(index) * lanes).min(lanes)) as u64;
+        let mut registers =
+            self.spare_registers.pop().unwrap_or_else(|| Registers::new(code.rows as usize, &code.constants));
+        registers.launch(launched);
+        let clock = Clock { start: phase, phase, passed: phase, epoch: 0, wave: index };
+        Box::new(Wave { registers, control: Control::new(code, launched), stack: Vec::new(), clock })
+    }
+
+    /// Notes that the run goes on with one of several outcomes.
+    #[cold]
+    fn guess(&mut self, message: impl FnOnce() -> String) {
+        self.guess.get_or_insert_with(|| Cause { line: self.line, message: message() });
+    }
+
+    /// The bits of a value that decides what the program does next, such as `an address`.
+    fn decide(&mut self, value: Value, what: &str) -> Result<u128, Fault> {
+        if value.is_surely_poison() {
+            return Err(Fault::Undefined(format!("{what} is poison")));
+        }
+        if value.open != 0 {
+            self.guess(|| format!("{what} depends on a value that the IR leaves open"));
+        }
+        Ok(value.bits)
+    }
+}
+
+impl Progress {
+    /// The phase of a wave that barriers still wait for.
+    fn phase(&self, start: u32) -> Option<u32> {
+        match self {
+            Self::NotStarted => Some(start),
+            Self::Ready(wave) | Self::AtBarrier(wave) => Some(wave.clock.phase),
+            Self::Ended => None,
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! A wave's values: rows of 32 bits for each of 64 lanes, with poison and open bits as lane masks.
+
+use crate::code::Slot;
+use crate::value::{Value, lanes};
+
+pub(super) const LANES: usize = 64;
+
+/// One dword of a value in every lane. Bits past the value's width are zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(64))]
+pub(super) struct Row(pub [u32; LANES]);
+
+impl Row {
+    pub const ZERO: Self = Self([0; LANES]);
+
+    #[inline(always)]
+    pub fn from_fn(mut lane_value: impl FnMut(usize) -> u32) -> Self {
+        let mut row = Self::ZERO;
+        for (lane, value) in row.0.iter_mut().enumerate() {
+            *value = lane_value(lane);
+        }
+        row
+    }
+
+    /// The lanes that are not zero.
+    #[inline(always)]
+    pub fn mask(&self) -> u64 {
+        let mut halves = [0u32; 2];
+        for (half, values) in halves.iter_mut().zip(self.0.as_chunks::<32>().0) {
+            for (value, bit) in values.iter().zip(&LANE_BITS) {
+                *half |= if *value != 0 { *bit } else { 0 };
+            }
+        }
+        u64::from(halves[0]) | u64::from(halves[1]) << 32
+    }
+}
+
+static LANE_BITS: [u32; 32] = {
+    let (mut bits, mut lane) = ([0; 32], 0);
+    while lane < 32 {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
+/// The lanes of a row that are not exact. All rows of one scalar have the same marks.
+#[derive(Clone, Copy, Debug, Default)]
+struct Marks {
+    poison: u64,
+    /// The lanes whose entry in [`Registers::open`] counts.
+    open: u64,
+}
+
+/// Rows put aside during a recursive call.
+#[derive(Debug, Default)]
+pub(super) struct Saved(Vec<(Row, Marks, Option<Box<Row>>)>);
+
+#[derive(Debug)]
+pub(super) struct Registers {
+    rows: Vec<Row>,
+    marks: Vec<Marks>,
+    /// Empty until a bit is open.
+    open: Vec<Row>,
+    /// The active lanes, which are the only ones written.
+    exec: u64,
+    /// All ones in the active lanes.
+    select: Row,
+    /// The lanes that hold a work-item.
+    launched: u64,
+}
+
+impl Registers {
+    /// A file that holds the constants, and can serve one wave after another.
+    pub fn new(rows: usize, constants: &[(Slot, Value)]) -> Self {
+        let (marks, rows) = (vec![Marks::default(); rows], vec![Row::ZERO; rows]);
+        let mut registers = Self { rows, marks, open: Vec::new(), exec: 0, select: Row::ZERO, launched: 0 };
+        registers.launch(u64::MAX);
+        constants.iter().for_each(|&(slot, value)| registers.broadcast(slot, value));
+        registers
+    }
+
+    pub fn launch(&mut self, lanes: u64) {
+        self.launched = lanes;
+        self.set_exec(lanes);
+    }
+
+    #[inline(always)]
+    pub fn exec(&self) -> u64 {
+        self.exec
+    }
+
+    pub fn first_lane(&self) -> usize {
+        self.exec.trailing_zeros() as usize % LANES
+    }
+
+    #[inline(always)]
+    pub fn set_exec(&mut self, exec: u64) {
+        if exec != self.exec {
+            self.exec = exec;
+            for (half, values) in self.select.0.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+                for (value, bit) in values.iter_mut().zip(&LANE_BITS) {
+                    *value = if (exec >> (32 * half)) as u32 & bit != 0 { u32::MAX } else { 0 };
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: u32) -> &Row {
+        &self.rows[row as usize]
+    }
+
+    /// A row, for a caller that sees to its marks.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: u32) -> &mut Row {
+        &mut self.rows[row as usize]
+    }
+
+    /// The active lanes in which a row is poison or has open bits.
+    #[inline(always)]
+    pub fn inexact(&self, row: u32) -> u64 {
+        let marks = self.marks[row as usize];
+        (marks.poison | marks.open) & self.exec
+    }
+
+    /// The active lanes in which a row is not zero.
+    #[inline(always)]
+    pub fn active_where(&self, row: &Row) -> u64 {
+        let any = row.0.iter().zip(&self.select.0).fold(0, |any, (value, select)| any | value & select);
+        if any == 0 { 0 } else { row.mask() & self.exec }
+    }
+
+    /// Whether a scalar is exact, and the same in all active lanes.
+    pub fn is_uniform(&self, slot: Slot) -> bool {
+        let same = |row: &Row| {
+            let first = row.0[self.first_lane()];
+            row.0.iter().zip(&self.select.0).fold(0, |any, (value, select)| any | (value ^ first) & select)
+                == 0
+        };
+        self.inexact(slot.row) == 0 && slot.rows().all(|row| same(self.row(row)))
+    }
+
+    /// Writes exact bits to the active lanes.
+    #[inline(always)]
+    pub fn put(&mut self, row: u32, bits: &Row) {
+        let (exec, marks) = (self.exec, &mut self.marks[row as usize]);
+        *marks = Marks { poison: marks.poison & !exec, open: marks.open & !exec };
+        let old = &mut self.rows[row as usize];
+        if exec == self.launched {
+            *old = *bits;
+        } else {
+            for ((old, new), select) in old.0.iter_mut().zip(&bits.0).zip(&self.select.0) {
+                *old = *old & !select | new & select;
+            }
+        }
+    }
+
+    /// Declares a scalar exact in the active lanes.
+    pub fn make_exact(&mut self, slot: Slot) {
+        for marks in &mut self.marks[slot.row as usize..][..slot.ty.rows() as usize] {
+            *marks = Marks { poison: marks.poison & !self.exec, open: marks.open & !self.exec };
+        }
+    }
+
+    /// Copies the active lanes of a row.
+    #[inline(always)]
+    pub fn copy(&mut self, to: u32, from: u32) {
+        let (bits, marks) = (self.rows[from as usize], self.marks[from as usize]);
+        self.put(to, &bits);
+        self.marks[to as usize].poison |= marks.poison & self.exec;
+        self.marks[to as usize].open |= marks.open & self.exec;
+        for lane in lanes(marks.open & self.exec) {
+            self.open[to as usize].0[lane] = self.open[from as usize].0[lane];
+        }
+    }
+
+    /// The low 64 bits of a scalar's best value.
+    #[inline(always)]
+    pub fn bits(&self, slot: Slot, lane: usize) -> u64 {
+        let high = if slot.ty.bits() > 32 { self.row(slot.row + 1).0[lane] } else { 0 };
+        u64::from(self.row(slot.row).0[lane]) | u64::from(high) << 32
+    }
+
+    #[inline]
+    pub fn get(&self, slot: Slot, lane: usize) -> Value {
+        let gather = |rows: &[Row]| {
+            let rows = &rows[slot.row as usize..][..slot.ty.rows() as usize];
+            rows.iter().rev().fold(0, |bits, row| bits << 32 | u128::from(row.0[lane]))
+        };
+        let marks = self.marks[slot.row as usize];
+        let open = if marks.open >> lane & 1 == 1 { gather(&self.open) } else { 0 };
+        Value { bits: gather(&self.rows), open, poison: marks.poison >> lane & 1 == 1 }
+    }
+
+    /// Writes one lane, active or not.
+    #[inline]
+    pub fn set(&mut self, slot: Slot, lane: usize, value: Value) {
+        let Value { mut bits, mut open, poison } = value.truncated(slot.ty);
+        let is_open = open != 0;
+        if is_open && self.open.is_empty() {
+            self.open = vec![Row::ZERO; self.rows.len()];
+        }
+        let with = |mask: u64, bit: bool| mask & !(1 << lane) | u64::from(bit) << lane;
+        for row in slot.rows().map(|row| row as usize) {
+            let marks = &mut self.marks[row];
+            *marks = Marks { poison: with(marks.poison, poison), open: with(marks.open, is_open) };
+            self.rows[row].0[lane] = bits as u32;
+            if is_open {
+                self.open[row].0[lane] = open as u32;
+            }
+            (bits, open) = (bits >> 32, open >> 32);
+        }
+    }
+
+    /// Writes the active lanes, from values that may depend on any other scalar.
+    #[inline]
+    pub fn set_each(&mut self, slot: Slot, value: impl Fn(&Self, usize) -> Value) {
+        lanes(self.exec).for_each(|lane| self.set(slot, lane, value(self, lane)));
+    }
+
+    /// The bits of a row that are poison or open.
+    pub fn unknown(&self, row: u32) -> Row {
+        let marks = self.marks[row as usize];
+        let mut unknown = Row::ZERO;
+        lanes(marks.open).for_each(|lane| unknown.0[lane] = self.open[row as usize].0[lane]);
+        lanes(marks.poison).for_each(|lane| unknown.0[lane] = u32::MAX);
+        unknown
+    }
+
+    /// Writes a scalar of one row, with open bits, to the active lanes.
+    pub fn put_open(&mut self, row: u32, bits: &Row, open: &Row) {
+        self.put(row, bits);
+        for lane in lanes(self.active_where(open)) {
+            let value = Value::exact(bits.0[lane].into()).with_open(open.0[lane].into());
+            self.set(Slot::dword(row), lane, value);
+        }
+    }
+
+    /// Writes one value to the active lanes.
+    pub fn broadcast(&mut self, slot: Slot, value: Value) {
+        let value = value.truncated(slot.ty);
+        if value.open != 0 {
+            return lanes(self.exec).for_each(|lane| self.set(slot, lane, value));
+        }
+        for (index, row) in slot.rows().enumerate() {
+            self.put(row, &Row([(value.bits >> (32 * index)) as u32; LANES]));
+            self.marks[row as usize].poison |= if value.poison { self.exec } else { 0 };
+        }
+    }
+
+    pub fn save(&self, rows: &[u32], saved: &mut Saved) {
+        saved.0.extend(rows.iter().map(|&row| row as usize).map(|row| {
+            let marks = self.marks[row];
+            (self.rows[row], marks, (marks.open != 0).then(|| Box::new(self.open[row])))
+        }));
+    }
+
+    /// Undoes the last [`Self::save`].
+    pub fn restore(&mut self, rows: &[u32], saved: &mut Saved) {
+        let first = saved.0.len() - rows.len();
+        for (row, (bits, marks, open)) in rows.iter().map(|&row| row as usize).zip(saved.0.drain(first..)) {
+            (self.rows[row], self.marks[row]) = (bits, marks);
+            if let Some(open) = open {
+                self.open[row] = *open;
+            }
+        }
+    }
+}
+
+impl Saved {
+    pub fn rows(&self) -> usize {
+        self.0.len()
+    }
+}

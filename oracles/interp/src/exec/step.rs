@@ -1,0 +1,176 @@
+//! The loop that runs a wave's ops.
+
+use wavecheck_numerics::simd::vectorised;
+
+use super::registers::Row;
+use super::{Dispatch, Pause, TURN_STEPS, Wave, compute};
+use crate::code::{Op, Query, Rule, Slot};
+use crate::stop::{Fault, undefined};
+use crate::value::{Value, lanes, ones};
+
+impl Dispatch<'_> {
+    pub(super) fn run_turn(&mut self, wave: &mut Wave) -> Result<Pause, Fault> {
+        vectorised(
+            #[inline(always)]
+            || self.run_ops(wave),
+        )
+    }
+
+    /// The ops of tight loops are inlined here, so that they are compiled for the processor's SIMD.
+    #[inline(always)]
+    fn run_ops(&mut self, wave: &mut Wave) -> Result<Pause, Fault> {
+        let (code, fast_paths) = (self.code, self.options.fast_paths);
+        let turn_end = (self.steps + TURN_STEPS).min(self.options.max_steps);
+        loop {
+            let pc = wave.control.pc;
+            wave.control.pc += 1;
+            self.steps += 1;
+            if self.trace.is_some() {
+                self.print_milestones(wave, pc);
+            }
+            match &code.ops[pc] {
+                Op::Compute(op) => compute::run(&mut wave.registers, op, fast_paths),
+                Op::Copy(copy) => wave.registers.copy(copy.to, copy.from),
+                Op::Gather { result, pieces } => {
+                    compute::gather(&mut wave.registers, *result, pieces, fast_paths)
+                }
+                op => {
+                    self.line = code.lines[pc];
+                    let pause = match op {
+                        Op::Jump(edge) => self.jump(wave, edge),
+                        Op::Branch { condition, edges } => self.branch(wave, *condition, edges)?,
+                        op => self.run_op(wave, op)?,
+                    };
+                    if let Some(pause) = pause {
+                        return Ok(pause);
+                    } else if self.steps > self.options.max_steps {
+                        return Err(Fault::Exhausted(format!(
+                            "it ran over {} steps",
+                            self.options.max_steps
+                        )));
+                    } else if self.steps > turn_end {
+                        return Ok(Pause::Turn);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn run_op(&mut self, wave: &mut Wave, op: &Op) -> Result<Option<Pause>, Fault> {
+        let lanes = self.code.machine.lanes();
+        match *op {
+            Op::Compute(_) | Op::Copy(_) | Op::Gather { .. } | Op::Jump(_) | Op::Branch { .. } => {
+                unreachable!("the caller runs these")
+            }
+            Op::Query { result, query } => self.query(wave, result, query),
+            Op::Require { value, rule, violation } => self.require(wave, value, rule, violation)?,
+            Op::InBounds { result, base } => self.check_in_bounds(wave, result, base),
+            Op::Pin { number, ref dwords } => self.record_pin(wave, number, dwords),
+            Op::Load(ref access) => self.load(wave, access)?,
+            Op::Store(ref access) => self.store(wave, access)?,
+            Op::Atomic(ref atomic) => self.atomic(wave, atomic)?,
+            Op::Transfer { to, from, length, may_overlap } => {
+                self.transfer(wave, [to, from, length], may_overlap)?
+            }
+            Op::BufferAddress(ref address) => self.buffer_address(wave, address)?,
+            Op::Alloca { result, count, size } => self.alloca(wave, result, count, size)?,
+            Op::Lifetime { pointer, starts } => self.mark_lifetime(wave, pointer, starts),
+            Op::StackRestore(depth) => self.restore_stack(wave, depth),
+            Op::Fence => wave.clock.epoch = wave.clock.epoch.wrapping_add(1),
+            Op::BarrierSignal => self.signal_barrier(wave)?,
+            Op::BarrierWait => return Ok(Some(Pause::Barrier)),
+            Op::InIrreducibleCycle if wave.control.has_diverged(wave.registers.exec()) => {
+                self.guess(|| "a convergent operation runs in a divergent, irreducible cycle".into());
+            }
+            Op::RequireAllLanes(violation) if wave.registers.exec() != ones(lanes) as u64 => {
+                undefined(violation)?
+            }
+            Op::InIrreducibleCycle | Op::RequireAllLanes(_) => {}
+            Op::Shuffle(ref shuffle) => wave.registers.shuffle(shuffle),
+            Op::Scatter { result, source, address, window } => {
+                wave.registers.scatter(result, source, address, window)
+            }
+            Op::Transpose(ref transpose) => wave.registers.transpose(transpose),
+            Op::FirstLane { result, source } => wave.registers.read_first_lane(result, source),
+            Op::Ballot { result, condition } => wave.registers.ballot(result, condition),
+            Op::Reduce { result, source, start, ref operation } => {
+                wave.registers.reduce(result, source, start, operation);
+            }
+            Op::Matrix(ref matrix) => wave.registers.multiply(matrix),
+            Op::Probe(ref probe) => wave.registers.run_probe(probe),
+            Op::Guess(reason) => self.guess(|| reason.into()),
+            Op::Asm(ref asm) => self.run_asm(wave, asm)?,
+            Op::Call { target, signature } => self.call(wave, target, signature)?,
+            Op::Switch { value, ref cases, ref edges } => return self.switch(wave, value, cases, edges),
+            Op::Return => return Ok(self.resume(wave)),
+            Op::EndProgram => return Ok(self.end_program(wave)),
+        }
+        Ok(None)
+    }
+
+    fn query(&self, wave: &mut Wave, result: Slot, query: Query) {
+        let (index, [width, height, _]) = (u32::from(wave.clock.wave), self.launch.block);
+        let item = |lane: usize| index * self.code.machine.lanes() + lane as u32;
+        let row = match query {
+            Query::WorkitemId(0) if self.launch.block_size() == width => Row::from_fn(item),
+            Query::WorkitemId(0) => Row::from_fn(|lane| item(lane) % width),
+            Query::WorkitemId(1) => Row::from_fn(|lane| item(lane) / width % height),
+            Query::WorkitemId(_) => Row::from_fn(|lane| item(lane) / (width * height)),
+            Query::WorkgroupId(axis) => Row::from_fn(|_| self.group[axis]),
+            Query::WaveId => Row::from_fn(|_| index),
+            Query::LaneId => Row::from_fn(|lane| lane as u32),
+            Query::StackDepth => Row::from_fn(|_| wave.stack.len() as u32),
+        };
+        wave.registers.put(result.row, &row);
+    }
+
+    fn require(&mut self, wave: &Wave, slot: Slot, rule: Rule, violation: &str) -> Result<(), Fault> {
+        let registers = &wave.registers;
+        let suspects = match rule {
+            Rule::True => registers.inexact(slot.row) | (registers.exec() & !registers.row(slot.row).mask()),
+            Rule::NotPoison => registers.inexact(slot.row),
+            Rule::Uniform if registers.is_uniform(slot) => 0,
+            Rule::Uniform => registers.exec(),
+        };
+        let first = registers.get(slot, registers.first_lane());
+        for value in lanes(suspects).map(|lane| registers.get(slot, lane)) {
+            let (is_broken, is_doubtful) = match rule {
+                Rule::True => (value.open == 0, true),
+                Rule::NotPoison => (value.is_surely_poison(), value.poison),
+                Rule::Uniform => {
+                    let differ = (value.bits ^ first.bits) & !(value.open | first.open) != 0;
+                    let marks = |value: Value| (value.open, value.poison);
+                    (differ && !value.poison && !first.poison, marks(value) != marks(first))
+                }
+            };
+            if is_broken {
+                return undefined(violation);
+            } else if is_doubtful {
+                self.guess(|| format!("a value that the IR leaves open decides whether {violation}"));
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn print_milestones(&mut self, wave: &Wave, pc: usize) {
+        let (registers, milestones) = (&wave.registers, &self.code.milestones);
+        let (index, lane) = (self.earlier_waves + u32::from(wave.clock.wave), registers.first_lane());
+        let Some(print) = &mut self.trace else { return };
+        let first = milestones.partition_point(|milestone| milestone.pc < pc);
+        for milestone in milestones[first..].iter().take_while(|milestone| milestone.pc == pc) {
+            let result = milestone.result.map(|slot| format!("  lane {lane}: {}", registers.get(slot, lane)));
+            let (line, exec) = (milestone.line, registers.exec());
+            print(&format!("wave {index}  line {line}  lanes {exec:#x}{}", result.unwrap_or_default()));
+        }
+    }
+
+    fn record_pin(&mut self, wave: &Wave, number: u32, dwords: &[Slot]) {
+        let (registers, index) = (&wave.registers, self.earlier_waves + u32::from(wave.clock.wave));
+        for dword in dwords {
+            let (bits, unknown) = (&registers.row(dword.row).0, registers.inexact(dword.row));
+            self.pins.record(number, index, registers.exec(), bits, unknown);
+        }
+    }
+}

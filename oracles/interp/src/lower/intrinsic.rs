@@ -1,0 +1,338 @@
+//! Intrinsics: the dispatch by name, and those that need no module of their own.
+
+use smallvec::smallvec;
+use wavecheck_ir::{self as ir, InstId, TypeId};
+use wavecheck_isa::matrix::Intrinsic;
+
+use super::float::Contractible;
+use super::{Lowered, Lowerer, Slots, unsupported};
+use crate::code::{Op, Query, Rule, Slot};
+use crate::memory::address::Window;
+use crate::scalar::{Flags, Function, MAX_OPERANDS, amdgcn, float, int, pointer};
+use crate::value::{Scalar, Space, Value};
+
+/// Hints, which change no result. A name that ends in a dot stands for a family.
+const HINTS: &[&str] = &[
+    "amdgcn.asyncmark",
+    "amdgcn.buffer.wbinvl1",
+    "amdgcn.buffer.wbinvl1.",
+    "amdgcn.flat.prefetch",
+    "amdgcn.global.prefetch",
+    "amdgcn.iglp.opt",
+    "amdgcn.s.buffer.prefetch.data",
+    "amdgcn.s.dcache.",
+    "amdgcn.s.decperflevel",
+    "amdgcn.s.incperflevel",
+    "amdgcn.s.nop",
+    "amdgcn.s.prefetch.data",
+    "amdgcn.s.setprio",
+    "amdgcn.s.setprio.",
+    "amdgcn.s.sleep",
+    "amdgcn.s.sleep.",
+    "amdgcn.s.ttracedata",
+    "amdgcn.s.ttracedata.",
+    "amdgcn.sched.",
+    "dbg.",
+    "donothing",
+    "experimental.noalias.scope.decl",
+    "fake.use",
+    "invariant.",
+    "prefetch",
+    "pseudoprobe",
+    "sideeffect",
+    "var.annotation",
+];
+
+/// Intrinsics that return their first argument.
+const IDENTITIES: &[&str] = &[
+    "annotation",
+    "arithmetic.fence",
+    "expect",
+    "expect.with.probability",
+    "launder.invariant.group",
+    "ptr.annotation",
+    "ssa.copy",
+    "strip.invariant.group",
+];
+
+/// Intrinsics whose result is the machine's or the compiler's business.
+const UNKNOWABLE: &[&str] = &[
+    "amdgcn.dead",
+    "amdgcn.dispatch.id",
+    "amdgcn.groupstaticsize",
+    "amdgcn.s.getpc",
+    "amdgcn.s.getreg",
+    "amdgcn.s.memrealtime",
+    "amdgcn.s.memtime",
+    "is.constant",
+    "objectsize",
+    "readcyclecounter",
+    "readsteadycounter",
+];
+
+/// A call of an intrinsic.
+pub(super) struct Site<'a> {
+    pub id: InstId,
+    /// Without `llvm.` and overloaded types.
+    pub name: &'a str,
+    pub inst: &'a ir::Inst,
+    pub args: &'a [Slots],
+}
+
+impl Site<'_> {
+    pub fn arg(&self, index: usize) -> Lowered<&Slots> {
+        self.args.get(index).filter(|slots| !slots.is_empty()).map_or_else(|| self.malformed(), Ok)
+    }
+
+    pub fn scalar(&self, index: usize) -> Lowered<Slot> {
+        if let [slot] = self.arg(index)?[..] { Ok(slot) } else { self.malformed() }
+    }
+
+    pub fn malformed<T>(&self) -> Lowered<T> {
+        unsupported(format!("`llvm.{}` with these arguments", self.name))
+    }
+}
+
+/// The result of a call, or `None` if the intrinsic is not of the family asked.
+pub(super) type Found = Lowered<Option<Slots>>;
+
+impl<'m> Lowerer<'m> {
+    pub(super) fn intrinsic(&mut self, name: &str, id: InstId, args: &[Slots]) -> Lowered<Slots> {
+        let site = Site { id, name: &name["llvm.".len()..], inst: &self.scope.function[id], args };
+        let families: &[fn(&mut Self, &Site) -> Found] = match site.name.starts_with("amdgcn.") {
+            _ if Intrinsic::is_matrix_name(name) => &[Self::matrix_intrinsic],
+            true => &[
+                Self::wave_intrinsic,
+                Self::lane_intrinsic,
+                Self::alu_intrinsic,
+                Self::buffer_intrinsic,
+                Self::inert_intrinsic,
+            ],
+            false => {
+                &[Self::arithmetic_intrinsic, Self::reduction, Self::effect_intrinsic, Self::inert_intrinsic]
+            }
+        };
+        for family in families {
+            if let Some(result) = family(self, &site)? {
+                let types = self.leaves(site.inst.ty)?;
+                let is_well_typed = result.iter().map(|slot| slot.ty).eq(types.iter().map(|&(ty, _)| ty));
+                return if is_well_typed { Ok(result) } else { site.malformed() };
+            }
+        }
+        unsupported(format!("`{name}`"))
+    }
+
+    /// An argument that must be a constant.
+    pub(super) fn immediate(&self, site: &Site, index: usize) -> Lowered<u128> {
+        self.known_bits(site.scalar(index)?).map_or_else(|| site.malformed(), Ok)
+    }
+
+    fn inert_intrinsic(&mut self, site: &Site) -> Found {
+        let is_hint =
+            |hint: &&str| site.name == *hint || (hint.ends_with('.') && site.name.starts_with(hint));
+        if HINTS.iter().any(is_hint) || UNKNOWABLE.contains(&site.name) {
+            return self.filled(site.inst.ty, Value::UNDEF).map(Some);
+        }
+        IDENTITIES.contains(&site.name).then(|| site.arg(0).cloned()).transpose()
+    }
+
+    fn effect_intrinsic(&mut self, site: &Site) -> Found {
+        match site.name {
+            "assume" => self.require(site.scalar(0)?, Rule::True, "an `llvm.assume` is false"),
+            "trap" | "ubsantrap" => self.undefined_behaviour("the kernel traps"),
+            "debugtrap" => {}
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
+                let (to, from, length) = (site.scalar(0)?, site.scalar(1)?, site.scalar(2)?);
+                self.emit(Op::Transfer { to, from, length, may_overlap: site.name == "memmove" });
+            }
+            // LLVM 21 and older pass a size first.
+            "lifetime.start" | "lifetime.end" => {
+                let pointer = site.scalar(site.args.len().saturating_sub(1))?;
+                self.emit(Op::Lifetime { pointer, starts: site.name == "lifetime.start" });
+            }
+            "stacksave" => {
+                let depth = self.query(Query::StackDepth);
+                return Ok(Some(smallvec![self.resize(depth, self.element_type(site.inst.ty)?)]));
+            }
+            "stackrestore" => self.emit(Op::StackRestore(site.scalar(0)?)),
+            _ => return Ok(None),
+        }
+        Ok(Some(Slots::new()))
+    }
+
+    fn arithmetic_intrinsic(&mut self, site: &Site) -> Found {
+        let (written, ty) = (site.inst.flags, site.inst.ty);
+        let reassociated = self.float_flags_with(written, ir::Flags::REASSOC);
+        let result = if let Some((function, flags)) = int::intrinsic(site.name) {
+            self.map_intrinsic(site, function, flags, ty)?
+        } else if let Some(function) = float::intrinsic(site.name) {
+            let flags = match site.name {
+                "sqrt" if site.inst.metadata.has("fpmath") => self.float_flags(written) | Flags::APPROXIMATE,
+                "sqrt" => self.float_flags_with(written, ir::Flags::AFN | ir::Flags::REASSOC),
+                "fma" | "ldexp" => reassociated,
+                "is.fpclass" => Flags::empty(),
+                _ => self.float_flags(written),
+            };
+            let result = self.map_intrinsic(site, function, flags, ty)?;
+            if site.name == "sqrt" && self.allows(written, ir::Flags::CONTRACT) {
+                result.iter().for_each(|&root| self.mark_contractible(root, Contractible::SquareRoot));
+            }
+            result
+        } else if let Some(pair) = int::with_overflow(site.name).or_else(|| float::pair(site.name)) {
+            let mut result = Slots::new();
+            for (index, function) in (0..).zip(pair) {
+                let Some(member) = self.module.types.member(ty, index) else { return site.malformed() };
+                let flags =
+                    if site.name.ends_with("overflow") { Flags::empty() } else { self.float_flags(written) };
+                result.extend(self.map_intrinsic(site, function, flags, member)?);
+            }
+            result
+        } else if site.name == "fmuladd" {
+            let operands = [site.arg(0)?.clone(), site.arg(1)?.clone(), site.arg(2)?.clone()];
+            self.each(&operands, |this, s| this.multiply_add(reassociated, &[s[0], s[1], s[2]]))?
+        } else if site.name == "ptrmask" {
+            self.map_intrinsic(site, pointer::MASK, Flags::empty(), ty)?
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(result))
+    }
+
+    fn map_intrinsic(&mut self, site: &Site, function: Function, flags: Flags, ty: TypeId) -> Lowered<Slots> {
+        let ty = self.element_type(ty)?;
+        // A kernel takes for granted what only the validation of instructions ensures.
+        let misfits = function.kernel.is_some() && site.args.iter().flatten().any(|slot| slot.ty != ty);
+        if site.args.len() > MAX_OPERANDS || misfits {
+            return site.malformed();
+        }
+        self.each(site.args, |this, scalars| this.compute(function, flags, ty, scalars))
+    }
+
+    fn reduction(&mut self, site: &Site) -> Found {
+        let Some(name) = site.name.strip_prefix("vector.reduce.") else { return Ok(None) };
+        let float_flags = self.float_flags(site.inst.flags);
+        let reassociated = self.float_flags_with(site.inst.flags, ir::Flags::REASSOC);
+        let Some((function, flags)) = (match name {
+            "fadd" => Some((float::ADD, reassociated)),
+            "fmul" => Some((float::MUL, reassociated)),
+            "fmax" => Some((float::MAXNUM, float_flags)),
+            "fmin" => Some((float::MINNUM, float_flags)),
+            "fmaximum" => Some((float::MAXIMUM, float_flags)),
+            "fminimum" => Some((float::MINIMUM, float_flags)),
+            _ => int::associative(name),
+        }) else {
+            return Ok(None);
+        };
+        let (terms, ty) = (site.args.concat(), site.arg(0)?[0].ty);
+        if terms.iter().any(|term| term.ty != ty) {
+            return site.malformed();
+        }
+        let result = terms.into_iter().reduce(|all, term| self.compute(function, flags, ty, &[all, term]));
+        Ok(Some(result.into_iter().collect()))
+    }
+
+    /// Intrinsics that are one instruction within a lane.
+    fn alu_intrinsic(&mut self, site: &Site) -> Found {
+        let name = &site.name["amdgcn.".len()..];
+        let Some(function) = amdgcn::intrinsic(name) else { return Ok(None) };
+        let operands = site.args.iter().map(|arg| self.packed(arg)).collect::<Lowered<Vec<_>>>()?;
+        let ty = match (self.module.types.vector_len(site.inst.ty), self.module.types.bits(site.inst.ty)) {
+            _ if !(1..=MAX_OPERANDS).contains(&operands.len()) => return site.malformed(),
+            (None, _) => self.element_type(site.inst.ty)?,
+            (Some(_), bits @ ..=128) => Scalar::Int(bits as u8),
+            (Some(_), _) => return site.malformed(),
+        };
+        if name.starts_with("s.") {
+            self.require_uniform(&operands, "the operand of a scalar intrinsic is divergent");
+        }
+        let mut flags = if name == "class" { Flags::empty() } else { self.float_flags(site.inst.flags) };
+        flags.set(Flags::FNUZ, self.code.machine.facts().fp8_fnuz && name.starts_with("cvt."));
+        let result = self.compute(function, flags, ty, &operands);
+        self.reinterpret(&[result], site.inst.ty).map(Some)
+    }
+
+    /// Intrinsics about the wave and its place in the launch.
+    fn wave_intrinsic(&mut self, site: &Site) -> Found {
+        let name = &site.name["amdgcn.".len()..];
+        let axis =
+            |prefix: &str| ["x", "y", "z"].iter().position(|&axis| name.strip_prefix(prefix) == Some(axis));
+        let query =
+            axis("workitem.id.").map(Query::WorkitemId).or(axis("workgroup.id.").map(Query::WorkgroupId));
+        let global = Scalar::Pointer(Space::Global);
+        let result = match (name, query) {
+            (_, Some(query)) => self.query(query),
+            ("wave.id", _) => self.query(Query::WaveId),
+            ("wavefrontsize", _) => self.number(Scalar::I32, self.code.machine.lanes()),
+            ("dispatch.ptr", _) => self.number(global, Window::DISPATCH.base()),
+            ("queue.ptr", _) => self.number(global, Window::QUEUE.base()),
+            ("kernarg.segment.ptr", _) if !self.scope.function.is_kernel() => self.number(global, 0),
+            ("kernarg.segment.ptr", _) => self.number(global, Window::KERNARG.base()),
+            ("implicitarg.ptr", _)
+                if self.module.int_flag("amdhsa_code_object_version").is_some_and(|v| v < 500) =>
+            {
+                return unsupported("the hidden arguments of code object version 4");
+            }
+            ("implicitarg.ptr", _) => {
+                self.number(global, Window::KERNARG.base() + self.code.hidden_argument_offset() as u64)
+            }
+            ("pin.vgpr" | "pin.agpr", _) => return self.pin(site).map(Some),
+            _ => return self.synchronization(site, name),
+        };
+        Ok(Some(smallvec![result]))
+    }
+
+    fn synchronization(&mut self, site: &Site, name: &str) -> Found {
+        let (signals, waits) = match name {
+            "s.barrier" => (true, true),
+            "s.barrier.signal" | "s.barrier.wait"
+                if self.immediate(site, 0)? != site.scalar(0)?.ty.mask() =>
+            {
+                return unsupported("barriers other than the workgroup's");
+            }
+            "s.barrier.signal" => (true, false),
+            "s.barrier.wait" => (false, true),
+            "endpgm" => {
+                self.emit(Op::EndProgram);
+                (false, false)
+            }
+            // Transfers complete at once here, so a wait only orders the wave's own accesses.
+            "wave.barrier" | "s.waitcnt" | "wait.asyncmark" => (false, false),
+            _ if name.starts_with("s.wait.") => (false, false),
+            _ => return Ok(None),
+        };
+        self.emit(Op::Fence);
+        if signals {
+            self.emit(Op::BarrierSignal);
+        }
+        if waits {
+            self.emit(Op::BarrierWait);
+        }
+        Ok(Some(Slots::new()))
+    }
+
+    fn pin(&mut self, site: &Site) -> Lowered<Slots> {
+        if self.pin_numbers.is_empty() {
+            let module = self.module;
+            let calls =
+                module.definitions().flat_map(|(id, function)| function.calls().map(move |call| (id, call)));
+            let pins = calls.filter(|(_, (_, call))| {
+                module.intrinsic(call).is_some_and(|name| name.starts_with("llvm.amdgcn.pin."))
+            });
+            self.pin_numbers.extend(pins.map(|(function, (inst, _))| (function, inst)).zip(0..));
+        }
+        let value = site.arg(0)?;
+        // A pointer to LDS or the stack has other bits in the compiled code.
+        let bits: Slots = value.iter().map(|&slot| self.register_bits(slot)).collect();
+        let (number, dwords) = (self.pin_numbers[&(self.scope.id, site.id)], self.dwords(&bits));
+        self.emit(Op::Pin { number, dwords: dwords.into_boxed_slice() });
+        Ok(value.clone())
+    }
+
+    /// A scalar as the compiled code holds it.
+    pub(super) fn register_bits(&mut self, slot: Slot) -> Slot {
+        match slot.ty {
+            Scalar::Pointer(_) => self.compute(pointer::TO_INT, Flags::empty(), slot.ty.as_int(), &[slot]),
+            _ => slot,
+        }
+    }
+}

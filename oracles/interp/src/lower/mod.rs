@@ -1,0 +1,189 @@
+//! Lowers a kernel, and all that it can reach, to [`Code`].
+
+mod asm;
+mod asm_body;
+mod buffer;
+mod call;
+mod constant;
+mod emit;
+mod float;
+mod function;
+mod inst;
+mod intrinsic;
+mod lanes;
+mod matrix;
+mod memory;
+mod types;
+mod vector;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use wavecheck_ir::{self as ir, ConstId, FuncId, GlobalId, InstId, Module};
+use wavecheck_isa::Machine;
+use wavecheck_isa::matrix::{MatrixOp, Modifiers};
+use wavecheck_numerics::Product;
+
+use crate::code::{Code, Slot, Slots};
+use crate::scalar::Flags;
+use crate::stop::Cause;
+use crate::value::{Scalar, Value};
+
+/// The most rows that a register file may have.
+const MAX_ROWS: u32 = 1 << 19;
+
+/// A feature that the interpreter lacks. `None` follows from one that has been reported.
+struct Unsupported(Option<String>);
+
+type Lowered<T> = Result<T, Unsupported>;
+
+#[cold]
+fn unsupported<T>(feature: impl ToString) -> Lowered<T> {
+    Err(Unsupported(Some(feature.to_string())))
+}
+
+pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Result<Code, Vec<Cause>> {
+    let mut lowerer = Lowerer::new(module, kernel, machine);
+    lowerer.function_address(kernel);
+    while let Some(item) = lowerer.pending.pop_front() {
+        let outcome = match item {
+            Item::Function(id, index) => lowerer.lower_function(id, index),
+            Item::Initializer(id, index) => lowerer.initialize(id, index),
+        };
+        lowerer.report(outcome);
+    }
+    if lowerer.causes.is_empty() { Ok(lowerer.code) } else { Err(lowerer.causes) }
+}
+
+/// Something that has an index, and is yet to be lowered.
+enum Item {
+    Function(FuncId, usize),
+    Initializer(GlobalId, usize),
+}
+
+struct Lowerer<'m> {
+    module: &'m Module,
+    code: Code,
+    causes: Vec<Cause>,
+    /// The IR line being lowered.
+    line: u32,
+    pending: VecDeque<Item>,
+    function_indices: FxHashMap<FuncId, usize>,
+    global_addresses: FxHashMap<GlobalId, u64>,
+    constant_slots: FxHashMap<(Scalar, Value), Slot>,
+    /// For each row that starts a constant, its index in the code's list.
+    constant_at: Vec<Option<u32>>,
+    ir_constants: FxHashMap<ConstId, Slots>,
+    signatures: FxHashMap<call::Convention, usize>,
+    /// The rows in which calls pass arguments and results.
+    mailbox: Vec<u32>,
+    products: Vec<(&'static MatrixOp, Modifiers, Arc<Product>)>,
+    /// The number of each pin in the module, once one is met.
+    pin_numbers: FxHashMap<(FuncId, InstId), u32>,
+    /// The denormals that the kernel's mode may flush, in its callees too.
+    kernel_flush: Flags,
+    scope: Scope<'m>,
+}
+
+/// The state of the function being lowered.
+struct Scope<'m> {
+    id: FuncId,
+    function: &'m ir::Function,
+    params: Vec<Option<Slots>>,
+    values: SecondaryMap<InstId, Option<Slots>>,
+    rows: Vec<u32>,
+    /// What its attributes add to each float instruction.
+    fast_math: ir::Flags,
+    flush: Flags,
+    /// By row, the results that may be contracted into their users.
+    contractible: FxHashMap<u32, float::Contractible>,
+    in_irreducible_cycle: bool,
+    /// Which instructions have a use, once that is asked.
+    used: Option<SecondaryMap<InstId, bool>>,
+}
+
+impl<'m> Scope<'m> {
+    fn new(module: &'m Module, id: FuncId) -> Self {
+        let function = &module[id];
+        Self {
+            id,
+            function,
+            params: Vec::new(),
+            values: SecondaryMap::with_capacity(function.inst_id_bound()),
+            rows: Vec::new(),
+            fast_math: float::fast_math_attributes(&function.attrs),
+            flush: float::denormal_attributes(&function.attrs),
+            contractible: FxHashMap::default(),
+            in_irreducible_cycle: false,
+            used: None,
+        }
+    }
+
+    fn is_used(&mut self, inst: InstId) -> bool {
+        let function = self.function;
+        self.used.get_or_insert_with(|| {
+            let mut used = SecondaryMap::new();
+            let operands = function.insts().flat_map(|user| function[user].op.operands());
+            operands.filter_map(ir::Value::as_inst).for_each(|operand| used[operand] = true);
+            used
+        })[inst]
+    }
+}
+
+impl<'m> Lowerer<'m> {
+    fn new(module: &'m Module, kernel: FuncId, machine: Machine) -> Self {
+        let scope = Scope::new(module, kernel);
+        Self {
+            module,
+            code: Code::new(machine),
+            causes: Vec::new(),
+            line: 0,
+            pending: VecDeque::new(),
+            function_indices: FxHashMap::default(),
+            global_addresses: FxHashMap::default(),
+            constant_slots: FxHashMap::default(),
+            constant_at: Vec::new(),
+            ir_constants: FxHashMap::default(),
+            signatures: FxHashMap::default(),
+            mailbox: Vec::new(),
+            products: Vec::new(),
+            pin_numbers: FxHashMap::default(),
+            kernel_flush: scope.flush,
+            scope,
+        }
+    }
+
+    /// Notes an unsupported feature, so that lowering can go on to find the others.
+    fn report<T>(&mut self, outcome: Lowered<T>) -> Option<T> {
+        match outcome {
+            Ok(value) => return Some(value),
+            Err(Unsupported(Some(message))) if self.causes.iter().all(|cause| cause.message != message) => {
+                self.causes.push(Cause { line: self.line, message });
+            }
+            Err(_) => {}
+        }
+        None
+    }
+
+    fn value(&mut self, value: ir::Value) -> Lowered<Slots> {
+        let slots = match value {
+            ir::Value::Inst(inst) => self.scope.values[inst].clone(),
+            ir::Value::Param(index) => self.scope.params[index as usize].clone(),
+            ir::Value::Const(constant) => return self.ir_constant(constant),
+        };
+        slots.ok_or(Unsupported(None))
+    }
+
+    fn scalar(&mut self, value: ir::Value) -> Lowered<Slot> {
+        match self.value(value)?[..] {
+            [slot] => Ok(slot),
+            _ => unsupported("a vector where a scalar belongs"),
+        }
+    }
+
+    fn type_of(&self, value: ir::Value) -> ir::TypeId {
+        self.module.type_of(self.scope.function, value)
+    }
+}

@@ -1,0 +1,141 @@
+//! The bytes of one object, with what is open about each.
+
+use std::ops::Range;
+
+use super::address;
+use crate::value::{Scalar, Value};
+
+/// What keeps a byte from being exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Taint {
+    open: u8,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Kind {
+    #[default]
+    Data,
+    Poison,
+    /// Part of a placed pointer: exact when read as a pointer, and otherwise open.
+    Address,
+}
+
+impl Taint {
+    const NONE: Self = Self { open: 0, kind: Kind::Data };
+    const UNDEF: Self = Self { open: u8::MAX, kind: Kind::Data };
+
+    /// The bits that may be anything to a reader outside the program.
+    fn unknown(self) -> u8 {
+        if self.kind == Kind::Data { self.open } else { u8::MAX }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub bytes: Vec<u8>,
+    /// Bytes past its end are exact.
+    taint: Vec<Taint>,
+}
+
+impl Contents {
+    pub fn exact(bytes: Vec<u8>) -> Self {
+        Self { bytes, taint: Vec::new() }
+    }
+
+    /// Makes this `size` uninitialised bytes, keeping the allocation.
+    pub fn reset(&mut self, size: usize) {
+        self.bytes.clear();
+        self.bytes.resize(size, 0);
+        self.taint.clear();
+        self.taint.resize(size, Taint::UNDEF);
+    }
+
+    /// Leaves a range's bits open.
+    pub fn forget(&mut self, range: Range<usize>) {
+        self.taint_mut(range).fill(Taint::UNDEF);
+    }
+
+    #[inline]
+    pub fn is_exact(&self, range: Range<usize>) -> bool {
+        range.start >= self.taint.len() || {
+            let taint = &self.taint[range.start..range.end.min(self.taint.len())];
+            taint.iter().fold(0, |any, taint| any | taint.open | taint.kind as u8) == 0
+        }
+    }
+
+    /// Declares a range exact, for a caller that writes [`Self::bytes`] itself. Returns whether that
+    /// changes anything.
+    #[inline]
+    pub fn make_exact(&mut self, range: Range<usize>) -> bool {
+        let changes = !self.is_exact(range.clone());
+        if changes {
+            self.taint_mut(range).fill(Taint::NONE);
+        }
+        changes
+    }
+
+    pub fn read(&self, offset: usize, ty: Scalar) -> Value {
+        let is_pointer = matches!(ty, Scalar::Pointer(_));
+        let value = (0..ty.bytes()).fold(Value::default(), |value, index| {
+            let taint = self.taint.get(offset + index).copied().unwrap_or_default();
+            let open = if taint.kind == Kind::Address && !is_pointer { u8::MAX } else { taint.open };
+            let byte = self.bytes[offset + index];
+            let byte = Value { bits: byte.into(), open: open.into(), poison: taint.kind == Kind::Poison };
+            value.with_field(8 * index as u32, byte)
+        });
+        // An `i1`, say, can only be read from a byte that was written as one.
+        let has_stray_bits = value.bits & !value.open & !ty.mask() != 0;
+        value.with_open(if has_stray_bits { u128::MAX } else { 0 }).truncated(ty)
+    }
+
+    /// Returns whether anything changed.
+    pub fn write(&mut self, offset: usize, ty: Scalar, value: Value) -> bool {
+        let kind = match value.poison {
+            true => Kind::Poison,
+            false if address::is_placed(ty, value.bits) => Kind::Address,
+            false => Kind::Data,
+        };
+        // The bits that pad a type to whole bytes are unspecified.
+        let open = value.with_open(!ty.mask()).open.to_le_bytes();
+        let taint = open.map(|open| Taint { open, kind });
+        self.replace(offset, &value.bits.to_le_bytes()[..ty.bytes()], &taint[..ty.bytes()])
+    }
+
+    /// Copies a range into `copy`.
+    pub fn extract(&self, range: Range<usize>, copy: &mut Contents) {
+        copy.bytes.clear();
+        copy.bytes.extend(&self.bytes[range.clone()]);
+        copy.taint.clear();
+        copy.taint.extend(range.map(|index| self.taint.get(index).copied().unwrap_or_default()));
+    }
+
+    /// Writes what [`Self::extract`] copied, and returns whether anything changed.
+    pub fn insert(&mut self, offset: usize, copy: &Contents) -> bool {
+        self.replace(offset, &copy.bytes, &copy.taint)
+    }
+
+    /// The bytes, and the bits of each that are not to be checked.
+    pub fn into_bytes_and_open_bits(self) -> (Vec<u8>, Vec<u8>) {
+        (self.bytes, self.taint.into_iter().map(Taint::unknown).collect())
+    }
+
+    fn replace(&mut self, offset: usize, bytes: &[u8], taint: &[Taint]) -> bool {
+        let range = offset..offset + bytes.len();
+        let mut changed = self.bytes[range.clone()] != *bytes;
+        self.bytes[range.clone()].copy_from_slice(bytes);
+        if offset < self.taint.len() || taint.iter().any(|&taint| taint != Taint::NONE) {
+            let old = self.taint_mut(range);
+            changed |= old != taint;
+            old.copy_from_slice(taint);
+        }
+        changed
+    }
+
+    fn taint_mut(&mut self, range: Range<usize>) -> &mut [Taint] {
+        if self.taint.len() < range.end {
+            self.taint.resize(range.end, Taint::NONE);
+        }
+        &mut self.taint[range]
+    }
+}
