@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::registers::LANES;
+use super::registers::{LANES, Row};
 use super::{Dispatch, Wave};
 use crate::code::{Access, Location, Slot};
 use crate::memory::{Contents, ObjectId, Race, Sharing, address};
@@ -126,7 +126,7 @@ impl Dispatch<'_> {
         let (registers, mut copy) = (&wave.registers, Contents::default());
         let together =
             registers.exec().count_ones() > 1 && [to, from, length].iter().all(|&s| registers.is_uniform(s));
-        for lane in lanes(registers.exec()) {
+        for lane in lanes(registers.exec() & !masked_lanes(wave, to)) {
             let size = self.decide(registers.get(length, lane), "a length")?.try_into().unwrap_or(usize::MAX);
             if size == 0 {
                 continue;
@@ -203,7 +203,7 @@ impl Dispatch<'_> {
         writes: bool,
     ) -> Result<Targets, Fault> {
         let (registers, pointer) = (&wave.registers, location.pointer);
-        let mut mask = registers.exec();
+        let mut mask = registers.exec() & !masked_lanes(wave, pointer);
         if let Some(guard) = location.guard {
             self.decide_all(wave, guard, "whether a lane accesses memory")?;
             mask &= registers.row(guard.row).mask();
@@ -334,6 +334,16 @@ impl Dispatch<'_> {
         }
         Ok(())
     }
+}
+
+/// The lanes that opt out of an LDS access by its address.
+fn masked_lanes(wave: &Wave, pointer: Slot) -> u64 {
+    if pointer.ty != Scalar::Pointer(Space::Local) {
+        return 0;
+    }
+    let addresses = &wave.registers.row(pointer.row).0;
+    let masked = Row::from_fn(|lane| address::MASKED_LDS.contains(&addresses[lane].into()).into());
+    wave.registers.active_where(&masked) & !wave.registers.inexact(pointer.row)
 }
 
 fn is_whole_bytes(ty: Scalar) -> bool {

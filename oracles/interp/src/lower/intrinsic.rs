@@ -140,7 +140,7 @@ impl<'m> Lowerer<'m> {
         match site.name {
             "assume" => self.require(site.scalar(0)?, Rule::True, "an `llvm.assume` is false"),
             "trap" | "ubsantrap" => self.undefined_behaviour("the kernel traps"),
-            "debugtrap" => {}
+            "debugtrap" | "set.rounding" => {}
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 let (to, from, length) = (site.scalar(0)?, site.scalar(1)?, site.scalar(2)?);
                 self.emit(Op::Transfer { to, from, length, may_overlap: site.name == "memmove" });
@@ -275,6 +275,9 @@ impl<'m> Lowerer<'m> {
             ("implicitarg.ptr", _) => {
                 self.number(global, Window::KERNARG.base() + self.code.hidden_argument_offset() as u64)
             }
+            ("s.setreg", _) if names_rounding_mode(self.immediate(site, 0)?) => {
+                return Ok(Some(Slots::new()));
+            }
             ("pin.vgpr" | "pin.agpr", _) => return self.pin(site).map(Some),
             _ => return self.synchronization(site, name),
         };
@@ -335,4 +338,10 @@ impl<'m> Lowerer<'m> {
             _ => slot,
         }
     }
+}
+
+/// Whether a hardware register's field lies within the four rounding bits of MODE.
+fn names_rounding_mode(field: u128) -> bool {
+    let (register, first_bit, more_bits) = (field & 63, field >> 6 & 31, field >> 11);
+    register == 1 && first_bit + more_bits < 4
 }

@@ -84,6 +84,8 @@ struct Lowerer<'m> {
     pin_numbers: FxHashMap<(FuncId, InstId), u32>,
     /// The denormals that the kernel's mode may flush, in its callees too.
     kernel_flush: Flags,
+    /// Whether the module can change the rounding mode, which leaves every float result open.
+    sets_rounding: bool,
     scope: Scope<'m>,
 }
 
@@ -151,6 +153,9 @@ impl<'m> Lowerer<'m> {
             products: Vec::new(),
             pin_numbers: FxHashMap::default(),
             kernel_flush: scope.flush,
+            sets_rounding: ["llvm.amdgcn.s.setreg", "llvm.set.rounding"]
+                .iter()
+                .any(|name| module.function_named(name).is_some()),
             scope,
         }
     }

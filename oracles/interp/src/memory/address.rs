@@ -13,8 +13,10 @@ pub(crate) const SEGMENT_NULL: u32 = u32::MAX;
 
 pub(crate) const LOCAL_WINDOW: u64 = 1 << 20;
 pub(crate) const PRIVATE_WINDOW: u64 = 1 << 18;
+/// Hardware drops an access past the end of LDS, so Triton masks lanes by giving them 0x7fffffff.
+pub(crate) const MASKED_LDS: std::ops::Range<u64> = 0x7fff_0000..0x8001_0000;
 /// The first and last windows of a segment stay empty, for the null pointers.
-pub(crate) const MAX_LOCAL_OBJECTS: usize = ((1 << 32) / LOCAL_WINDOW - 2) as usize;
+pub(crate) const MAX_LOCAL_OBJECTS: usize = (MASKED_LDS.start / LOCAL_WINDOW - 2) as usize;
 pub(crate) const MAX_PRIVATE_OBJECTS: usize = ((1 << 32) / PRIVATE_WINDOW - 2) as usize;
 
 const FUNCTIONS: u64 = 0x0800_0000_0000;

@@ -55,9 +55,11 @@ fn relax_result(operation: &Operation, mut value: Value) -> Value {
             value = value.with_open(format.sign() | least_normal | format.fraction());
             value.bits &= !format.fraction();
         }
-        if operation.flags.contains(Flags::APPROXIMATE) {
-            value = value.with_open(operation.result.mask());
-        }
+    }
+    if operation.flags.contains(Flags::APPROXIMATE)
+        && matches!(operation.function.spread, Spread::Float | Spread::Whole)
+    {
+        value = value.with_open(operation.result.mask());
     }
     apply_fast_math(operation.flags, format, value)
 }
