@@ -1,0 +1,330 @@
+//! How many registers each function may use.
+//!
+//! Where VGPRs and AGPRs share a file, a kernel's count is the highest VGPR count in its call graph plus
+//! the highest AGPR count. So the need for AGPRs is gathered up the graph, and the room that it takes
+//! from the VGPRs is then imposed down the graph, on every callee.
+
+use std::ops::Index;
+
+use cranelift_entity::SecondaryMap;
+use wavecheck_ir::{Call, CallingConv, FuncId, Function, InstId, Module, Place, RegFile};
+use wavecheck_isa::budget::{self, CURRENT_LLVM, Ceilings, FunctionKind, Request};
+use wavecheck_isa::{Agprs, Machine};
+
+use super::Calls;
+use super::agpr_alloc::{ATTRIBUTE, pinned_agprs};
+use super::asm_demand::{AGPRS, agpr_demand};
+use crate::regalloc::Budget;
+
+/// VGPRs to allow for beside the operands of a function's widest instruction.
+const SPARE_VGPRS: u32 = 8;
+/// The VGPRs in which calls pass values.
+const ARGUMENT_VGPRS: u32 = 32;
+
+/// The attributes that bear on a function's register budget.
+pub fn request(function: &Function) -> Request {
+    let attrs = &function.attrs;
+    let count = |name| attrs.int(name).and_then(|count| u32::try_from(count).ok());
+    let kind = match function.calling_conv {
+        convention if convention.is_kernel() || convention == CallingConv::AmdgpuCs => FunctionKind::Kernel,
+        convention if convention.is_shader() => FunctionKind::Graphics,
+        _ => FunctionKind::Callable,
+    };
+    Request {
+        kind,
+        waves_per_eu: attrs.int_pair("amdgpu-waves-per-eu"),
+        flat_work_group_size: attrs
+            .int_pair("amdgpu-flat-work-group-size")
+            .and_then(|(min, max)| Some((min, max?))),
+        agpr_alloc: attrs.int_pair(ATTRIBUTE),
+        no_agpr: attrs.has("amdgpu-no-agpr"),
+        num_vgpr: count("amdgpu-num-vgpr"),
+        num_sgpr: count("amdgpu-num-sgpr"),
+    }
+}
+
+/// The budget of each definition in a module.
+pub struct Budgets {
+    pub calls: Calls,
+    plans: SecondaryMap<FuncId, Option<Plan>>,
+    warnings: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Plan {
+    budget: Budget,
+    /// What the split gave, before any relaxing.
+    ruled_vgprs: u16,
+    /// How far `vgprs` may be relaxed.
+    most_vgprs: u16,
+    /// How far `agprs` may be cut to pay for that.
+    fewest_agprs: u16,
+    /// What the two may come to.
+    total: u16,
+}
+
+impl Index<FuncId> for Budgets {
+    type Output = Budget;
+
+    fn index(&self, func: FuncId) -> &Budget {
+        &self.plans[func].as_ref().expect("every definition has a budget").budget
+    }
+}
+
+impl Budgets {
+    pub fn infer(module: &Module, machine: Machine) -> Self {
+        let calls = Calls::new(module);
+        let mut needs = SecondaryMap::new();
+        for (func, function) in module.definitions() {
+            needs[func] = Needs::of(module, function, machine, calls.is_isolated(func));
+        }
+        let own_needs = needs.clone();
+        calls.spread_up(&mut needs, Needs::merge);
+        let mut limits = SecondaryMap::with_default(Limits::NONE);
+        for (func, function) in module.definitions() {
+            limits[func] = Limits::of(function, machine, needs[func], calls.is_called(func));
+        }
+        calls.spread_down(&mut limits, Limits::merge);
+        let mut budgets = Self { calls, plans: SecondaryMap::new(), warnings: Vec::new() };
+        for (func, function) in module.definitions() {
+            let (plan, ceilings) =
+                plan(function, machine, own_needs[func], limits[func], budgets.calls.is_isolated(func));
+            budgets.warnings.extend(
+                function.calls().filter_map(|(inst, call)| reserved_clobbers(function, inst, call, ceilings)),
+            );
+            budgets.plans[func] = Some(plan);
+            if budgets[func].vgprs == 0 {
+                budgets.relax(func);
+            }
+        }
+        budgets
+    }
+
+    /// Gives a function that did not fit more VGPRs, if the split left any within its total.
+    pub fn relax(&mut self, func: FuncId) -> bool {
+        let Some(plan) = self.plans[func].as_mut().filter(|plan| plan.budget.vgprs < plan.most_vgprs) else {
+            return false;
+        };
+        let budget = &mut plan.budget;
+        budget.vgprs = (budget.vgprs + (budget.vgprs / 8).max(1)).next_multiple_of(4).min(plan.most_vgprs);
+        budget.agprs = budget.agprs.min(plan.total.saturating_sub(budget.vgprs)).max(plan.fewest_agprs);
+        budget.pin_vgprs = budget.pin_vgprs.max(budget.vgprs);
+        budget.pin_total = budget.pin_total.max(budget.vgprs + budget.agprs);
+        true
+    }
+
+    /// The warnings about clobbers of reserved registers, and about budgets that were relaxed.
+    pub fn warnings(&self, module: &Module) -> Vec<String> {
+        let relaxed = self.plans.iter().filter_map(|(func, plan)| {
+            let Plan { budget, ruled_vgprs, .. } =
+                plan.as_ref().filter(|plan| plan.budget.vgprs > plan.ruled_vgprs)?;
+            let (name, vgprs) = (&module[func].name, budget.vgprs);
+            Some(format!(
+                "the AGPR split leaves `{name}` {ruled_vgprs} VGPRs, which is too few; relaxed it to {vgprs}"
+            ))
+        });
+        self.warnings.iter().cloned().chain(relaxed).collect()
+    }
+}
+
+/// The VGPR and AGPR ceilings under `"amdgpu-agpr-alloc"="min,max"`. `max` comes out of the VGPRs, and
+/// `min` is what the AGPRs get, along with whatever the VGPRs cannot address.
+fn split(total: u32, (min, max): (u32, Option<u32>)) -> (u32, u32) {
+    let round = |count: u32| count.min(AGPRS).next_multiple_of(4);
+    let room = max.map_or(total / 2, round).max(round(min)).min(total);
+    ((total - room).min(256), round(min).max(total.saturating_sub(256)).min(room))
+}
+
+/// What a function needs of a unified file.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Needs {
+    /// AGPRs without which it cannot be compiled.
+    agprs: u32,
+    /// AGPRs that its attribute, clobbers or pins ask for.
+    wanted_agprs: u32,
+    /// An estimate of the VGPRs that it cannot do without.
+    vgprs: u32,
+}
+
+impl Needs {
+    fn of(module: &Module, function: &Function, machine: Machine, is_isolated: bool) -> Self {
+        if machine.facts().agprs != Agprs::Unified {
+            return Self::default();
+        }
+        let mut needs = Self { vgprs: if is_isolated { 0 } else { ARGUMENT_VGPRS }, ..Self::default() };
+        for (inst, call) in function.calls() {
+            let demand = agpr_demand(module, function, inst, machine.target);
+            let vgprs = vgpr_estimate(module, function, inst, call);
+            needs = needs.merge(Self { agprs: demand.operands, wanted_agprs: demand.with_clobbers, vgprs });
+        }
+        if let Some((min, _)) = request(function).agpr_alloc {
+            needs.wanted_agprs = min.min(AGPRS).next_multiple_of(4);
+        }
+        // Alone, a function can trade VGPRs for a pin once the pin is honoured.
+        let pinned = if is_isolated { 0 } else { pinned_agprs(module, function, machine.target) };
+        Self {
+            wanted_agprs: needs.wanted_agprs.max(needs.agprs).max(pinned),
+            vgprs: needs.vgprs + SPARE_VGPRS,
+            ..needs
+        }
+    }
+
+    fn merge(self, other: Self) -> Self {
+        Self {
+            agprs: self.agprs.max(other.agprs),
+            wanted_agprs: self.wanted_agprs.max(other.wanted_agprs),
+            vgprs: self.vgprs.max(other.vgprs),
+        }
+    }
+}
+
+/// About how many VGPRs a call's operands take up at once.
+fn vgpr_estimate(module: &Module, function: &Function, inst: InstId, call: &Call) -> u32 {
+    let dwords = |ty| module.types.bits(ty).div_ceil(32).min(256) as u32;
+    let Some(asm) = call.as_asm() else {
+        let arguments = call.args.iter().map(|arg| dwords(module.type_of(function, arg.value)));
+        return arguments
+            .fold(dwords(function[inst].ty), u32::saturating_add)
+            .min(2 * ARGUMENT_VGPRS + SPARE_VGPRS);
+    };
+    let types = module.asm_operand_types(function, inst);
+    let (mut sum, mut highest) = (0, 0);
+    for (index, constraint) in asm.constraints.0.iter().enumerate() {
+        match constraint.place {
+            Place::Physical(range) if range.file == RegFile::Vgpr => {
+                (sum, highest) = (sum + range.count, highest.max(range.indices().end));
+            }
+            Place::File(RegFile::Vgpr) | Place::VgprOrAgpr => {
+                sum += types.get(index).copied().map_or(0, dwords)
+            }
+            _ => {}
+        }
+    }
+    sum.max(highest).min(256)
+}
+
+/// What a function imposes on itself and on all that it calls.
+#[derive(Clone, Copy, PartialEq)]
+struct Limits {
+    sgprs: u32,
+    vgprs: u32,
+    agprs: u32,
+    /// The budget of VGPRs and unified AGPRs together.
+    total: u32,
+    /// The most VGPRs that leave the AGPRs only what they cannot do without.
+    most_vgprs: u32,
+    /// Whether an attribute says how it is launched, so that no pin may raise `total`.
+    is_explicit: bool,
+}
+
+impl Limits {
+    const NONE: Self =
+        Self { sgprs: 106, vgprs: 1024, agprs: AGPRS, total: 1024, most_vgprs: 1024, is_explicit: false };
+
+    /// `needs` covers the function's callees too.
+    fn of(function: &Function, machine: Machine, needs: Needs, is_called: bool) -> Self {
+        let request = request(function);
+        let is_explicit = request.waves_per_eu.is_some()
+            || request.flat_work_group_size.is_some()
+            || request.num_vgpr.is_some()
+            || function.metadata.has("reqd_work_group_size");
+        let is_unconstrained =
+            is_called && function.linkage.is_local() && !is_explicit && request.agpr_alloc.is_none();
+        let total = match is_unconstrained {
+            true => budget::vector_registers_for(machine, 1),
+            false => request.vector_registers(machine, CURRENT_LLVM),
+        };
+        let sgprs = request.sgprs(machine, CURRENT_LLVM);
+        let limits = Self { sgprs, vgprs: total, agprs: total, total, most_vgprs: total, is_explicit };
+        let beside = |agprs: u32| (total.saturating_sub(agprs) / 4 * 4).min(256);
+        let limits = match machine.facts().agprs {
+            Agprs::None => Self { agprs: 0, ..limits },
+            Agprs::Separate => limits,
+            Agprs::Unified => {
+                let room = needs
+                    .wanted_agprs
+                    .min(total.saturating_sub(needs.vgprs.next_multiple_of(4)))
+                    .max(needs.agprs);
+                let stated = request
+                    .agpr_alloc
+                    .filter(|(_, max)| max.is_some())
+                    .map_or(256, |alloc| split(total, alloc).0);
+                let agprs = room.max(total.saturating_sub(256));
+                Self { vgprs: beside(room).min(stated), agprs, most_vgprs: beside(needs.agprs), ..limits }
+            }
+        };
+        // Only a caller's budget is binding on a callee that does not fit its own.
+        Self {
+            most_vgprs: if is_called { machine.facts().vgprs.into() } else { limits.most_vgprs },
+            ..limits
+        }
+    }
+
+    fn merge(self, other: Self) -> Self {
+        Self {
+            sgprs: self.sgprs.min(other.sgprs),
+            vgprs: self.vgprs.min(other.vgprs),
+            agprs: self.agprs.min(other.agprs),
+            total: self.total.min(other.total),
+            most_vgprs: self.most_vgprs.min(other.most_vgprs),
+            is_explicit: self.is_explicit || other.is_explicit,
+        }
+    }
+}
+
+/// A function's budget, and the ceilings past which a clobber is of a reserved register.
+fn plan(
+    function: &Function,
+    machine: Machine,
+    needs: Needs,
+    limits: Limits,
+    is_isolated: bool,
+) -> (Plan, Ceilings) {
+    let request = request(function);
+    let is_unified = machine.facts().agprs == Agprs::Unified;
+    let stated = request.agpr_alloc.filter(|_| is_unified);
+    let (ruled_vgprs, ruled_agprs) = stated.map_or((limits.vgprs, limits.agprs), |alloc| {
+        split(request.vector_registers(machine, CURRENT_LLVM), alloc)
+    });
+    let vgprs = ruled_vgprs.min(limits.vgprs);
+    let agprs = ruled_agprs.min(limits.agprs).max(needs.agprs.min(limits.total));
+    let reach = if limits.is_explicit { limits.total } else { budget::vector_registers_for(machine, 1) };
+    let (pin_vgprs, pin_agprs) = match machine.facts().agprs {
+        Agprs::None => (reach, 0),
+        Agprs::Unified if limits.is_explicit && !is_isolated => (limits.vgprs, limits.agprs.max(agprs)),
+        _ => (reach.min(256), reach.min(AGPRS)),
+    };
+    let budget = Budget {
+        sgprs: limits.sgprs as u16,
+        vgprs: vgprs as u16,
+        agprs: agprs as u16,
+        pin_vgprs: pin_vgprs as u16,
+        pin_agprs: pin_agprs as u16,
+        pin_total: if is_unified { reach.max(vgprs + agprs) } else { pin_vgprs + pin_agprs } as u16,
+    };
+    let plan = Plan {
+        budget,
+        ruled_vgprs: budget.vgprs,
+        most_vgprs: limits.most_vgprs as u16,
+        fewest_agprs: if is_unified { needs.agprs as u16 } else { budget.agprs },
+        total: limits.total as u16,
+    };
+    (plan, Ceilings { sgprs: budget.sgprs, vgprs: ruled_vgprs as u16, agprs: ruled_agprs as u16 })
+}
+
+fn reserved_clobbers(function: &Function, inst: InstId, call: &Call, ceilings: Ceilings) -> Option<String> {
+    let ceiling = |file| match file {
+        RegFile::Sgpr => ceilings.sgprs,
+        RegFile::Vgpr => ceilings.vgprs,
+        RegFile::Agpr => ceilings.agprs,
+    };
+    let clobbers = call.as_asm()?.constraints.clobbers();
+    let reserved = clobbers.filter_map(|clobber| match clobber {
+        Place::Physical(range) if range.indices().end > ceiling(range.file).into() => Some(range.to_string()),
+        _ => None,
+    });
+    let names = reserved.collect::<Vec<_>>().join(", ");
+    let line = function[inst].line;
+    (!names.is_empty())
+        .then(|| format!("line {line}: inline asm clobber list contains reserved registers: {names}"))
+}
