@@ -61,6 +61,7 @@ struct Plan {
     fewest_agprs: u16,
     /// What the two may come to.
     total: u16,
+    is_explicit: bool,
 }
 
 impl Index<FuncId> for Budgets {
@@ -111,6 +112,11 @@ impl Budgets {
         budget.pin_vgprs = budget.pin_vgprs.max(budget.vgprs);
         budget.pin_total = budget.pin_total.max(budget.vgprs + budget.agprs);
         true
+    }
+
+    /// Whether an attribute of the function, or of a caller, says how it is launched.
+    pub fn has_launch_attribute(&self, func: FuncId) -> bool {
+        self.plans[func].as_ref().is_some_and(|plan| plan.is_explicit)
     }
 
     /// The warnings about clobbers of reserved registers, and about budgets that were relaxed.
@@ -308,6 +314,7 @@ fn plan(
         most_vgprs: limits.most_vgprs as u16,
         fewest_agprs: if is_unified { needs.agprs as u16 } else { budget.agprs },
         total: limits.total as u16,
+        is_explicit: limits.is_explicit,
     };
     (plan, Ceilings { sgprs: budget.sgprs, vgprs: ruled_vgprs as u16, agprs: ruled_agprs as u16 })
 }

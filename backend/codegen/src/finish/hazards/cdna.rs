@@ -1,0 +1,157 @@
+//! The wait states that gfx908, gfx90a, gfx942 and gfx950 need between two instructions.
+//!
+//! Where the ISA guides and LLVM differ, or a figure depends on details, the larger one is used.
+
+use wavecheck_isa::matrix::{Element, Role};
+use wavecheck_isa::{
+    Access as OperandAccess, Control, Inst, Machine, Opcode, Reg, Select, Target, Traits, Unit, VFloat, VInt,
+    VLane,
+};
+
+use super::Access;
+use crate::finish::code::overlap;
+
+/// The longest gap that any later instruction may need.
+pub fn reach(earlier: &Access, machine: Machine) -> u32 {
+    match earlier.unit {
+        Unit::Matrix => result_latency(earlier, machine.target),
+        Unit::Valu if earlier.writes.iter().any(|reg| reg.is_scalar()) => 5,
+        Unit::Valu if machine.target == Target::Gfx908 || earlier.traits.contains(Traits::DOT) => 3,
+        Unit::Valu => 2,
+        Unit::Vmem if wide_data(earlier).is_some() => 2,
+        _ if is_setreg(earlier) => 2,
+        _ => earlier.writes.contains(&Reg::M0).into(),
+    }
+}
+
+pub fn gap(earlier: &Access, later: &Access, machine: Machine) -> u32 {
+    let target = machine.target;
+    match earlier.unit {
+        Unit::Matrix => after_matrix(earlier, later, target),
+        Unit::Valu => {
+            after_scalar_result(earlier, later, target).max(after_vector_result(earlier, later, target))
+        }
+        Unit::Vmem if overlap(wide_data(earlier).as_slice(), &later.writes) => 2,
+        _ if is_setreg(earlier) && (is_setreg(later) || later.opcode == Control::Getreg.into()) => 2,
+        _ => (earlier.writes.contains(&Reg::M0)
+            && (later.reads.contains(&Reg::M0) || later.unit == Unit::Control))
+            .into(),
+    }
+}
+
+/// Whether a result is not forwarded whole, so that gfx942 and gfx950 need a wait state before its use.
+pub fn writes_part(inst: &Inst) -> bool {
+    let info = inst.info();
+    let converts_into_part =
+        matches!(inst.opcode, Opcode::VCvt(_)) && info.operands[0].access == OperandAccess::ReadWrite;
+    inst.mods.sdwa.is_some_and(|sdwa| sdwa.dst_sel != Select::Dword)
+        || inst.mods.op_sel & 0b1100 != 0
+        || info.traits.intersects(Traits::MIX | Traits::PACKED)
+        || matches!(inst.opcode, Opcode::ScaledCvt(_))
+        || converts_into_part
+}
+
+fn is_setreg(access: &Access) -> bool {
+    matches!(access.opcode, Opcode::Control(Control::Setreg | Control::SetregImm32))
+}
+
+/// Data of more than 64 bits, which a store is still reading after it has issued.
+fn wide_data(access: &Access) -> Option<Reg> {
+    access.data.filter(|data| data.dwords > 2)
+}
+
+fn is_lane_access(access: &Access) -> bool {
+    matches!(access.opcode, Opcode::VLane(VLane::Readlane | VLane::Readfirstlane | VLane::Writelane))
+}
+
+fn is_lane_swap(access: &Access) -> bool {
+    matches!(access.opcode, Opcode::VLane(VLane::Permlane16Swap | VLane::Permlane32Swap))
+}
+
+/// After a VALU instruction that writes an SGPR, VCC or EXEC.
+fn after_scalar_result(earlier: &Access, later: &Access, target: Target) -> u32 {
+    let gap_for = |reg: Reg| {
+        let is_read = overlap(&[reg], &later.reads);
+        let is_exec = reg.overlaps(Reg::EXEC);
+        match later.opcode {
+            _ if is_exec && later.is_dpp => 5,
+            _ if is_exec && (later.unit == Unit::Matrix || is_lane_access(later) || is_lane_swap(later)) => 4,
+            _ if !is_read => 0,
+            _ if later.unit == Unit::Vmem => 5,
+            Opcode::VLane(VLane::Readlane | VLane::Writelane) => 4,
+            Opcode::VFloat(VFloat::DivFmasF32 | VFloat::DivFmasF64) => 4,
+            _ if later.is_valu() && target >= Target::Gfx942 => 2,
+            _ => 0,
+        }
+    };
+    earlier.writes.iter().copied().filter(|reg| reg.is_scalar()).map(gap_for).max().unwrap_or(0)
+}
+
+/// After a VALU instruction that writes a VGPR or an AGPR.
+fn after_vector_result(earlier: &Access, later: &Access, target: Target) -> u32 {
+    let moves_agpr =
+        |access: &Access| matches!(access.opcode, Opcode::VInt(VInt::AccvgprRead | VInt::AccvgprWrite));
+    let accesses_memory = matches!(later.unit, Unit::Vmem | Unit::Lds);
+    let involves = |regs: &[Reg]| earlier.writes.iter().any(|reg| reg.is_vector() && overlap(&[*reg], regs));
+    let (is_read, is_written) = (involves(&later.reads), involves(&later.writes));
+    let is_gfx908 = target == Target::Gfx908;
+    let forwards = target >= Target::Gfx942 && later.is_valu();
+    let rules = [
+        (is_gfx908 && moves_agpr(earlier) && accesses_memory, 1),
+        (is_gfx908 && is_read && earlier.opcode == VInt::AccvgprWrite.into(), 3),
+        (is_gfx908 && is_read && (moves_agpr(later) || (moves_agpr(earlier) && accesses_memory)), 2),
+        (!is_gfx908 && (is_read || is_written) && earlier.traits.contains(Traits::DOT), 3),
+        (is_read && (later.unit == Unit::Matrix || is_lane_swap(later)), 2),
+        ((is_read || is_written) && later.is_dpp, 2),
+        (forwards && is_read && is_lane_access(later), 1),
+        (forwards && is_read && earlier.traits.contains(Traits::TRANS), 1),
+        (forwards && (is_read || is_written) && earlier.writes_part, 1),
+    ];
+    rules.into_iter().filter(|&(applies, _)| applies).map(|(_, gap)| gap).max().unwrap_or(0)
+}
+
+fn passes(access: &Access) -> u32 {
+    access.matrix.as_ref().map_or(0, |(op, modifiers, _)| op.passes(modifiers))
+}
+
+fn is_f64(access: &Access) -> bool {
+    access.matrix.as_ref().is_some_and(|(op, ..)| op.d == Element::F64)
+}
+
+/// How long it takes until any instruction may read or overwrite a matrix result.
+fn result_latency(earlier: &Access, target: Target) -> u32 {
+    match target {
+        _ if is_f64(earlier) && earlier.writes[0].dwords <= 2 => 9,
+        _ if is_f64(earlier) => 19,
+        Target::Gfx908 => passes(earlier) + 2,
+        Target::Gfx950 => passes(earlier) + 4,
+        _ => passes(earlier) + 3,
+    }
+}
+
+fn after_matrix(earlier: &Access, later: &Access, target: Target) -> u32 {
+    let result = &earlier.writes[..1];
+    let accumulator = earlier.matrix_sources(|role| role == Role::C);
+    if later.opcode == earlier.opcode && passes(later) == passes(earlier) {
+        // A chain may accumulate in place, or into other registers, without waiting for the result.
+        let feeds_product = overlap(result, &later.matrix_sources(|role| role != Role::C));
+        let fits = |reg: &Reg| *reg == result[0] || !reg.overlaps(result[0]);
+        if !feeds_product && later.reads.iter().all(fits) {
+            return match (overlap(result, &later.reads), passes(earlier)) {
+                (true, _) if is_f64(earlier) && result[0].dwords <= 2 => 4,
+                (true, 2) if target >= Target::Gfx942 => 2,
+                _ => 0,
+            };
+        }
+    }
+    if later.touches(result) {
+        result_latency(earlier, target)
+    } else if later.unit != Unit::Matrix && overlap(&accumulator, &later.writes) {
+        // The accumulator is read pass by pass.
+        if target == Target::Gfx90a { passes(earlier) + 3 } else { passes(earlier) - 1 }
+    } else if is_f64(earlier) && later.unit != Unit::Matrix && later.unit.is_vector() {
+        2
+    } else {
+        0
+    }
+}
