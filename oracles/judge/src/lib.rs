@@ -1,3 +1,28 @@
 //! The compilers under test and the verdicts on them.
 //!
+//! A [`Subject`] is a program with its target and launches. A [`Judge`] gives it to a [`Compiler`],
+//! runs every oracle on the result, and returns a [`Judgement`].
+//!
 //! Internal to wavecheck: this API may change in any release.
+
+pub mod alone;
+pub mod compiler;
+mod constraints;
+pub mod diff;
+mod execution;
+mod finding;
+mod header;
+mod judge;
+mod launches;
+mod panics;
+pub mod process;
+mod reference;
+mod refusal;
+mod subject;
+
+pub use compiler::Compiler;
+pub use finding::{Evidence, Finding, Judgement, Kind, Verdict, WrongOutput, normalise};
+pub use header::{Flags, Header, PinLowering, Promise};
+pub use judge::{Judge, JudgeError};
+pub use launches::Trial;
+pub use subject::{Overrides, Subject, SubjectError, default_max_steps, wave_of_features};

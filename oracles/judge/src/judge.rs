@@ -1,0 +1,228 @@
+//! Puts one program through a compiler and every oracle.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+use wavecheck_emulator::Program;
+use wavecheck_ir::{self as ir, Module};
+use wavecheck_isa::{self as isa, Machine, Opcode, Target, Wave};
+
+use crate::compiler::{Compiler, Failure, Job};
+use crate::execution::{Execution, unsupported_by_emulator};
+use crate::finding::{Evidence, Fault, Judgement, Kind};
+use crate::header::Promise;
+use crate::launches::Trial;
+use crate::panics::catch;
+use crate::reference::{Answer, Reference};
+use crate::subject::Subject;
+use crate::refusal;
+
+/// How many lines of a compiler's log a finding keeps.
+const LOG_LINES: usize = 24;
+
+/// Judges compilers on one program. They share its launches and its reference results.
+pub struct Judge<'a> {
+    subject: &'a Subject,
+    trials: Vec<Trial>,
+    /// For wave32 and wave64. A compiler's own flags may choose either.
+    references: [OnceCell<Reference>; 2],
+}
+
+/// Why there is no verdict at all.
+#[derive(Debug, thiserror::Error)]
+pub enum JudgeError {
+    #[error(transparent)]
+    Ir(ir::Error),
+    #[error(transparent)]
+    Assembly(isa::ParseError),
+    #[error("{0}")]
+    Launch(String),
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(subject: &'a Subject) -> Result<Self, JudgeError> {
+        let trials = subject.module.as_ref().map_or(Ok(Vec::new()), |module| subject.trials(module));
+        Ok(Self { subject, trials: trials.map_err(JudgeError::Launch)?, references: Default::default() })
+    }
+
+    pub fn trials(&self) -> &[Trial] {
+        &self.trials
+    }
+
+    pub fn judge(&self, compiler: &dyn Compiler) -> Result<Judgement, JudgeError> {
+        self.judge_job(compiler, &self.subject.job())
+    }
+
+    /// Judges a compiler on a variation of the subject's own [`Job`].
+    pub fn judge_job(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
+        let compiled = match compiler.compile(job) {
+            Ok(compiled) => compiled,
+            Err(failure) => return self.judge_failure(compiler, failure),
+        };
+        let mut judgement = Judgement::default();
+        if self.subject.header.promise != Some(Promise::Invalid) {
+            match self.judge_assembly(compiler.name(), &compiled.assembly) {
+                Ok(of_assembly) => judgement = of_assembly,
+                Err(JudgeError::Assembly(error)) => {
+                    judgement.doubt(format!("cannot read the assembly: {error}"))
+                }
+                Err(JudgeError::Ir(error)) => judgement.doubt(format!("cannot read the IR: {error}")),
+                Err(error) => return Err(error),
+            }
+        }
+        judgement.remarks.extend(compiled.log.lines().filter(|line| !line.is_empty()).map(str::to_owned));
+        Ok(Judgement { assembly: Some(compiled.assembly), ..judgement })
+    }
+
+    /// The judgement, if it has a finding with this key. It does as little as that allows.
+    pub fn reproduce(&self, compiler: &dyn Compiler, key: &str) -> Option<Judgement> {
+        let is = |kind: Kind| key.starts_with(kind.name());
+        let needs_reference =
+            ![Kind::Crash, Kind::Hang, Kind::Rejected, Kind::InvalidCode].into_iter().any(is);
+        if needs_reference {
+            let module = self.subject.module.as_ref().ok()?;
+            let reference = catch(|| self.reference(module, self.subject.machine)).ok()?;
+            if !self.trials.is_empty() && !reference.doubts.is_empty() {
+                return None;
+            }
+        }
+        let job = Job { assemble: is(Kind::InvalidCode) || is(Kind::Crash), ..self.subject.job() };
+        self.judge_job(compiler, &job).ok().filter(|judgement| judgement.finding(key).is_some())
+    }
+
+    /// Judges assembly that the compiler of this name made from the subject.
+    pub fn judge_assembly(&self, name: &str, text: &str) -> Result<Judgement, JudgeError> {
+        let module = self.subject.module.as_ref().map_err(|error| JudgeError::Ir(error.clone()))?;
+        let assembly = isa::parse(text, Some(self.target())).map_err(JudgeError::Assembly)?;
+        Ok(catch(|| self.run_oracles(name, module, &assembly)).unwrap_or_else(|panic| Judgement {
+            doubts: vec![format!("an oracle failed, which is a bug in wavecheck: {panic}")],
+            ..Judgement::default()
+        }))
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.subject.machine.target
+    }
+
+    /// The reference's results, for the launches that have one.
+    pub(crate) fn answers(&self, machine: Machine) -> &[Answer] {
+        self.subject.module.as_ref().map_or(&[], |module| &self.reference(module, machine).answers)
+    }
+
+    fn reference(&self, module: &Module, machine: Machine) -> &Reference {
+        let cell = &self.references[usize::from(machine.wave == Wave::W64)];
+        cell.get_or_init(|| Reference::compute(self.subject, module, machine, &self.trials))
+    }
+
+    fn run_oracles(&self, name: &str, module: &Module, assembly: &isa::Module) -> Judgement {
+        let reference = self.reference(module, assembly.machine);
+        let mut judgement = Judgement {
+            doubts: reference.doubts.clone(),
+            remarks: reference.remarks.clone(),
+            mnemonics: mnemonics(assembly),
+            reference_steps: reference.answers.iter().map(|answer| answer.steps).max().unwrap_or(0),
+            ..Judgement::default()
+        };
+        let mut faults = Vec::new();
+        match Program::load(assembly) {
+            Err(unsupported) => judgement.doubt(unsupported_by_emulator(&unsupported)),
+            Ok(program) => {
+                let expect = self.subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);
+                for answer in &reference.answers {
+                    let launch = &self.trials[answer.trial].launch;
+                    match (Execution { program: &program, launch, answer, expect }).faults() {
+                        Ok(found) => faults.extend(found),
+                        Err(why) => judgement.doubt(why),
+                    }
+                    if faults.iter().any(|fault| fault.kind == Kind::WrongCode) {
+                        break;
+                    }
+                }
+            }
+        }
+        let executed = faults.len();
+        judgement.witnesses.extend((executed > 0).then_some("emulator"));
+        judgement.witnesses.extend((faults.len() > executed).then_some("verifier"));
+        faults.into_iter().for_each(|fault| judgement.add(fault, name, assembly.machine.target));
+        judgement
+    }
+
+    fn judge_failure(&self, compiler: &dyn Compiler, failure: Failure) -> Result<Judgement, JudgeError> {
+        let (name, promise) = (compiler.name(), self.subject.header.promise);
+        let with_log = |kind, message, log: String| {
+            let details = log.lines().take(LOG_LINES).map(str::to_owned).collect();
+            Ok(Fault { kind, message, evidence: Evidence { details, ..Evidence::default() } })
+        };
+        let outcome = match (failure, &self.subject.module) {
+            (Failure::Unavailable(why), _) => return Err(JudgeError::Unavailable(why)),
+            (Failure::Unreadable(_) | Failure::Unsupported(_), Err(error))
+                if error.kind == ir::ErrorKind::Malformed =>
+            {
+                return Err(JudgeError::Ir(error.clone()));
+            }
+            (Failure::Crashed { message, log }, _) => with_log(Kind::Crash, message, log),
+            (Failure::Hung(limit), _) => Ok(Fault::new(Kind::Hang, format!("no answer within {limit:?}"))),
+            _ if promise == Some(Promise::Invalid) => return Ok(Judgement::default()),
+            (Failure::Refused { .. }, _) if promise == Some(Promise::MayNotFit) => {
+                return Ok(Judgement::default());
+            }
+            (Failure::InvalidCode { message, log }, _) => with_log(Kind::InvalidCode, message, log),
+            (Failure::Refused { message, log }, _) => match self.justification(compiler, &message) {
+                Some(why) => Err(format!("{name} refuses the program ({message}), and may: {why}")),
+                None => with_log(Kind::Rejected, message, log),
+            },
+            (Failure::Unreadable(_), Err(error)) => Err(format!("cannot read the IR: {error}")),
+            (Failure::Unreadable(why), Ok(_)) => Err(format!("{name} cannot read the IR: {why}")),
+            (Failure::Unsupported(why), _) => Err(format!("{name} cannot compile the program: {why}")),
+        };
+        let mut judgement = Judgement::default();
+        match outcome {
+            Ok(fault) => {
+                judgement.witnesses.push("compiler");
+                judgement.add(fault, name, self.target());
+            }
+            Err(why) => judgement.doubt(why),
+        }
+        Ok(judgement)
+    }
+
+    fn justification(&self, compiler: &dyn Compiler, message: &str) -> Option<String> {
+        let Subject { module, machine, header, .. } = self.subject;
+        let major = match (compiler.llvm_major(), header.promise) {
+            (Some(major), _) => major,
+            // What the generator means to fit any LLVM has to fit every other compiler too.
+            (None, Some(Promise::Compiles)) => isa::budget::CURRENT_LLVM,
+            (None, _) => return Some("its register budgets are its own".into()),
+        };
+        match module {
+            Ok(module) => refusal::justification(module, *machine, major, message),
+            Err(_) => {
+                message.contains("regist").then(|| "we cannot read the IR to tell whether it fits".into())
+            }
+        }
+    }
+}
+
+fn mnemonics(assembly: &isa::Module) -> Vec<&'static str> {
+    let is_real = |opcode: &Opcode| !matches!(opcode, Opcode::Probe | Opcode::PinMark | Opcode::Unknown);
+    let opcodes: FxHashSet<Opcode> = assembly.insts.iter().map(|inst| inst.opcode).filter(is_real).collect();
+    opcodes.into_iter().map(|opcode| opcode.mnemonic(assembly.machine.target)).collect()
+}
+
+impl Subject {
+    /// What a compiler needs to compile this.
+    pub fn job(&self) -> Job<'_> {
+        Job {
+            text: &self.text,
+            module: self.module.as_ref().ok(),
+            machine: self.machine,
+            triple: &self.triple,
+            flags: &self.header.flags,
+            passes: self.passes.as_deref(),
+            options: &[],
+            assemble: true,
+        }
+    }
+}

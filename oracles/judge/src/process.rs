@@ -1,0 +1,147 @@
+//! Runs programs that may crash, hang or flood their output.
+
+use std::io::{self, Read, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+/// The most that we read from each of a program's output streams.
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
+/// What one run of a compiler may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    /// Heap memory in bytes. `None` suits a sanitised build, which reserves terabytes.
+    pub memory: Option<u64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(30), memory: None }
+    }
+}
+
+/// How a program ended, and what it wrote.
+#[derive(Clone, Debug)]
+pub struct Exit {
+    pub status: Status,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Code(i32),
+    Signal(i32),
+    TimedOut(Duration),
+}
+
+impl From<ExitStatus> for Status {
+    fn from(status: ExitStatus) -> Self {
+        status.code().map_or_else(|| Self::Signal(status.signal().unwrap_or(0)), Self::Code)
+    }
+}
+
+/// A child in a process group of its own, so that Ctrl-C does not pass for its crash. Dropping it
+/// kills the group.
+pub(crate) struct Supervised(pub Child);
+
+impl Supervised {
+    /// Starts `command` with piped standard input and output.
+    pub fn spawn(command: &mut Command, limits: Limits) -> io::Result<Self> {
+        // Symbolising a stack trace costs several times as much as the crash itself.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;
+        let child = Self(child);
+        child.restrict(limits);
+        Ok(child)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn restrict(&self, limits: Limits) {
+        use rustix::process::{Resource, Rlimit, prlimit};
+        for (resource, limit) in [(Resource::Data, limits.memory), (Resource::Core, Some(0))] {
+            // This fails only if the child has gone already, or has a lower limit.
+            let _ =
+                prlimit(Some(Pid::from_child(&self.0)), resource, Rlimit { current: limit, maximum: limit });
+        }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn restrict(&self, _: Limits) {}
+
+    /// Waits for a child that has closed its output, and so is very likely ending.
+    pub fn status(&mut self, start: Instant, time: Duration) -> io::Result<Status> {
+        let mut pause = Duration::from_micros(50);
+        loop {
+            match self.0.try_wait()? {
+                Some(status) => return Ok(status.into()),
+                None if start.elapsed() >= time => return Ok(Status::TimedOut(time)),
+                None => thread::sleep(pause),
+            }
+            pause = (pause * 2).min(Duration::from_millis(20));
+        }
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        // Both fail only if there is nothing left to end.
+        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        let _ = self.0.wait();
+    }
+}
+
+/// Runs `command` on `input` until it ends or its time is up.
+pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Exit> {
+    let start = Instant::now();
+    let mut child = Supervised::spawn(command.stderr(Stdio::piped()), limits)?;
+    let mut stdin = child.0.stdin.take().expect("stdin is piped");
+    let input = input.to_owned();
+    // A program that stops reading says why through its exit status.
+    thread::spawn(move || stdin.write_all(input.as_bytes()));
+    let streams = [collect(child.0.stdout.take()), collect(child.0.stderr.take())];
+    let [stdout, stderr] = streams.map(|text| text.recv_timeout(limits.time.saturating_sub(start.elapsed())));
+    let status = child.status(start, limits.time)?;
+    Ok(Exit { status, stdout: stdout.unwrap_or_default(), stderr: stderr.unwrap_or_default() })
+}
+
+fn collect(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    let stream = stream.expect("the stream is piped");
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        // What was read before an error is still the best account of the run.
+        let _ = stream.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+        sender.send(String::from_utf8_lossy(&bytes).into_owned())
+    });
+    receiver
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, time: Duration) -> Exit {
+        run(Command::new("sh").args(["-c", script]), "text", Limits { time, memory: None }).unwrap()
+    }
+
+    #[test]
+    fn reports_output_and_status() {
+        let exit = shell("cat; echo oops >&2; exit 3", Duration::from_secs(60));
+        assert_eq!((exit.status, &*exit.stdout, &*exit.stderr), (Status::Code(3), "text", "oops\n"));
+        assert_eq!(shell("kill -SEGV $$", Duration::from_secs(60)).status, Status::Signal(11));
+    }
+
+    #[test]
+    fn gives_up_on_a_program_that_never_ends() {
+        let time = Duration::from_millis(50);
+        assert_eq!(shell("sleep 600", time).status, Status::TimedOut(time));
+        assert_eq!(shell("exec >&- 2>&-; sleep 600", time).status, Status::TimedOut(time));
+    }
+}

@@ -1,0 +1,85 @@
+//! What the IR says that each launch should give.
+
+use wavecheck_interp::{Options, Program, Run, Stop};
+use wavecheck_ir::Module;
+use wavecheck_isa::Machine;
+use wavecheck_launch::{Expectation, Expected};
+
+use crate::launches::Trial;
+use crate::subject::Subject;
+
+/// The interpreter's results for a program's launches.
+#[derive(Default)]
+pub(crate) struct Reference {
+    /// The launches that have a result.
+    pub answers: Vec<Answer>,
+    /// Why the program cannot be called clean.
+    pub doubts: Vec<String>,
+    pub remarks: Vec<String>,
+    /// Whether it showed undefined behaviour, and no launch ran without.
+    pub is_undefined: bool,
+}
+
+pub(crate) struct Answer {
+    /// The launch's index.
+    pub trial: usize,
+    pub expected: Expected,
+    pub steps: u64,
+    /// Whether the bits stand. Otherwise only the launch file's expected outputs do.
+    pub is_certain: bool,
+}
+
+impl Reference {
+    pub fn compute(subject: &Subject, module: &Module, machine: Machine, trials: &[Trial]) -> Self {
+        let program = Program::load(module, machine);
+        let options = Options { max_steps: subject.max_steps, ..Options::default() };
+        let expect = subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);
+        let mut reference = Self::default();
+        let mut skipped = Vec::new();
+        for (index, trial) in trials.iter().enumerate() {
+            let run = program.run(&trial.launch, &options);
+            reference.is_undefined |= matches!(run, Err(Stop::Undefined(_)));
+            match run.map_err(|stop| stop.to_string()).and_then(|run| Answer::new(index, run, expect)) {
+                Ok(answer) => reference.answers.push(answer),
+                Err(why) => skipped.push((trial, why)),
+            }
+        }
+        // Seeded inputs need not suit a user's kernel, so one set that does is enough.
+        for (trial, why) in skipped {
+            let kernel = &trial.launch.kernel;
+            let ran_on_others =
+                reference.answers.iter().any(|answer| trials[answer.trial].launch.kernel == *kernel);
+            if ran_on_others && subject.header.promise.is_none() {
+                reference.remarks.push(format!("@{kernel} was not judged on {}: {why}", trial.inputs));
+            } else if !reference.doubts.contains(&why) {
+                reference.doubts.push(why);
+            }
+        }
+        reference.is_undefined &= !reference.doubts.is_empty();
+        if trials.is_empty() {
+            reference.doubts.push("there is no kernel to run".into());
+        }
+        reference
+    }
+}
+
+impl Answer {
+    fn new(trial: usize, run: Run, expect: &[Expectation]) -> Result<Self, String> {
+        for expectation in expect {
+            let buffer = run.expected.buffers.iter().find(|buffer| buffer.arg == expectation.arg);
+            let deviations = expectation.deviations(buffer.map_or(&[], |buffer| &buffer.bytes), &[]);
+            if let Some(first) = deviations.first() {
+                let arg = expectation.arg;
+                return Err(format!(
+                    "the IR itself does not give the launch file's output in argument {arg}: {first}"
+                ));
+            }
+        }
+        match run.guess {
+            Some(cause) if expect.is_empty() => Err(format!("the IR leaves the outcome open: {cause}")),
+            guess => {
+                Ok(Self { trial, expected: run.expected, steps: run.steps, is_certain: guess.is_none() })
+            }
+        }
+    }
+}

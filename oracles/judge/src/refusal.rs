@@ -1,0 +1,60 @@
+//! Decides whether a compiler was within its rights to refuse a program.
+
+use wavecheck_ir::{Function, Module};
+use wavecheck_isa::Machine;
+use wavecheck_isa::budget;
+
+use crate::constraints::{Room, asm_calls, place};
+
+/// Registers of each file that LLVM may hold back for spills, copies, the stack and the like.
+const RESERVED_VGPRS: u16 = 2;
+const RESERVED_SGPRS: u16 = 16;
+
+/// Words with which LLVM blames the program for something other than its asm operands' registers.
+const PROGRAM_AT_FAULT: [&str; 12] = [
+    "exceeds limit",
+    "unsupported",
+    "not supported",
+    "not yet implemented",
+    "invalid operand for inline asm constraint",
+    "invalid operand in inline asm",
+    "invalid operand number",
+    "constraint 'n' expects",
+    "can't parse",
+    "requires an immediate",
+    "non-hsa intrinsic",
+    "without hsa target",
+];
+
+/// Why the program is to blame for this refusal by an LLVM, if it may be.
+pub(crate) fn justification(
+    module: &Module,
+    machine: Machine,
+    llvm_major: u32,
+    message: &str,
+) -> Option<String> {
+    let message = message.to_lowercase();
+    if PROGRAM_AT_FAULT.iter().any(|words| message.contains(words)) {
+        return Some("it is past a limit of the compiler or the target".into());
+    }
+    module.definitions().find_map(|(_, function)| {
+        let room = room(function, machine, llvm_major);
+        asm_calls(function).find_map(|(inst, ..)| {
+            let why = place(module, function, inst, machine.target, room).err()?;
+            let Room { sgprs, vgprs, agprs } = room;
+            let line = function[inst].line;
+            Some(format!(
+                "in the asm on line {line}, {why} among {vgprs} VGPRs, {agprs} AGPRs and {sgprs} SGPRs"
+            ))
+        })
+    })
+}
+
+fn room(function: &Function, machine: Machine, llvm_major: u32) -> Room {
+    let ceilings = budget::llvm_ceilings(machine, llvm_major, &wavecheck_codegen::passes::request(function));
+    Room {
+        sgprs: ceilings.sgprs.saturating_sub(RESERVED_SGPRS),
+        vgprs: ceilings.vgprs.min(256).saturating_sub(RESERVED_VGPRS),
+        agprs: ceilings.agprs,
+    }
+}
