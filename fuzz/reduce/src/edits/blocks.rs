@@ -1,0 +1,164 @@
+//! Edits to control flow.
+
+use wavecheck_ir::{BlockId, Cfg, FuncId, Function, Module, Op, TypeId, Value};
+
+use super::{Edit, replace};
+
+fn blocks(module: &Module) -> impl Iterator<Item = (FuncId, &Function, BlockId)> {
+    module
+        .definitions()
+        .flat_map(|(id, function)| function.blocks().iter().map(move |&block| (id, function, block)))
+}
+
+fn terminator(function: &Function, block: BlockId) -> &Op {
+    &function[function.terminator(block)].op
+}
+
+/// Makes each branch go to its successor that comes last in the text, which leaves loops and skips arms.
+pub(super) fn take_last_edge(module: &Module) -> Vec<Edit> {
+    take_edge(module, |forward| forward.last())
+}
+
+/// Makes each branch go to the nearest successor after it, which enters arms and loop bodies.
+pub(super) fn take_first_edge(module: &Module) -> Vec<Edit> {
+    take_edge(module, |forward| forward.first())
+}
+
+fn take_edge(module: &Module, choose: fn(&[BlockId]) -> Option<&BlockId>) -> Vec<Edit> {
+    let branches = blocks(module).filter_map(|(id, function, block)| {
+        let successors = terminator(function, block).successors();
+        if successors.len() < 2 {
+            return None;
+        }
+        let later = function.blocks().iter().copied().skip_while(|&other| other != block).skip(1);
+        let forward: Vec<_> = later.filter(|other| successors.contains(other)).collect();
+        let target = *choose(&forward)?;
+        Some(Box::new(move |module: &mut Module| set_terminator(&mut module[id], block, Op::Br(target)))
+            as Edit)
+    });
+    branches.collect()
+}
+
+/// Keeps any one edge of a branch, drops one case of a switch, or returns instead.
+pub(super) fn remove_edge(module: &Module) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, function, block) in blocks(module) {
+        let op = terminator(function, block);
+        let mut replacements = Vec::new();
+        if op.successors().len() > 1 {
+            replacements.extend(op.successors().into_iter().map(Op::Br));
+        }
+        if let Op::Switch { value, default, cases } = op {
+            replacements.extend((0..cases.len()).map(|dropped| {
+                let cases = [&cases[..dropped], &cases[dropped + 1..]].concat();
+                Op::Switch { value: *value, default: *default, cases }
+            }));
+        }
+        if function.ret == TypeId::VOID && !op.successors().is_empty() {
+            replacements.push(Op::Ret(None));
+        }
+        for op in replacements {
+            edits.push(
+                Box::new(move |module: &mut Module| set_terminator(&mut module[id], block, op.clone()))
+                    as Edit,
+            );
+        }
+    }
+    edits
+}
+
+/// Sets a terminator whose edges are some of the old one's, and drops the others' PHI entries.
+fn set_terminator(function: &mut Function, block: BlockId, op: Op) {
+    let inst = function.terminator(block);
+    let mut lost = function[inst].op.successors();
+    for kept in op.successors() {
+        if let Some(position) = lost.iter().position(|&successor| successor == kept) {
+            lost.remove(position);
+        }
+    }
+    function[inst].op = op;
+    for successor in lost {
+        edit_phis(function, successor, |incoming| {
+            if let Some(position) = incoming.iter().position(|&(from, _)| from == block) {
+                incoming.remove(position);
+            }
+        });
+    }
+}
+
+fn edit_phis(function: &mut Function, block: BlockId, mut edit: impl FnMut(&mut Vec<(BlockId, Value)>)) {
+    for phi in function.phis(block).map(|(phi, _)| phi).collect::<Vec<_>>() {
+        if let Op::Phi(incoming) = &mut function[phi].op {
+            edit(incoming);
+        }
+    }
+}
+
+/// Has the PHIs after `block` name it where they named `old`, whose terminator it has taken over.
+pub(super) fn adopt_edges(function: &mut Function, block: BlockId, old: BlockId) {
+    for successor in terminator(function, block).successors() {
+        edit_phis(function, successor, |incoming| {
+            incoming.iter_mut().filter(|(from, _)| *from == old).for_each(|(from, _)| *from = block);
+        });
+    }
+}
+
+/// Appends a block to its only predecessor.
+pub(super) fn merge(module: &Module) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, function) in module.definitions() {
+        let cfg = Cfg::new(function);
+        for &block in cfg.reverse_postorder() {
+            if let &[before] = cfg.predecessors(block)
+                && matches!(terminator(function, before), Op::Br(_))
+            {
+                edits
+                    .push(Box::new(move |module: &mut Module| merge_into(&mut module[id], before, block))
+                        as Edit);
+            }
+        }
+    }
+    edits
+}
+
+pub(super) fn merge_into(function: &mut Function, before: BlockId, block: BlockId) {
+    while let Some((phi, &[(_, value), ..])) = { function.phis(block).next() }
+        && value != phi.into()
+    {
+        replace(function, phi, value);
+    }
+    let head = function[before].insts();
+    let insts = [&head[..head.len() - 1], function[block].insts()].concat();
+    function.set_insts(block, Vec::new());
+    function.set_insts(before, insts);
+    function.remove_block(block);
+    adopt_edges(function, before, block);
+}
+
+/// Sends the edges into a block that only branches onward straight to where it goes.
+pub(super) fn bypass(module: &Module) -> Vec<Edit> {
+    let empty = blocks(module).filter_map(|(id, function, block)| match *terminator(function, block) {
+        Op::Br(target) if function[block].insts().len() == 1 && target != block => Some((id, block, target)),
+        _ => None,
+    });
+    let edit = |(id, block, target): (FuncId, BlockId, BlockId)| {
+        Box::new(move |module: &mut Module| {
+            let function = &mut module[id];
+            for from in function.blocks().to_vec() {
+                let (branch, mut edges) = (function.terminator(from), 0);
+                function[branch].op.for_each_successor_mut(|successor| {
+                    if *successor == block {
+                        (*successor, edges) = (target, edges + 1);
+                    }
+                });
+                edit_phis(function, target, |incoming| {
+                    let value = incoming.iter().find(|(other, _)| *other == block).map(|&(_, value)| value);
+                    incoming.extend(
+                        value.into_iter().flat_map(|value| std::iter::repeat_n((from, value), edges)),
+                    );
+                });
+            }
+        }) as Edit
+    };
+    empty.map(edit).collect()
+}

@@ -1,0 +1,52 @@
+//! Edits that remove metadata, attributes and flags.
+
+use wavecheck_ir::{Attributes, Flags, Module};
+
+use super::{Edit, sites};
+
+pub(super) fn strip_metadata(_: &Module) -> Vec<Edit> {
+    let strip = |module: &mut Module| {
+        module.metadata.clear();
+        module.named_metadata = Default::default();
+        module.globals.values_mut().for_each(|global| global.metadata = Default::default());
+        for function in module.functions.values_mut() {
+            function.metadata = Default::default();
+            for inst in function.insts().collect::<Vec<_>>() {
+                (function[inst].metadata, function[inst].debug_records) = Default::default();
+            }
+        }
+    };
+    let strip_preamble = |module: &mut Module| (module.source_filename, module.data_layout) = (None, None);
+    vec![Box::new(strip), Box::new(strip_preamble)]
+}
+
+/// Removes each attribute of a function, and the attributes and flags of each parameter and instruction.
+pub(super) fn remove(module: &Module) -> Vec<Edit> {
+    let mut edits: Vec<Edit> = Vec::new();
+    for (id, function) in module.functions.iter() {
+        for name in function.attrs.iter().map(|attribute| attribute.name().to_owned()) {
+            edits.push(Box::new(move |module| module[id].attrs.remove(&name)));
+        }
+        for position in (0..function.params.len()).filter(|&n| !function.params[n].attrs.is_empty()) {
+            edits.push(Box::new(move |module| {
+                module[id].params[position].attrs = Attributes::default();
+                super::functions::edit_calls_to(module, id, |args| {
+                    args.get_mut(position).into_iter().for_each(|arg| arg.attrs = Attributes::default());
+                });
+            }));
+        }
+    }
+    for (id, function, inst) in sites(module) {
+        if !function[inst].flags.is_empty() {
+            edits.push(Box::new(move |module| module[id][inst].flags = Flags::empty()));
+        }
+        if function[inst].as_call().is_some_and(|call| !call.attrs.is_empty() || !call.ret_attrs.is_empty()) {
+            edits.push(Box::new(move |module| {
+                if let Some(call) = module[id][inst].as_call_mut() {
+                    (call.attrs, call.ret_attrs) = Default::default();
+                }
+            }));
+        }
+    }
+    edits
+}
