@@ -1,3 +1,18 @@
-//! Stored findings.
+//! Stores findings, and renders them for people and for CI.
+//!
+//! A campaign's folder holds `runs/*.json`, one [`Run`] for each set of options, and `findings/*/`,
+//! one folder for each cause on each compiler.
 //!
 //! Internal to wavecheck: this API may change in any release.
+
+mod draft;
+mod folder;
+mod run;
+mod store;
+
+pub use folder::{Folder, Record, Source};
+pub use run::{Hits, Plan, Run, Shard, Tally};
+pub use store::{Store, StoreError};
+
+/// The version of `finding.json`, of a run's file and of `--json` output.
+pub const FORMAT: u32 = 1;

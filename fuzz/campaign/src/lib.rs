@@ -1,3 +1,19 @@
-//! Fuzzing campaigns.
+//! Fuzzing campaigns: generates cases, judges them on all cores, and files each cause once.
+//!
+//! Workers take cases in any order, but results are filed in the cases' own order. So what a
+//! campaign finds does not depend on the number of jobs, and it can resume from a single number.
 //!
 //! Internal to wavecheck: this API may change in any release.
+
+mod campaign;
+mod cause;
+mod collector;
+mod known;
+pub mod planted;
+pub mod property;
+mod triage;
+mod worker;
+
+pub use campaign::{Campaign, CampaignError, Event, case_seed};
+pub use collector::Collector;
+pub use known::Known;

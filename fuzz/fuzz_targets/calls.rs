@@ -1,0 +1,8 @@
+//! The embedded back end, on cases of the `calls` profile.
+#![no_main]
+
+use wavecheck_fuzz::Case;
+use wavecheck_generate::Profile;
+use wavecheck_judge::compiler::Embedded;
+
+libfuzzer_sys::fuzz_target!(|case: Case<{ Profile::Calls as usize }>| case.check(&Embedded::default()));

@@ -1,0 +1,21 @@
+//! A libLLVM in a worker process. It has bugs, so a finding does not end the run: each cause is
+//! reduced and stored in `wavecheck-out`, as `wavecheck fuzz` would store it.
+#![no_main]
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use wavecheck_campaign::Collector;
+use wavecheck_fuzz::{Case, MIXED};
+use wavecheck_judge::compiler::{Llvm, serve_if_worker};
+use wavecheck_judge::process::Limits;
+
+static LLVM: LazyLock<Llvm> = LazyLock::new(|| Llvm::library(Limits::default()).expect("a libLLVM loads"));
+static FINDINGS: LazyLock<Collector> =
+    LazyLock::new(|| Collector::new(Path::new("wavecheck-out")).expect("the folder is writable"));
+
+libfuzzer_sys::fuzz_target!(init: serve_if_worker(), |case: Case<MIXED>| {
+    if let Some(folder) = FINDINGS.judge(case.subject(), &*LLVM).expect("the case is judged and stored") {
+        eprintln!("finding: {}", folder.display());
+    }
+});

@@ -1,0 +1,39 @@
+//! What the cargo-fuzz targets share.
+
+use std::fmt;
+
+use arbitrary::{Arbitrary, Unstructured};
+use wavecheck_campaign::property;
+use wavecheck_generate::{Config, Profile};
+use wavecheck_judge::{Compiler, Subject};
+
+/// The profile number that lets each case draw its own mix.
+pub const MIXED: usize = Profile::ALL.len();
+
+/// The case that a fuzzer's input describes. `cargo fuzz fmt` prints it as a `.ll` file.
+pub struct Case<const PROFILE: usize>(Subject);
+
+impl<const PROFILE: usize> Case<PROFILE> {
+    /// # Panics
+    /// On a finding, with the case as a `.ll` file.
+    pub fn check(&self, compiler: &dyn Compiler) {
+        property::check(&self.0, compiler).expect("the compiler passes every oracle");
+    }
+
+    pub fn subject(&self) -> &Subject {
+        &self.0
+    }
+}
+
+impl<'a, const PROFILE: usize> Arbitrary<'a> for Case<PROFILE> {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        let profiles = Profile::ALL.get(PROFILE).copied().into_iter().collect();
+        Ok(Self(property::subject(bytes.bytes(bytes.len())?, &Config { profiles, ..Config::default() })))
+    }
+}
+
+impl<const PROFILE: usize> fmt::Debug for Case<PROFILE> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.text)
+    }
+}

@@ -1,0 +1,114 @@
+//! The files that make up one finding.
+
+use serde::{Deserialize, Serialize};
+use wavecheck_judge::compiler::LlcCommand;
+use wavecheck_judge::{Finding, Subject};
+use wavecheck_launch::{Arg, Launch};
+
+use crate::{FORMAT, draft};
+
+pub(crate) const RECORD_FILE: &str = "finding.json";
+
+/// The contents of `finding.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub format: u32,
+    /// The finding as the reduced program shows it.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// What groups findings, and what a known-findings file lists.
+    pub cause: String,
+    pub compiler_version: String,
+    /// The size in instructions of the original program, and of the reduced one.
+    pub original_instructions: usize,
+    pub reduced_instructions: usize,
+}
+
+/// What a finding's folder is made from.
+pub struct Source<'a> {
+    pub original: &'a Subject,
+    pub reduced: &'a Subject,
+    /// The reduced program's assembly, if it got that far.
+    pub assembly: Option<&'a str>,
+    /// The launch that showed the finding, if one did.
+    pub launch: Option<&'a Launch>,
+    /// How LLVM's own tools compile the reduced program, if the compiler is an LLVM.
+    pub llc: Option<LlcCommand>,
+    /// The line of the assembly that is most likely at fault.
+    pub suspect: Option<u32>,
+}
+
+/// A finding's files, by name.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    pub record: Record,
+    pub(crate) files: Vec<(String, Vec<u8>)>,
+}
+
+impl Record {
+    /// The name of its folder, which every campaign and version gives the same cause and compiler.
+    pub fn folder_name(&self) -> String {
+        Self::name_for(&self.finding, &self.cause)
+    }
+
+    pub fn name_for(finding: &Finding, cause: &str) -> String {
+        format!("{}-{}", finding.kind, &digest(&format!("{}\n{cause}", finding.compiler))[..10])
+    }
+}
+
+impl Folder {
+    pub const REDUCED: &str = "reduced.ll";
+    pub const ORIGINAL: &str = "original.ll";
+
+    pub fn new(record: Record, source: &Source) -> Self {
+        let json = serde_json::to_string_pretty(&record).expect("a record is plain data") + "\n";
+        let mut texts = vec![
+            (RECORD_FILE, json),
+            (Self::ORIGINAL, source.original.text.clone()),
+            (Self::REDUCED, source.reduced.text.clone()),
+            ("replay.sh", replay_script(&record.finding)),
+        ];
+        texts.extend(source.assembly.map(|assembly| ("reduced.s", assembly.to_owned())));
+        texts.extend(source.launch.map(|launch| ("launch.json", launch_file(launch, &record.finding.mcpu))));
+        if let Some(llc) = &source.llc {
+            texts.push(("test.ll", draft::lit_test(&record, source, llc)));
+            texts.push(("issue.md", draft::issue(&record, source, llc)));
+        }
+        let texts = texts.into_iter().map(|(name, text)| (name.to_owned(), text.into_bytes()));
+        let buffers = source.launch.into_iter().flat_map(Launch::buffers);
+        let files = texts.chain(buffers.map(|(arg, bytes)| (buffer_file(arg), bytes.to_vec()))).collect();
+        Self { record, files }
+    }
+}
+
+fn replay_script(finding: &Finding) -> String {
+    let compiler = draft::shell_words([format!("--compiler={}", finding.compiler)]);
+    format!(
+        "#!/bin/sh\n# Exits 1 while the finding reproduces.\n\
+         exec \"${{WAVECHECK:-wavecheck}}\" check \"$(dirname \"$0\")/{}\" {compiler} \"$@\"\n",
+        Folder::REDUCED
+    )
+}
+
+fn buffer_file(arg: usize) -> String {
+    format!("arg{arg}.bin")
+}
+
+fn launch_file(launch: &Launch, mcpu: &str) -> String {
+    use serde_json::json;
+    let arg = |(index, arg): (usize, &Arg)| match arg {
+        Arg::Buffer(_) => json!({ "buffer": buffer_file(index) }),
+        Arg::Value(bytes) => json!({ "bytes": bytes }),
+        Arg::Null => json!({ "null": true }),
+    };
+    let Launch { kernel, grid, block, lds, args } = launch;
+    let args: Vec<_> = args.iter().enumerate().map(arg).collect();
+    let file = json!({ "format": FORMAT, "kernel": kernel, "mcpu": mcpu, "grid": grid, "block": block, "lds": lds, "args": args });
+    format!("{file}\n")
+}
+
+/// FNV-1a in hexadecimal. Unlike the standard library's hashes, it is the same in every release.
+pub(crate) fn digest(text: &str) -> String {
+    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+}

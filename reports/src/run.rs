@@ -1,0 +1,121 @@
+//! One campaign's options and counts.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A campaign, as far as it has got. Every case before `next_case` is counted, and none after.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub format: u32,
+    pub plan: Plan,
+    pub seed: u64,
+    /// How many of its shard's cases are done.
+    pub next_case: u64,
+    pub seconds: f64,
+    /// Whether it reached its own end, so that there is nothing to resume.
+    pub finished: bool,
+    pub tally: Tally,
+}
+
+/// The options that decide which cases a campaign judges, and on what.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The version of wavecheck.
+    pub version: String,
+    /// Each compiler's name and version.
+    pub compilers: Vec<(String, String)>,
+    pub targets: Vec<String>,
+    pub profiles: Vec<String>,
+    /// The seed, if the user chose it.
+    pub seed: Option<u64>,
+    pub shard: Shard,
+}
+
+/// One of `count` interleaved shares of a campaign's cases, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub cases: u64,
+    /// Cases with no finding, on which some compiler could not be judged.
+    pub inconclusive: u64,
+    /// IR instructions in all cases together.
+    pub instructions: u64,
+    /// How many cases each reason left inconclusive.
+    pub doubts: BTreeMap<String, u64>,
+    /// How many cases used each feature of the generators.
+    pub features: BTreeMap<String, u64>,
+    /// For each compiler, how many of its outputs held each mnemonic.
+    pub mnemonics: BTreeMap<String, BTreeMap<String, u64>>,
+    /// By the name of the finding's folder.
+    pub hits: BTreeMap<String, Hits>,
+}
+
+/// How often a campaign met one cause on one compiler.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hits {
+    pub count: u64,
+    /// The number of the first case that did.
+    pub first_case: u64,
+    /// The size in instructions of the reproducer in the folder.
+    pub instructions: usize,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// The number in the whole campaign of this shard's `nth` case.
+    pub fn case(self, nth: u64) -> u64 {
+        nth.saturating_mul(self.count).saturating_add(self.index)
+    }
+
+    /// How many of a campaign's first `cases` are this shard's.
+    pub fn share(self, cases: u64) -> u64 {
+        cases.saturating_sub(self.index).div_ceil(self.count)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    /// `N/N` is the same shard as `0/N`, so that a scheduler may count from 0 or from 1.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse::<u64>().ok().zip(count.parse::<u64>().ok()));
+        match numbers {
+            Some((index, count)) if count > 0 && index <= count => Ok(Self { index: index % count, count }),
+            _ => Err("expected I/N, with I from 0 to N-1 or from 1 to N"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_split_the_cases_without_overlap() {
+        for spellings in [["0/3", "1/3", "2/3"], ["1/3", "2/3", "3/3"]] {
+            let shards = spellings.map(|text| text.parse::<Shard>().unwrap());
+            let mut cases: Vec<u64> =
+                shards.iter().flat_map(|shard| (0..shard.share(10)).map(|n| shard.case(n))).collect();
+            cases.sort_unstable();
+            assert_eq!(cases, Vec::from_iter(0..10));
+        }
+        assert!(["4/3", "0/0", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
+    }
+}
