@@ -1,1 +1,80 @@
-fn main() {}
+//! The `wavecheck` command.
+
+mod commands;
+mod input;
+mod options;
+mod output;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{check, compile, diff, fuzz, generate, opt, reduce, run, verify};
+use output::Status;
+
+/// Options that users of `llc` and `opt` write with one dash.
+const LLVM_SPELLINGS: [&str; 4] = ["-mcpu", "-mattr", "-mtriple", "-passes"];
+
+/// Finds miscompiles in AMDGPU compiler back ends without a GPU.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  wavecheck fuzz --time 60s
+  wavecheck check kernel.ll --compiler llc-22 --mcpu gfx942
+  wavecheck run kernel.s --launch launch.json
+
+Exit status: 0 clean, 1 finding, 2 bad usage or unreadable input, 125 inconclusive."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Fuzz(fuzz::Args),
+    Check(check::Args),
+    Run(run::Args),
+    Verify(verify::Args),
+    Diff(diff::Args),
+    Compile(compile::Args),
+    Opt(opt::Args),
+    Generate(generate::Args),
+    Reduce(reduce::Args),
+}
+
+fn main() -> ExitCode {
+    wavecheck_judge::compiler::serve_if_worker();
+    let result = match Cli::parse_from(std::env::args_os().map(with_two_dashes)).command {
+        Command::Fuzz(args) => fuzz::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Compile(args) => compile::run(args),
+        Command::Opt(args) => opt::run(args),
+        Command::Generate(args) => generate::run(args),
+        Command::Reduce(args) => reduce::run(args),
+    };
+    let status = result.unwrap_or_else(|error| {
+        // A reader that has seen enough, such as `head`, needs no message.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(text) if LLVM_SPELLINGS.contains(&text.split('=').next().unwrap_or(text)) => {
+            format!("-{text}").into()
+        }
+        _ => argument,
+    }
+}

@@ -1,0 +1,240 @@
+//! `wavecheck fuzz`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+use wavecheck_campaign::{Campaign, Event, Known};
+use wavecheck_judge::compiler::OpenError;
+use wavecheck_judge::{Compiler, Verdict};
+use wavecheck_reports::{Record, Run, Shard, Store};
+
+use super::generate::CaseArgs;
+use crate::input::Input;
+use crate::options::{CompilerArgs, JobsArgs, interruption, parse_time};
+use crate::output::{Status, print, print_json};
+
+/// Generated cases are small, so this is some hundred times what one takes.
+const COMPILE_TIME: Duration = Duration::from_secs(10);
+/// How often a line of progress goes to a log that is not a terminal, in seconds.
+const LOG_INTERVAL: f64 = 60.0;
+/// How many of the reasons for inconclusive cases the summary shows.
+const SHOWN_REASONS: usize = 8;
+const BAR_LENGTH: u64 = 1000;
+
+/// Generate cases, judge compilers on them, and reduce what is found
+///
+/// Without --compiler it tests `embedded` and `llvm`. Without --cases or --time it runs until Ctrl-C.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavecheck fuzz --time 60s
+  wavecheck fuzz --compiler build/bin/llc --mcpu gfx942 --profile asm --time 8h --known known.txt")]
+pub struct Args {
+    #[command(flatten)]
+    compilers: CompilerArgs,
+    #[command(flatten)]
+    generator: CaseArgs,
+    /// The campaign's seed [default: from the clock]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this many cases, counted over all shards
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// Stop after this long, such as 60s, 30m or 8h
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    time: Option<Duration>,
+    #[command(flatten)]
+    jobs: JobsArgs,
+    /// Judge only the Ith of N shares of the cases
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// A file of accepted causes, one on each line, which do not make the exit status 1
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Where findings go; an interrupted campaign resumes from here
+    #[arg(long, value_name = "DIR", default_value = "wavecheck-out")]
+    out: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// One cause that the run met.
+struct Group {
+    record: Record,
+    cases: u64,
+    path: PathBuf,
+    is_known: bool,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let known = args.known.as_deref().map(Input::read).transpose()?;
+    let known = known.map_or_else(Known::default, |file| Known::parse(&file.text));
+    let compilers = open_compilers(&args.compilers)?;
+    let store = Store::create(&args.out)?;
+    let (config, interrupted) = (args.generator.config(), interruption()?);
+    let campaign = Campaign {
+        compilers: &compilers,
+        targets: config.targets,
+        profiles: config.profiles,
+        // Shards have to agree on the seed without talking to each other.
+        seed: args.seed.or(args.shard.map(|_| 0)),
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        cases: args.cases,
+        time: args.time,
+        jobs: args.jobs.count(),
+        interrupted: &interrupted,
+    };
+    let mut progress = Progress::new(&campaign)?;
+    let run = campaign.run(&store, |event| progress.show(event));
+    progress.bar.finish_and_clear();
+    let run = run?;
+
+    let mut groups = Vec::new();
+    for (name, hits) in &run.tally.hits {
+        let record = store.record(name)?;
+        groups.push(Group {
+            is_known: known.contains(&record.cause),
+            record,
+            cases: hits.count,
+            path: store.finding_path(name),
+        });
+    }
+    let verdict = match run.tally.cases - run.tally.inconclusive {
+        _ if groups.iter().any(|group| !group.is_known) => Verdict::Finding,
+        0 => Verdict::Inconclusive,
+        _ => Verdict::Clean,
+    };
+    if args.json { print_json(verdict, json(&run, &groups)) } else { print(&summary(&run, &groups)) }?;
+    Ok(verdict.into())
+}
+
+fn open_compilers(args: &CompilerArgs) -> Result<Vec<Box<dyn Compiler>>> {
+    let open = |name: &str| args.open_one(name, COMPILE_TIME);
+    if !args.names.is_empty() {
+        return Ok(args.names.iter().map(|name| open(name)).collect::<Result<_, _>>()?);
+    }
+    let mut compilers = vec![open("embedded")?];
+    match open("llvm") {
+        Err(missing @ OpenError::NoLibrary(_)) => eprintln!("{missing}. Testing only the embedded back end."),
+        llvm => compilers.push(llvm?),
+    }
+    Ok(compilers)
+}
+
+struct Progress {
+    bar: ProgressBar,
+    cases: Option<u64>,
+    time: Option<Duration>,
+    next_log_line: f64,
+}
+
+impl Progress {
+    fn new(campaign: &Campaign) -> Result<Self> {
+        let is_bounded = campaign.cases.is_some() || campaign.time.is_some();
+        let template = if is_bounded { "{bar:30} {percent:>3}% {wide_msg}" } else { "{spinner} {wide_msg}" };
+        let bar = ProgressBar::new(BAR_LENGTH).with_style(ProgressStyle::with_template(template)?);
+        let cases = campaign.cases.map(|cases| campaign.shard.share(cases));
+        Ok(Self { bar, cases, time: campaign.time, next_log_line: LOG_INTERVAL })
+    }
+
+    fn show(&mut self, event: Event) {
+        let line = match event {
+            Event::Started { run, is_resumed } => {
+                let compilers: Vec<_> =
+                    run.plan.compilers.iter().map(|(name, version)| format!("{name} ({version})")).collect();
+                let verb = if is_resumed {
+                    format!("Resuming after {} cases:", run.tally.cases)
+                } else {
+                    "Testing".into()
+                };
+                format!(
+                    "{verb} {} on {} with seed {}",
+                    compilers.join(" and "),
+                    run.plan.targets.join(", "),
+                    run.seed
+                )
+            }
+            Event::NewCause(record) => format!("Found in {}: {}", record.finding.compiler, record.cause),
+            Event::Progress(run) => {
+                let by_cases = self.cases.map_or(0.0, |cases| run.next_case as f64 / cases as f64);
+                let by_time = self.time.map_or(0.0, |time| run.seconds / time.as_secs_f64());
+                self.bar.set_position((by_cases.max(by_time) * BAR_LENGTH as f64) as u64);
+                self.bar.set_message(counts(run));
+                if io::stderr().is_terminal() || run.seconds < self.next_log_line {
+                    return;
+                }
+                self.next_log_line = run.seconds + LOG_INTERVAL;
+                counts(run)
+            }
+        };
+        self.bar.suspend(|| eprintln!("{line}"));
+    }
+}
+
+fn counts(run: &Run) -> String {
+    let (tally, seconds) = (&run.tally, run.seconds);
+    let rate = tally.cases as f64 / seconds.max(0.001);
+    format!(
+        "{} cases in {seconds:.0} s ({rate:.0}/s), {} inconclusive, {} causes",
+        tally.cases,
+        tally.inconclusive,
+        tally.hits.len()
+    )
+}
+
+fn summary(run: &Run, groups: &[Group]) -> String {
+    let mut lines = Vec::new();
+    for Group { record, cases, path, is_known } in groups {
+        let (finding, note) = (&record.finding, if *is_known { " (known)" } else { "" });
+        lines.push(format!("{}{note}", record.cause));
+        lines.push(format!("  {} on {}, {cases} cases: {}", finding.compiler, finding.mcpu, finding.message));
+        lines.push(format!("  {}", path.display()));
+    }
+    let mut reasons = Vec::from_iter(&run.tally.doubts);
+    reasons.sort_by_key(|(_, cases)| std::cmp::Reverse(**cases));
+    lines.extend(
+        reasons
+            .iter()
+            .take(SHOWN_REASONS)
+            .map(|(reason, cases)| format!("inconclusive, {cases} cases: {reason}")),
+    );
+    let mnemonics = run
+        .tally
+        .mnemonics
+        .iter()
+        .map(|(compiler, counts)| format!(", {} mnemonics from {compiler}", counts.len()));
+    lines.push(format!("Exercised {} features{}", run.tally.features.len(), mnemonics.collect::<String>()));
+    lines.push(format!(
+        "{}; seed {}{}",
+        counts(run),
+        run.seed,
+        if run.finished { "" } else { "; interrupted" }
+    ));
+    lines.join("\n") + "\n"
+}
+
+fn json(run: &Run, groups: &[Group]) -> serde_json::Value {
+    let findings = groups.iter().map(|group| {
+        let mut finding = json!(group.record);
+        finding["path"] = json!(group.path.to_string_lossy());
+        finding["cases"] = json!(group.cases);
+        finding["known"] = json!(group.is_known);
+        finding
+    });
+    json!({
+        "findings": Vec::from_iter(findings),
+        "cases": run.tally.cases,
+        "inconclusive": run.tally.inconclusive,
+        "seed": run.seed,
+        "seconds": run.seconds,
+        "instructions": run.tally.instructions,
+        "reasons": Vec::from_iter(run.tally.doubts.iter().map(|(reason, cases)| format!("{cases} cases: {reason}"))),
+        "features": run.tally.features,
+        "mnemonics": run.tally.mnemonics,
+    })
+}

@@ -1,0 +1,11 @@
+//! One module for each subcommand, with its arguments and its `run`.
+
+pub mod check;
+pub mod compile;
+pub mod diff;
+pub mod fuzz;
+pub mod generate;
+pub mod opt;
+pub mod reduce;
+pub mod run;
+pub mod verify;

@@ -1,0 +1,85 @@
+//! Reads users' files, and words errors so that they point into them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Error, Result, anyhow, bail};
+use wavecheck_ir as ir;
+use wavecheck_isa::{self as isa, Target};
+use wavecheck_judge::{JudgeError, Overrides, Subject, SubjectError};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// A longer line is not quoted in an error.
+const MAX_QUOTED_LINE: usize = 200;
+
+/// A text file, or standard input.
+pub struct Input {
+    pub name: String,
+    pub text: String,
+}
+
+impl Input {
+    /// Reads a file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "<stdin>".into() } else { path.display().to_string() };
+        let mut bytes = Vec::new();
+        let mut read = |source: &mut dyn Read| source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+        let result = if is_stdin {
+            read(&mut io::stdin())
+        } else {
+            File::open(path).and_then(|mut file| read(&mut file))
+        };
+        if result.with_context(|| format!("cannot read {name}"))? as u64 > MAX_FILE_BYTES {
+            bail!("{name} is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        }
+        Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+    }
+
+    /// The program, with IR that we cannot parse left for a compiler to try.
+    pub fn subject(&self, overrides: Overrides) -> Result<Subject> {
+        Subject::new(&self.text, overrides).map_err(|error| match error {
+            SubjectError::Ir(error) => self.ir_error(&error),
+            SubjectError::Header { line, message } => self.error_at(line, None, &message),
+            other => anyhow!("{}: {other}", self.name),
+        })
+    }
+
+    /// The subject's module, for a command that can do nothing without one.
+    pub fn module<'a>(&self, subject: &'a Subject) -> Result<&'a ir::Module> {
+        subject.module.as_ref().map_err(|error| self.ir_error(error))
+    }
+
+    pub fn assembly(&self, target: Option<Target>) -> Result<isa::Module> {
+        isa::parse(&self.text, target).map_err(|error| self.error_at(error.line, None, &error.message))
+    }
+
+    /// Words an error of the judge's, which found it in this file.
+    pub fn judge_error(&self, error: JudgeError) -> Error {
+        match error {
+            JudgeError::Ir(error) => self.ir_error(&error),
+            JudgeError::Assembly(error) => self.error_at(error.line, None, &error.message),
+            JudgeError::Launch(why) => anyhow!("cannot launch {}: {why}", self.name),
+            JudgeError::Unavailable(why) => anyhow!(why),
+        }
+    }
+
+    fn ir_error(&self, error: &ir::Error) -> Error {
+        self.error_at(error.line, Some(error.column), &error.message)
+    }
+
+    /// An error as compilers print it: the position, the message, and the line itself.
+    pub fn error_at(&self, line: u32, column: Option<u32>, message: &str) -> Error {
+        let Some(index) = (line as usize).checked_sub(1) else { return anyhow!("{}: {message}", self.name) };
+        let position = column.map_or(line.to_string(), |column| format!("{line}:{column}"));
+        let is_quotable = |text: &&str| {
+            text.len() <= MAX_QUOTED_LINE && !text.contains(|c: char| c.is_control() && c != '\t')
+        };
+        let quoted = self.text.lines().nth(index).filter(is_quotable).map_or(String::new(), |text| {
+            let caret = column.map_or(String::new(), |column| format!("\n  {:>1$}", '^', column as usize));
+            format!("\n  {}{caret}", text.replace('\t', " "))
+        });
+        anyhow!("{}:{position}: {message}{quoted}", self.name)
+    }
+}

@@ -1,0 +1,142 @@
+//! Options that several subcommands share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use wavecheck_isa::Target;
+use wavecheck_judge::compiler::{self, Compiler, OpenError};
+use wavecheck_judge::process::Limits;
+use wavecheck_judge::{Overrides, Subject, wave_of_features};
+use wavecheck_launch::LaunchFile;
+
+use crate::input::Input;
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// The processor, such as gfx942 [default: the launch file's, else the file's own]
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<Target>,
+    /// +wavefrontsize32 or +wavefrontsize64
+    #[arg(long, value_name = "FEATURE", value_parser = ["+wavefrontsize32", "+wavefrontsize64"])]
+    mattr: Option<String>,
+    /// The triple [default: the file's own, else amdgcn-amd-amdhsa]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+}
+
+impl TargetArgs {
+    pub fn overrides(&self) -> Overrides {
+        let wave = self.mattr.as_deref().and_then(wave_of_features);
+        Overrides { target: self.mcpu, wave, triple: self.mtriple.clone(), ..Overrides::default() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct LaunchArgs {
+    /// A launch file [default: one workgroup, on seeded inputs]
+    #[arg(long, value_name = "FILE")]
+    launch: Option<PathBuf>,
+    /// How many instructions one launch may run, summed over its waves
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<u64>,
+}
+
+impl LaunchArgs {
+    pub fn file(&self) -> Result<Option<LaunchFile>> {
+        Ok(self.launch.as_deref().map(LaunchFile::read).transpose()?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct CompilerArgs {
+    /// `embedded`, `llvm`, or an llc command line such as 'llc-22 -O0'; may be repeated
+    #[arg(long = "compiler", value_name = "COMPILER")]
+    pub names: Vec<String>,
+    /// How long one compilation may take before it counts as a hang [default: 30s; in fuzz, 10s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
+    /// How much heap memory one compilation may take, in MiB [default: no limit]
+    #[arg(long, value_name = "MIB")]
+    memory: Option<u32>,
+}
+
+impl CompilerArgs {
+    pub fn open_one(&self, name: &str, default_timeout: Duration) -> Result<Box<dyn Compiler>, OpenError> {
+        let memory = self.memory.map(|mebibytes| u64::from(mebibytes) << 20);
+        compiler::open(name, Limits { time: self.timeout.unwrap_or(default_timeout), memory })
+    }
+
+    /// The named compilers, or else the embedded one.
+    pub fn open(&self) -> Result<Vec<Box<dyn Compiler>>> {
+        let names = self.names.iter().map(String::as_str).chain(self.names.is_empty().then_some("embedded"));
+        Ok(names.map(|name| self.open_one(name, Limits::default().time)).collect::<Result<_, _>>()?)
+    }
+}
+
+/// How to compile and launch one program.
+#[derive(clap::Args)]
+pub struct SubjectArgs {
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    launch: LaunchArgs,
+    /// IR passes to run first, such as amdgpu-attributor or 'default<O2>'
+    #[arg(long, value_name = "PIPELINE")]
+    passes: Option<String>,
+}
+
+impl SubjectArgs {
+    /// `fallback_target` serves if neither an option, a compiler's command line nor a file names one.
+    pub fn subject(
+        &self,
+        input: &Input,
+        compilers: &[Box<dyn Compiler>],
+        fallback_target: Option<Target>,
+    ) -> Result<Subject> {
+        let mut overrides = Overrides {
+            launch_file: self.launch.file()?,
+            max_steps: self.launch.max_steps,
+            passes: self.passes.clone(),
+            fallback_target,
+            ..self.target.overrides()
+        };
+        for (compiler, fixed) in compilers.iter().filter_map(|it| Some((it.name(), it.fixed_target()?))) {
+            let target = *overrides.target.get_or_insert(fixed);
+            if target != fixed {
+                bail!("`{compiler}` compiles for {fixed}, but the target is {target}");
+            }
+        }
+        input.subject(overrides)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct JobsArgs {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    jobs: Option<u16>,
+}
+
+impl JobsArgs {
+    pub fn count(&self) -> usize {
+        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+    }
+}
+
+/// A time such as `90s`, `10m` or `1h30m`. A bare number is seconds.
+pub fn parse_time(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+/// A flag that Ctrl-C or SIGTERM sets. A second signal ends the process at once.
+pub fn interruption() -> Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for &signal in signal_hook::consts::TERM_SIGNALS {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&flag))?;
+        signal_hook::flag::register(signal, Arc::clone(&flag))?;
+    }
+    Ok(flag)
+}

@@ -1,0 +1,140 @@
+//! `check` and `diff`: each way in which a compiler can fail, and the ways in which it is excused.
+
+use wavecheck_testkit::has_tools;
+
+use crate::support::wavecheck;
+use crate::{SDWA_BUG, Scratch, has_libllvm};
+
+#[test]
+fn wrong_code_names_buffer_lane_bits_and_line() {
+    if has_libllvm() {
+        let texts = [
+            "wrong-code: llvm on gfx90a",
+            "buffer 1",
+            "expected 0x",
+            "actual 0x",
+            "stored by line",
+            "lane",
+            "_sdwa",
+        ];
+        wavecheck(&format!("check {SDWA_BUG} --compiler llvm")).expect(1, &texts);
+    }
+}
+
+#[test]
+fn expect_exits_0_only_on_its_finding() {
+    if has_tools(&["llc-22"]) {
+        for (compiler, key, status) in
+            [("llc-22", "wrong-code", 0), ("llc-22", "crash", 1), ("embedded", "wrong-code", 1)]
+        {
+            wavecheck(&format!("check {SDWA_BUG} --compiler {compiler} --expect {key}"))
+                .expect(status, &[compiler]);
+        }
+    }
+    wavecheck("check no-such-file.ll --expect crash").expect(1, &["cannot read"]);
+}
+
+#[test]
+fn a_crash_or_a_hang_outranks_undefined_behaviour() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = udiv i32 %x, 0");
+    wavecheck(&format!("check {file}")).expect(125, &["undefined behaviour", "line 6"]);
+    for (commands, key) in [("kill -SEGV $$", "crash: SIGSEGV"), ("sleep 600", "hang")] {
+        let compiler = scratch.fake_compiler(commands);
+        let outcome =
+            wavecheck(&format!("check {file} --compiler {compiler} --timeout 2s --json")).expect(1, &[]);
+        assert_eq!(outcome.findings("key"), [key]);
+    }
+}
+
+#[test]
+fn ir_that_we_cannot_read_still_reaches_a_compiler() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = newfangled i32 %x");
+    wavecheck(&format!("check {file} --compiler {}", scratch.fake_compiler("kill -ABRT $$")))
+        .expect(1, &["crash"]);
+    if has_tools(&["llc-22"]) {
+        wavecheck(&format!("check {file} --compiler llc-22")).expect(2, &["kernel.ll:6:"]);
+    }
+}
+
+#[test]
+fn a_refusal_counts_only_if_the_program_fits() {
+    let scratch = Scratch::new();
+    let refuser = scratch.fake_compiler("echo 'error: ran out of registers' >&2; exit 1");
+    let fits = scratch.kernel("%y = call i32 asm \"\", \"=v,0\"(i32 %x)");
+    wavecheck(&format!("check {fits} --compiler {refuser}"))
+        .expect(1, &["key: rejected: ran out of registers"]);
+
+    let wide = "<32 x i32>";
+    let results = format!("{{{wide}, {wide}, {wide}}}");
+    let too_many = scratch.kernel(&format!(
+        "%all = call {results} asm sideeffect \"\", \"=v,=v,=v\"()
+         %one = extractvalue {results} %all, 2
+         %y = extractelement {wide} %one, i32 1"
+    ));
+    wavecheck(&format!("check {too_many} --compiler {refuser}")).expect(125, &["has no legal place"]);
+}
+
+#[test]
+fn what_a_version_does_not_know_is_inconclusive() {
+    if has_tools(&["llc-19", "llc-22"]) {
+        wavecheck(&format!("check {SDWA_BUG} --compiler llc-19 --mcpu gfx950"))
+            .expect(125, &["not a recognized processor"]);
+        let scratch = Scratch::new();
+        let file = scratch.kernel("%y = call i32 @llvm.amdgcn.future(i32 %x)");
+        scratch.write("kernel.ll", scratch.read("kernel.ll") + "declare i32 @llvm.amdgcn.future(i32)\n");
+        wavecheck(&format!("check {file} --compiler llc-22"))
+            .expect(125, &["does not know llvm.amdgcn.future"]);
+    }
+}
+
+#[test]
+fn a_mistake_in_the_programs_own_asm_is_not_the_compilers() {
+    if has_tools(&["llc-22"]) {
+        let scratch = Scratch::new();
+        let file = scratch.kernel("%y = call i32 asm \"s_not_b32 $0, $1\", \"=v,v\"(i32 %x)");
+        wavecheck(&format!("check {file} --compiler llc-22")).expect(125, &["inline asm does not assemble"]);
+    }
+}
+
+#[test]
+fn assembly_from_elsewhere_is_held_to_the_ir() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = xor i32 %x, 4660");
+    let right = wavecheck(&format!("compile {file}")).expect(0, &["0x1234"]).stdout;
+    wavecheck(&format!("check {file} --asm {}", scratch.write("right.s", &right))).expect(0, &["clean"]);
+    let without_waits: String =
+        right.lines().filter(|line| !line.contains("vmcnt")).flat_map(|line| [line, "\n"]).collect();
+    for (assembly, kind) in [(right.replace("0x1234", "0x1235"), "wrong-code"), (without_waits, "sync")] {
+        let outcome = wavecheck(&format!("check {file} --json --asm {}", scratch.write("wrong.s", assembly)));
+        assert_eq!(outcome.expect(1, &[]).findings("kind"), [kind]);
+    }
+}
+
+#[test]
+fn a_pin_must_be_where_it_is_said_to_be() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = call i32 @llvm.amdgcn.pin.vgpr.i32(i32 %x, i32 40)");
+    let right = wavecheck(&format!("compile {file} --remarks"))
+        .expect(0, &["1 honoured", "wavecheck.pin 0 v40"])
+        .stdout;
+    wavecheck(&format!("check {file} --asm {}", scratch.write("right.s", &right))).expect(0, &["clean"]);
+    let wrong = scratch.write("wrong.s", right.replace("wavecheck.pin 0 v40", "wavecheck.pin 0 v0"));
+    assert_eq!(wavecheck(&format!("check {file} --asm {wrong} --json")).findings("kind"), ["pin"]);
+}
+
+#[test]
+fn different_text_is_clean_and_different_behaviour_is_not() {
+    if has_tools(&["llc-22"]) {
+        let scratch = Scratch::new();
+        let file = scratch.kernel("%y = mul i32 %x, %x");
+        let texts =
+            ["The results agree", "instructions", "--- llc-22", "+++ llc-22 -O0", "v_mul_lo_u32 v_, v_, v_"];
+        wavecheck(&format!("diff {file} --compiler llc-22 --compiler 'llc-22 -O0'")).expect(0, &texts);
+        wavecheck(&format!("diff {file} --compiler llc-22 --compiler llc-22"))
+            .expect(0, &["The code is the same"]);
+        wavecheck(&format!("diff {SDWA_BUG} --compiler llc-22 --compiler embedded"))
+            .expect(1, &["The results differ"]);
+    }
+}

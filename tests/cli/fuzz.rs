@@ -1,0 +1,104 @@
+//! Campaigns.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::support::{Outcome, command, wavecheck, word};
+use crate::{Scratch, has_libllvm};
+
+/// The embedded back end with a fault that a few dozen cases find.
+const FAULTY: &str = "--compiler embedded:swap-in-wrong-order --profile cfg --seed 1";
+
+fn fuzz(scratch: &Scratch, out: &str, options: &str) -> Outcome {
+    wavecheck(&format!("fuzz --json --out {} {options}", scratch.path(out)))
+}
+
+/// What must not depend on how a campaign was run.
+fn essence(outcome: &Outcome) -> serde_json::Value {
+    let mut json = outcome.json();
+    json["seconds"].take();
+    json["findings"].as_array_mut().unwrap().iter_mut().for_each(|finding| _ = finding["path"].take());
+    json
+}
+
+#[test]
+fn the_embedded_back_end_is_clean() {
+    let cases = wavecheck_testkit::cases(1000);
+    let json = fuzz(&Scratch::new(), "out", &format!("--compiler embedded --seed 1 --cases {cases}"))
+        .expect(0, &[])
+        .json();
+    assert_eq!(json["cases"], cases);
+    assert!(json["inconclusive"].as_u64().unwrap() <= cases / 200, "{}", json["reasons"]);
+}
+
+#[test]
+fn by_default_it_tests_llvm_too_and_says_so_if_there_is_none() {
+    let scratch = Scratch::new();
+    let line = format!("fuzz --cases 2 --seed 1 --out {}", scratch.path("out"));
+    let outcome = Outcome::of(command(&line).env("WAVECHECK_LIBLLVM", "no-such-library.so"));
+    outcome.expect(0, &["no libLLVM", "only the embedded back end", "2 cases"]);
+    if has_libllvm() {
+        assert!(wavecheck(&line).stderr.contains(" and llvm ("));
+    }
+}
+
+#[test]
+fn a_compiler_that_crashes_or_hangs_does_not_end_the_campaign() {
+    for (commands, cause) in [("kill -SEGV $$", "crash: SIGSEGV"), ("sleep 600", "hang")] {
+        let scratch = Scratch::new();
+        let options =
+            format!("--compiler {} --cases 4 --seed 1 --timeout 2s", scratch.fake_compiler(commands));
+        let outcome = fuzz(&scratch, "out", &options).expect(1, &[]);
+        assert_eq!(outcome.findings("cause"), [cause]);
+        assert_eq!(
+            (&outcome.json()["cases"], &outcome.json()["findings"][0]["cases"]),
+            (&4.into(), &4.into())
+        );
+    }
+}
+
+#[test]
+fn a_campaign_that_judges_nothing_is_inconclusive() {
+    let scratch = Scratch::new();
+    let options = format!("--compiler {} --cases 3 --seed 1", scratch.fake_compiler("true"));
+    assert_eq!(fuzz(&scratch, "out", &options).expect(125, &[]).json()["inconclusive"], 3);
+}
+
+#[test]
+fn findings_replay_and_do_not_depend_on_jobs_or_shards() {
+    let scratch = Scratch::new();
+    let whole = fuzz(&scratch, "one", &format!("{FAULTY} --cases 60 --jobs 1")).expect(1, &[]);
+    assert_eq!(essence(&whole), essence(&fuzz(&scratch, "three", &format!("{FAULTY} --cases 60 --jobs 3"))));
+
+    let shard =
+        |index| fuzz(&scratch, "shards", &format!("{FAULTY} --cases 60 --shard {index}/2")).findings("cause");
+    let causes = |causes: Vec<String>| std::collections::BTreeSet::from_iter(causes);
+    assert_eq!(causes([shard(0), shard(1)].concat()), causes(whole.findings("cause")));
+
+    for (path, kind) in whole.findings("path").iter().zip(whole.findings("kind")) {
+        let mut replay = Command::new("sh");
+        replay.arg(Path::new(path).join("replay.sh")).env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck"));
+        Outcome::of(&mut replay).expect(1, &[&kind]);
+        let original = word(&Path::new(path).join("original.ll"));
+        wavecheck(&format!("check {original} --compiler embedded")).expect(0, &["clean"]);
+    }
+
+    let known = scratch.write("known.txt", whole.findings("cause").join("\r\n"));
+    fuzz(&scratch, "one", &format!("{FAULTY} --cases 60 --known {known}")).expect(0, &["\"known\": true"]);
+}
+
+#[test]
+fn a_killed_campaign_resumes_and_loses_nothing() {
+    let scratch = Scratch::new();
+    let options = format!("{FAULTY} --cases 150");
+    let undisturbed = fuzz(&scratch, "calm", &options);
+    let line = format!("fuzz --out {} {options}", scratch.path("killed"));
+    for milliseconds in [20, 70, 130, 210] {
+        let mut child = command(&line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(Duration::from_millis(milliseconds));
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+    assert_eq!(essence(&fuzz(&scratch, "killed", &options)), essence(&undisturbed));
+}

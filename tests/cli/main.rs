@@ -1,0 +1,84 @@
+//! The command and the library, as users meet them.
+
+mod bad_input;
+mod check;
+mod corpus;
+mod fuzz;
+mod properties;
+mod reduce;
+mod run;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use support::word;
+use tempfile::TempDir;
+
+/// A kernel that LLVM 14 to 22 get wrong.
+const SDWA_BUG: &str = "corpus/regressions/sdwa-i16-ashr-sign-leak.ll";
+
+/// A folder for one test's files.
+struct Scratch(TempDir);
+
+impl Scratch {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// The path of a file in it, as a word of a command line.
+    fn path(&self, name: &str) -> String {
+        word(&self.0.path().join(name))
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
+        fs::write(self.0.path().join(name), contents).unwrap();
+        self.path(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// A kernel for gfx942 in which `%x` is each lane's input, and `body` computes its output `%y`.
+    fn kernel(&self, body: &str) -> String {
+        let text = format!(
+            "; RUN: llc -mcpu=gfx942
+define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr i32, ptr addrspace(1) %in, i32 %id
+  %x = load i32, ptr addrspace(1) %from
+  {body}
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %y, ptr addrspace(1) %to
+  ret void
+}}
+"
+        );
+        self.write("kernel.ll", text)
+    }
+
+    /// A compiler that answers `--version` and otherwise runs these shell commands.
+    fn fake_compiler(&self, commands: &str) -> String {
+        let script =
+            format!("case \"$*\" in *--version*) echo 'LLVM version 22.0.0'; exit;; esac\n{commands}\n");
+        format!("\"sh {}\"", self.write("fake.sh", script))
+    }
+
+    fn script(&self, name: &str, commands: &str) -> String {
+        let path = self.write(name, format!("#!/bin/sh\n{commands}\n"));
+        fs::set_permissions(self.0.path().join(name), fs::Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+}
+
+/// Whether the toolchain has a libLLVM. A test that gets `false` returns early.
+fn has_libllvm() -> bool {
+    let outcome = support::wavecheck(&format!("check {SDWA_BUG} --compiler llvm"));
+    let is_missing = outcome.stderr.contains("no libLLVM");
+    if is_missing {
+        wavecheck_testkit::skip(outcome.stderr.trim_end());
+    }
+    !is_missing
+}

@@ -1,0 +1,103 @@
+//! The command, on the known bugs and the real kernels in the reference data.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::PathBuf;
+
+use support::{wavecheck, word};
+use wavecheck_testkit::{has_tools, shared};
+
+const VERSIONS: [&str; 4] = ["19", "20", "21", "22"];
+
+/// A row of `bugs/index.tsv`.
+struct Bug {
+    file: String,
+    kind: String,
+    mcpu: String,
+    flags: String,
+    passes: String,
+    bad: String,
+    good: String,
+}
+
+impl Bug {
+    fn all() -> Vec<Self> {
+        let index = fs::read_to_string(shared("bugs/index.tsv")).unwrap();
+        let row = |line: &str| {
+            let mut cells = line.split('\t').map(|cell| if cell == "-" { "" } else { cell }.to_owned());
+            let [file, kind, mcpu, flags, passes, bad, good] = std::array::from_fn(|_| cells.next().unwrap());
+            Self { file, kind, mcpu, flags, passes, bad, good }
+        };
+        index.lines().skip(1).map(row).collect()
+    }
+
+    fn check(&self, compiler: &str) -> support::Outcome {
+        let file = word(&shared(&format!("bugs/{}", self.file)));
+        let passes = if self.passes.is_empty() { String::new() } else { format!("--passes {}", self.passes) };
+        wavecheck(&format!("check {file} --mcpu {} --compiler '{compiler}' {passes} --json", self.mcpu))
+    }
+}
+
+fn kernels() -> Vec<PathBuf> {
+    let mut folders: Vec<_> =
+        fs::read_dir(shared("kernels")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    folders.sort();
+    assert_eq!(folders.len(), 54);
+    folders
+}
+
+#[test]
+fn each_bug_has_its_kind_on_bad_versions_and_is_clean_on_good_ones() {
+    let mut failures = Vec::new();
+    for version in VERSIONS.into_iter().filter(|version| has_tools(&[&format!("llc-{version}")])) {
+        for bug in Bug::all().iter().filter(|bug| bug.kind != "disputed") {
+            let check = || bug.check(&format!("llc-{version} {}", bug.flags));
+            let (outcome, expected) = match (bug.bad.contains(version), bug.good.contains(version)) {
+                (true, _) => (check(), Some(&bug.kind)),
+                (_, true) => (check(), None),
+                _ => continue,
+            };
+            if outcome.findings("kind").first() != expected || outcome.status != i32::from(expected.is_some())
+            {
+                failures.push(format!(
+                    "{} on LLVM {version}: expected {expected:?}\n{}",
+                    bug.file, outcome.stdout
+                ));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn each_bug_is_clean_on_the_embedded_back_end_unless_it_cannot_launch() {
+    for bug in Bug::all() {
+        let status = if bug.file == "call-graph-vgpr-plus-agpr-overflow.ll" { 125 } else { 0 };
+        let outcome = bug.check("embedded");
+        assert_eq!(outcome.status, status, "{}: {outcome:#?}", bug.file);
+    }
+}
+
+#[test]
+fn each_kernel_gives_its_expected_outputs_and_passes_every_oracle() {
+    for folder in kernels() {
+        let [ir, assembly, launch] =
+            ["kernel.ll", "kernel.s", "launch.json"].map(|name| word(&folder.join(name)));
+        wavecheck(&format!("run {assembly} --launch {launch}")).expect(0, &["clean"]);
+        wavecheck(&format!("run {ir} --launch {launch}")).expect(0, &["clean"]);
+        wavecheck(&format!("verify {assembly}")).expect(0, &["clean"]);
+        wavecheck(&format!("check {ir} --asm {assembly} --launch {launch}")).expect(0, &["clean"]);
+    }
+}
+
+#[test]
+fn each_hip_kernel_is_clean_on_the_embedded_back_end() {
+    for folder in
+        kernels().iter().filter(|folder| folder.file_name().unwrap().to_string_lossy().starts_with("hip_"))
+    {
+        let [ir, launch] = ["kernel.ll", "launch.json"].map(|name| word(&folder.join(name)));
+        wavecheck(&format!("check {ir} --launch {launch}")).expect(0, &["clean"]);
+    }
+}
