@@ -2,15 +2,20 @@
 //!
 //! Internal to wavecheck: this API may change in any release.
 
+mod abi;
+mod build;
 mod checker;
 mod error;
 pub mod faults;
 mod finish;
+mod flow;
+mod frame;
 mod mir;
 mod options;
 pub mod passes;
 mod pipeline;
 mod regalloc;
+mod select;
 
 pub use error::{Error, ErrorKind};
 pub use options::{Options, Output};

@@ -1,11 +1,47 @@
 //! The passes of the back end, in order.
 
-use wavecheck_ir as ir;
+use std::borrow::Cow;
 
-use crate::error::{Error, Result};
+use wavecheck_ir::{self as ir, FuncId};
+
+use crate::error::{ErrorKind, Result};
 use crate::options::{Options, Output};
+use crate::passes::Budgets;
+use crate::regalloc::PinReport;
+use crate::{finish, regalloc, select};
 
 /// Compiles a valid module to assembly.
-pub fn compile(_: &ir::Module, _: &Options) -> Result<Output> {
-    Err(Error::unsupported("instruction selection"))
+pub fn compile(module: &ir::Module, options: &Options) -> Result<Output> {
+    let mut module = Cow::Borrowed(module);
+    options.fault.inspect(|fault| fault.on_ir(module.to_mut()));
+    let mut budgets = Budgets::infer(&module, options.machine);
+    let context = select::Context::new(&module, options)?;
+    let (mut functions, mut pins) = (Vec::new(), Vec::new());
+    for (id, function) in module.definitions() {
+        let (code, reports) = loop {
+            match compile_function(&context, id, budgets[id], options) {
+                Err(error) if error.kind == ErrorKind::DoesNotFit && budgets.relax(id) => {}
+                result => break result.map_err(|error| error.in_function(&function.name))?,
+            }
+        };
+        functions.push(code);
+        pins.extend(reports);
+    }
+    let finish::Emitted { mut assembly, warnings, remarks } =
+        finish::emit(&module, options.machine, functions, &budgets)?;
+    options.fault.inspect(|fault| fault.on_assembly(&mut assembly));
+    Ok(Output { assembly, warnings, remarks, pins })
+}
+
+fn compile_function(
+    context: &select::Context,
+    id: FuncId,
+    budget: regalloc::Budget,
+    &Options { machine, pins, fault, .. }: &Options,
+) -> Result<(finish::Function, Vec<PinReport>)> {
+    let (mut function, frame) = context.select(id, budget.sgprs)?;
+    fault.inspect(|fault| fault.on_mir(&mut function));
+    let (mut code, reports) = regalloc::allocate(&mut function, &regalloc::Options { budget, pins, fault })?;
+    fault.inspect(|fault| fault.on_allocated(&mut code));
+    Ok((frame.complete(id, machine, code), reports))
 }

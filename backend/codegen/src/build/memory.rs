@@ -55,6 +55,11 @@ impl Address {
 }
 
 impl Access {
+    /// An ordinary access to whole dwords of private memory.
+    pub fn stack(address: Address) -> Self {
+        Self { memory: Memory::Private, address, align: 4, scope: None }
+    }
+
     /// The access that starts `bytes` further on.
     pub fn advanced(&self, bytes: u64) -> Self {
         let address = Address { offset: self.address.offset.wrapping_add(bytes as i64), ..self.address.clone() };

@@ -86,6 +86,11 @@ impl Builder {
         self.function.blocks[self.current].insts.push(Inst { line: self.line, ..inst });
     }
 
+    /// Completes the [`Op::Entry`] that starts the function.
+    pub fn set_entry_operands(&mut self, operands: Vec<Operand>) {
+        self.function.blocks[BlockId::from_u32(0)].insts[0].operands = operands;
+    }
+
     /// Adds an instruction that has an effect, and mentions no value.
     pub fn effect(&mut self, inst: isa::Inst) {
         self.machine_inst(inst, Vec::new(), false);

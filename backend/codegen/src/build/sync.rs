@@ -97,7 +97,8 @@ impl Builder {
         self.effect(isa::Inst::new(opcode, []).with_mods(self.scope_modifiers(scope)));
     }
 
-    fn drain(&mut self, scope: SyncScope) {
+    /// Waits for all earlier accesses, unless only the wave itself is watching.
+    pub fn drain(&mut self, scope: SyncScope) {
         if scope > SyncScope::Wave {
             self.push(Inst::new(Op::Drain(Drain { loads: true, stores: true, lds: true }), Vec::new()));
         }
