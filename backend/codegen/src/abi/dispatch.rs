@@ -50,7 +50,8 @@ impl Dispatch {
         let preloadable = &argument_ends[..if facts.kernarg_preload { preloadable } else { 0 }];
         // How many arguments are preloaded depends on the user SGPRs before them, so such a kernel
         // has all that its attributes do not rule out, as in LLVM.
-        let wants = |needed: bool, unless: &str| needed || (!preloadable.is_empty() && !function.attrs.has(unless));
+        let wants =
+            |needed: bool, unless: &str| needed || (!preloadable.is_empty() && !function.attrs.has(unless));
         let has_buffer = !facts.architected_flat_scratch;
 
         let mut this = Self::default();
@@ -65,10 +66,13 @@ impl Dispatch {
         let queue_ptr = take(wants(needs.has(Input::QueuePtr), "amdgpu-no-queue-ptr"), 2);
         this.kernarg_segment = take(!argument_ends.is_empty() || needs.has(Input::ImplicitArgs), 2);
         let dispatch_id = take(wants(needs.has(Input::DispatchId), "amdgpu-no-dispatch-id"), 2);
-        let flat_scratch_init = take(has_buffer && wants(needs.flat_scratch, "amdgpu-no-flat-scratch-init"), 2);
-        for (input, reg) in
-            [(Input::DispatchPtr, dispatch_ptr), (Input::QueuePtr, queue_ptr), (Input::DispatchId, dispatch_id)]
-        {
+        let flat_scratch_init =
+            take(has_buffer && wants(needs.flat_scratch, "amdgpu-no-flat-scratch-init"), 2);
+        for (input, reg) in [
+            (Input::DispatchPtr, dispatch_ptr),
+            (Input::QueuePtr, queue_ptr),
+            (Input::DispatchId, dispatch_id),
+        ] {
             this.inputs[input as usize] = reg;
         }
 
@@ -83,7 +87,8 @@ impl Dispatch {
             this.inputs[input as usize] = Some(Reg::sgpr(sgprs));
             sgprs += 1;
         }
-        this.stack = has_buffer.then_some(StackSource::Kernel { wave_offset: Reg::sgpr(sgprs), flat_scratch_init });
+        this.stack =
+            has_buffer.then_some(StackSource::Kernel { wave_offset: Reg::sgpr(sgprs), flat_scratch_init });
 
         let workitem_dimensions = needs.workitem_dimensions.max(1);
         this.entry = Entry {
@@ -109,7 +114,12 @@ impl Dispatch {
     }
 
     /// Also gives the first register of each parameter, unless it is a pixel input that is off.
-    pub fn shader(target: Target, function: &ir::Function, is_pal: bool, params: &[ShaderParam]) -> (Self, Vec<Option<Reg>>) {
+    pub fn shader(
+        target: Target,
+        function: &ir::Function,
+        is_pal: bool,
+        params: &[ShaderParam],
+    ) -> (Self, Vec<Option<Reg>>) {
         let mut entry = Entry { workitem_dimensions: 1, ..Entry::default() };
         let mut is_delivered = vec![true; params.len()];
         if function.calling_conv == CallingConv::AmdgpuPs {
@@ -157,7 +167,8 @@ fn choose_pixel_inputs(entry: &mut Entry, is_pal: bool, params: &[ShaderParam], 
     }
     // The hardware hangs without any interpolation, or with W but no perspective interpolation.
     let would_hang = |inputs: u32| {
-        inputs & INTERPOLATED_INPUTS == 0 || inputs & (PERSPECTIVE_INPUTS | POSITION_W_INPUT) == POSITION_W_INPUT
+        inputs & INTERPOLATED_INPUTS == 0
+            || inputs & (PERSPECTIVE_INPUTS | POSITION_W_INPUT) == POSITION_W_INPUT
     };
     if would_hang(entry.ps_input_addr) {
         entry.ps_input_addr |= 1;

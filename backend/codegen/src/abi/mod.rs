@@ -6,8 +6,8 @@ mod lds;
 mod needs;
 
 pub use convention::{
-    ArgumentSlots, FRAME_POINTER, RETURN_ADDRESS, RETURN_VGPRS, STACK_ALIGN, STACK_BUFFER, STACK_POINTER, Slot,
-    WORKITEM_IDS, caller_saved, is_callee_saved,
+    ArgumentSlots, FRAME_POINTER, RETURN_ADDRESS, RETURN_VGPRS, STACK_ALIGN, STACK_BUFFER, STACK_POINTER,
+    Slot, WORKITEM_IDS, caller_saved, is_callee_saved,
 };
 pub use dispatch::{Dispatch, ShaderParam, StackSource};
 pub use lds::LdsLayout;

@@ -92,7 +92,11 @@ impl Needs {
 
     /// The dimension that an intrinsic reads, given its name after `llvm.amdgcn.`.
     pub fn workitem_dimension(name: &str) -> Option<u8> {
-        ["workitem.id.x", "workitem.id.y", "workitem.id.z"].into_iter().zip(0..).find(|(n, _)| *n == name).map(|(_, d)| d)
+        ["workitem.id.x", "workitem.id.y", "workitem.id.z"]
+            .into_iter()
+            .zip(0..)
+            .find(|(n, _)| *n == name)
+            .map(|(_, d)| d)
     }
 
     fn own(module: &ir::Module, function: &ir::Function) -> Self {

@@ -154,10 +154,15 @@ impl Builder {
         let is_wide_shift =
             matches!(info.opcode, Opcode::VInt(VInt::LshlrevB64 | VInt::LshrrevB64 | VInt::AshrrevI64));
         let bus = if is_wide_shift { 1 } else { facts.constant_bus };
-        let taken = info.operands.iter().filter(|spec| spec.is_read() && !spec.accepts.contains(Accepts::VGPR)).count()
+        let taken = info
+            .operands
+            .iter()
+            .filter(|spec| spec.is_read() && !spec.accepts.contains(Accepts::VGPR))
+            .count()
             + sources.iter().filter(|source| matches!(source, Source::Hardware(_))).count()
             + usize::from(info.implicit_reads.contains(Implicit::VCC));
-        let literal = facts.vop3_literal || (self.fits_short_encoding(info, sources) && *mods == Modifiers::default());
+        let literal =
+            facts.vop3_literal || (self.fits_short_encoding(info, sources) && *mods == Modifiers::default());
         Room { scalars: bus.saturating_sub(taken as u8), literal }
     }
 
@@ -174,7 +179,11 @@ impl Builder {
     /// A source in whichever file can take it, preferably the scalar one.
     fn register(&mut self, dwords: &[Dword], spec: &OperandSpec, room: &mut Room) -> Operand {
         if !spec.accepts.contains(Accepts::VGPR) {
-            return Operand::new(Role::Use, dwords.iter().map(|&dword| self.first_lane(dword)).collect(), Place::SGPR);
+            return Operand::new(
+                Role::Use,
+                dwords.iter().map(|&dword| self.first_lane(dword)).collect(),
+                Place::SGPR,
+            );
         }
         let is_scalar = spec.accepts.contains(Accepts::SGPR) && !is_vector(dwords) && room.take_scalar();
         Operand::new(Role::Use, Tuple::from_slice(dwords), if is_scalar { Place::SGPR } else { Place::VGPR })

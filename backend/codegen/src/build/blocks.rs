@@ -148,7 +148,9 @@ impl Builder {
     pub(super) fn write_jumps(&mut self) {
         for (id, block) in &mut self.function.blocks {
             let Jumps { condition, taken, otherwise } = self.jumps[id];
-            for (opcode, target) in [condition.zip(taken), Some(Control::Branch).zip(otherwise)].into_iter().flatten() {
+            for (opcode, target) in
+                [condition.zip(taken), Some(Control::Branch).zip(otherwise)].into_iter().flatten()
+            {
                 block.terminators.push(isa::Inst::new(opcode, [isa::Operand::Imm(target.index() as i64)]));
                 block.linear_succs.push(target);
             }

@@ -61,7 +61,10 @@ impl Builder {
         let to_double = sign.pick(VCvt::CvtF64U32, VCvt::CvtF64I32);
         let wide = match self.whole_dwords(value, sign)[..] {
             // What a single must round is beyond the range of a half.
-            [word] if matches!(to, Format::Single | Format::Half) || (to == Format::BFloat && value.bits <= 24) => {
+            [word]
+                if matches!(to, Format::Single | Format::Half)
+                    || (to == Format::BFloat && value.bits <= 24) =>
+            {
                 self.conversion(sign.pick(VCvt::CvtF32U32, VCvt::CvtF32I32), &[word], Format::Single)
             }
             [word] => self.conversion(to_double, &[word], Format::Double),

@@ -82,7 +82,8 @@ impl Float {
 
     /// A constant in the same format, which is single or double.
     pub fn like(&self, value: f64) -> Self {
-        let bits = if self.format == Format::Double { value.to_bits() } else { (value as f32).to_bits().into() };
+        let bits =
+            if self.format == Format::Double { value.to_bits() } else { (value as f32).to_bits().into() };
         Self::new(self.format, &Int::constant(bits.into(), 64).dwords)
     }
 
@@ -158,7 +159,8 @@ impl Builder {
         let divisor = Float::new(format, &self.alu(scale, sources![b, b, a]));
         let mut inverse = Float::new(format, &self.alu(rcp, sources![&divisor]));
         for _ in 0..refinements[0] {
-            let error = self.native(FloatOp::Fma, format, sources![divisor.negated(), &inverse, &a.like(1.0)]);
+            let error =
+                self.native(FloatOp::Fma, format, sources![divisor.negated(), &inverse, &a.like(1.0)]);
             inverse = self.float(FloatOp::Fma, &[&error, &inverse, &inverse]);
         }
         let scaled = self.alu(scale, sources![a, b, a]);
@@ -183,7 +185,8 @@ impl Builder {
         let (tiny, exponent) = if x.format == Format::Double { (-767, 256) } else { (-96, 32) };
         let is_tiny = self.compare_floats(FloatPredicate::Olt, x, &x.like(2f64.powi(tiny)));
         let scaled = self.ldexp_if(is_tiny, x, exponent);
-        let root = if x.format == Format::Double { self.double_root(&scaled) } else { self.single_root(&scaled) };
+        let root =
+            if x.format == Format::Double { self.double_root(&scaled) } else { self.single_root(&scaled) };
         let root = self.ldexp_if(is_tiny, &root, -exponent / 2);
         let is_own_root = self.is_class(&scaled, OWN_SQUARE_ROOT);
         self.select_float(is_own_root, &scaled, &root)
@@ -206,7 +209,8 @@ impl Builder {
         let inverse = Float::new(x.format, &self.alu(VFloat::RsqF64, sources![x]));
         let root = self.float(FloatOp::Mul, &[x, &inverse]);
         let half_inverse = self.float(FloatOp::Mul, &[&inverse, &x.like(0.5)]);
-        let error = self.native(FloatOp::Fma, x.format, sources![half_inverse.negated(), &root, &x.like(0.5)]);
+        let error =
+            self.native(FloatOp::Fma, x.format, sources![half_inverse.negated(), &root, &x.like(0.5)]);
         let [root, half_inverse] = [root, half_inverse].map(|y| self.float(FloatOp::Fma, &[&y, &error, &y]));
         (0..2).fold(root, |root, _| {
             let residual = self.native(FloatOp::Fma, x.format, sources![root.negated(), &root, x]);

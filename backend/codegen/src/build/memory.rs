@@ -62,7 +62,8 @@ impl Access {
 
     /// The access that starts `bytes` further on.
     pub fn advanced(&self, bytes: u64) -> Self {
-        let address = Address { offset: self.address.offset.wrapping_add(bytes as i64), ..self.address.clone() };
+        let address =
+            Address { offset: self.address.offset.wrapping_add(bytes as i64), ..self.address.clone() };
         Self { address, align: 1 << (self.align | bytes).trailing_zeros(), ..*self }
     }
 }
@@ -72,7 +73,10 @@ impl Builder {
     pub fn displace(&mut self, address: Address, bytes: &Int) -> Address {
         if let Some(known) = bytes.as_constant() {
             let unused = 64 - bytes.bits;
-            return Address { offset: address.offset.wrapping_add((known as i64) << unused >> unused), ..address };
+            return Address {
+                offset: address.offset.wrapping_add((known as i64) << unused >> unused),
+                ..address
+            };
         }
         if !is_vector(&address.base.dwords) && is_vector(&bytes.dwords) && bytes.dwords[1..] == [ZERO] {
             let index = self.add(&Int::word(address.index), &Int::word(bytes.low())).low();
@@ -84,7 +88,10 @@ impl Builder {
         if !is_vector(&base.dwords) {
             return Address { base, ..address };
         }
-        Address { offset: address.offset, ..Address::new(self.add(&base, &Int::new(&[address.index], base.bits))) }
+        Address {
+            offset: address.offset,
+            ..Address::new(self.add(&base, &Int::new(&[address.index], base.bits)))
+        }
     }
 
     /// The address as a single number.
@@ -153,14 +160,16 @@ impl Builder {
         let mut start = 0;
         while start < bytes {
             let left = bytes - start;
-            let space = if may_be_scalar && left >= 4 { Space::Scalar } else { self.vector_space(access.memory) };
+            let space =
+                if may_be_scalar && left >= 4 { Space::Scalar } else { self.vector_space(access.memory) };
             let (widths, limit): (&[Width], _) = match space {
                 Space::Scalar => (&[B512, B256, B128, B64, B32], left),
                 Space::Buffer => (&[B32, U16], access.align),
                 Space::Lds => (&[B128, B96, B64, B32, U16], access.align.max(4)),
                 _ => (&[B128, B96, B64, B32, U16], left),
             };
-            let width = widths.iter().find(|width| u64::from(width.bytes()) <= limit.min(left)).unwrap_or(&U8);
+            let width =
+                widths.iter().find(|width| u64::from(width.bytes()) <= limit.min(left)).unwrap_or(&U8);
             pieces.push((start, *width, space));
             start += u64::from(width.bytes());
         }
@@ -212,7 +221,9 @@ impl Builder {
         mods.flags.set(Flags::OFFEN, space == Space::Buffer && !per_lane.is_empty());
         let data_place = match opcode {
             _ if space == Space::Scalar => Place::SGPR,
-            Opcode::Load(_) | Opcode::Store(_) if self.machine.facts().agprs == Agprs::Unified => Place::AnyVector,
+            Opcode::Load(_) | Opcode::Store(_) if self.machine.facts().agprs == Agprs::Unified => {
+                Place::AnyVector
+            }
             _ => Place::VGPR,
         };
         let result = self.fresh(data_place.bank(), results.into());
@@ -227,15 +238,17 @@ impl Builder {
                 isa::Role::Base => (Role::Use, Some(&scalar), Place::SGPR),
                 isa::Role::Offset | isa::Role::Src => (Role::Use, None, Place::SGPR),
             };
-            template.operands.push(match (dwords.filter(|dwords| !dwords.is_empty()), spec.role, self.stack_buffer) {
-                (Some(dwords), ..) => {
-                    operands.push(Operand::new(role, dwords.clone(), place).in_slot(slot as u8));
-                    if place.bank() == Bank::Scalar { Reg::sgpr(0) } else { Reg::vgpr(0) }.into()
-                }
-                (None, isa::Role::Base, Some(buffer)) if space == Space::Buffer => buffer.into(),
-                (None, isa::Role::Offset, _) if space == Space::Buffer => isa::Operand::Imm(0),
-                _ => isa::Operand::Off,
-            });
+            template.operands.push(
+                match (dwords.filter(|dwords| !dwords.is_empty()), spec.role, self.stack_buffer) {
+                    (Some(dwords), ..) => {
+                        operands.push(Operand::new(role, dwords.clone(), place).in_slot(slot as u8));
+                        if place.bank() == Bank::Scalar { Reg::sgpr(0) } else { Reg::vgpr(0) }.into()
+                    }
+                    (None, isa::Role::Base, Some(buffer)) if space == Space::Buffer => buffer.into(),
+                    (None, isa::Role::Offset, _) if space == Space::Buffer => isa::Operand::Imm(0),
+                    _ => isa::Operand::Off,
+                },
+            );
         }
         self.machine_inst(template, operands, matches!(opcode, Opcode::Load(_)) && access.scope.is_none());
         result

@@ -46,7 +46,8 @@ impl Builder {
     /// Makes later loads see what the scope has released.
     pub fn acquire(&mut self, scope: SyncScope) {
         self.drain(scope);
-        for &(_, invalidate) in cache_rules(self.machine.target).1.iter().filter(|&&(from, _)| scope >= from) {
+        for &(_, invalidate) in cache_rules(self.machine.target).1.iter().filter(|&&(from, _)| scope >= from)
+        {
             self.cache_operation(invalidate, scope);
         }
     }
@@ -61,7 +62,8 @@ impl Builder {
 
     /// The modifiers that take an access past the caches which its scope does not share.
     pub(super) fn coherence(&self, opcode: Opcode, scope: Option<SyncScope>) -> Modifiers {
-        let Some(scope) = scope.filter(|_| matches!(opcode.space(), Some(Space::Global | Space::Flat))) else {
+        let Some(scope) = scope.filter(|_| matches!(opcode.space(), Some(Space::Global | Space::Flat)))
+        else {
             return Modifiers::default();
         };
         let mut mods = self.scope_modifiers(scope);
@@ -84,10 +86,15 @@ impl Builder {
         let mut mods = Modifiers::default();
         match self.machine.target {
             Target::Gfx942 | Target::Gfx950 => {
-                mods.flags = [Flags::empty(), Flags::GLC, Flags::SC1, Flags::GLC | Flags::SC1][scope as usize];
+                mods.flags =
+                    [Flags::empty(), Flags::GLC, Flags::SC1, Flags::GLC | Flags::SC1][scope as usize];
             }
-            Target::Gfx1201 => mods.scope = [Scope::Cu, Scope::Se, Scope::Device, Scope::System][scope as usize],
-            Target::Gfx1250 => mods.scope = [Scope::Cu, Scope::Cu, Scope::Device, Scope::System][scope as usize],
+            Target::Gfx1201 => {
+                mods.scope = [Scope::Cu, Scope::Se, Scope::Device, Scope::System][scope as usize]
+            }
+            Target::Gfx1250 => {
+                mods.scope = [Scope::Cu, Scope::Cu, Scope::Device, Scope::System][scope as usize]
+            }
             Target::Gfx908 | Target::Gfx90a | Target::Gfx1100 => {}
         }
         mods

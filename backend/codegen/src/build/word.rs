@@ -48,7 +48,9 @@ impl WordOp {
             Self::Xor => Rule(Salu::XorB32, VInt::XorB32, Any, |a, b| a ^ b),
             Self::Shl => Rule(Salu::LshlB32, VInt::LshlrevB32, Reversed, u32::wrapping_shl),
             Self::LShr => Rule(Salu::LshrB32, VInt::LshrrevB32, Reversed, u32::wrapping_shr),
-            Self::AShr => Rule(Salu::AshrI32, VInt::AshrrevI32, Reversed, |a, b| (a as i32).wrapping_shr(b) as u32),
+            Self::AShr => {
+                Rule(Salu::AshrI32, VInt::AshrrevI32, Reversed, |a, b| (a as i32).wrapping_shr(b) as u32)
+            }
             Self::UMin => Rule(Salu::MinU32, VInt::MinU32, Any, u32::min),
             Self::UMax => Rule(Salu::MaxU32, VInt::MaxU32, Any, u32::max),
             Self::SMin => Rule(Salu::MinI32, VInt::MinI32, Any, |a, b| (a as i32).min(b as i32) as u32),

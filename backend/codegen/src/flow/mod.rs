@@ -47,9 +47,14 @@ pub struct Stop {
 pub enum StopKind {
     Block(ir::BlockId),
     /// An empty block on an edge from a branch to PHIs, which gives their copies a place.
-    Split { from: ir::BlockId, to: ir::BlockId },
+    Split {
+        from: ir::BlockId,
+        to: ir::BlockId,
+    },
     /// The gate at which lanes wait for the next iteration. It has no block.
-    Latch { header: StopId },
+    Latch {
+        header: StopId,
+    },
     /// Where all lanes end, from a `ret` or an `unreachable`.
     Exit,
 }

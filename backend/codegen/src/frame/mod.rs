@@ -44,7 +44,10 @@ impl Frame {
     pub fn allocate(&mut self, bytes: u64, align: u64) -> Result<u32> {
         let offset = u64::from(self.object_bytes).next_multiple_of(align);
         if offset.saturating_add(bytes) > MAX_OBJECT_BYTES {
-            return Err(Error::new(ErrorKind::DoesNotFit, format!("a stack frame of over {MAX_OBJECT_BYTES} bytes")));
+            return Err(Error::new(
+                ErrorKind::DoesNotFit,
+                format!("a stack frame of over {MAX_OBJECT_BYTES} bytes"),
+            ));
         }
         self.object_bytes = (offset + bytes) as u32;
         Ok(offset as u32)
@@ -57,14 +60,18 @@ impl Frame {
 
     /// Whether part of a register must keep its value throughout the function.
     pub fn depends_on(&self, reg: Reg) -> bool {
-        let mut needed = [self.makes_calls.then_some(STACK_POINTER), self.base(), self.stack_buffer].into_iter().flatten();
+        let mut needed =
+            [self.makes_calls.then_some(STACK_POINTER), self.base(), self.stack_buffer].into_iter().flatten();
         needed.any(|needed| needed.overlaps(reg))
     }
 
     /// Adds the prologue and the epilogue, and turns spills into instructions.
     pub fn complete(mut self, id: FuncId, machine: Machine, code: Allocated) -> finish::Function {
         let spill_start = self.object_bytes.next_multiple_of(4);
-        let saves = self.dispatch.is_none().then(|| Saves::new(&self, machine, &code, spill_start + code.spill_bytes));
+        let saves = self
+            .dispatch
+            .is_none()
+            .then(|| Saves::new(&self, machine, &code, spill_start + code.spill_bytes));
         let end = saves.as_ref().map_or(spill_start + code.spill_bytes, Saves::end);
         let frame_bytes = if self.makes_calls { end.next_multiple_of(STACK_ALIGN) } else { end };
         let slots = Slots::new(&self, machine, frame_bytes);
@@ -85,19 +92,38 @@ impl Frame {
             blocks.push((items, terminators));
         }
         let entry = self.dispatch.map(|dispatch| dispatch.entry);
-        finish::Function { id, blocks: jumps::tidy(blocks), used: code.used, frame_bytes, dynamic_stack: false, entry }
+        finish::Function {
+            id,
+            blocks: jumps::tidy(blocks),
+            used: code.used,
+            frame_bytes,
+            dynamic_stack: false,
+            entry,
+        }
     }
 }
 
 /// Appends a block's items, and gives back its terminators.
-fn lower_items(block: AllocatedBlock, slots: &Slots, spill_start: u32, out: &mut Vec<finish::Item>) -> Vec<isa::Inst> {
+fn lower_items(
+    block: AllocatedBlock,
+    slots: &Slots,
+    spill_start: u32,
+    out: &mut Vec<finish::Item>,
+) -> Vec<isa::Inst> {
     let AllocatedBlock { items, terminators } = block;
     out.reserve(items.len() + terminators.len());
     let mut items = items.into_iter();
     while let Some(item) = items.next() {
         let mut spill = |direction, access: SpillAccess| {
             let is_scc_live = || is_scc_read(items.as_slice(), &terminators);
-            slots.spill(out, direction, access.reg, spill_start + access.offset, access.all_lanes, is_scc_live);
+            slots.spill(
+                out,
+                direction,
+                access.reg,
+                spill_start + access.offset,
+                access.all_lanes,
+                is_scc_live,
+            );
         };
         match item {
             Item::Spill(access) => spill(Direction::Store, access),

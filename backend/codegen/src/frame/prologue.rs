@@ -14,7 +14,10 @@ const COURIER: Reg = Reg::vgpr(0);
 
 /// Sets up an entry point's stack, if it has one, and asks the hardware for what that takes.
 pub fn set_up_stack(frame: &mut Frame, slots: &Slots, out: &mut Vec<Item>) {
-    let Some(dispatch) = frame.dispatch.as_mut().filter(|_| slots.frame_bytes > 0 || slots.makes_calls) else { return };
+    let Some(dispatch) = frame.dispatch.as_mut().filter(|_| slots.frame_bytes > 0 || slots.makes_calls)
+    else {
+        return;
+    };
     dispatch.entry.inputs.private_segment = true;
     dispatch.entry.dispatch_sgprs = dispatch.sgprs_with_stack();
     match dispatch.stack.zip(slots.buffer) {
@@ -30,8 +33,13 @@ pub fn set_up_stack(frame: &mut Frame, slots: &Slots, out: &mut Vec<Item>) {
         Some((StackSource::Shader { wave_offset, table, offset_in_table }, buffer)) => {
             push(out, Control::Getpc, [buffer.slice(0, 2).into()]);
             push(out, Salu::MovB32, [buffer.part(0).into(), table.into()]);
-            let load = Inst::new(Opcode::load(Space::Scalar, Width::B128), [buffer.into(), buffer.slice(0, 2).into(), Off]);
-            out.push(Item::Inst(load.with_mods(Modifiers { offset: offset_in_table, ..Modifiers::default() })));
+            let load = Inst::new(
+                Opcode::load(Space::Scalar, Width::B128),
+                [buffer.into(), buffer.slice(0, 2).into(), Off],
+            );
+            out.push(Item::Inst(
+                load.with_mods(Modifiers { offset: offset_in_table, ..Modifiers::default() }),
+            ));
             add_offset(out, buffer, buffer, wave_offset);
         }
         None => {}
@@ -64,13 +72,18 @@ impl Saves {
         let is_saved = |&reg: &Reg| {
             is_callee_saved(machine.target, reg) && !reserved.overlaps(reg) && !code.lane_vgprs.contains(&reg)
         };
-        let (mut scalars, vectors): (Vec<_>, Vec<_>) = code.written.iter().filter(is_saved).partition(|reg| reg.is_scalar());
+        let (mut scalars, vectors): (Vec<_>, Vec<_>) =
+            code.written.iter().filter(is_saved).partition(|reg| reg.is_scalar());
         scalars.extend(frame.makes_calls.then_some(FRAME_POINTER));
         let mut offsets = (start..).step_by(4);
         Self {
             active_lanes: vectors.into_iter().zip(&mut offsets).collect(),
             all_lanes: code.lane_vgprs.iter().copied().zip(&mut offsets).collect(),
-            scalars: scalars.chunks(machine.lanes() as usize).map(<[Reg]>::to_vec).zip(&mut offsets).collect(),
+            scalars: scalars
+                .chunks(machine.lanes() as usize)
+                .map(<[Reg]>::to_vec)
+                .zip(&mut offsets)
+                .collect(),
             courier_slot: offsets.next().unwrap_or(start),
         }
     }
@@ -84,7 +97,11 @@ impl Saves {
         self.transfer(slots, out, Direction::Store);
         if slots.makes_calls {
             push(out, Salu::MovB32, [FRAME_POINTER.into(), STACK_POINTER.into()]);
-            push(out, Salu::AddI32, [STACK_POINTER.into(), STACK_POINTER.into(), Imm(slots.scaled(slots.frame_bytes))]);
+            push(
+                out,
+                Salu::AddI32,
+                [STACK_POINTER.into(), STACK_POINTER.into(), Imm(slots.scaled(slots.frame_bytes))],
+            );
         }
     }
 
@@ -107,7 +124,9 @@ impl Saves {
         self.all_lanes.iter().for_each(|&(reg, offset)| slots.transfer(out, direction, reg, offset));
         if !self.scalars.is_empty() {
             slots.transfer(out, Direction::Store, COURIER, self.courier_slot);
-            self.scalars.iter().for_each(|(regs, offset)| transfer_scalars(&slots, out, direction, regs, *offset));
+            self.scalars
+                .iter()
+                .for_each(|(regs, offset)| transfer_scalars(&slots, out, direction, regs, *offset));
             slots.transfer(out, Direction::Load, COURIER, self.courier_slot);
         }
         push(out, slots.by_wave([Salu::MovB32, Salu::MovB64]), [exec, saved_exec]);

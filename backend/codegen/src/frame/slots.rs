@@ -31,7 +31,13 @@ pub fn push<const N: usize>(out: &mut Vec<Item>, opcode: impl Into<Opcode>, oper
 
 impl Slots {
     pub fn new(frame: &Frame, machine: Machine, frame_bytes: u32) -> Self {
-        Self { machine, buffer: frame.stack_buffer, base: frame.base(), makes_calls: frame.makes_calls, frame_bytes }
+        Self {
+            machine,
+            buffer: frame.stack_buffer,
+            base: frame.base(),
+            makes_calls: frame.makes_calls,
+            frame_bytes,
+        }
     }
 
     /// So many bytes for each lane, in the units of the stack pointer.
@@ -70,7 +76,14 @@ impl Slots {
 
     /// A distant slot is reached by moving the base there and back. An entry point, which has no
     /// base, borrows the stack pointer.
-    fn transfer_keeping(&self, out: &mut Vec<Item>, direction: Direction, reg: Reg, offset: u32, keeps_scc: bool) {
+    fn transfer_keeping(
+        &self,
+        out: &mut Vec<Item>,
+        direction: Direction,
+        reg: Reg,
+        offset: u32,
+        keeps_scc: bool,
+    ) {
         match self.base {
             base if offset <= MAX_OFFSET => out.push(self.access(direction, reg, base, offset)),
             Some(base) => {
@@ -95,7 +108,9 @@ impl Slots {
             Direction::Store => Opcode::store(space, Width::B32),
         };
         let inst = match (self.buffer, direction) {
-            (Some(buffer), _) => Inst::new(opcode(Space::Buffer), [data, Off, buffer.into(), base.unwrap_or(Imm(0))]),
+            (Some(buffer), _) => {
+                Inst::new(opcode(Space::Buffer), [data, Off, buffer.into(), base.unwrap_or(Imm(0))])
+            }
             (None, Direction::Load) => Inst::new(opcode(Space::Scratch), [data, Off, base.unwrap_or(Off)]),
             (None, Direction::Store) => Inst::new(opcode(Space::Scratch), [Off, data, base.unwrap_or(Off)]),
         };

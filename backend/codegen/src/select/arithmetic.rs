@@ -10,7 +10,13 @@ use crate::error::{Error, Result};
 use crate::mir::Tuple;
 
 impl Selector<'_> {
-    pub(super) fn binary(&mut self, op: BinaryOp, ty: TypeId, lhs: ir::Value, rhs: ir::Value) -> Result<Value> {
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        ty: TypeId,
+        lhs: ir::Value,
+        rhs: ir::Value,
+    ) -> Result<Value> {
         use BinaryOp::*;
         if let Some(value) = self.packed_binary(op, ty, lhs, rhs)? {
             return Ok(value);
@@ -46,7 +52,13 @@ impl Selector<'_> {
     }
 
     /// Works on two 16-bit elements at a time, if an instruction can.
-    fn packed_binary(&mut self, op: BinaryOp, ty: TypeId, lhs: ir::Value, rhs: ir::Value) -> Result<Option<Value>> {
+    fn packed_binary(
+        &mut self,
+        op: BinaryOp,
+        ty: TypeId,
+        lhs: ir::Value,
+        rhs: ir::Value,
+    ) -> Result<Option<Value>> {
         let shape = self.shape(ty)?;
         let opcode = match (op, shape.format) {
             _ if shape.bits != 16 || shape.len == 1 => return Ok(None),
@@ -83,11 +95,18 @@ impl Selector<'_> {
         self.map(ty, &[value], |b, x| Ok(b.bitwise(Logic::Xor, &x[0], &x[0].sign_bit())))
     }
 
-    pub(super) fn choose(&mut self, ty: TypeId, condition: ir::Value, if_true: ir::Value, if_false: ir::Value) -> Result<Value> {
+    pub(super) fn choose(
+        &mut self,
+        ty: TypeId,
+        condition: ir::Value,
+        if_true: ir::Value,
+        if_false: ir::Value,
+    ) -> Result<Value> {
         let condition = self.elements(condition)?;
         if condition.shape.len == 1 && self.module.types.int_bits(ty) != Some(1) {
             let condition = condition.parts[0].truth(&mut self.b);
-            let (x, y) = (self.packed(if_true, Packing::Registers)?, self.packed(if_false, Packing::Registers)?);
+            let (x, y) =
+                (self.packed(if_true, Packing::Registers)?, self.packed(if_false, Packing::Registers)?);
             let dwords = self.b.select(condition, &x, &y);
             return self.unpack(&dwords, ty, Packing::Registers);
         }

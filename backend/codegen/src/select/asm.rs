@@ -37,7 +37,9 @@ impl Selector<'_> {
         let mut results = Tuple::new();
         for constraint in &asm.constraints.0 {
             match (constraint.role, types.next()) {
-                _ if constraint.indirect => return Err(Error::unsupported(format!("the indirect constraint `{constraint}`"))),
+                _ if constraint.indirect => {
+                    return Err(Error::unsupported(format!("the indirect constraint `{constraint}`")));
+                }
                 (ir::Role::Output { .. }, Some(ty)) => {
                     let operand = self.output(constraint, ty)?;
                     results.extend_from_slice(&operand.dwords);
@@ -47,12 +49,17 @@ impl Selector<'_> {
                     let value = args.next().ok_or_else(|| invalid(constraint, "has no argument"))?;
                     self.input_to_asm(&mut statement, constraint, value)?;
                 }
-                _ => constraint::clobber(constraint, self.context.options)?.into_iter().for_each(|reg| clobbers.insert(reg)),
+                _ => constraint::clobber(constraint, self.context.options)?
+                    .into_iter()
+                    .for_each(|reg| clobbers.insert(reg)),
             }
         }
         statement.check_overlaps()?;
         let pieces = statement.expand(asm, self.context.asm_uid(self.id, id))?;
-        self.b.push(Inst { clobbers: Some(Box::new(clobbers)), ..Inst::new(Op::Asm(pieces), statement.operands) });
+        self.b.push(Inst {
+            clobbers: Some(Box::new(clobbers)),
+            ..Inst::new(Op::Asm(pieces), statement.operands)
+        });
         self.unpack(&results, self.function[id].ty, Packing::Dense)
     }
 
@@ -63,19 +70,28 @@ impl Selector<'_> {
         Ok(Operand::new(role, self.b.fresh(place.bank(), dwords), place))
     }
 
-    fn input_to_asm<'c>(&mut self, statement: &mut Statement<'c>, constraint: &'c Constraint, value: ir::Value) -> Result<()> {
+    fn input_to_asm<'c>(
+        &mut self,
+        statement: &mut Statement<'c>,
+        constraint: &'c Constraint,
+        value: ir::Value,
+    ) -> Result<()> {
         let ty = self.type_of(value);
         let mut dwords = self.packed(value, Packing::Dense)?;
         let (role, place) = match constraint::chosen(constraint, value.as_const().is_some()) {
             ir::Place::Immediate(code) => {
-                statement.bindings.push(Binding::Immediate(self.immediate(constraint, code, value, &dwords)?));
+                statement
+                    .bindings
+                    .push(Binding::Immediate(self.immediate(constraint, code, value, &dwords)?));
                 return Ok(());
             }
             &ir::Place::Tied(index) => match statement.operands.get(index as usize) {
                 Some(output) if output.role.is_def() && output.dwords.len() == dwords.len() => {
                     (Role::TiedUse(index as u8), output.place)
                 }
-                _ => return Err(invalid(constraint, "is unsatisfiable: it is tied to no output of its size")),
+                _ => {
+                    return Err(invalid(constraint, "is unsatisfiable: it is tied to no output of its size"));
+                }
             },
             _ => (Role::Use, self.place(constraint, ty, dwords.len())?),
         };
@@ -90,19 +106,32 @@ impl Selector<'_> {
         if self.module.types.int_bits(ty) == Some(1) {
             return Err(Error::unsupported("an `i1` in a register of inline asm"));
         }
-        let place = constraint::place(constraint, constraint::chosen(constraint, false), dwords, self.context.options)?;
+        let place = constraint::place(
+            constraint,
+            constraint::chosen(constraint, false),
+            dwords,
+            self.context.options,
+        )?;
         match place {
-            Place::Fixed(reg) if self.frame.depends_on(reg) => {
-                Err(invalid(constraint, "is unsatisfiable: it names a register that is reserved for the stack"))
-            }
+            Place::Fixed(reg) if self.frame.depends_on(reg) => Err(invalid(
+                constraint,
+                "is unsatisfiable: it names a register that is reserved for the stack",
+            )),
             _ => Ok(place),
         }
     }
 
-    fn immediate(&self, constraint: &Constraint, code: &str, value: ir::Value, dwords: &[Dword]) -> Result<i64> {
+    fn immediate(
+        &self,
+        constraint: &Constraint,
+        code: &str,
+        value: ir::Value,
+        dwords: &[Dword],
+    ) -> Result<i64> {
         let bits = self.module.types.bits(self.type_of(value)) as u32;
         let known = Int::new(dwords, bits).as_constant().filter(|_| (1..=64).contains(&bits));
-        let known = known.ok_or_else(|| invalid(constraint, "is unsatisfiable: its operand is not a constant"))?;
+        let known =
+            known.ok_or_else(|| invalid(constraint, "is unsatisfiable: its operand is not a constant"))?;
         let unused = if bits == 1 { 0 } else { 64 - bits };
         let extended = (known as i64) << unused >> unused;
         match constraint::accepts(code, extended, bits) {
@@ -131,7 +160,9 @@ impl<'a> Statement<'a> {
         for (later, reg, operand) in fixed() {
             let clashes = |&(earlier, other_reg, other): &(usize, Reg, &Operand)| {
                 let same_contents = || {
-                    let held = |reg: Reg, operand: &Operand, index: u16| operand.dwords[usize::from(index - reg.index)];
+                    let held = |reg: Reg, operand: &Operand, index: u16| {
+                        operand.dwords[usize::from(index - reg.index)]
+                    };
                     let mut shared = reg.indices().filter(|index| other_reg.indices().contains(index));
                     shared.all(|index| held(reg, operand, index) == held(other_reg, other, index))
                 };
@@ -156,14 +187,14 @@ impl<'a> Statement<'a> {
         }
         let spell = |number: usize, modifier| match (*self.bindings.get(number)?, modifier) {
             (Binding::Operand(index), None | Some('r')) => Some(format!("{MARK}{index}{MARK}")),
-            (Binding::Immediate(value @ -16..=64), None | Some('r')) | (Binding::Immediate(value), Some('c')) => {
-                Some(value.to_string())
-            }
+            (Binding::Immediate(value @ -16..=64), None | Some('r'))
+            | (Binding::Immediate(value), Some('c')) => Some(value.to_string()),
             (Binding::Immediate(value), None | Some('r')) => Some(format!("{value:#x}")),
             (Binding::Immediate(value), Some('n')) => Some(value.wrapping_neg().to_string()),
             _ => None,
         };
-        let text = asm.expand(uid, spell).map_err(|message| Error::new(ErrorKind::InvalidConstraint, message))?;
+        let text =
+            asm.expand(uid, spell).map_err(|message| Error::new(ErrorKind::InvalidConstraint, message))?;
         let piece = |(position, text): (usize, &str)| match text.parse() {
             Ok(index) if position % 2 == 1 => AsmPiece::Operand(index),
             _ => AsmPiece::Text(text.to_owned()),

@@ -27,7 +27,11 @@ impl Selector<'_> {
     }
 
     /// Surrounds an access with what its ordering asks for.
-    pub(super) fn ordered<T>(&mut self, atomic: Option<&ir::Atomic>, access: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn ordered<T>(
+        &mut self,
+        atomic: Option<&ir::Atomic>,
+        access: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let Some(atomic) = atomic else { return access(self) };
         let scope = sync_scope(atomic)?;
         if atomic.ordering.releases() {
@@ -94,7 +98,13 @@ impl Selector<'_> {
         Ok(value)
     }
 
-    fn atomic_access(&mut self, pointer: ir::Value, shape: Shape, align: u64, atomic: &ir::Atomic) -> Result<Access> {
+    fn atomic_access(
+        &mut self,
+        pointer: ir::Value,
+        shape: Shape,
+        align: u64,
+        atomic: &ir::Atomic,
+    ) -> Result<Access> {
         if !matches!(shape.bytes(), 1 | 2 | 4 | 8) || align < shape.bytes() {
             return Err(Error::unsupported("an atomic that is misaligned, or wider than 64 bits"));
         }
@@ -126,7 +136,13 @@ fn integer_type(data: &[Dword], sign: Sign) -> Ty {
 }
 
 fn exchange_if(b: &mut Builder, access: &Access, expected: &[Dword], new: &[Dword]) -> Tuple {
-    b.atomic(AtomicOp::CmpSwap, integer_type(new, Sign::Unsigned), access, &[new.into(), expected.into()], true)
+    b.atomic(
+        AtomicOp::CmpSwap,
+        integer_type(new, Sign::Unsigned),
+        access,
+        &[new.into(), expected.into()],
+        true,
+    )
 }
 
 /// Replaces a value by a function of it, and returns the old one. In memory that lanes share, this
@@ -176,7 +192,9 @@ fn combine_all(b: &mut Builder, op: RmwOp, old: &[Dword], operand: &Elements) ->
     for index in 0..shape.len {
         let (x, y) = (old.int(b, index), operand.int(b, index));
         let element = match shape.format.filter(|_| op.is_float()) {
-            Some(format) => combine_floats(b, op, &Float::new(format, &x.dwords), &Float::new(format, &y.dwords)).into(),
+            Some(format) => {
+                combine_floats(b, op, &Float::new(format, &x.dwords), &Float::new(format, &y.dwords)).into()
+            }
             None => combine_ints(b, op, &x, &y).into(),
         };
         new.push(b, element);

@@ -8,7 +8,9 @@ use super::Selector;
 use super::entry::check_convention;
 use super::memory::check_block_size;
 use super::value::{Packing, Value};
-use crate::abi::{ArgumentSlots, Needs, RETURN_ADDRESS, STACK_BUFFER, STACK_POINTER, Slot, WORKITEM_IDS, caller_saved};
+use crate::abi::{
+    ArgumentSlots, Needs, RETURN_ADDRESS, STACK_BUFFER, STACK_POINTER, Slot, WORKITEM_IDS, caller_saved,
+};
 use crate::build::{Access, Address, Builder, Int, Sign, is_vector, sources};
 use crate::error::Result;
 use crate::mir::{Bank, Dword, Inst, Op, Operand, Place, Role, Symbol, Tuple};
@@ -28,7 +30,8 @@ impl Arguments {
 impl Selector<'_> {
     pub(super) fn call(&mut self, call: &ir::Call, ty: TypeId) -> Result<Value> {
         check_convention(call.calling_conv, call.fixed_args.is_some())?;
-        let mut arguments = Arguments { slots: ArgumentSlots::new(self.b.machine.target), in_registers: Vec::new() };
+        let mut arguments =
+            Arguments { slots: ArgumentSlots::new(self.b.machine.target), in_registers: Vec::new() };
         let mut result_memory = None;
         if self.returns_in_memory(ty)? {
             let address = self.stack_slot(self.module.types.alloc_size(ty), 4)?;
@@ -39,9 +42,16 @@ impl Selector<'_> {
         let params = call.direct_callee().map_or(&[][..], |callee| &self.module[callee].params);
         for (index, arg) in call.args.iter().enumerate() {
             let declared = params.get(index).into_iter().flat_map(|param| param.attrs.iter());
-            self.pass_argument(&mut arguments, arg.value, &declared.chain(arg.attrs.iter()).cloned().collect())?;
+            self.pass_argument(
+                &mut arguments,
+                arg.value,
+                &declared.chain(arg.attrs.iter()).cloned().collect(),
+            )?;
         }
-        self.pass_implicit(&mut arguments, call.direct_callee().map_or(Needs::UNKNOWN, |callee| self.context.needs[callee]))?;
+        self.pass_implicit(
+            &mut arguments,
+            call.direct_callee().map_or(Needs::UNKNOWN, |callee| self.context.needs[callee]),
+        )?;
 
         let results = if result_memory.is_some() { 0 } else { self.dword_count(ty, Packing::Arguments)? };
         let target = match call.callee {
@@ -58,7 +68,9 @@ impl Selector<'_> {
 
     /// The dwords of an argument or a result, extended if its attributes say so.
     pub(super) fn argument(&mut self, value: ir::Value, attrs: &Attributes) -> Result<Tuple> {
-        let sign = [("signext", Sign::Signed), ("zeroext", Sign::Unsigned)].into_iter().find(|(name, _)| attrs.has(name));
+        let sign = [("signext", Sign::Signed), ("zeroext", Sign::Unsigned)]
+            .into_iter()
+            .find(|(name, _)| attrs.has(name));
         match (sign, &self.module[self.type_of(value)]) {
             (Some((_, sign)), ir::Type::Int(_)) => {
                 let int = self.int(value)?;
@@ -75,12 +87,20 @@ impl Selector<'_> {
         Ok(Some((check_block_size(self.module.types.alloc_size(ty).into())? as u32, align.min(256) as u32)))
     }
 
-    fn pass_argument(&mut self, arguments: &mut Arguments, value: ir::Value, attrs: &Attributes) -> Result<()> {
+    fn pass_argument(
+        &mut self,
+        arguments: &mut Arguments,
+        value: ir::Value,
+        attrs: &Attributes,
+    ) -> Result<()> {
         if let Some((bytes, align)) = self.by_value_size(attrs)? {
-            let (from, to) = (self.access(value, align.into(), None)?, self.outgoing(arguments.slots.stack(bytes, align)));
+            let (from, to) =
+                (self.access(value, align.into(), None)?, self.outgoing(arguments.slots.stack(bytes, align)));
             self.copy(&to, &from, bytes.into(), false);
         } else {
-            self.argument(value, attrs)?.into_iter().for_each(|dword| self.pass(arguments, dword, attrs.has("inreg")));
+            self.argument(value, attrs)?
+                .into_iter()
+                .for_each(|dword| self.pass(arguments, dword, attrs.has("inreg")));
         }
         Ok(())
     }
@@ -111,7 +131,10 @@ impl Selector<'_> {
         }
         if let Some(buffer) = self.frame.stack_buffer.filter(|&buffer| buffer != STACK_BUFFER) {
             for half in [0, 2] {
-                arguments.fix(self.b.alu(Salu::MovB64, sources![buffer.slice(half, 2)]), STACK_BUFFER.slice(half, 2));
+                arguments.fix(
+                    self.b.alu(Salu::MovB64, sources![buffer.slice(half, 2)]),
+                    STACK_BUFFER.slice(half, 2),
+                );
             }
         }
         Ok(())
@@ -132,7 +155,9 @@ fn call_each_target(b: &mut Builder, target: Int, arguments: Vec<Operand>, resul
 
 fn call_target(b: &mut Builder, target: Tuple, mut operands: Vec<Operand>, results: usize) -> Tuple {
     let dwords = b.fresh(Bank::Vector, results);
-    let result = |(&dword, index): (&Dword, u16)| Operand::new(Role::Def, smallvec![dword], Place::Fixed(Reg::vgpr(index)));
+    let result = |(&dword, index): (&Dword, u16)| {
+        Operand::new(Role::Def, smallvec![dword], Place::Fixed(Reg::vgpr(index)))
+    };
     operands.extend(dwords.iter().zip(0..).map(result));
     operands.push(Operand::new(Role::Use, target, Place::SGPR).in_slot(1));
     let template = isa::Inst::new(Control::Swappc, [RETURN_ADDRESS.into(); 2]);

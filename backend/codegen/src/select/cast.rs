@@ -28,7 +28,9 @@ impl Selector<'_> {
             }
             FPToUI | FPToSI => {
                 let format = self.format(self.type_of(value))?;
-                self.map(ty, &[value], |b, x| b.float_to_int(&Float::new(format, &x[0].dwords), sign, to.bits))
+                self.map(ty, &[value], |b, x| {
+                    b.float_to_int(&Float::new(format, &x[0].dwords), sign, to.bits)
+                })
             }
         }
     }

@@ -46,7 +46,10 @@ pub fn place(constraint: &Constraint, code: &ir::Place, dwords: usize, options: 
     if usize::from(reg.dwords) != dwords {
         Err(invalid(constraint, format!("is unsatisfiable: its operand has {dwords} dwords")))
     } else if !reg.index.is_multiple_of(alignment) {
-        Err(invalid(constraint, format!("is misaligned: on {target} it must start at a multiple of {alignment}")))
+        Err(invalid(
+            constraint,
+            format!("is misaligned: on {target} it must start at a multiple of {alignment}"),
+        ))
     } else {
         Ok(Place::Fixed(reg))
     }

@@ -113,7 +113,8 @@ impl Selector<'_> {
         let Some(first) = to_body.first() else { return Ok(Cargo::default()) };
         let on_return = self.plan.stops[self.stop].waiting_on_return.as_ref();
         let needs_phis = |arrivals: usize| arrivals > 1 || on_return.is_some();
-        let (mut cargo, mut phis) = (Cargo { scalars: first.scalars.clone(), vectors: lanes[0].1.clone() }, Cargo::default());
+        let (mut cargo, mut phis) =
+            (Cargo { scalars: first.scalars.clone(), vectors: lanes[0].1.clone() }, Cargo::default());
         if needs_phis(to_body.len()) {
             phis.scalars = self.b.fresh(Bank::Scalar, cargo.scalars.len());
             cargo.scalars.clone_from(&phis.scalars);
@@ -130,7 +131,8 @@ impl Selector<'_> {
     }
 
     fn close_cycle(&mut self, header: StopId) {
-        let Approaches { to_body, lanes, join: Some(join), .. } = std::mem::take(&mut self.traffic.stops[header])
+        let Approaches { to_body, lanes, join: Some(join), .. } =
+            std::mem::take(&mut self.traffic.stops[header])
         else {
             unreachable!("a header is entered before its latch")
         };
@@ -219,7 +221,9 @@ impl Selector<'_> {
 
     fn choice(&mut self, block: ir::BlockId, terminator: &Op, is_divergent: bool) -> Result<Choice> {
         let (selector, default, cases) = match terminator {
-            &Op::CondBr { condition, .. } => return Ok(Choice { tests: vec![(0, self.truth(condition)?)], otherwise: 1 }),
+            &Op::CondBr { condition, .. } => {
+                return Ok(Choice { tests: vec![(0, self.truth(condition)?)], otherwise: 1 });
+            }
             Op::Switch { value, default, cases } => (*value, *default, cases),
             _ => unreachable!("no other terminator has two successors"),
         };
@@ -235,7 +239,10 @@ impl Selector<'_> {
             conditions[target] = self.b.logic(Logic::Or, conditions[target], matches);
         }
         let targets = self.analyses.cfg.successors(block).iter().enumerate();
-        Ok(Choice { tests: targets.skip(1).map(|(position, &target)| (position, conditions[target])).collect(), otherwise: 0 })
+        Ok(Choice {
+            tests: targets.skip(1).map(|(position, &target)| (position, conditions[target])).collect(),
+            otherwise: 0,
+        })
     }
 
     /// Sends each lane to wait for the edge that it takes.

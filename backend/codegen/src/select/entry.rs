@@ -7,8 +7,8 @@ use wavecheck_isa::{self as isa, Control, Reg, RegFile, Salu};
 use super::Selector;
 use super::value::{Packing, Value, whole};
 use crate::abi::{
-    ArgumentSlots, Dispatch, Input, RETURN_ADDRESS, RETURN_VGPRS, STACK_BUFFER, STACK_POINTER, ShaderParam, Slot,
-    WORKITEM_IDS, is_callee_saved,
+    ArgumentSlots, Dispatch, Input, RETURN_ADDRESS, RETURN_VGPRS, STACK_BUFFER, STACK_POINTER, ShaderParam,
+    Slot, WORKITEM_IDS, is_callee_saved,
 };
 use crate::build::{Access, Address, Int, Memory, Sign, WordOp, ZERO, sources};
 use crate::error::{Error, ErrorKind, Result};
@@ -44,7 +44,9 @@ impl Selector<'_> {
         match self.function.calling_conv {
             convention if convention.is_kernel() => self.enter_kernel(sgpr_budget),
             convention if convention.is_shader() => self.enter_shader(sgpr_budget),
-            convention => check_convention(convention, self.function.variadic).and_then(|()| self.enter_callable()),
+            convention => {
+                check_convention(convention, self.function.variadic).and_then(|()| self.enter_callable())
+            }
         }?;
         self.b.set_entry_operands(std::mem::take(&mut self.inputs.arriving));
         Ok(())
@@ -53,7 +55,8 @@ impl Selector<'_> {
     /// The values that registers hold when the function starts.
     fn receive(&mut self, reg: Reg) -> Tuple {
         let dwords = self.b.fresh(Bank::of(reg.file), reg.dwords.into());
-        let operand = |(part, &dword): (Reg, &Dword)| Operand::new(Role::Def, smallvec![dword], Place::Fixed(part));
+        let operand =
+            |(part, &dword): (Reg, &Dword)| Operand::new(Role::Def, smallvec![dword], Place::Fixed(part));
         match reg.dwords {
             2 => self.inputs.arriving.push(Operand::new(Role::Def, dwords.clone(), Place::Fixed(reg))),
             _ => self.inputs.arriving.extend(reg.parts().zip(&dwords).map(operand)),
@@ -65,15 +68,21 @@ impl Selector<'_> {
         let (function, types) = (self.function, &self.module.types);
         let layout = finish::argument_layout(self.module, function);
         let size = |param: &ir::Param| types.store_size(param.attrs.ty("byref").unwrap_or(param.ty)) as u32;
-        let ends: Vec<u32> = function.params.iter().zip(&layout.offsets).map(|(param, start)| start.saturating_add(size(param))).collect();
-        let mut dispatch = Dispatch::kernel(self.b.machine.target, function, self.context.needs[self.id], &ends);
+        let ends: Vec<u32> = function
+            .params
+            .iter()
+            .zip(&layout.offsets)
+            .map(|(param, start)| start.saturating_add(size(param)))
+            .collect();
+        let mut dispatch =
+            Dispatch::kernel(self.b.machine.target, function, self.context.needs[self.id], &ends);
         dispatch.entry.lds_bytes = self.context.lds.bytes(self.id);
         for (input, reg) in dispatch.inputs.into_iter().enumerate() {
             self.inputs.implicit[input] = reg.map(|reg| self.receive(reg)).unwrap_or_default();
         }
         self.inputs.workitem_ids = self.receive(Reg::vgprs(0, dispatch.entry.dispatch_vgprs as u8));
-        let [segment, preloaded] =
-            [dispatch.kernarg_segment, dispatch.preloaded].map(|reg| reg.map(|reg| self.receive(reg)).unwrap_or_default());
+        let [segment, preloaded] = [dispatch.kernarg_segment, dispatch.preloaded]
+            .map(|reg| reg.map(|reg| self.receive(reg)).unwrap_or_default());
         self.set_dispatch(dispatch, 0, sgpr_budget);
 
         let at = |offset: u32| Address { offset: offset.into(), ..Address::new(Int::new(&segment, 64)) };
@@ -97,10 +106,15 @@ impl Selector<'_> {
             let covering = start as usize / 4..(start + shape.bytes()).div_ceil(4) as usize;
             let dwords = preloaded.get(covering.clone()).map(Tuple::from_slice).unwrap_or_else(|| {
                 let address = Address { offset: 4 * covering.start as i64, ..address.clone() };
-                self.b.load(&Access { memory: Memory::Constant, address, align: 4, scope: None }, 4 * covering.len() as u64)
+                self.b.load(
+                    &Access { memory: Memory::Constant, address, align: 4, scope: None },
+                    4 * covering.len() as u64,
+                )
             });
             let shift = 8 * (start % 4) as u32;
-            let shifted = |index: usize| self.b.funnel(dwords.get(index + 1).copied().unwrap_or(ZERO), dwords[index], shift);
+            let shifted = |index: usize| {
+                self.b.funnel(dwords.get(index + 1).copied().unwrap_or(ZERO), dwords[index], shift)
+            };
             value.extend(shape.unpack(&(0..dwords.len()).map(shifted).collect::<Tuple>(), Packing::Dense));
         }
         Ok(value)
@@ -128,7 +142,9 @@ impl Selector<'_> {
             return Err(Error::new(ErrorKind::DoesNotFit, "the shader has more arguments than registers"));
         }
         for ((param, shader_param), first) in function.params.iter().zip(params).zip(registers) {
-            let regs = first.into_iter().flat_map(|first| (0..shader_param.dwords).map(move |n| Reg { index: first.index + n, ..first }));
+            let regs = first.into_iter().flat_map(|first| {
+                (0..shader_param.dwords).map(move |n| Reg { index: first.index + n, ..first })
+            });
             let dwords: Tuple = regs.flat_map(|reg| self.receive(reg)).collect();
             self.values.params.push(self.unpack(&dwords, param.ty, Packing::Arguments)?);
         }
@@ -175,12 +191,16 @@ impl Selector<'_> {
     }
 
     fn sgprs_named_by_asm(&self) -> RegSet {
-        let constraints = self.function.calls().filter_map(|(_, call)| call.as_asm()).flat_map(|asm| &asm.constraints.0);
+        let constraints =
+            self.function.calls().filter_map(|(_, call)| call.as_asm()).flat_map(|asm| &asm.constraints.0);
         let indices = constraints.flat_map(|constraint| match constraint.place {
             AsmPlace::Physical(range) if range.file == ir::RegFile::Sgpr => range.indices(),
             _ => 0..0,
         });
-        indices.filter(|&index| index < Reg::FIRST_SPECIAL.into()).map(|index| Reg::sgpr(index as u16)).collect()
+        indices
+            .filter(|&index| index < Reg::FIRST_SPECIAL.into())
+            .map(|index| Reg::sgpr(index as u16))
+            .collect()
     }
 
     fn enter_callable(&mut self) -> Result<()> {
@@ -208,8 +228,10 @@ impl Selector<'_> {
                     whole(&self.b.pointer(&address).dwords)
                 }
                 None => {
-                    let (count, inreg) = (self.dword_count(param.ty, Packing::Arguments)?, param.attrs.has("inreg"));
-                    let dwords: Tuple = (0..count).map(|_| self.parameter_dword(slots.dword(inreg))).collect();
+                    let (count, inreg) =
+                        (self.dword_count(param.ty, Packing::Arguments)?, param.attrs.has("inreg"));
+                    let dwords: Tuple =
+                        (0..count).map(|_| self.parameter_dword(slots.dword(inreg))).collect();
                     self.unpack(&dwords, param.ty, Packing::Arguments)?
                 }
             };
@@ -247,9 +269,14 @@ impl Selector<'_> {
         } else {
             if let Some(address) = self.inputs.result_address {
                 let value = self.unpack(result, self.function.ret, Packing::Arguments)?;
-                self.store_value(&Access::stack(Address::new(Int::word(address))), &value, self.function.ret)?;
+                self.store_value(
+                    &Access::stack(Address::new(Int::word(address))),
+                    &value,
+                    self.function.ret,
+                )?;
             } else {
-                leaving.extend(result.iter().zip(0..).map(|(&dword, index)| fixed(&[dword], Reg::vgpr(index))));
+                leaving
+                    .extend(result.iter().zip(0..).map(|(&dword, index)| fixed(&[dword], Reg::vgpr(index))));
             }
             leaving.push(fixed(&self.inputs.return_address, RETURN_ADDRESS));
             self.b.terminate(isa::Inst::new(Control::Setpc, [RETURN_ADDRESS.into()]));
@@ -260,10 +287,14 @@ impl Selector<'_> {
 
     pub(super) fn input(&mut self, input: Input) -> Result<Tuple> {
         if input.is_passed_on(self.b.machine.target) {
-            let dwords = Some(self.inputs.implicit[input as usize].clone()).filter(|dwords| !dwords.is_empty());
+            let dwords =
+                Some(self.inputs.implicit[input as usize].clone()).filter(|dwords| !dwords.is_empty());
             return dwords.ok_or_else(|| Error::unsupported("a kernel's dispatch state in a shader"));
         }
-        let ids = self.b.alu(Salu::MovB32, sources![if input == Input::WorkgroupX { WORKGROUP_X } else { WORKGROUP_YZ }])[0];
+        let ids = self
+            .b
+            .alu(Salu::MovB32, sources![if input == Input::WorkgroupX { WORKGROUP_X } else { WORKGROUP_YZ }])
+            [0];
         Ok(smallvec![match input {
             Input::WorkgroupY => self.b.extend_word(ids, 16, Sign::Unsigned),
             Input::WorkgroupZ => self.b.word_by(WordOp::LShr, ids, 16),
@@ -283,7 +314,8 @@ impl Selector<'_> {
     pub(super) fn packed_workitem_ids(&mut self) -> Result<Dword> {
         let mut ids = self.inputs.workitem_ids.clone().into_iter().zip(0..);
         let (x, _) = ids.next().ok_or_else(|| Error::unsupported("a work-item id in a shader"))?;
-        Ok(ids.fold(x, |packed, (id, dimension)| self.b.append_bits(packed, id, WORKITEM_ID_BITS * dimension)))
+        Ok(ids
+            .fold(x, |packed, (id, dimension)| self.b.append_bits(packed, id, WORKITEM_ID_BITS * dimension)))
     }
 
     fn has_separate_ids(&self) -> bool {

@@ -32,8 +32,14 @@ impl Selector<'_> {
         Ok(whole(&chosen))
     }
 
-    pub(super) fn insert_element(&mut self, vector: ir::Value, element: ir::Value, index: ir::Value) -> Result<Value> {
-        let (mut vector, element, index) = (self.elements(vector)?, self.elements(element)?, self.index(index)?);
+    pub(super) fn insert_element(
+        &mut self,
+        vector: ir::Value,
+        element: ir::Value,
+        index: ir::Value,
+    ) -> Result<Value> {
+        let (mut vector, element, index) =
+            (self.elements(vector)?, self.elements(element)?, self.index(index)?);
         if let Dword::Const(index) = index {
             let count = element.parts.len();
             if let Some(parts) = vector.parts.chunks_mut(count).nth(index as usize) {
@@ -76,7 +82,12 @@ impl Selector<'_> {
         Ok(self.value(aggregate)?[parts].into())
     }
 
-    pub(super) fn insert_value(&mut self, aggregate: ir::Value, member: ir::Value, indices: &[u32]) -> Result<Value> {
+    pub(super) fn insert_value(
+        &mut self,
+        aggregate: ir::Value,
+        member: ir::Value,
+        indices: &[u32],
+    ) -> Result<Value> {
         let mut value = self.value(aggregate)?;
         value[self.member_parts(aggregate, indices)?].copy_from_slice(&self.value(member)?);
         Ok(value)

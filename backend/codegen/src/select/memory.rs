@@ -14,14 +14,21 @@ const MAX_COPY_BYTES: u64 = 16 << 10;
 const COPY_STEP: u64 = 16;
 
 impl Selector<'_> {
-    pub(super) fn access(&mut self, pointer: ir::Value, align: u64, scope: Option<SyncScope>) -> Result<Access> {
+    pub(super) fn access(
+        &mut self,
+        pointer: ir::Value,
+        align: u64,
+        scope: Option<SyncScope>,
+    ) -> Result<Access> {
         let memory = match self.module.types.addr_space(self.type_of(pointer)).unwrap_or_default() {
             AddrSpace::FLAT => Memory::Flat,
             AddrSpace::GLOBAL => Memory::Global,
             AddrSpace::CONSTANT => Memory::Constant,
             AddrSpace::LOCAL => Memory::Lds,
             AddrSpace::PRIVATE => Memory::Private,
-            AddrSpace(space) => return Err(Error::unsupported(format!("an access to address space {space}"))),
+            AddrSpace(space) => {
+                return Err(Error::unsupported(format!("an access to address space {space}")));
+            }
         };
         let mut address = self.address(pointer, 0)?;
         if !self.b.can_add_late(memory, &address) {
@@ -30,12 +37,21 @@ impl Selector<'_> {
         Ok(Access { memory, address, align, scope })
     }
 
-    pub(super) fn load(&mut self, ty: TypeId, pointer: ir::Value, align: u64, atomic: Option<&ir::Atomic>, is_volatile: bool) -> Result<Value> {
+    pub(super) fn load(
+        &mut self,
+        ty: TypeId,
+        pointer: ir::Value,
+        align: u64,
+        atomic: Option<&ir::Atomic>,
+        is_volatile: bool,
+    ) -> Result<Value> {
         let access = self.access(pointer, align, visibility(atomic, is_volatile)?)?;
         let mut value = self.ordered(atomic, |this| this.load_value(&access, ty))?;
         // An integer that all lanes load from one place is better off in an SGPR.
         let Address { base, index, .. } = &access.address;
-        let is_uniform = !matches!(access.memory, Memory::Flat | Memory::Private) && !is_vector(&base.dwords) && !is_vector(&[*index]);
+        let is_uniform = !matches!(access.memory, Memory::Flat | Memory::Private)
+            && !is_vector(&base.dwords)
+            && !is_vector(&[*index]);
         if is_uniform && matches!(self.module[ty], Type::Int(_) | Type::Ptr(_)) {
             value.iter_mut().for_each(|part| {
                 let dword = part.lowered(&mut self.b);
@@ -45,7 +61,14 @@ impl Selector<'_> {
         Ok(value)
     }
 
-    pub(super) fn store(&mut self, value: ir::Value, pointer: ir::Value, align: u64, atomic: Option<&ir::Atomic>, is_volatile: bool) -> Result<()> {
+    pub(super) fn store(
+        &mut self,
+        value: ir::Value,
+        pointer: ir::Value,
+        align: u64,
+        atomic: Option<&ir::Atomic>,
+        is_volatile: bool,
+    ) -> Result<()> {
         let (parts, ty) = (self.value(value)?, self.type_of(value));
         let access = self.access(pointer, align, visibility(atomic, is_volatile)?)?;
         self.ordered(atomic, |this| this.store_value(&access, &parts, ty))
@@ -85,7 +108,11 @@ impl Selector<'_> {
 }
 
 pub fn check_block_size(bytes: u128) -> Result<u64> {
-    let error = || Error::unsupported(format!("a block copy or fill of a variable size, or of over {MAX_COPY_BYTES} bytes"));
+    let error = || {
+        Error::unsupported(format!(
+            "a block copy or fill of a variable size, or of over {MAX_COPY_BYTES} bytes"
+        ))
+    };
     u64::try_from(bytes).ok().filter(|&bytes| bytes <= MAX_COPY_BYTES).ok_or_else(error)
 }
 

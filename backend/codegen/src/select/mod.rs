@@ -111,7 +111,9 @@ impl Selector<'_> {
             Op::Store { value, ptr, align, atomic } => {
                 return self.store(*value, *ptr, *align, atomic.as_ref(), is_volatile);
             }
-            Op::AtomicRmw { op, ptr, value, align, atomic } => self.modify(id, *op, *ptr, *value, *align, atomic)?,
+            Op::AtomicRmw { op, ptr, value, align, atomic } => {
+                self.modify(id, *op, *ptr, *value, *align, atomic)?
+            }
             Op::CmpXchg { ptr, expected, new, align, atomic, failure } => {
                 self.compare_exchange(*ptr, [*new, *expected], *align, atomic, *failure)?
             }
@@ -135,7 +137,9 @@ impl Selector<'_> {
             // Undefined and poison constants are selected as zeros, so every value is frozen already.
             Op::Freeze(value) => self.value(value),
             Op::Cast { op, value } => self.cast(op, value, ty),
-            Op::ICmp { predicate, lhs, rhs } => self.map(ty, &[lhs, rhs], |b, x| Ok(b.compare(predicate, &x[0], &x[1]))),
+            Op::ICmp { predicate, lhs, rhs } => {
+                self.map(ty, &[lhs, rhs], |b, x| Ok(b.compare(predicate, &x[0], &x[1])))
+            }
             Op::FCmp { predicate, lhs, rhs } => {
                 self.map_floats(ty, &[lhs, rhs], |b, x| b.compare_floats(predicate, x[0], x[1]))
             }
@@ -144,8 +148,12 @@ impl Selector<'_> {
             Op::InsertElement { vector, element, index } => self.insert_element(vector, element, index),
             Op::ShuffleVector { lhs, rhs, ref mask } => self.shuffle(lhs, rhs, mask),
             Op::ExtractValue { aggregate, ref indices } => self.extract_value(aggregate, indices),
-            Op::InsertValue { aggregate, element, ref indices } => self.insert_value(aggregate, element, indices),
-            Op::GetElementPtr { source, base, ref indices } => self.element_pointers(ty, source, base, indices),
+            Op::InsertValue { aggregate, element, ref indices } => {
+                self.insert_value(aggregate, element, indices)
+            }
+            Op::GetElementPtr { source, base, ref indices } => {
+                self.element_pointers(ty, source, base, indices)
+            }
             _ => Err(Error::unsupported(format!("`{}` in this place", op.opcode()))),
         }
     }

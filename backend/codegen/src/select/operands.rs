@@ -41,7 +41,9 @@ impl Selector<'_> {
             for &inst in function[block].insts() {
                 match &function[inst].op {
                     ir::Op::Phi(incoming) => {
-                        self.only_input(block, incoming).into_iter().for_each(|input| self.note_use(input, id));
+                        self.only_input(block, incoming)
+                            .into_iter()
+                            .for_each(|input| self.note_use(input, id));
                     }
                     op => op.for_each_operand(|operand| self.note_use(operand, id)),
                 }
@@ -57,7 +59,9 @@ impl Selector<'_> {
     }
 
     fn is_near(&self, inst: InstId, user: StopId) -> bool {
-        self.function[inst].block().is_some_and(|block| self.plan.scalars_reach(self.plan.stop_of(block), user))
+        self.function[inst]
+            .block()
+            .is_some_and(|block| self.plan.scalars_reach(self.plan.stop_of(block), user))
     }
 
     pub(super) fn is_used(&self, inst: InstId) -> bool {
@@ -136,7 +140,8 @@ impl Selector<'_> {
     ) -> Result<Value> {
         let format = self.format(self.type_of(operands[0]))?;
         self.map(ty, operands, |b, ints| {
-            let floats: SmallVec<[Float; 3]> = ints.iter().map(|int| Float::new(format, &int.dwords)).collect();
+            let floats: SmallVec<[Float; 3]> =
+                ints.iter().map(|int| Float::new(format, &int.dwords)).collect();
             Ok(operation(b, &floats.iter().collect::<SmallVec<[_; 3]>>()))
         })
     }
@@ -147,10 +152,12 @@ impl Selector<'_> {
         operands: &[ir::Value],
         operation: &mut dyn FnMut(&mut Builder, &[Int]) -> Result<Element>,
     ) -> Result<Value> {
-        let operands: SmallVec<[_; 3]> = operands.iter().map(|&value| self.elements(value)).collect::<Result<_>>()?;
+        let operands: SmallVec<[_; 3]> =
+            operands.iter().map(|&value| self.elements(value)).collect::<Result<_>>()?;
         let mut result = Elements::new(self.shape(ty)?);
         for index in 0..result.shape.len {
-            let ints: SmallVec<[Int; 3]> = operands.iter().map(|operand| operand.int(&mut self.b, index)).collect();
+            let ints: SmallVec<[Int; 3]> =
+                operands.iter().map(|operand| operand.int(&mut self.b, index)).collect();
             let element = operation(&mut self.b, &ints)?;
             result.push(&mut self.b, element);
         }
@@ -164,7 +171,9 @@ impl Selector<'_> {
     fn constant(&mut self, id: ConstId) -> Result<Value> {
         let ir::Constant { ty, kind } = &self.module[id];
         Ok(match kind {
-            &(Const::Int(bits) | Const::Float(bits)) => whole(&Int::constant(bits as i128, self.shape(*ty)?.bits).dwords),
+            &(Const::Int(bits) | Const::Float(bits)) => {
+                whole(&Int::constant(bits as i128, self.shape(*ty)?.bits).dwords)
+            }
             Const::WideInt(words) => {
                 let dwords = words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
                 dwords.take(self.shape(*ty)?.parts()).map(|bits| Dword::Const(bits).into()).collect()
@@ -189,7 +198,9 @@ impl Selector<'_> {
         match global.addr_space {
             _ if global.kind == GlobalKind::Alias => Err(Error::unsupported("an alias")),
             AddrSpace::LOCAL => Ok(whole(&[Dword::Const(self.context.lds.address(self.id, id))])),
-            AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT => Ok(whole(&self.symbol(Symbol::Global(id)))),
+            AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT => {
+                Ok(whole(&self.symbol(Symbol::Global(id))))
+            }
             AddrSpace(space) => Err(Error::unsupported(format!("a variable in address space {space}"))),
         }
     }

@@ -44,7 +44,11 @@ impl<'a> Selector<'a> {
     }
 
     /// The value of a PHI whose block has one predecessor.
-    pub(super) fn only_input(&self, block: ir::BlockId, incoming: &[(ir::BlockId, ir::Value)]) -> Option<ir::Value> {
+    pub(super) fn only_input(
+        &self,
+        block: ir::BlockId,
+        incoming: &[(ir::BlockId, ir::Value)],
+    ) -> Option<ir::Value> {
         match *self.analyses.cfg.predecessors(block) {
             [only] => input_from(incoming, only),
             _ => None,
@@ -57,7 +61,8 @@ impl<'a> Selector<'a> {
         match terminator {
             Some(&Op::Ret(Some(value))) => cargo.vectors = self.argument(value, &self.function.ret_attrs)?,
             Some(Op::Unreachable) => {
-                cargo.vectors = self.pack(&self.zeros(self.function.ret)?, self.function.ret, Packing::Arguments)?;
+                cargo.vectors =
+                    self.pack(&self.zeros(self.function.ret)?, self.function.ret, Packing::Arguments)?;
             }
             _ => {}
         }
@@ -106,7 +111,11 @@ impl<'a> Selector<'a> {
         match self.module[inst.ty] {
             _ if !is_wave_join => Carrier::Vectors,
             _ if self.analyses.uniformity.is_divergent(phi) => {
-                if inst.ty == TypeId::I1 { Carrier::Mask } else { Carrier::Vectors }
+                if inst.ty == TypeId::I1 {
+                    Carrier::Mask
+                } else {
+                    Carrier::Vectors
+                }
             }
             Type::Int(_) | Type::Ptr(_) if !self.merges_pin(phi) => Carrier::Scalars,
             _ => Carrier::Vectors,

@@ -19,7 +19,13 @@ const LANE_SHIFT: u32 = 20;
 const PRIVATE_WINDOW_BITS: u32 = 26;
 
 impl Selector<'_> {
-    pub(super) fn alloca(&mut self, id: InstId, ty: TypeId, count: Option<ir::Value>, align: u64) -> Result<()> {
+    pub(super) fn alloca(
+        &mut self,
+        id: InstId,
+        ty: TypeId,
+        count: Option<ir::Value>,
+        align: u64,
+    ) -> Result<()> {
         let count = count.map_or(Some(1), |count| self.module.as_uint(count));
         let Some(count) = count.filter(|_| self.plan.stops[self.stop].loop_depth == 0) else {
             return Err(Error::unsupported("an `alloca` in a loop, or of a size that is not constant"));
@@ -92,7 +98,13 @@ impl Selector<'_> {
         Ok(address)
     }
 
-    pub(super) fn element_pointers(&mut self, ty: TypeId, source: TypeId, base: ir::Value, indices: &[ir::Value]) -> Result<Value> {
+    pub(super) fn element_pointers(
+        &mut self,
+        ty: TypeId,
+        source: TypeId,
+        base: ir::Value,
+        indices: &[ir::Value],
+    ) -> Result<Value> {
         let mut value = Value::new();
         for element in 0..self.shape(ty)?.len {
             let address = self.element_address(source, base, indices, element)?;
@@ -102,7 +114,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn cast_address_space(&mut self, value: ir::Value, ty: TypeId) -> Result<Value> {
-        let [from, to] = [self.type_of(value), ty].map(|ty| self.module.types.addr_space(ty).unwrap_or_default());
+        let [from, to] =
+            [self.type_of(value), ty].map(|ty| self.module.types.addr_space(ty).unwrap_or_default());
         let is_wide = |space| matches!(space, AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT);
         self.map(ty, &[value], |b, x| match (from, to) {
             (AddrSpace::LOCAL | AddrSpace::PRIVATE, AddrSpace::FLAT) => Ok(to_flat(b, x[0].low(), from)),

@@ -19,7 +19,10 @@ pub type Value = SmallVec<[Part; 2]>;
 pub enum Part {
     Bool(Bool),
     /// The bits from `shift` up, so that an element of a packed vector needs no register of its own.
-    Bits { dword: Dword, shift: u8 },
+    Bits {
+        dword: Dword,
+        shift: u8,
+    },
 }
 
 /// A scalar or vector type.

@@ -2,7 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, AddrSpace};
-use wavecheck_isa::{self as isa, Control, Flags, Modifiers, Opcode, Reg, VCvt, VFloat, VInt, VLane, VPacked};
+use wavecheck_isa::{
+    self as isa, Control, Flags, Modifiers, Opcode, Reg, VCvt, VFloat, VInt, VLane, VPacked,
+};
 
 use super::{Selector, Site, look_up};
 use crate::abi::{Input, Needs};
@@ -61,8 +63,10 @@ const DIRECT_BY_WIDTH: &[(&str, [VFloat; 2])] = &[
 ];
 
 /// Signed dot products, and the instruction with a sign for each source that replaces each from gfx11 on.
-const SIGNED_DOTS: &[(&str, [VPacked; 2])] =
-    &[("dot4", [VPacked::Dot4I32I8, VPacked::Dot4I32Iu8]), ("dot8", [VPacked::Dot8I32I4, VPacked::Dot8I32Iu4])];
+const SIGNED_DOTS: &[(&str, [VPacked; 2])] = &[
+    ("dot4", [VPacked::Dot4I32I8, VPacked::Dot4I32Iu8]),
+    ("dot8", [VPacked::Dot8I32I4, VPacked::Dot8I32Iu4]),
+];
 
 /// Instructions whose one operand is a constant.
 const CONTROLS: &[(&str, Control)] = &[
@@ -86,7 +90,9 @@ impl Selector<'_> {
         } else if let Some(by_width) = look_up(DIRECT_BY_WIDTH, name) {
             let is_double = self.shape(self.type_of(site.first(1)?[0]))?.bits == 64;
             self.direct(site, by_width[usize::from(is_double)].into(), &site.args, 0)?
-        } else if let Some(dots) = name.strip_prefix("su").or(name.strip_prefix('s')).and_then(|dot| look_up(SIGNED_DOTS, dot)) {
+        } else if let Some(dots) =
+            name.strip_prefix("su").or(name.strip_prefix('s')).and_then(|dot| look_up(SIGNED_DOTS, dot))
+        {
             self.signed_dot(site, dots)?
         } else if let Some(control) = look_up(CONTROLS, name) {
             let operand = isa::Operand::Imm((self.constant_argument(site, 0)? as i16).into());
@@ -104,15 +110,22 @@ impl Selector<'_> {
             "s.setreg" => {
                 let field = isa::Operand::Imm(self.constant_argument(site, 0)?.into());
                 let value = self.int(site.first(2)?[1])?.low();
-                let value = Operand::new(Role::Use, smallvec![self.b.first_lane(value)], Place::SGPR).in_slot(1);
-                self.b.machine_inst(isa::Inst::new(Control::Setreg, [field, Reg::sgpr(0).into()]), vec![value], false);
+                let value =
+                    Operand::new(Role::Use, smallvec![self.b.first_lane(value)], Place::SGPR).in_slot(1);
+                self.b.machine_inst(
+                    isa::Inst::new(Control::Setreg, [field, Reg::sgpr(0).into()]),
+                    vec![value],
+                    false,
+                );
             }
             "s.getreg" => {
                 let field = Dword::Const(self.constant_argument(site, 0)?);
                 return Ok(Some(whole(&[self.b.op(Control::Getreg, &[field])])));
             }
             "wavefrontsize" => return Ok(Some(whole(&[Dword::Const(self.b.machine.lanes())]))),
-            "kernarg.segment.ptr" if self.inputs.kernarg_segment.is_empty() => return self.zeros(site.ty).map(Some),
+            "kernarg.segment.ptr" if self.inputs.kernarg_segment.is_empty() => {
+                return self.zeros(site.ty).map(Some);
+            }
             "kernarg.segment.ptr" => return Ok(Some(whole(&self.inputs.kernarg_segment))),
             "is.shared" | "is.private" => {
                 let space = if site.name == "is.shared" { AddrSpace::LOCAL } else { AddrSpace::PRIVATE };
@@ -140,13 +153,18 @@ impl Selector<'_> {
         let specs = &self.require(site, opcode)?.info().operands;
         let (args, flags) = args.split_at_checked(specs.len() - 1).ok_or_else(|| site.wrong_signature())?;
         let types = std::iter::once(site.ty).chain(args.iter().map(|&arg| self.type_of(arg)));
-        if types.zip(specs).any(|(ty, spec)| spec.ty.bits().map(u64::from) != Some(self.module.types.bits(ty))) {
+        if types
+            .zip(specs)
+            .any(|(ty, spec)| spec.ty.bits().map(u64::from) != Some(self.module.types.bits(ty)))
+        {
             return Err(site.wrong_signature());
         }
         let mut mods = Modifiers { neg, ..Modifiers::default() };
         mods.flags.set(Flags::CLAMP, flags.iter().any(|&flag| self.module.as_uint(flag) == Some(1)));
-        let sources: SmallVec<[Source; 3]> =
-            args.iter().map(|&arg| self.packed(arg, Packing::Dense).map(Source::Value)).collect::<Result<_>>()?;
+        let sources: SmallVec<[Source; 3]> = args
+            .iter()
+            .map(|&arg| self.packed(arg, Packing::Dense).map(Source::Value))
+            .collect::<Result<_>>()?;
         let result = self.b.alu_with(opcode, &sources, mods);
         self.unpack(&result, site.ty, Packing::Dense)
     }

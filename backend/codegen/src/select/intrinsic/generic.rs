@@ -89,8 +89,14 @@ const OVERFLOWING: &[(&str, Checked)] = &[
 ];
 
 /// Intrinsics that give their first argument.
-const IDENTITIES: &[&str] =
-    &["expect", "expect.with.probability", "launder.invariant.group", "strip.invariant.group", "ptr.annotation", "annotation"];
+const IDENTITIES: &[&str] = &[
+    "expect",
+    "expect.with.probability",
+    "launder.invariant.group",
+    "strip.invariant.group",
+    "ptr.annotation",
+    "annotation",
+];
 
 impl Selector<'_> {
     /// None if there is no such intrinsic.
@@ -112,7 +118,9 @@ impl Selector<'_> {
             _ if IDENTITIES.contains(&name) => self.value(site.first(1)?[0])?,
             "scmp" | "ucmp" => self.three_way(site)?,
             "ldexp" | "is.fpclass" | "fptosi.sat" | "fptoui.sat" => self.mixed(site)?,
-            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => self.block_operation(site)?,
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
+                self.block_operation(site)?
+            }
             "trap" | "ubsantrap" => {
                 self.b.effect(isa::Inst::new(Control::Trap, [isa::Operand::Imm(TRAP_ABORT)]));
                 Value::new()
@@ -134,18 +142,23 @@ impl Selector<'_> {
     }
 
     fn reduce(&mut self, step: &str, site: &Site) -> Result<Option<Value>> {
-        let on_ints = look_up(REDUCTION_STEPS, step).or(look_up(INTEGER, step)).filter(|&(count, _)| count == 2);
+        let on_ints =
+            look_up(REDUCTION_STEPS, step).or(look_up(INTEGER, step)).filter(|&(count, _)| count == 2);
         let on_floats = look_up(FLOAT_REDUCTIONS, step);
         let operands = site.first(on_floats.map_or(1, |(count, _)| count))?;
-        let operands: Vec<Elements> = operands.iter().map(|&value| self.elements(value)).collect::<Result<_>>()?;
-        let terms = operands.iter().flat_map(|operand| (0..operand.shape.len).map(move |index| (operand, index)));
+        let operands: Vec<Elements> =
+            operands.iter().map(|&value| self.elements(value)).collect::<Result<_>>()?;
+        let terms =
+            operands.iter().flat_map(|operand| (0..operand.shape.len).map(move |index| (operand, index)));
         let b = &mut self.b;
         let mut total = operands[0].int(b, 0);
         for (operand, index) in terms.skip(1) {
             let pair = [total, operand.int(b, index)];
             total = match (on_ints, on_floats.zip(operand.shape.format)) {
                 (Some((_, step)), _) => step(b, &pair)?,
-                (_, Some(((_, step), format))) => step(b, &pair.map(|x| Float::new(format, &x.dwords)).each_ref()).bits(),
+                (_, Some(((_, step), format))) => {
+                    step(b, &pair.map(|x| Float::new(format, &x.dwords)).each_ref()).bits()
+                }
                 _ => return Ok(None),
             };
         }
@@ -169,10 +182,14 @@ impl Selector<'_> {
         let (format, bits) = (self.format(self.type_of(site.first(1)?[0]))?, self.shape(site.ty)?.bits);
         let float = |int: &Int| Float::new(format, &int.dwords);
         match site.name {
-            "is.fpclass" => self.map(site.ty, site.first(2)?, |b, x| Ok(b.is_class(&float(&x[0]), x[1].low()))),
+            "is.fpclass" => {
+                self.map(site.ty, site.first(2)?, |b, x| Ok(b.is_class(&float(&x[0]), x[1].low())))
+            }
             "ldexp" => self.map(site.ty, site.first(2)?, |b, x| {
                 let mut exponent = x[1].clone();
-                for (predicate, limit) in [(Slt, i32::MAX), (Sgt, i32::MIN)].into_iter().filter(|_| x[1].bits > 32) {
+                for (predicate, limit) in
+                    [(Slt, i32::MAX), (Sgt, i32::MIN)].into_iter().filter(|_| x[1].bits > 32)
+                {
                     exponent = b.extremum(predicate, &exponent, &exponent.like(limit.into()));
                 }
                 let exponent = b.resize(&exponent, Signed, 32).low();

@@ -20,14 +20,20 @@ impl Selector<'_> {
             "ballot" => self.ballot(site),
             "inverse.ballot" => {
                 let bits = self.int(site.first(1)?[0])?;
-                let mask = Mask::new(&bits.dwords.iter().map(|&dword| self.b.first_lane(dword)).collect::<Tuple>());
+                let mask =
+                    Mask::new(&bits.dwords.iter().map(|&dword| self.b.first_lane(dword)).collect::<Tuple>());
                 Ok(smallvec![Part::Bool(Bool::Mask(mask))])
             }
             "ds.bpermute" => self.per_dword(site, site.first(2)?, |b, x| b.op(Mem::DsBpermute, x)),
             "ds.permute" => self.per_dword(site, site.first(2)?, |b, x| b.op(Mem::DsPermute, x)),
             "ds.swizzle" => {
-                let mods = Modifiers { offset: (self.constant_argument(site, 1)? & 0xffff) as i32, ..Modifiers::default() };
-                self.per_dword(site, site.first(1)?, |b, x| b.alu_with(Mem::DsSwizzle.into(), sources![x[0]], mods)[0])
+                let mods = Modifiers {
+                    offset: (self.constant_argument(site, 1)? & 0xffff) as i32,
+                    ..Modifiers::default()
+                };
+                self.per_dword(site, site.first(1)?, |b, x| {
+                    b.alu_with(Mem::DsSwizzle.into(), sources![x[0]], mods)[0]
+                })
             }
             "update.dpp" => {
                 let dpp = self.dpp(site, 2)?;
@@ -58,9 +64,13 @@ impl Selector<'_> {
         if operands.iter().any(|&operand| self.type_of(operand) != site.ty) {
             return Err(site.wrong_signature());
         }
-        let operands: SmallVec<[Tuple; 2]> =
-            operands.iter().map(|&operand| self.packed(operand, Packing::Registers)).collect::<Result<_>>()?;
-        let dword = |index: usize| operation(&mut self.b, &operands.iter().map(|dwords| dwords[index]).collect::<Tuple>());
+        let operands: SmallVec<[Tuple; 2]> = operands
+            .iter()
+            .map(|&operand| self.packed(operand, Packing::Registers))
+            .collect::<Result<_>>()?;
+        let dword = |index: usize| {
+            operation(&mut self.b, &operands.iter().map(|dwords| dwords[index]).collect::<Tuple>())
+        };
         let dwords: Tuple = (0..operands[0].len()).map(dword).collect();
         self.unpack(&dwords, site.ty, Packing::Registers)
     }
@@ -74,7 +84,11 @@ impl Selector<'_> {
     fn read_lane(&mut self, site: &Site) -> Result<Value> {
         let [value, lane] = site.args()?;
         let lane = self.lane_number(lane)?;
-        self.per_dword(site, &[value], |b, x| if is_vector(x) { b.op(VLane::Readlane, &[x[0], lane]) } else { x[0] })
+        self.per_dword(
+            site,
+            &[value],
+            |b, x| if is_vector(x) { b.op(VLane::Readlane, &[x[0], lane]) } else { x[0] },
+        )
     }
 
     /// `v_writelane` would also write an inactive lane, whose register may hold another value.
@@ -97,7 +111,8 @@ impl Selector<'_> {
     /// The control, row mask, bank mask and bound control that start at a position.
     fn dpp(&self, site: &Site, first: usize) -> Result<Dpp> {
         use DppControl::*;
-        let [code, rows, banks, bound_ctrl] = [0, 1, 2, 3].map(|offset| self.constant_argument(site, first + offset));
+        let [code, rows, banks, bound_ctrl] =
+            [0, 1, 2, 3].map(|offset| self.constant_argument(site, first + offset));
         let (code, target) = (code?, self.b.machine.target);
         let is_gfx9 = target.generation() == Generation::Gfx9;
         let control = DppControl::from_code(code).filter(|control| match control {
@@ -106,8 +121,14 @@ impl Selector<'_> {
             RowXmask(_) => !is_gfx9,
             _ => true,
         });
-        let control = control.ok_or_else(|| Error::unsupported(format!("the DPP control {code:#x} on {target}")))?;
-        Ok(Dpp { row_mask: rows? as u8 & 15, bank_mask: banks? as u8 & 15, bound_ctrl: bound_ctrl? != 0, ..Dpp::new(control) })
+        let control =
+            control.ok_or_else(|| Error::unsupported(format!("the DPP control {code:#x} on {target}")))?;
+        Ok(Dpp {
+            row_mask: rows? as u8 & 15,
+            bank_mask: banks? as u8 & 15,
+            bound_ctrl: bound_ctrl? != 0,
+            ..Dpp::new(control)
+        })
     }
 
     fn dpp8(&self, site: &Site) -> Result<Dpp> {
@@ -123,7 +144,9 @@ impl Selector<'_> {
         let (low, high) = (self.int(low)?.low(), self.int(high)?.low());
         let op_sel = (self.constant_argument(site, 4)? | self.constant_argument(site, 5)? << 1) as u8;
         let mods = Modifiers { op_sel, ..Modifiers::default() };
-        self.per_dword(site, &[old, value], |b, x| b.alu_with(opcode, sources![x[0], x[1], low, high], mods)[0])
+        self.per_dword(site, &[old, value], |b, x| {
+            b.alu_with(opcode, sources![x[0], x[1], low, high], mods)[0]
+        })
     }
 }
 

@@ -15,7 +15,8 @@ impl Selector<'_> {
         let name = site.call.direct_callee().map_or("", |callee| &self.module[callee].name);
         let unsupported = || Error::unsupported(format!("the intrinsic `{name}` on {machine}"));
         let intrinsic = Intrinsic::find(machine.target, name, site.args.len()).ok_or_else(unsupported)?;
-        let matrix = intrinsic.modifiers(|position| self.module.as_uint(site.args[position]).unwrap_or(0) as u64);
+        let matrix =
+            intrinsic.modifiers(|position| self.module.as_uint(site.args[position]).unwrap_or(0) as u64);
         let argument = |role| intrinsic.position(role).map(|position| site.args[position]);
         let is_zero = |role| argument(role).and_then(|value| self.module.as_uint(value)) == Some(0);
         let (op, matrix) = match intrinsic.unscaled {
@@ -45,7 +46,9 @@ impl Selector<'_> {
                 Matrix::C if dwords.len() == result.len() => Operand::new(Role::TiedUse(0), dwords, results),
                 Matrix::A | Matrix::B => Operand::new(Role::Use, dwords, inputs),
                 // `s_set_vgpr_msb` has no field for a scale.
-                Matrix::ScaleA | Matrix::ScaleB => Operand::new(Role::Use, dwords, Place::VGPR).below(LOW_VGPRS),
+                Matrix::ScaleA | Matrix::ScaleB => {
+                    Operand::new(Role::Use, dwords, Place::VGPR).below(LOW_VGPRS)
+                }
                 _ => Operand::new(Role::Use, dwords, Place::VGPR),
             };
             operands.push(Operand { slot, ..operand });

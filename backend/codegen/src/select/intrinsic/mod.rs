@@ -60,7 +60,8 @@ fn pinned_file(name: &str) -> Option<RegFile> {
 /// Gives each pin of a module its rank in the text.
 pub fn number_pins(module: &ir::Module) -> FxHashMap<(FuncId, InstId), u32> {
     let pins = module.definitions().flat_map(|(id, function)| {
-        let pins = function.calls().filter(|(_, call)| module.intrinsic(call).and_then(pinned_file).is_some());
+        let pins =
+            function.calls().filter(|(_, call)| module.intrinsic(call).and_then(pinned_file).is_some());
         pins.map(move |(inst, _)| (id, inst))
     });
     pins.zip(0..).collect()
