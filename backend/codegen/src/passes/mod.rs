@@ -4,6 +4,8 @@ mod agpr_alloc;
 mod asm_demand;
 mod budgets;
 mod calls;
+mod inreg;
+mod pin_locals;
 mod pins;
 mod pins_to_asm;
 
@@ -18,12 +20,15 @@ pub(crate) use calls::Calls;
 pub use pins::drop_pins;
 
 /// The passes that [`run`] knows.
-pub const NAMES: [&str; 2] = ["agpr-alloc", "pins-to-asm"];
+pub const NAMES: [&str; 5] = ["agpr-alloc", "inreg", "inreg-trivial", "pin-locals", "pins-to-asm"];
 
 /// Runs one pass on a valid module, and gives its warnings.
 pub fn run(name: &str, module: &mut Module, machine: Machine) -> Result<Vec<String>, Error> {
     match name {
         "agpr-alloc" => agpr_alloc::run(module, machine),
+        "inreg" => inreg::run(module, machine, inreg::Evidence::Analysis),
+        "inreg-trivial" => inreg::run(module, machine, inreg::Evidence::Trivial),
+        "pin-locals" => return pin_locals::run(module),
         "pins-to-asm" => return Ok(pins_to_asm::run(module, machine, CURRENT_LLVM)),
         _ => {
             let message = format!("unknown pass `{name}`; the passes are {}", NAMES.join(", "));

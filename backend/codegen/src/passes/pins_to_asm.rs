@@ -4,8 +4,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 use wavecheck_ir::{
-    BlockId, Call, Callee, CastOp, Cfg, Constraint, Constraints, FuncId, Function, InlineAsm, Inst, InstId,
-    Module, Op, Place, RegFile, RegRange, Role, Type, TypeId, Value,
+    Attribute, BlockId, Call, Callee, CastOp, Cfg, Constraint, Constraints, FuncId, Function, InlineAsm,
+    Inst, InstId, Module, Op, Place, RegFile, RegRange, Role, Type, TypeId, Value,
 };
 use wavecheck_isa::budget::{Ceilings, llvm_ceilings};
 use wavecheck_isa::{Agprs, Machine};
@@ -98,7 +98,9 @@ fn rewrite(module: &mut Module, func: FuncId, pin: Pin, range: RegRange) {
         Constraint::new(Role::Input, Place::Tied(0)),
     ]);
     let asm = Callee::Asm(InlineAsm { constraints, ..InlineAsm::default() });
-    let call = |value| Op::Call(Box::new(Call::new(asm, &[value])));
+    // These let an optimiser delete the asm once its result is unused.
+    let attrs = ["nounwind", "readnone", "willreturn"].map(Attribute::keyword).into_iter().collect();
+    let call = |value| Op::Call(Box::new(Call { attrs, ..Call::new(asm, &[value]) }));
     if is_asm_type(module, module[func][pin.inst].ty) {
         module[func][pin.inst].op = call(pin.value);
         return;

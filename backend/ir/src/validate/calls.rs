@@ -13,6 +13,10 @@ impl Checker<'_> {
             ),
             // To call any other function with the wrong signature is valid, though undefined.
             Callee::Direct(callee) => match &self.module[*callee] {
+                // clang passes an annotation's arguments in another address space than it declares.
+                annotation if annotation.intrinsic().is_some_and(|name| name.ends_with(".annotation")) => {
+                    Ok(())
+                }
                 intrinsic if intrinsic.name.starts_with("llvm.") && !intrinsic.implicit => {
                     self.intrinsic(intrinsic, call, ret)
                 }
