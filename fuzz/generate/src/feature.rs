@@ -57,6 +57,8 @@ features! {
     Ballot "lanes/ballot",
     ReadLane "lanes/readlane",
     WriteLane "lanes/writelane",
+    Dpp "lanes/dpp",
+    LanePermute "lanes/permute",
 
     Load "memory/load",
     Store "memory/store",

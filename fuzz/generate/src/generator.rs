@@ -84,7 +84,7 @@ pub enum Convergence {
     Exact,
     /// Enough for a uniform value to be uniform, though a compiler may regroup the lanes.
     Loose,
-    /// Nothing: this is an irreducible loop with divergent branches.
+    /// Nothing: this is an irreducible loop.
     Unknown,
 }
 
@@ -206,7 +206,9 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
 
     /// Whether every lane of the wave is active.
     pub fn has_all_lanes(&self) -> bool {
-        self.flow().control <= Spread::Wave && self.plan.threads().is_multiple_of(self.plan.machine.lanes())
+        self.flow().control <= Spread::Wave
+            && self.allows_convergent()
+            && self.plan.threads().is_multiple_of(self.plan.machine.lanes())
     }
 
     /// Whether an operation may rely on uniform values being uniform.

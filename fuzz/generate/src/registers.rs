@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use wavecheck_isa::{Agprs, Generation, Machine, RegFile};
+use wavecheck_isa::budget::{self, CURRENT_LLVM, FunctionKind, Request};
+use wavecheck_isa::{Agprs, Machine, RegFile};
 
 use crate::Profile;
 use crate::dice::Dice;
@@ -60,12 +61,16 @@ impl Attributes {
             let most = most.min(machine.vgpr_pool() / MIN_VGPRS);
             let least = if dice.flip() { most } else { dice.range(1..=most) };
             chosen.waves_per_eu = Some((least, dice.flip().then_some(least)));
+            // Compilers differ on an occupancy that the workgroup size rules out.
+            if chosen.request(FunctionKind::Kernel).waves(machine, CURRENT_LLVM).0 != least {
+                chosen.waves_per_eu = None;
+            }
         }
-        chosen.ceilings = chosen.granted(machine);
+        chosen.ceilings = chosen.granted(machine, llvm_major, FunctionKind::Kernel);
         if machine.facts().agprs == Agprs::Unified && llvm_major >= AGPR_ALLOC_SINCE && dice.percent(30) {
             let total = chosen.ceilings.vgprs + chosen.ceilings.agprs;
             chosen.agpr_alloc = Some(choose_agpr_alloc(dice, (total - MIN_VGPRS).min(256)));
-            chosen.ceilings = chosen.granted(machine);
+            chosen.ceilings = chosen.granted(machine, llvm_major, FunctionKind::Kernel);
         }
         chosen
     }
@@ -80,7 +85,8 @@ impl Attributes {
         if may_split && dice.percent(if self.agpr_alloc.is_some() { 60 } else { 25 }) {
             chosen.agpr_alloc = Some(choose_agpr_alloc(dice, self.ceilings.agprs));
         }
-        Self { ceilings: chosen.granted(plan.machine).min(self.ceilings), ..chosen }
+        let granted = chosen.granted(plan.machine, plan.llvm_major, FunctionKind::Callable);
+        Self { ceilings: granted.min(self.ceilings), ..chosen }
     }
 
     /// Whether this function may call one that was written for another caller.
@@ -98,25 +104,27 @@ impl Attributes {
         self.ceilings.vgprs >= MIN_VGPRS + 8
     }
 
-    fn granted(&self, machine: Machine) -> Ceilings {
-        let facts = machine.facts();
-        let threads = self.work_group_size.map_or(1024, |(_, most)| most);
-        let waves = threads
-            .div_ceil(machine.lanes())
-            .div_ceil(4)
-            .max(self.waves_per_eu.map_or(1, |(least, _)| least));
-        let total = machine.vgpr_pool() / waves / machine.vgpr_granule() * machine.vgpr_granule();
-        let (vgprs, agprs) = match (facts.agprs, self.agpr_alloc) {
-            (Agprs::None, _) => (total, 0),
-            (Agprs::Separate, _) => (total, total),
-            (Agprs::Unified, None) => (total / 2, total / 2),
-            (Agprs::Unified, Some((least, most))) => {
-                (total - most.unwrap_or(least).next_multiple_of(4), least)
-            }
+    fn request(&self, kind: FunctionKind) -> Request {
+        let Self { work_group_size: flat_work_group_size, waves_per_eu, agpr_alloc, .. } = *self;
+        Request { kind, flat_work_group_size, waves_per_eu, agpr_alloc, ..Request::default() }
+    }
+
+    /// The registers that every LLVM from this version on grants, and the embedded back end too.
+    fn granted(&self, machine: Machine, llvm_major: u32, kind: FunctionKind) -> Ceilings {
+        let request = self.request(kind);
+        let of_version = |major| {
+            let budget::Ceilings { sgprs, vgprs, agprs } = budget::llvm_ceilings(machine, major, &request);
+            Ceilings { sgprs: sgprs.into(), vgprs: vgprs.into(), agprs: agprs.into() }
         };
-        let sgprs =
-            if facts.generation == Generation::Gfx9 { (800 / waves - 16) / 16 * 16 - 6 } else { u32::MAX };
-        Ceilings { sgprs: sgprs.min(facts.sgprs.into()), vgprs: vgprs.min(facts.vgprs.into()), agprs }
+        let mut granted =
+            (llvm_major..CURRENT_LLVM).map(of_version).fold(of_version(CURRENT_LLVM), Ceilings::min);
+        if let Some((least, most)) = self.agpr_alloc {
+            // To need more AGPRs than the least is undefined, and the most comes out of the VGPRs.
+            let reserved = most.unwrap_or(least).next_multiple_of(4);
+            granted.agprs = granted.agprs.min(least);
+            granted.vgprs = granted.vgprs.min(request.vector_registers(machine, CURRENT_LLVM) - reserved);
+        }
+        granted
     }
 }
 

@@ -204,7 +204,7 @@ fn shared_atomic(g: &mut Generator) {
 
 /// Whether all of the workgroup is here, and there is LDS for each thread to publish these bytes.
 pub fn can_exchange(g: &Generator, bytes: u32) -> bool {
-    g.flow().control == Spread::Group && has_lds(g, bytes.next_multiple_of(16))
+    g.flow().control == Spread::Group && g.allows_convergent() && has_lds(g, bytes.next_multiple_of(16))
 }
 
 /// Publishes a value in LDS, and gives the one that another thread published.

@@ -33,7 +33,8 @@ impl Builder {
         if a.ty == ty { a } else { self.assign(ty, a.spread, format_args!("{opcode} {a} to {ty}")) }
     }
 
-    /// The same bits as another type of the same size.
+    /// The same bits as another type of the same size. A pointer also gets a high bit set, so that
+    /// it is never by chance the address of something that each compiler places for itself.
     pub fn reinterpret(&mut self, mut a: Value, ty: Ty) -> Value {
         if a.ty == ty {
             return a;
@@ -45,6 +46,7 @@ impl Builder {
             return self.cast("bitcast", a, ty);
         }
         let address = self.cast("bitcast", a, ty.as_int());
+        let address = self.with_constant("or", address, 1 << 62);
         self.cast("inttoptr", address, ty)
     }
 

@@ -1,5 +1,6 @@
 //! Holds generated cases to their promises, with checks that share no code with the generator.
 
+mod behaviour;
 mod bytes;
 mod llvm;
 mod structure;

@@ -4,13 +4,14 @@
 //! NaN is replaced before its bits can be seen, and such a zero is made positive.
 
 use crate::Feature;
-use crate::families::{Row, always, row};
+use crate::families::{Row, always, row, weighted};
 use crate::generator::Generator;
-use crate::text::{DOUBLE, FLOAT, HALF, I8, I16, I32, I64, Scalar, Ty, Value};
+use crate::text::{BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, Scalar, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Float, 6, always, expression),
     row(Feature::FloatCompare, 2, always, comparison),
+    row(Feature::FloatCompare, 1, always, class),
     row(Feature::FloatToInt, 2, always, to_integer),
 ];
 
@@ -38,7 +39,12 @@ fn bias(ty: Ty) -> u32 {
 }
 
 fn float_type(g: &mut Generator) -> Ty {
-    g.dice.pick(&[FLOAT, FLOAT, FLOAT, FLOAT, HALF, HALF, DOUBLE, DOUBLE, HALF.times(2), FLOAT.times(2)])
+    let element = match g.dice.pick(&[FLOAT, FLOAT, FLOAT, FLOAT, HALF, HALF, HALF, DOUBLE, DOUBLE, BFLOAT]) {
+        BFLOAT if !g.plan.allows(Feature::BFloat) => HALF,
+        element => element,
+    };
+    g.note_if(element == BFLOAT, Feature::BFloat);
+    element.times(if element != DOUBLE && g.dice.percent(25) { 2 } else { 1 })
 }
 
 fn expression(g: &mut Generator) {
@@ -62,9 +68,24 @@ fn comparison(g: &mut Generator) {
     g.offer(result);
 }
 
+/// Whether a NaN is quiet is open, so the test takes both kinds or neither.
+fn class(g: &mut Generator) {
+    let ty = float_type(g).element();
+    let classes = Value::i32(g.dice.below(1 << 8) << 2 | g.dice.pick(&[0, 3]));
+    let value = term(g, ty, 1).value;
+    let result = g.ir.intrinsic(format_args!("is.fpclass.{}", ty.mangled()), I1, &[value, classes]);
+    g.offer(result);
+}
+
 fn to_integer(g: &mut Generator) {
     let (ty, integer) = (float_type(g), g.dice.pick(&[I32, I32, I64, I16, I8]));
     let (source, integer) = (term(g, ty, 1), integer.times(ty.len));
+    if g.dice.percent(25) {
+        let name = g.dice.pick(&["fptosi", "fptoui"]);
+        let name = format_args!("{name}.sat.{}.{}", integer.mangled(), ty.mangled());
+        let result = g.ir.intrinsic(name, integer, &[source.value]);
+        return g.offer(result);
+    }
     let mut value = without_nan(g, source);
     if source.exponent.is_none_or(|exponent| exponent >= integer.element_bits() - 1) {
         let limit = 2f64.powi(bias(ty).min(integer.element_bits() - 2) as i32);
@@ -118,54 +139,97 @@ fn leaf(g: &mut Generator, ty: Ty) -> Term {
     }
 }
 
+/// Writes an operation on terms of less than this depth.
+type Operation = fn(&mut Generator, Ty, u32) -> Term;
+
+const OPERATIONS: &[(Operation, u32)] = &[
+    (sum, 6),
+    (product, 4),
+    (fused, 4),
+    (extreme, 4),
+    (resize, 4),
+    (round, 2),
+    (copy_sign, 2),
+    (scale, 1),
+    (quotient_or_root, 1),
+];
+
 fn operation(g: &mut Generator, ty: Ty, depth: u32) -> Term {
-    let sum = |a: Option<u32>, b: Option<u32>| Some(a?.max(b?) + 1);
-    let product = |a: Option<u32>, b: Option<u32>| Some(a? + b?);
-    let name = g.dice.pick(&[
-        "fadd", "fadd", "fsub", "fmul", "fmul", "fma", "fma", "extreme", "extreme", "copysign", "round",
-        "resize", "resize",
-    ]);
-    if name == "resize" {
-        return resize(g, ty, depth);
+    let operation = weighted(OPERATIONS.iter().copied(), g.dice.bits() as u8).unwrap_or(sum);
+    operation(g, ty, depth - 1)
+}
+
+fn terms<const N: usize>(g: &mut Generator, ty: Ty, depth: u32) -> [Term; N] {
+    std::array::from_fn(|_| term(g, ty, depth))
+}
+
+fn sum(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let [a, b] = terms(g, ty, depth);
+    let exponent = a.exponent.zip(b.exponent).map(|(a, b)| a.max(b) + 1);
+    Term::new(g.ir.binary(g.dice.pick(&["fadd", "fadd", "fsub"]), a.value, b.value), exponent)
+}
+
+fn product(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let [a, b] = terms(g, ty, depth);
+    Term::new(g.ir.binary("fmul", a.value, b.value), a.exponent.zip(b.exponent).map(|(a, b)| a + b))
+}
+
+fn fused(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let [a, b, c] = terms(g, ty, depth);
+    let exponent = a.exponent.zip(b.exponent).zip(c.exponent).map(|((a, b), c)| c.max(a + b) + 1);
+    Term::new(g.ir.overloaded("fma", &[a.value, b.value, c.value]), exponent)
+}
+
+fn round(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let a = term(g, ty, depth);
+    Term::new(g.ir.overloaded(g.dice.pick(&["floor", "ceil", "trunc", "rint"]), &[a.value]), a.exponent)
+}
+
+fn copy_sign(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let [magnitude, sign] = terms(g, ty, depth);
+    let sign = without_nan(g, sign);
+    Term::new(g.ir.overloaded("copysign", &[magnitude.value, sign]), magnitude.exponent)
+}
+
+fn scale(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let (a, bits) = (term(g, ty, depth), g.steering(I32.times(ty.len)));
+    let power = g.ir.with_constant("ashr", bits, g.dice.pick(&[8, 23, 27, 29]));
+    let name = format_args!("ldexp.{}.{}", ty.mangled(), power.ty.mangled());
+    Term::new(g.ir.intrinsic(name, ty, &[a.value, power]), None)
+}
+
+fn quotient_or_root(g: &mut Generator, ty: Ty, depth: u32) -> Term {
+    let a = term(g, ty, depth).value;
+    if g.dice.percent(40) {
+        return Term::new(g.ir.overloaded("sqrt", &[a]), None);
     }
-    let a = term(g, ty, depth - 1);
-    if name == "round" {
-        let rounded = g.ir.overloaded(g.dice.pick(&["floor", "ceil", "trunc", "rint"]), &[a.value]);
-        return Term::new(rounded, a.exponent);
-    }
-    let b = term(g, ty, depth - 1);
-    match name {
-        "extreme" => extreme(g, a, b),
-        "copysign" => {
-            let sign = without_nan(g, b);
-            Term::new(g.ir.overloaded(name, &[a.value, sign]), a.exponent)
-        }
-        "fma" => {
-            let c = term(g, ty, 0);
-            let exponent = sum(product(a.exponent, b.exponent), c.exponent);
-            Term::new(g.ir.overloaded(name, &[a.value, b.value, c.value]), exponent)
-        }
-        "fmul" => Term::new(g.ir.binary(name, a.value, b.value), product(a.exponent, b.exponent)),
-        _ => Term::new(g.ir.binary(name, a.value, b.value), sum(a.exponent, b.exponent)),
-    }
+    let b = term(g, ty, 0).value;
+    Term::new(g.ir.binary("fdiv", a, b), None)
 }
 
 fn resize(g: &mut Generator, ty: Ty, depth: u32) -> Term {
     let other = if ty.element() == FLOAT { g.dice.pick(&[HALF, HALF, DOUBLE]) } else { FLOAT };
-    let source = term(g, other.times(ty.len), depth - 1);
+    let source = term(g, other.times(ty.len), depth);
     let opcode = if other.element_bits() < ty.element_bits() { "fpext" } else { "fptrunc" };
     Term::new(g.ir.cast(opcode, source.value, ty), source.exponent)
 }
 
 /// The extreme of two or three numbers, or a clamp.
-fn extreme(g: &mut Generator, a: Term, b: Term) -> Term {
+fn extreme(g: &mut Generator, ty: Ty, depth: u32) -> Term {
     const NAMES: [&str; 2] = ["minnum", "maxnum"];
-    let (ty, operands) = (a.value.ty, [without_nan(g, a), without_nan(g, b)]);
+    let [a, b] = terms(g, ty, depth);
+    let exponent = a.exponent.zip(b.exponent).map(|(a, b)| a.max(b).max(8));
+    if g.dice.percent(25) {
+        return Term::new(
+            g.ir.overloaded(g.dice.pick(&["minimum", "maximum"]), &[a.value, b.value]),
+            exponent,
+        );
+    }
+    let operands = [without_nan(g, a), without_nan(g, b)];
     let mut value = g.ir.overloaded(g.dice.pick(&NAMES), &operands);
     if g.dice.flip() {
         let bound = g.constant(ty);
         value = g.ir.overloaded(g.dice.pick(&NAMES), &[value, bound]);
     }
-    let exponent = a.exponent.zip(b.exponent).map(|(a, b)| a.max(b).max(8));
     Term::new(g.ir.binary("fadd", value, Value::zero(ty)), exponent)
 }

@@ -285,6 +285,8 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
         ("sbfe.i32", &[WORD, Small(31), Small(31)], |_| true),
         ("perm", &[WORD, WORD, Selector], |_| true),
         ("alignbyte", &[WORD, WORD, Small(3)], |_| true),
+        ("mul.u24.i32", &[WORD; 2], |_| true),
+        ("mul.i24.i32", &[WORD; 2], |_| true),
         ("sad.u8", &[WORD; 3], |_| true),
         ("sad.u16", &[WORD; 3], |_| true),
         ("msad.u8", &[WORD; 3], |_| true),
@@ -301,7 +303,7 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
 
 fn target_intrinsic(g: &mut Generator) {
     let target = g.target();
-    let available = TARGET_INTRINSICS[..4].iter().filter(|(_, _, exists)| exists(target));
+    let available = TARGET_INTRINSICS.iter().filter(|(_, _, exists)| exists(target));
     let Some(&(name, parameters, _)) = g.dice.among(available) else { return };
     let argument = |&parameter| match parameter {
         Argument::Value(ty) => g.operand(ty),

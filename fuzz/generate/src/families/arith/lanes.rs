@@ -1,15 +1,21 @@
 //! Operations across the lanes of a wave.
 
+use wavecheck_isa::{Generation, Target, Wave};
+
 use crate::Feature;
 use crate::families::{Row, row};
 use crate::generator::{Convergence, Generator};
-use crate::text::{I32, I64, Spread, Ty, Value};
+use crate::text::{I1, I32, I64, Spread, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::ReadFirstLane, 4, |g| g.allows_convergent(), read_first_lane),
     row(Feature::Ballot, 4, knows_lanes, ballot),
     row(Feature::ReadLane, 3, has_all_lanes, read_lane),
     row(Feature::WriteLane, 2, has_all_lanes, write_lane),
+    row(Feature::Dpp, 8, has_all_lanes, dpp),
+    row(Feature::LanePermute, 3, has_all_lanes, lds_permute),
+    row(Feature::LanePermute, 2, has_all_lanes, swizzle),
+    row(Feature::LanePermute, 3, |g| g.has_all_lanes() && !is_gfx9(g), permute_rows),
 ];
 
 fn knows_lanes(g: &Generator) -> bool {
@@ -18,6 +24,10 @@ fn knows_lanes(g: &Generator) -> bool {
 
 fn has_all_lanes(g: &Generator) -> bool {
     g.has_all_lanes()
+}
+
+fn is_gfx9(g: &Generator) -> bool {
+    g.target().generation() == Generation::Gfx9
 }
 
 fn divergent_operand(g: &mut Generator, ty: Ty) -> Value {
@@ -69,4 +79,87 @@ fn write_lane(g: &mut Generator) {
     let arguments = [g.uniform_operand(I32), lane_index(g), g.operand(I32)];
     let result = g.ir.overloaded("amdgcn.writelane", &arguments);
     g.offer(result.at_least(Spread::Lane));
+}
+
+/// A run of DPP controls, and the targets that have them.
+type Controls = (u32, u32, fn(Target) -> bool);
+
+const DPP_CONTROLS: &[Controls] = &[
+    (0x000, 0x0ff, |_| true),                           // quad_perm
+    (0x101, 0x10f, |_| true),                           // row_shl
+    (0x111, 0x11f, |_| true),                           // row_shr
+    (0x121, 0x12f, |_| true),                           // row_ror
+    (0x130, 0x130, |target| target < Target::Gfx1100),  // wave_shl
+    (0x134, 0x134, |target| target < Target::Gfx1100),  // wave_rol
+    (0x138, 0x138, |target| target < Target::Gfx1100),  // wave_shr
+    (0x13c, 0x13c, |target| target < Target::Gfx1100),  // wave_ror
+    (0x140, 0x141, |_| true),                           // row_mirror, row_half_mirror
+    (0x150, 0x15f, |target| target > Target::Gfx908),   // row_newbcast, row_share
+    (0x160, 0x16f, |target| target >= Target::Gfx1100), // row_xmask
+];
+
+/// A DPP move, usually with a user that it can fold into. Whether it may depends on the old value,
+/// the masks and the bound control.
+fn dpp(g: &mut Generator) {
+    let target = g.target();
+    let controls = DPP_CONTROLS.iter().filter(|(_, _, exists)| exists(target));
+    let Some(&(first, last, _)) = g.dice.among(controls) else { return };
+    let source = divergent_operand(g, I32);
+    let old = match g.dice.below(4) {
+        0 => g.operand(I32),
+        _ => Value::i32(g.dice.pick(&[0, 0, 0, 1, u32::MAX, 1 << 31, u32::MAX >> 1])),
+    };
+    let [rows, banks] = [(); 2].map(|()| Value::i32(if g.dice.percent(70) { 0xf } else { g.dice.below(16) }));
+    let (control, bound) = (Value::i32(g.dice.range(first..=last)), Value::int(I1, g.dice.bits()));
+    let moved = g.ir.overloaded("amdgcn.update.dpp", &[old, source, control, rows, banks, bound]);
+    offer_with_user(g, moved);
+}
+
+fn offer_with_user(g: &mut Generator, moved: Value) {
+    let mut result = moved.at_least(Spread::Lane);
+    if g.dice.percent(75) {
+        let mut operands = [result, g.operand_or_constant(I32)];
+        g.dice.shuffle(&mut operands);
+        result = match g.dice.pick(&["add", "sub", "and", "or", "xor", "mul", "umin", "umax", "smin", "smax"])
+        {
+            name @ ("umin" | "umax" | "smin" | "smax") => g.ir.overloaded(name, &operands),
+            opcode => g.ir.binary(opcode, operands[0], operands[1]),
+        };
+    }
+    g.offer(result);
+}
+
+/// Lanes stay in their own 32, which is as far as some targets reach, and no two write to one.
+fn lds_permute(g: &mut Generator) {
+    let (name, spread) =
+        g.dice.pick(&[("amdgcn.ds.bpermute", Spread::Lane), ("amdgcn.ds.permute", Spread::Wave)]);
+    let (id, distance) = (g.local_id(), g.with_spread(spread, |g| g.masked(I32, 31)));
+    let lane = g.ir.with_constant("and", id, (g.plan.machine.lanes() - 1).into());
+    let other = g.ir.binary("xor", lane, distance);
+    let arguments = [g.ir.with_constant("shl", other, 2), divergent_operand(g, I32)];
+    let result = g.ir.intrinsic(name, I32, &arguments);
+    g.offer(result);
+}
+
+fn swizzle(g: &mut Generator) {
+    const QUAD_MODE: u32 = 0x8000;
+    let pattern = if g.dice.flip() { QUAD_MODE | g.dice.below(0x100) } else { g.dice.below(QUAD_MODE) };
+    let arguments = [divergent_operand(g, I32), Value::i32(pattern)];
+    let result = g.ir.intrinsic("amdgcn.ds.swizzle", I32, &arguments);
+    g.offer(result.at_least(Spread::Lane));
+}
+
+/// Permutations within 8 lanes, within or across rows of 16, or between halves of a wave.
+fn permute_rows(g: &mut Generator) {
+    let source = divergent_operand(g, I32);
+    let moved = match g.dice.below(4) {
+        0 => g.ir.overloaded("amdgcn.mov.dpp8", &[source, Value::i32(g.dice.below(1 << 24))]),
+        1 if g.plan.machine.wave == Wave::W64 => g.ir.overloaded("amdgcn.permlane64", &[source]),
+        _ => {
+            let [low, high] = [(); 2].map(|()| g.with_spread(Spread::Wave, |g| g.operand_or_constant(I32)));
+            let (name, off) = (g.dice.pick(&["amdgcn.permlane16", "amdgcn.permlanex16"]), Value::zero(I1));
+            g.ir.overloaded(name, &[source, source, low, high, off, off])
+        }
+    };
+    offer_with_user(g, moved);
 }

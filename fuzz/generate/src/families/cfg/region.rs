@@ -96,7 +96,7 @@ impl<'a> Region<'a> {
 
     fn flow_at(&self, node: usize, outer: Flow) -> Flow {
         let convergence = match self.branching {
-            Spread::Lane if self.graph.is_irreducible() => Convergence::Unknown,
+            _ if self.graph.is_irreducible() => Convergence::Unknown,
             Spread::Lane if !self.graph.is_conditional() => Convergence::Loose,
             _ => Convergence::Exact,
         };
