@@ -12,6 +12,8 @@ use wavecheck_reduce::Reproducer;
 /// Ends the cause of a finding that time did not allow to be reduced.
 pub(crate) const NOT_REDUCED: &str = "not reduced";
 
+const INREG_CALL: &str = "an inreg call";
+
 /// Operations that appear in most code, and so tell nothing: the word after `v_` or `s_`.
 const COMMONPLACE: [&str; 32] = [
     "accvgpr",
@@ -81,10 +83,13 @@ pub(crate) fn diagnose(
         .assembly
         .as_deref()
         .and_then(|text| unusual_instruction(text, subject.machine.target, lines));
+    let construct = subject.module.as_ref().map_or("", notable_construct);
     let what = match &unusual {
+        // An argument in the wrong register has every symptom there is.
+        _ if construct == INREG_CALL => construct.into(),
         _ if finding.evidence.output.is_none() => symptom(&finding.message),
         Some((_, name)) => name.clone(),
-        None => subject.module.as_ref().map_or("", notable_construct).into(),
+        None => construct.into(),
     };
     let parts = [Some(finding.kind.to_string()), selector, pass, Some(what)];
     let cause = parts.into_iter().flatten().collect::<Vec<_>>().join(": ");
@@ -127,7 +132,9 @@ fn family(inst: &Inst, target: Target) -> Option<String> {
         _ if inst.mods.sdwa.is_some() => Some("SDWA".into()),
         Opcode::Matrix(_) => Some("a matrix product".into()),
         opcode => {
-            let mnemonic = opcode.mnemonic(target);
+            // One spelling serves all the targets that have the opcode.
+            let oldest = opcode.info().targets.iter().next().unwrap_or(target);
+            let mnemonic = opcode.mnemonic(oldest);
             let operation = mnemonic.strip_prefix("v_").or(mnemonic.strip_prefix("s_"))?;
             let word = operation.trim_start_matches("pk_").split('_').next()?;
             let name = &mnemonic[..mnemonic.find(word)? + word.len()];
@@ -152,7 +159,7 @@ fn notable_construct(module: &Module) -> &'static str {
     type Test = fn(&Module, &Op) -> bool;
     const CONSTRUCTS: [(&str, Test); 6] = [
         (
-            "an inreg call",
+            INREG_CALL,
             |_, op| matches!(op, Op::Call(call) if call.args.iter().any(|arg| arg.attrs.has("inreg"))),
         ),
         (

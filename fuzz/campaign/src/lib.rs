@@ -9,6 +9,7 @@ mod campaign;
 mod cause;
 mod collector;
 mod known;
+pub mod mutants;
 pub mod planted;
 pub mod property;
 mod triage;
