@@ -7,7 +7,6 @@
 use crate::mode::Mode;
 use crate::vreg::{LANES, Vreg};
 use crate::word::{Word, low_bits};
-use wavecheck_numerics::simd::vectorised;
 
 pub(crate) const MAX_SOURCES: usize = 4;
 
@@ -96,8 +95,6 @@ pub(crate) struct Alu {
     /// The function's result is exact, and is limited to the range of its type.
     pub saturates: bool,
     pub function: Box<dyn LaneFunction>,
-    /// The same function, for when nothing stands between it and the register file.
-    pub in_place: Option<Box<dyn RowFunction>>,
 }
 
 impl Alu {
@@ -153,14 +150,9 @@ impl Alu {
         Self::new(result, &sources, true, Box::new(Lanewise(function)))
     }
 
-    /// An [`Alu::exact`] on unsigned dwords that is common enough to be worth SIMD code of its own.
-    pub fn hot<const N: usize>(function: impl Fn([Word; N]) -> Word + Copy + Send + Sync + 'static) -> Self {
-        Self { in_place: Some(Box::new(InPlace(function))), ..Self::exact(Ty::U32, [Ty::U32; N], function) }
-    }
-
     /// Applies an operation on 16- or 32-bit elements to both halves of operands twice as wide.
     pub fn packed(self) -> Self {
-        Self { is_packed: true, in_place: None, ..self }
+        Self { is_packed: true, ..self }
     }
 
     pub fn saturating(self, saturates: bool) -> Self {
@@ -182,8 +174,8 @@ impl Alu {
         let mut types = [Ty::U32; MAX_SOURCES];
         types[..sources.len()].copy_from_slice(sources);
         let source_count = sources.len();
-        let (is_packed, saturates, in_place) = (false, false, None);
-        Self { result, types, source_count, has_flag, is_packed, saturates, function, in_place }
+
+        Self { result, types, source_count, has_flag, is_packed: false, saturates: false, function }
     }
 }
 
@@ -218,11 +210,6 @@ pub(crate) trait LaneFunction: Send + Sync {
     fn defined_lanes(&self, mode: Mode, sources: &[Column; MAX_SOURCES], result: &mut [u64]) -> u64;
 }
 
-pub(crate) trait RowFunction: Send + Sync {
-    /// Computes every lane of one register's bits from those of others.
-    fn apply(&self, registers: &mut [Vreg], result: usize, sources: &[u16; 3]);
-}
-
 struct Lanewise<F: Fn(Mode, [Word; N]) -> (Word, Word), const N: usize>(F);
 
 impl<F, const N: usize> LaneFunction for Lanewise<F, N>
@@ -241,27 +228,6 @@ where
             flags |= (flag.bits & 1) << lane;
         }
         flags
-    }
-}
-
-struct InPlace<F: Fn([Word; N]) -> Word, const N: usize>(F);
-
-impl<F: Fn([Word; N]) -> Word + Send + Sync, const N: usize> RowFunction for InPlace<F, N> {
-    fn apply(&self, registers: &mut [Vreg], result: usize, sources: &[u16; 3]) {
-        vectorised(
-            #[inline(always)]
-            move || {
-                let mut rows = [&[0; LANES]; N];
-                for (row, &source) in rows.iter_mut().zip(sources) {
-                    *row = &registers[usize::from(source)].bits;
-                }
-                let mut bits = [0; LANES];
-                for (lane, bits) in bits.iter_mut().enumerate() {
-                    *bits = self.0(array(|index| Word::known(rows[index][lane].into()))).bits as u32;
-                }
-                registers[result].bits = bits;
-            },
-        );
     }
 }
 

@@ -63,14 +63,24 @@ impl Code {
             #[inline(always)]
             || {
                 let (mut left, mut pc, mut outcome) = (*fuel, wave.pc, Ok(()));
-                while let (Some(step), 1..) = (self.steps.get(pc), left) {
+                while left > 0 && wave.status == Status::Running {
+                    if let Some(steps @ [Step::Direct(_), ..]) = self.steps.get(pc..) {
+                        let count = run_direct(steps, left - 1, wave);
+                        pc += count;
+                        left -= count as u64;
+                    }
+                    let step = match self.steps.get(pc) {
+                        Some(Step::Direct(direct)) => direct.general(module, pc),
+                        Some(step) => step,
+                        None => break,
+                    };
                     left -= 1;
                     match advance(step, pc, module, wave, memory, workspace) {
                         Ok(next) => pc = next,
-                        Err(fault) => outcome = Err(fault),
-                    }
-                    if outcome.is_err() || wave.status != Status::Running {
-                        break;
+                        Err(fault) => {
+                            outcome = Err(fault);
+                            break;
+                        }
                     }
                 }
                 (*fuel, wave.pc) = (left, pc);
@@ -78,6 +88,21 @@ impl Code {
             },
         )
     }
+}
+
+/// Runs up to `limit` steps for as long as their shortcuts apply, and gives how many. None of them
+/// changes EXEC or MODE.
+#[inline(always)]
+fn run_direct(steps: &[Step], limit: u64, wave: &mut Wave) -> usize {
+    let (exec, is_full) = (wave.exec_bits, wave.exec_bits == wave.all_lanes);
+    let (vectors, mut count) = (&mut wave.vectors[..], 0);
+    let steps = if wave.is_plain { &steps[..steps.len().min(limit as usize)] } else { &[] };
+    while let Some(Step::Direct(direct)) = steps.get(count)
+        && direct.try_run(vectors, &wave.scalars, exec, is_full)
+    {
+        count += 1;
+    }
+    count
 }
 
 /// Runs one step, and gives the index of the next.
@@ -93,7 +118,8 @@ fn advance(
     match step {
         Step::Vector(op) => op.run(wave, workspace)?,
         Step::Scalar(op) => op.run(wave)?,
-        Step::Nop => {}
+        // The caller has replaced a shortcut by its general form.
+        Step::Nop | Step::Direct(_) => {}
         Step::Branch(branch) => return Ok(branch.destination(wave)?.unwrap_or(pc + 1)),
         Step::Jump(jump) => return jump.destination(wave, module),
         Step::Wait(_) if !wave.has_loads_in_flight() => {}

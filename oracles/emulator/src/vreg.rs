@@ -139,14 +139,24 @@ pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+static SINGLE_BITS: [u32; 32] = {
+    let (mut bits, mut index) = ([0; 32], 0);
+    while index < 32 {
+        bits[index] = 1 << index;
+        index += 1;
+    }
+    bits
+};
+
 /// All ones in each lane of a mask, and zero in the others.
 #[inline(always)]
 pub(crate) fn spread(mask: u64) -> Row {
+    // Were the optimiser to see these constants, it would test each bit with scalar code.
+    let bits = std::hint::black_box(&SINGLE_BITS);
     let mut row = [0; LANES];
-    for (half, mask) in row.chunks_exact_mut(32).zip([mask as u32, (mask >> 32) as u32]) {
-        for (index, lane) in half.iter_mut().enumerate() {
-            *lane = if mask & 1 << index != 0 { u32::MAX } else { 0 };
-        }
+    for index in 0..32 {
+        row[index] = if mask as u32 & bits[index] != 0 { u32::MAX } else { 0 };
+        row[32 + index] = if (mask >> 32) as u32 & bits[index] != 0 { u32::MAX } else { 0 };
     }
     row
 }

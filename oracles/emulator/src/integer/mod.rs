@@ -1,6 +1,7 @@
 //! The meaning of each integer and bitwise ALU instruction.
 
 mod compare;
+pub(crate) mod hot;
 mod pixel;
 pub(crate) mod scalar;
 pub(crate) mod vector;

@@ -19,6 +19,7 @@ pub(crate) struct Variant {
     pub signs: [bool; 2],
 }
 
+/// Any operation that is not [`Hot`](super::hot::Hot).
 pub(crate) fn alu(mnemonic: &str, variant: Variant) -> Option<Alu> {
     let name = mnemonic.strip_prefix("v_")?;
     if let Some(name) = name.strip_prefix("cmp_").or_else(|| name.strip_prefix("cmpx_")) {
@@ -28,40 +29,13 @@ pub(crate) fn alu(mnemonic: &str, variant: Variant) -> Option<Alu> {
         let (stem, ty) = split_type(name).filter(|(_, ty)| ty.bits() == 16)?;
         return Some(any_width(stem, ty, variant)?.packed());
     }
-    let hot = if variant.clamp { None } else { hot(name) };
-    hot.or_else(|| split_type(name).and_then(|(stem, ty)| any_width(stem, ty, variant)))
+    split_type(name)
+        .and_then(|(stem, ty)| any_width(stem, ty, variant))
         .or_else(|| bitwise(name))
         .or_else(|| {
             Some(arithmetic(name).or_else(|| pixel::alu(name, variant.signs))?.saturating(variant.clamp))
         })
         .filter(|alu| !(alu.saturates && alu.result.bits() == 64))
-}
-
-/// The dword operations that make up most of the code that compilers emit.
-fn hot(name: &str) -> Option<Alu> {
-    Some(match name {
-        "mov_b32" | "accvgpr_read_b32" | "accvgpr_write_b32" | "accvgpr_mov_b32" => Alu::hot(|[a]| a),
-        "not_b32" => Alu::hot(|[a]| !a),
-        "and_b32" => Alu::hot(|[a, b]| a & b),
-        "or_b32" => Alu::hot(|[a, b]| a | b),
-        "xor_b32" => Alu::hot(|[a, b]| a ^ b),
-        "or3_b32" => Alu::hot(|[a, b, c]| a | b | c),
-        "xor3_b32" => Alu::hot(|[a, b, c]| a ^ b ^ c),
-        "and_or_b32" => Alu::hot(|[a, b, c]| a & b | c),
-        "bfi_b32" => Alu::hot(|[a, b, c]| a.blend(b, c)),
-        "lshlrev_b32" => Alu::hot(|[count, a]| shift_left(a, count, 32)),
-        "lshrrev_b32" => Alu::hot(|[count, a]| shift_right(a, count, 32)),
-        "ashrrev_i32" => Alu::hot(|[count, a]| shift_right_signed(a.signed(32), count, 32)),
-        "lshl_or_b32" => Alu::hot(|[a, count, c]| shift_left(a, count, 32) | c),
-        "lshl_add_u32" => Alu::hot(|[a, count, c]| shift_left(a, count, 32) + c),
-        "add_lshl_u32" => Alu::hot(|[a, b, count]| shift_left(a + b, count, 32)),
-        "add_u32" => Alu::hot(|[a, b]| a + b),
-        "sub_u32" => Alu::hot(|[a, b]| a - b),
-        "add3_u32" => Alu::hot(|[a, b, c]| a + b + c),
-        "xad_u32" => Alu::hot(|[a, b, c]| (a ^ b) + c),
-        "mul_lo_u32" => Alu::hot(|[a, b]| a * b),
-        _ => return None,
-    })
 }
 
 /// The operations that come in several widths, packed or not.

@@ -136,6 +136,14 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// The address and contents of the buffer that an address is in, if all its bits are defined and
+    /// no store is being watched for.
+    pub fn plain_buffer(&mut self, address: u64) -> Option<(u64, &mut [u8])> {
+        let (arg, _) = locate(address).filter(|_| self.watched.is_none())?;
+        let region = self.buffers.get_mut(arg).filter(|region| region.undefined.is_empty())?;
+        Some((buffer_address(arg), &mut region.bytes))
+    }
+
     /// The region that holds `size` bytes at `address`, and their offset in it.
     #[inline(always)]
     fn global(&mut self, address: u64, size: u32) -> Try<(&mut Region, usize)> {

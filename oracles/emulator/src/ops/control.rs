@@ -57,7 +57,9 @@ impl Jump {
 impl Decoder<'_> {
     pub(super) fn control(&self, op: Control) -> Decoded {
         use Control::*;
-        if let Some(waits) = Waits::of(self.inst, self.machine.target) {
+        if op == Waitcnt && self.machine.target.generation() == Generation::Gfx12 {
+            return Ok(Step::Wait(Limits::IDLE));
+        } else if let Some(waits) = Waits::of(self.inst, self.machine.target) {
             return Ok(self.wait(waits));
         }
         match op {
@@ -162,7 +164,7 @@ impl Decoder<'_> {
     /// Reads a value that the host or a timer supplies. It is defined, and grows.
     pub(super) fn clock(&self, dwords: u8) -> Decoded {
         let destination = self.scalar_register(0, dwords)?;
-        let is_load = !self.inst.info().counters.is_empty();
+        let is_load = !self.info.counters.is_empty();
         operation(move |wave, memory| {
             let time = tick(wave);
             if !is_load {

@@ -1,6 +1,7 @@
 //! Turns each instruction, once, into a step that is quick to run.
 
 mod control;
+mod direct;
 mod lanes;
 mod memory;
 mod operands;
@@ -9,9 +10,10 @@ mod scalar;
 mod vector;
 mod whole;
 
-use wavecheck_isa::{Encoding, Inst, Machine, Module, Opcode, Target};
+use wavecheck_isa::{Encoding, Inst, Machine, Module, Opcode, OpcodeInfo, Target};
 
 pub(crate) use control::{Branch, Jump};
+pub(crate) use direct::Direct;
 pub(crate) use memory::STACK_RESOURCE;
 pub(crate) use scalar::ScalarOp;
 pub(crate) use vector::{VectorOp, Workspace};
@@ -21,10 +23,12 @@ use crate::stop::{Category, Try};
 use crate::wave::{Limits, Wave};
 
 /// A decoded instruction. The common kinds have variants of their own, so that they are inlined.
+#[repr(u8)]
 pub(crate) enum Step {
     Nop,
-    Vector(VectorOp),
-    Scalar(ScalarOp),
+    Direct(Direct),
+    Vector(Box<VectorOp>),
+    Scalar(Box<ScalarOp>),
     Branch(Branch),
     Jump(Jump),
     Wait(Limits),
@@ -52,9 +56,14 @@ fn operation(run: impl Fn(&mut Wave, &mut Memory) -> Try + Send + Sync + 'static
     Ok(Step::Other(Box::new(run)))
 }
 
-/// Decodes an instruction, or says why it is unsupported. Invalid code is a finding once it runs.
+/// Decodes an instruction, or says why it is unsupported.
 pub(crate) fn decode(module: &Module, index: usize) -> Result<Step, String> {
-    match Decoder::new(module, index).step() {
+    or_invalid(Decoder::new(module, index).step())
+}
+
+/// Invalid code is a finding once it runs.
+fn or_invalid(decoded: Decoded) -> Result<Step, String> {
+    match decoded {
         Ok(step) => Ok(step),
         Err(Refusal::Unsupported(reason)) => Err(reason),
         Err(Refusal::Invalid(why)) => {
@@ -70,16 +79,18 @@ struct Decoder<'a> {
     machine: Machine,
     index: usize,
     inst: &'a Inst,
+    info: &'static OpcodeInfo,
 }
 
 impl<'a> Decoder<'a> {
     fn new(module: &'a Module, index: usize) -> Self {
-        Self { module, machine: module.machine, index, inst: &module.insts[index] }
+        let inst = &module.insts[index];
+        Self { module, machine: module.machine, index, inst, info: inst.info() }
     }
 
     /// The opcode's oldest spelling, which is the one that the tables of meanings use.
     fn name(&self) -> &'static str {
-        self.inst.opcode.mnemonic(Target::Gfx908)
+        self.info.mnemonic(Target::Gfx908)
     }
 
     fn step(&self) -> Decoded {
@@ -100,7 +111,8 @@ impl<'a> Decoder<'a> {
             Opcode::LdsPair(pair) => self.lds_pair(pair),
             Opcode::LdsCopy(copy, width) => self.lds_copy(copy, width),
             Opcode::Mem(op) => self.irregular_memory(op),
-            _ => self.vector_alu(),
+            Opcode::VFloat(_) if self.name().starts_with("v_s_") => self.pseudo_scalar(),
+            _ => self.direct().map_or_else(|| self.vector_alu(), |direct| Ok(Step::Direct(direct))),
         }
     }
 }

@@ -69,7 +69,7 @@ fn read_hardware(source: Source, wave: &mut Wave) -> Try<Word> {
 
 impl Decoder<'_> {
     pub(super) fn check_register_files(&self) -> Decoded<()> {
-        let misplaced = self.inst.specs().find_map(|(operand, spec)| {
+        let misplaced = self.inst.operands.iter().zip(&self.info.operands).find_map(|(operand, spec)| {
             let reg = operand.reg()?;
             let file = match reg.file {
                 RegFile::Sgpr => Accepts::SGPR,
@@ -87,13 +87,13 @@ impl Decoder<'_> {
 
     /// The positions of the operands with a role.
     pub(super) fn positions(&self, role: Role) -> impl Iterator<Item = usize> + use<> {
-        let specs = self.inst.info().operands.iter();
+        let specs = self.info.operands.iter();
         specs.enumerate().filter(move |(_, spec)| spec.role == role).map(|(index, _)| index)
     }
 
     /// The position of the first operand with a role, or one that holds no operand.
     pub(super) fn position(&self, role: Role) -> usize {
-        self.inst.info().position(role).unwrap_or(usize::MAX)
+        self.info.position(role).unwrap_or(usize::MAX)
     }
 
     pub(super) fn constant(&self, index: usize) -> Decoded<u64> {
@@ -134,7 +134,7 @@ impl Decoder<'_> {
     pub(super) fn tuple(&self, index: usize) -> Decoded<VectorOperand> {
         let reg = self.operand(index).reg().filter(|reg| reg.is_vector());
         let reg = reg.ok_or_else(|| self.invalid(index, "a vector register"))?;
-        let msb_field = self.inst.info().operands.get(index).and_then(|spec| spec.msb_field);
+        let msb_field = self.info.operands.get(index).and_then(|spec| spec.msb_field);
         let field = msb_field.map_or(Field::Fixed, |field| Field::EXTENDED[usize::from(field)]);
         // An encoding has room for eight bits of a register's number.
         Ok(VectorOperand { reg: Reg { index: reg.index % 256, ..reg }, field })

@@ -18,12 +18,12 @@ use crate::vreg::Vreg;
 use crate::word::{Word, low_bits};
 use pending::Pending;
 
-/// The first vector slots hold intermediate values: three broadcast scalars, a result, and a pair of
-/// shuffled registers. The VGPRs follow them.
-pub(crate) const RESULT: usize = 3;
-pub(crate) const SHUFFLED: usize = 4;
-const TEMPORARIES: usize = 6;
-const FIRST_AGPR: usize = TEMPORARIES + 256;
+/// The first vector slots are temporaries: three for scalar sources, which are always defined, and two
+/// for a source that DPP has shuffled. The VGPRs follow them.
+pub(crate) const BROADCAST: usize = 0;
+pub(crate) const SHUFFLED: usize = 3;
+const FIRST_VGPR: usize = 5;
+const FIRST_AGPR: usize = FIRST_VGPR + 256;
 /// [`Vreg::pending`] for a whole register.
 const BOTH_HALVES: u8 = 0b11;
 
@@ -140,7 +140,7 @@ impl Drop for Wave {
 
 /// The slot of a vector register in [`Wave::vectors`].
 pub(crate) fn slot(reg: Reg) -> usize {
-    usize::from(reg.index) + if reg.file == RegFile::Agpr { FIRST_AGPR } else { TEMPORARIES }
+    usize::from(reg.index) + if reg.file == RegFile::Agpr { FIRST_AGPR } else { FIRST_VGPR }
 }
 
 fn halves(reg: Reg) -> u8 {
@@ -179,10 +179,11 @@ impl Wave {
             pending: Pending::default(),
         };
         // The ids of up to three axes are set, whatever the descriptor says.
-        wave.forget(TEMPORARIES..TEMPORARIES + usize::from(named.vgprs.max(3)), BOTH_HALVES);
+        wave.forget(FIRST_VGPR..FIRST_VGPR + usize::from(named.vgprs.max(3)), BOTH_HALVES);
         wave.forget(FIRST_AGPR..FIRST_AGPR + usize::from(named.agprs), BOTH_HALVES);
-        wave.forget(0..TEMPORARIES, 0);
-        wave.vectors[..TEMPORARIES].iter_mut().for_each(|temporary| temporary.set_tainted(0));
+
+        wave.forget(BROADCAST..SHUFFLED, 0);
+        wave.vectors[BROADCAST..SHUFFLED].iter_mut().for_each(|temporary| temporary.set_tainted(0));
         wave.allocate(allocated);
         wave
     }

@@ -2,6 +2,7 @@
 
 use wavecheck_isa::{Flags, Generation, Reg, Role, Space, Target};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
+use wavecheck_numerics::simd::vectorised;
 
 use super::resource::Resource;
 use crate::memory::{Memory, Place, STACKS_ADDRESS, stack_offset};
@@ -178,6 +179,32 @@ impl Addresses {
         for (lane, value) in (0..).zip(&mut self.values) {
             *value = function(lane, *value);
         }
+    }
+
+    /// If every lane's `size` bytes are in one buffer that needs no closer look, its contents and each
+    /// lane's offset.
+    pub fn in_one_buffer<'m>(
+        &self,
+        memory: &'m mut Memory,
+        size: usize,
+    ) -> Option<(&'m mut [u8], [u32; LANES])> {
+        let first = lanes_of(self.lanes)
+            .next()
+            .filter(|_| matches!(self.mapping, Mapping::Global | Mapping::Flat))?;
+        let (base, bytes) = memory.plain_buffer(self.values[first].wrapping_add_signed(self.offset))?;
+        let last = u32::try_from(bytes.len().checked_sub(size)?).ok()?;
+        vectorised(
+            #[inline(always)]
+            move || {
+                let (mut offsets, mut outside) = ([0; LANES], 0);
+                for lane in 0..LANES {
+                    let offset = self.values[lane].wrapping_add_signed(self.offset).wrapping_sub(base);
+                    offsets[lane] = offset as u32;
+                    outside |= u64::from(offset > last.into()) << lane;
+                }
+                (outside & self.lanes == 0).then_some((bytes, offsets))
+            },
+        )
     }
 
     /// The largest piece of an access that has one place. Buffers check each dword's range apart.

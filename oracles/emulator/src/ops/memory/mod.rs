@@ -2,6 +2,7 @@
 
 mod address;
 mod atomic;
+mod bulk;
 mod irregular;
 mod resource;
 mod scalar;
@@ -163,11 +164,7 @@ impl Decoder<'_> {
             let slots = access.wave.slots(reg)?;
             if let Some(offset) = access.spill_offset(&addressing, width)? {
                 access.wave.reload(access.addresses.lanes, offset, slots)?;
-            } else if width.bytes() >= 4 {
-                access.each_lane(|access, lane| {
-                    access.load(lane, 0, width.bytes()).map(|data| access.set(&slots, lane, data))
-                })?;
-            } else {
+            } else if width.bytes() < 4 {
                 access.each_lane(|access, lane| {
                     let value = extend(access.load(lane, 0, width.bytes())?, width);
                     let register = &mut access.wave.vectors[slots.start];
@@ -176,6 +173,10 @@ impl Decoder<'_> {
                         half.map_or(value, |half| register.get(lane).with_field(shift(half), 16, value)),
                     );
                     Ok(())
+                })?;
+            } else if !access.try_load_all(&slots) {
+                access.each_lane(|access, lane| {
+                    access.load(lane, 0, width.bytes()).map(|data| access.set(&slots, lane, data))
                 })?;
             }
             access.finish_load(reg)
@@ -191,7 +192,7 @@ impl Decoder<'_> {
             let slots = access.wave.readable(source)?;
             if let Some(offset) = access.spill_offset(&addressing, width)? {
                 access.wave.spill(access.addresses.lanes, offset, slots)?;
-            } else {
+            } else if width.bytes() < 4 || !access.try_store_all(&slots) {
                 access.each_lane(|access, lane| {
                     let data = access.get(&slots, lane);
                     access.store(

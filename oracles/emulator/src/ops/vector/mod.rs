@@ -1,6 +1,5 @@
 //! Vector ALU instructions: from an [`Alu`] and an instruction's modifiers to something to run.
 
-mod direct;
 mod dpp;
 mod extract;
 mod run;
@@ -13,21 +12,15 @@ pub(crate) use run::Workspace;
 use super::operands::ScalarSource;
 use super::{Decoded, Decoder, Refusal, Step, unsupported};
 use crate::alu::{Alu, Ty};
+use crate::integer::hot::Hot;
 use crate::integer::vector::Variant;
 use crate::wave::VectorOperand;
 use crate::word::low_bits;
 use crate::{float, integer};
-use direct::Direct;
 use dpp::Shuffle;
 use extract::Extract;
 
 pub(crate) struct VectorOp {
-    /// A shortcut, for when every source is defined.
-    direct: Option<Direct>,
-    general: Box<General>,
-}
-
-struct General {
     /// Two for a dual pair.
     alus: SmallVec<[Alu; 1]>,
     /// Two for a dual pair, a packed operation or a swap. All are computed before any is written.
@@ -90,11 +83,15 @@ impl Decoder<'_> {
             },
         };
         let shuffle = self.inst.mods.dpp.map(|dpp| Box::new(Shuffle::new(dpp)));
-        let mut general = Box::new(General { alus, parts, shuffle });
-        Ok(Step::Vector(VectorOp { direct: Direct::take_from(&mut general), general }))
+        Ok(Step::Vector(Box::new(VectorOp { alus, parts, shuffle })))
     }
 
     fn find_alu(&self) -> Option<Alu> {
+        if let Opcode::VInt(opcode) = self.inst.opcode
+            && let Some(hot) = Hot::of(opcode)
+        {
+            return Some(hot.alu().saturating(self.inst.clamps()));
+        }
         let (name, mods) = (self.name(), &self.inst.mods);
         let signs = [0, 1].map(|source| mods.neg >> source & 1 != 0);
         let variant = Variant { clamp: self.inst.clamps(), truth_table: mods.bitop3, signs };
@@ -143,7 +140,7 @@ impl Decoder<'_> {
     }
 
     fn part(&self, alu: &Alu, half: Option<Half>) -> Decoded<Part> {
-        let (first, mask_dwords) = (self.inst.info().first_source(), self.machine.wave.mask_dwords());
+        let (first, mask_dwords) = (self.info.first_source(), self.machine.wave.mask_dwords());
         let mut sources = SmallVec::new();
         for (number, &ty) in alu.sources().iter().enumerate() {
             let written = Some(first + number).filter(|&position| position < self.inst.operands.len());
@@ -228,6 +225,7 @@ impl Decoder<'_> {
     fn destination(&self, position: usize, ty: Ty) -> Decoded<Destination> {
         let operand = self.vector(position, ty.dwords())?;
         let (shift, width, unused) = match self.inst.mods.sdwa {
+            _ if ty.bits() > 32 => (0, 64, Unused::Pad),
             Some(Sdwa { dst_sel, dst_unused, .. }) => (dst_sel.field().0, dst_sel.field().1, dst_unused),
             None if ty.bits() > 16 => (0, 64, Unused::Pad),
             None if self.writes_high_half(position) => (16, 16, Unused::Preserve),
@@ -261,7 +259,7 @@ impl Decoder<'_> {
     }
 
     fn is_vop3p(&self) -> bool {
-        self.inst.info().traits.contains(wavecheck_isa::Traits::PACKED)
+        self.info.traits.contains(wavecheck_isa::Traits::PACKED)
     }
 
     fn writes_high_half(&self, position: usize) -> bool {
@@ -273,8 +271,7 @@ impl Decoder<'_> {
 
     /// On gfx9, the 16-bit instructions that gfx8 already had still clear the other half.
     fn clears_high_half(&self) -> bool {
-        let is_old =
-            self.inst.info().short_encoding.contains(self.machine.target) || self.name().contains("legacy");
+        let is_old = self.info.short_encoding.contains(self.machine.target) || self.name().contains("legacy");
         is_old && self.machine.target.generation() == Generation::Gfx9
     }
 }

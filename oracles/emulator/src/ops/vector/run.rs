@@ -8,7 +8,7 @@ use std::ops::Range;
 use wavecheck_isa::Reg;
 
 use super::extract::Extract;
-use super::{Destination, General, Origin, Part, Source, VectorOp};
+use super::{Destination, Origin, Part, Source, VectorOp};
 use crate::alu::{Alu, Column, MAX_SOURCES, Ty};
 use crate::stop::Try;
 use crate::vreg::{LANES, Row, has_lane, lanes_of, nonzero_lanes};
@@ -44,18 +44,8 @@ impl Default for Workspace {
 }
 
 impl VectorOp {
-    #[inline(always)]
-    pub fn run(&self, wave: &mut Wave, workspace: &mut Workspace) -> Try {
-        match &self.direct {
-            Some(direct) if wave.is_plain && direct.try_run(wave) => Ok(()),
-            _ => self.general.run(wave, workspace),
-        }
-    }
-}
-
-impl General {
     #[inline(never)]
-    fn run(&self, wave: &mut Wave, workspace: &mut Workspace) -> Try {
+    pub fn run(&self, wave: &mut Wave, workspace: &mut Workspace) -> Try {
         vectorised(
             #[inline(always)]
             || {
