@@ -126,3 +126,13 @@ fn a_pin_mark_records_its_registers_even_while_they_are_being_loaded() {
     assert_eq!(expected.misplacement(&pins("global_load_dword v1, v11 OUT")), None);
     assert_eq!(expected.misplacement(&pins("v_mov_b32 v1, 0")).map(|found| found.pin), Some(3));
 }
+
+#[test]
+fn a_kernel_must_end_itself_and_be_the_one_launched() {
+    let (mut module, launch) = gfx942(&[], "s_nop 0");
+    module.insts.pop();
+    let program = Program::load(&module).unwrap();
+    let message = |launch: &Launch| program.run(launch, &OPTIONS).unwrap_err().to_string();
+    assert!(message(&launch).starts_with("line 8: execution runs past the end of the code"));
+    assert!(message(&Launch { kernel: "other".into(), ..launch.clone() }).ends_with("the file's kernels: k"));
+}
