@@ -135,17 +135,22 @@ impl Inst {
 
     /// The size of the dual pair that this instruction starts.
     pub(crate) fn dual_size(&self, second: &Inst, target: Target) -> u64 {
+        let base = if self.is_long_dual(second, target) { 12 } else { 8 };
+        base + self.literal_size(target).max(second.literal_size(target))
+    }
+
+    /// Whether the pair that this instruction starts needs gfx1250's longer encoding.
+    pub(crate) fn is_long_dual(&self, second: &Inst, target: Target) -> bool {
         let is_plain = |inst: &Inst| inst.is_short(target) && inst.operand_type(0) != Ty::F64;
         let same_parity =
             |a: Operand, b: Operand| a.reg().zip(b.reg()).is_some_and(|(a, b)| (a.index ^ b.index) & 1 == 0);
         let is_integer =
             matches!(self.opcode, Opcode::VInt(op) if op != VInt::MovB32 && op != VInt::CndmaskB32);
-        let is_long = is_integer
-            || !is_plain(self)
-            || !is_plain(second)
-            || same_parity(self.operands[0], second.operands[0]);
-        let base = if is_long && target == Target::Gfx1250 { 12 } else { 8 };
-        base + self.literal_size(target).max(second.literal_size(target))
+        target == Target::Gfx1250
+            && (is_integer
+                || !is_plain(self)
+                || !is_plain(second)
+                || same_parity(self.operands[0], second.operands[0]))
     }
 
     /// Whether a vector instruction gets its 32-bit encoding.

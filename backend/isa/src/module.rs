@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::probe::Probe;
-use crate::{Exprs, Inst, KernelDescriptor, KernelMetadata, Machine, Operand, PalStage};
+use crate::{Exprs, Inst, KernelDescriptor, KernelMetadata, Machine, Operand, PalStage, Reg};
 
 /// An assembly file. Code and data have addresses from [`Module::BASE`] on, with each instruction
 /// at its encoded size, so that `s_getpc_b64` arithmetic works out as it does on hardware.
@@ -35,6 +35,11 @@ pub struct Module {
     pub pal_stages: Vec<PalStage>,
     /// In order of address.
     pub locs: Vec<Loc>,
+    /// LLVM's `implicit-def` comments, in order: registers that it leaves undefined on purpose before
+    /// the instruction with this index.
+    pub implicit_defs: Vec<(usize, Reg)>,
+    /// The instructions that LLVM's comments mark as reloads from spill slots, in order.
+    pub reloads: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +48,8 @@ pub struct Function {
     /// The line of its label.
     pub line: u32,
     pub insts: Range<usize>,
+    /// Whether other modules can call it.
+    pub is_global: bool,
     /// Whether data holds its address.
     pub is_in_data: bool,
 }
@@ -127,6 +134,8 @@ impl Module {
             unknown: Vec::new(),
             pal_stages: Vec::new(),
             locs: Vec::new(),
+            implicit_defs: Vec::new(),
+            reloads: Vec::new(),
         }
     }
 

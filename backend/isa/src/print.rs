@@ -35,7 +35,25 @@ impl Inst {
     /// The instruction's text, without indentation. A VGPR past 255 is cut to the eight bits that
     /// an encoding holds. The text of a `DualY` starts with `::`, and continues its `DualX`'s line.
     pub fn display<'a>(&'a self, machine: Machine, exprs: &'a Exprs) -> impl fmt::Display + 'a {
-        fmt::from_fn(move |f| Printer { inst: self, target: machine.target, exprs, f }.inst())
+        fmt::from_fn(move |f| {
+            Printer { inst: self, target: machine.target, exprs, names_vcc: false, f }.inst()
+        })
+    }
+
+    /// The line of the dual pair that this instruction starts. On gfx1250, how each half is written
+    /// can depend on the other.
+    pub fn display_pair<'a>(
+        &'a self,
+        second: &'a Inst,
+        machine: Machine,
+        exprs: &'a Exprs,
+    ) -> impl fmt::Display + 'a {
+        let (target, names_vcc) = (machine.target, self.is_long_dual(second, machine.target));
+        fmt::from_fn(move |f| {
+            Printer { inst: self, target, exprs, names_vcc, f }.inst()?;
+            f.write_str(" ")?;
+            Printer { inst: second, target, exprs, names_vcc, f }.inst()
+        })
     }
 
     /// Whether the two data operands are written in the opposite order to that of `operands`.
@@ -62,6 +80,8 @@ struct Printer<'a, 'f> {
     inst: &'a Inst,
     target: Target,
     exprs: &'a Exprs,
+    /// Whether a dual select must spell out its mask.
+    names_vcc: bool,
     f: &'a mut Formatter<'f>,
 }
 
@@ -143,7 +163,9 @@ impl Printer<'_, '_> {
     fn is_omitted(&self, index: usize) -> bool {
         match (self.inst.opcode, self.inst.operands[index]) {
             (Opcode::VInt(VInt::Bitop3B32), _) => self.is_dual() && index == 3,
-            (Opcode::VInt(VInt::CndmaskB32), Operand::Reg(Reg::VCC_LO)) => self.is_dual() && index == 3,
+            (Opcode::VInt(VInt::CndmaskB32), Operand::Reg(Reg::VCC_LO)) => {
+                self.is_dual() && !self.names_vcc && index == 3
+            }
             (Opcode::VCmpx(_), Operand::Off) => true,
             (
                 Opcode::Mem(Mem::FlatPrefetch | Mem::TensorLoadToLds | Mem::TensorStoreFromLds),

@@ -9,7 +9,7 @@ use crate::{Loc, Segment};
 const MAX_DATA_BYTES: u64 = 1 << 28;
 
 /// Directives that change nothing that a program or a check can see. So do all that start `.cfi_`.
-const IGNORED: [&str; 20] = [
+const IGNORED: [&str; 17] = [
     ".addrsig",
     ".addrsig_sym",
     ".amd_amdgpu_isa",
@@ -17,8 +17,6 @@ const IGNORED: [&str; 20] = [
     ".amdgpu_lds",
     ".cg_profile",
     ".extern",
-    ".global",
-    ".globl",
     ".hidden",
     ".ident",
     ".internal",
@@ -28,7 +26,6 @@ const IGNORED: [&str; 20] = [
     ".reloc",
     ".size",
     ".symver",
-    ".weak",
     ".weakref",
 ];
 
@@ -65,6 +62,10 @@ impl Parser {
                 if kind.contains("function") {
                     self.function_names.insert(symbol.into());
                 }
+            }
+            ".globl" | ".global" | ".weak" => {
+                let symbol = self.symbol_and_rest(rest)?.0;
+                self.global_names.insert(symbol.into());
             }
             ".amdhsa_kernel" => {
                 let name = self.symbol_and_rest(rest)?.0.into();

@@ -116,6 +116,7 @@ impl Parser {
             name: name.into(),
             line,
             insts: start..count,
+            is_global: self.global_names.contains(name),
             is_in_data: false,
         };
         let mut functions = Vec::new();

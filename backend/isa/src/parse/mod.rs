@@ -151,6 +151,7 @@ struct Parser {
     /// How often each numbered label has been defined.
     local_labels: FxHashMap<i64, u32>,
     function_names: FxHashSet<String>,
+    global_names: FxHashSet<String>,
     /// For each expression, the address of the instruction that uses it.
     expr_addresses: Vec<u64>,
     fixups: Vec<Fixup>,
@@ -177,6 +178,7 @@ impl Parser {
             symbols: FxHashMap::default(),
             local_labels: FxHashMap::default(),
             function_names: FxHashSet::default(),
+            global_names: FxHashSet::default(),
             expr_addresses: Vec::new(),
             fixups: Vec::new(),
             descriptors: Vec::new(),
@@ -213,7 +215,7 @@ impl Parser {
         ParseError { line: self.line, message: message.into() }
     }
 
-    /// Follows inline-asm regions, and reads the comments that are probes or mark pins.
+    /// Follows inline-asm regions, and reads the comments that mean something.
     fn comment(&mut self, comment: &str, line: &str) -> Result<()> {
         let next = self.module.insts.len();
         if comment == ";;#ASMSTART" {
@@ -231,6 +233,13 @@ impl Parser {
             let (number, reg) =
                 parts.ok_or_else(|| self.error("a pin comment needs a number and registers"))?;
             self.push(Inst::new(Opcode::PinMark, [Operand::Imm(number), reg.into()]), 0);
+        } else if let Some(registers) = comment.strip_prefix("; implicit-def: $") {
+            let parts = registers.split('_').filter_map(machine_ir_register);
+            self.module
+                .implicit_defs
+                .extend(parts.filter(|_| !registers.contains(':')).map(|reg| (next, reg)));
+        } else if comment.ends_with("Folded Reload") && next > 0 {
+            self.module.reloads.push(next - 1);
         } else if self.in_asm {
             if let Some(probe) = Probe::parse(comment).map_err(|error| self.error(error.to_string()))? {
                 self.push(Inst::new(Opcode::Probe, [Operand::Imm(self.module.probes.len() as i64)]), 0);
@@ -339,6 +348,11 @@ impl Parser {
         self.push(Inst::new(Opcode::Unknown, [Operand::Imm(self.module.unknown.len() as i64)]), 4);
         self.module.unknown.push(Unknown { line: self.line, name });
     }
+}
+
+/// Reads one register as LLVM's machine IR names it, such as `vgpr3`.
+fn machine_ir_register(name: &str) -> Option<Reg> {
+    Reg::parse(&name.replacen("gpr", "", 1))
 }
 
 /// The symbol for one definition of a numbered label.

@@ -52,7 +52,8 @@ pub fn assert_faithful(text: &str, module: &Module) {
         assert_eq!(inst.check(module.machine), Ok(()), "{line}");
         let shown = inst.display(module.machine, &module.exprs).to_string();
         if inst.mods.encoding == Encoding::DualY {
-            *printed.last_mut().unwrap() += &format!(" {shown}");
+            *printed.last_mut().unwrap() =
+                module.insts[index - 1].display_pair(inst, module.machine, &module.exprs).to_string();
             continue;
         }
         let next = index + 1 + usize::from(inst.mods.encoding == Encoding::DualX);
