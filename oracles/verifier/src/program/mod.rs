@@ -1,0 +1,76 @@
+//! A module decoded for checking: the registers that each instruction touches, and control flow.
+
+mod cfg;
+mod msb;
+mod step;
+
+use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Space, Target};
+
+pub(crate) use cfg::{Block, Flow};
+pub(crate) use step::{Step, Use};
+
+use crate::{Kind, Violation};
+
+pub(crate) struct Program<'a> {
+    pub module: &'a Module,
+    pub machine: Machine,
+    /// What the stack pointer counts for each byte of one lane: 1, or the wave size if the stack is a buffer.
+    pub stack_scale: i64,
+    /// One for each of the module's instructions.
+    pub steps: Vec<Step<'a>>,
+    /// One for each of the module's functions.
+    pub routines: Vec<Routine<'a>>,
+}
+
+pub(crate) struct Routine<'a> {
+    pub kernel: Option<&'a Kernel>,
+    /// The reachable blocks in reverse post-order. Empty if the function cannot be followed.
+    pub blocks: Vec<Block>,
+}
+
+impl<'a> Program<'a> {
+    pub fn decode(module: &'a Module, violations: &mut Vec<Violation>) -> Self {
+        let mut steps: Vec<Step> = module.insts.iter().map(|inst| Step::new(module, inst)).collect();
+        let mut kernels = vec![None; module.functions.len()];
+        module.kernels.iter().for_each(|kernel| kernels[kernel.function] = Some(kernel));
+        let mut routines = Vec::new();
+        for (function, kernel) in module.functions.iter().zip(kernels) {
+            let insts = function.insts.clone();
+            let invalid = insts.clone().filter(|&inst| !check_encoding(module, inst, violations)).count();
+            let entry = kernel.map_or(insts.start, |kernel| kernel.entry);
+            let mut blocks =
+                if invalid == 0 { cfg::build(module, &mut steps, insts, entry) } else { Vec::new() };
+            if module.machine.target == Target::Gfx1250 && !msb::resolve(&mut steps, &blocks, violations) {
+                blocks.clear();
+            }
+            routines.push(Routine { kernel, blocks });
+        }
+        let is_flat = module.machine.facts().architected_flat_scratch
+            || steps.iter().any(|step| step.opcode().space() == Some(Space::Scratch));
+        let stack_scale = if is_flat { 1 } else { module.machine.lanes().into() };
+        Self { module, machine: module.machine, stack_scale, steps, routines }
+    }
+
+    pub fn line(&self, inst: usize) -> u32 {
+        self.module.insts[inst].line
+    }
+
+    pub fn mnemonic(&self, inst: usize) -> &'static str {
+        let step = &self.steps[inst];
+        if step.opcode() == Opcode::Probe { "the probe" } else { step.info.mnemonic(self.machine.target) }
+    }
+}
+
+/// Reports an operand that cannot be encoded, and says whether the instruction can be analysed.
+fn check_encoding(module: &Module, index: usize, violations: &mut Vec<Violation>) -> bool {
+    let inst = &module.insts[index];
+    if inst.opcode == Opcode::Unknown {
+        return false;
+    }
+    let Err(error) = inst.check(module.machine) else { return true };
+    let is_misaligned = matches!(error, InvalidInst::Misaligned(..));
+    let kind = if is_misaligned { Kind::Resource } else { Kind::InvalidCode };
+    let message = format!("{}: {error}", inst.opcode.mnemonic(module.machine.target));
+    violations.push(Violation::new(kind, inst.line, message));
+    is_misaligned
+}
