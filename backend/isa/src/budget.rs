@@ -96,7 +96,7 @@ impl Request {
             (fewest_vector_registers(machine, max_waves), vector_registers_for(machine, min_waves));
         let scale = if machine.facts().agprs == Agprs::Unified { 2 } else { 1 };
         match self.num_vgpr.map(|count| count.saturating_mul(scale)) {
-            Some(count @ 1..) if llvm_major >= 22 => count.max(least).min(most),
+            Some(count @ 1..) if llvm_major >= 21 => count.max(least).min(most),
             Some(count @ 1..) if (least..=most).contains(&count) => count,
             _ => most,
         }
@@ -160,3 +160,6 @@ fn best_occupancy(machine: Machine, (min_size, max_size): (u32, u32)) -> u32 {
 fn round_down(count: u32, granule: u32) -> u32 {
     count / granule * granule
 }
+
+#[cfg(test)]
+mod tests;

@@ -146,7 +146,9 @@ fn split(total: u32, (min, max): (u32, Option<u32>)) -> (u32, u32) {
 struct Needs {
     /// AGPRs without which it cannot be compiled.
     agprs: u32,
-    /// AGPRs that its attribute, clobbers or pins ask for.
+    /// AGPRs that its asm clobbers, which count against it whatever its budget is.
+    clobbered_agprs: u32,
+    /// AGPRs that its attribute or pins ask for.
     wanted_agprs: u32,
     /// An estimate of the VGPRs that it cannot do without.
     vgprs: u32,
@@ -161,7 +163,12 @@ impl Needs {
         for (inst, call) in function.calls() {
             let demand = agpr_demand(module, function, inst, machine.target);
             let vgprs = vgpr_estimate(module, function, inst, call);
-            needs = needs.merge(Self { agprs: demand.operands, wanted_agprs: demand.with_clobbers, vgprs });
+            needs = needs.merge(Self {
+                agprs: demand.operands,
+                clobbered_agprs: demand.with_clobbers,
+                wanted_agprs: 0,
+                vgprs,
+            });
         }
         if let Some((min, _)) = request(function).agpr_alloc {
             needs.wanted_agprs = min.min(AGPRS).next_multiple_of(4);
@@ -178,6 +185,7 @@ impl Needs {
     fn merge(self, other: Self) -> Self {
         Self {
             agprs: self.agprs.max(other.agprs),
+            clobbered_agprs: self.clobbered_agprs.max(other.clobbered_agprs),
             wanted_agprs: self.wanted_agprs.max(other.wanted_agprs),
             vgprs: self.vgprs.max(other.vgprs),
         }
@@ -247,16 +255,16 @@ impl Limits {
             Agprs::None => Self { agprs: 0, ..limits },
             Agprs::Separate => limits,
             Agprs::Unified => {
-                let room = needs
-                    .wanted_agprs
-                    .min(total.saturating_sub(needs.vgprs.next_multiple_of(4)))
-                    .max(needs.agprs);
+                let clobbered = Some(needs.clobbered_agprs).filter(|agprs| agprs + SPARE_VGPRS <= total);
+                let fewest = needs.agprs.max(clobbered.unwrap_or(0));
+                let spare = total.saturating_sub(needs.vgprs.next_multiple_of(4));
+                let room = needs.wanted_agprs.min(spare).max(fewest);
                 let stated = request
                     .agpr_alloc
                     .filter(|(_, max)| max.is_some())
                     .map_or(256, |alloc| split(total, alloc).0);
                 let agprs = room.max(total.saturating_sub(256));
-                Self { vgprs: beside(room).min(stated), agprs, most_vgprs: beside(needs.agprs), ..limits }
+                Self { vgprs: beside(room).min(stated), agprs, most_vgprs: beside(fewest), ..limits }
             }
         };
         // Only a caller's budget is binding on a callee that does not fit its own.
