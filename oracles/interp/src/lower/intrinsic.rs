@@ -104,6 +104,7 @@ impl<'m> Lowerer<'m> {
             true => &[
                 Self::wave_intrinsic,
                 Self::lane_intrinsic,
+                Self::small_float_intrinsic,
                 Self::alu_intrinsic,
                 Self::buffer_intrinsic,
                 Self::inert_intrinsic,

@@ -13,6 +13,7 @@ mod intrinsic;
 mod lanes;
 mod matrix;
 mod memory;
+mod small;
 mod types;
 mod vector;
 

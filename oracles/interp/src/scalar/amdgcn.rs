@@ -120,6 +120,7 @@ fn float_intrinsic(name: &str) -> Option<Function> {
         "cvt.pk.f32.bf8" => |o| widen_byte_floats(o, true),
         "cvt.pk.fp8.f32" => |o| narrow_to_byte_floats(o, false),
         "cvt.pk.bf8.f32" => |o| narrow_to_byte_floats(o, true),
+        "trig.preop" => two_over_pi,
         "cubeid" => |o| cube(o, |face, _| face as f64),
         "cubesc" => |o| cube(o, |face, [x, _, z]| [-z, z, x, x, x, -x][face]),
         "cubetc" => |o| cube(o, |face, [_, y, z]| [-y, -y, z, -z, -y, -y][face]),
@@ -232,6 +233,18 @@ fn narrow_to_byte_floats(o: &Operands, is_bf8: bool) -> Value {
         unsigned(bits.into()).with_open(if format.is_nan(bits) { 0xff } else { 0 })
     };
     unsigned(o.u(2) & !(0xffff << at)).with_field(at, byte(0)).with_field(at + 8, byte(1))
+}
+
+/// The 53 places of 2/pi that the second operand numbers, counted from the first that matter to
+/// reducing the first operand.
+fn two_over_pi(o: &Operands) -> Value {
+    let exponent = o.part(0, 1, 52) as u32 & 0x7ff;
+    let skipped = 53 * (o.u(1) as u32 % 32) + exponent.saturating_sub(1077);
+    let power = i128::from(exponent >= 1968) * 128 - 53 - i128::from(skipped);
+    let places = wavecheck_numerics::places_of_two_over_pi(skipped);
+    // A denormal result is cut, not rounded.
+    let lost = (-1074 - power).clamp(0, 63);
+    o.round(crate::format::scale((places >> lost << lost) as f64, power))
 }
 
 fn normalised(x: f64, least: f64, scale: f64) -> i128 {

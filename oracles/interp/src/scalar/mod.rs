@@ -8,6 +8,7 @@ pub(crate) mod float;
 pub(crate) mod int;
 mod open;
 pub(crate) mod pointer;
+pub(crate) mod small;
 
 use crate::format::Format;
 use crate::value::{Scalar, Value, signed};
@@ -45,6 +46,8 @@ bitflags::bitflags! {
 
         /// 8-bit floats are the FNUZ formats rather than the OCP ones.
         const FNUZ = 1 << 17;
+        /// MODE may make a result that overflows the largest finite value.
+        const SATURATE = 1 << 18;
 
         const UNEQUAL = Self::LESS.bits() | Self::GREATER.bits();
         const FAST_MATH = Self::NNAN.bits() | Self::NINF.bits() | Self::NSZ.bits();
