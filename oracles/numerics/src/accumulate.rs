@@ -154,7 +154,8 @@ impl Adder {
         }
         let flushes = mode.flush_f32 && matches!(self.target, Target::Gfx908 | Target::Gfx90a);
         let apply_mode = |value: f64| if flushes { flush(value) } else { value };
-        apply_mode((a.value as f32).mul_add(b.value as f32, apply_mode(c) as f32).into())
+        let sum = apply_mode((a.value as f32).mul_add(b.value as f32, apply_mode(c) as f32).into());
+        if (a.value * b.value + c).is_finite() { self.saturated(sum, mode) } else { sum }
     }
 
     /// On gfx942 a product beyond the range of f32 is infinite.
@@ -162,6 +163,13 @@ impl Adder {
     fn overflowed(&self, product: f64) -> f64 {
         let overflows = self.model == Model::Truncating && product.abs() >= power_of_two(128);
         if overflows { product * f64::INFINITY } else { product }
+    }
+
+    /// On gfx942 and gfx950, `FP16_OVFL` applies to f32 results.
+    #[inline]
+    fn saturated(&self, single: f64, mode: ProductMode) -> f64 {
+        let saturates = mode.saturate && matches!(self.target, Target::Gfx942 | Target::Gfx950);
+        if saturates { single.clamp(f32::MIN.into(), f32::MAX.into()) } else { single }
     }
 
     fn not_finite(&self, rough: f64, terms: &[Term]) -> f64 {
@@ -175,7 +183,7 @@ impl Adder {
     fn round(&self, sum: f64, mode: ProductMode) -> f64 {
         let single = if self.model == Model::OnesComplement { flush(sum) } else { f64::from(sum as f32) };
         if self.result == Format::F32 {
-            return single;
+            return self.saturated(single, mode);
         }
         if self.result == Format::BF16 && self.model != Model::Unknown {
             return Format::BF16.decode(Format::F32.encode(single) >> 16);

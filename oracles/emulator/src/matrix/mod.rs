@@ -2,7 +2,7 @@
 
 use wavecheck_isa::matrix::{Element, Family, MatrixOp, Role};
 use wavecheck_isa::{Inst, Machine, Opcode, Operand, RegFile};
-use wavecheck_numerics::{Format, Product, ProductMode, Refusal};
+use wavecheck_numerics::{Product, ProductMode, Refusal};
 
 use crate::alu::WholeWave;
 use crate::vreg::{LANES, Row, Vreg};
@@ -22,7 +22,7 @@ pub(crate) fn whole(inst: &Inst, machine: Machine) -> Option<Result<WholeWave, R
             .sources()
             .iter()
             .zip(inst.sources())
-            .map(|(&role, &source)| Feed::new(op, role, source, inst))
+            .map(|(&role, &source)| Feed::new(op, role, source))
             .collect(),
     };
     let mut whole = WholeWave::new(move |mode, sources, result| {
@@ -47,7 +47,7 @@ enum Feed {
 const EVERY_BYTE: u32 = 0x0101_0101;
 
 impl Feed {
-    fn new(op: &MatrixOp, role: Role, source: Operand, inst: &Inst) -> Self {
+    fn new(op: &MatrixOp, role: Role, source: Operand) -> Self {
         let is_scale = matches!(role, Role::ScaleA | Role::ScaleB);
         let bits = match source {
             Operand::Imm(bits) => bits as u64,
@@ -61,10 +61,7 @@ impl Feed {
             (false, _) => low,
             // The constant is a float, of which only the exponent is used.
             (true, Family::Mfma) => (low >> 23 & 0xff) * EVERY_BYTE,
-            (true, Family::Wmma) if bits == 0 => {
-                let format = inst.mods.matrix.scale_format[usize::from(role == Role::ScaleB)];
-                Format::SCALES[usize::from(format)].one() as u32 * EVERY_BYTE
-            }
+            (true, Family::Wmma) if bits == 0 => 0x7f * EVERY_BYTE,
             (true, Family::Wmma) => (low & 0xff) * EVERY_BYTE,
         };
         Self::Constant([repeated; 2])

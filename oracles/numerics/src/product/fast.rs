@@ -105,7 +105,8 @@ impl Product {
     /// Adds C, and tells whether the order of saturating additions cannot have mattered.
     #[inline(always)]
     fn write_integers(&self, mode: ProductMode, space: &mut Workspace) -> bool {
-        let saturates = self.clamp || (mode.saturate && self.op.target == Target::Gfx1250);
+        let saturates = self.clamp
+            || (mode.saturate && matches!(self.op.target, Target::Gfx942 | Target::Gfx950 | Target::Gfx1250));
         let [_, _, c, d, ..] = &mut space.registers;
         let mut largest = 0;
         for ((d, c), sums) in d.iter_mut().zip(c).zip(space.singles[2][..self.d.len()].chunks(self.lanes)) {

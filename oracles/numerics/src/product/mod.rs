@@ -24,7 +24,7 @@ pub type Register = [u32; 64];
 pub struct ProductMode {
     /// Subnormal f32 inputs count as zero.
     pub flush_f32: bool,
-    /// `FP16_OVFL`: an overflowing 16-bit result is the largest finite value.
+    /// `FP16_OVFL`: a result that overflows is the largest value. Which types obey depends on the target.
     pub saturate: bool,
 }
 

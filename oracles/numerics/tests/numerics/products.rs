@@ -9,13 +9,19 @@ use wavecheck_numerics::{Caveat, Format, Layout, Place, Product, ProductMode, Re
 struct Bench {
     op: &'static MatrixOp,
     modifiers: Modifiers,
+    mode: ProductMode,
     operands: Box<[[Register; 32]; 7]>,
 }
 
 impl Bench {
     fn new(target: Target, mnemonic: &str) -> Self {
         let op = MatrixOp::find(target, mnemonic).unwrap();
-        Self { op, modifiers: Modifiers::default(), operands: Box::new([[[0; 64]; 32]; 7]) }
+        Self {
+            op,
+            modifiers: Modifiers::default(),
+            mode: ProductMode::default(),
+            operands: Box::new([[[0; 64]; 32]; 7]),
+        }
     }
 
     fn product(&self) -> Result<Product, Refusal> {
@@ -44,7 +50,7 @@ impl Bench {
     fn run(&self) -> (u32, Option<Caveat>) {
         let mut d = [[0; 64]; 32];
         let read = |role, i: usize, out: &mut Register| *out = self.operands[role as usize][i];
-        let caveat = self.product().unwrap().run(ProductMode::default(), read, |i, new| d[i] = *new);
+        let caveat = self.product().unwrap().run(self.mode, read, |i, new| d[i] = *new);
         (self.get(&d, 0, 0), caveat)
     }
 
@@ -142,6 +148,25 @@ fn integers_wrap_unless_clamped() {
     assert_eq!(bench.run(), (0x7fff_ffff, Some(Caveat::UnverifiedArithmetic)));
     bench.modifiers.neg_lo[0] = true;
     assert_eq!(bench.run().0, 0x7fff_fffd);
+}
+
+#[test]
+fn mode_flushes_f32_factors_and_saturates_overflow() {
+    let results = |target, a: f32, b: f32, mode| {
+        let mut bench = Bench::new(target, "v_mfma_f32_16x16x4f32");
+        bench.set(Role::A, 0, 0, a.to_bits().into());
+        bench.set(Role::B, 0, 0, b.to_bits().into());
+        [ProductMode::default(), mode].map(|mode| {
+            bench.mode = mode;
+            f32::from_bits(bench.run().0)
+        })
+    };
+    let flushing = ProductMode { flush_f32: true, saturate: false };
+    let saturating = ProductMode { flush_f32: false, saturate: true };
+    assert_eq!(results(Gfx942, 1e-40, 1.0, flushing), [1e-40, 0.0]);
+    assert_eq!(results(Gfx942, 1e30, -1e30, saturating), [f32::NEG_INFINITY, f32::MIN]);
+    assert_eq!(results(Gfx942, f32::INFINITY, 1.0, saturating), [f32::INFINITY; 2]);
+    assert_eq!(results(Gfx90a, 1e30, 1e30, saturating), [f32::INFINITY; 2]);
 }
 
 #[test]
