@@ -6,7 +6,8 @@ use crate::encoding::{inline_float, narrow};
 use crate::matrix::{self, Family};
 use crate::{
     Atomic, AtomicOp, Control, Dpp, DppControl, Encoding, Exprs, Flags, Generation, Inst, LdsCopy, Machine,
-    Mem, Omod, Opcode, Operand, Reg, RegFile, Role, Sdwa, Source, Space, Target, Traits, Ty, VInt, Waits,
+    Mem, Omod, Opcode, Operand, Reg, RegFile, Role, Sdwa, Source, Space, Target, Traits, Ty, Unit, VInt,
+    Waits,
 };
 
 pub(crate) const SELECT_NAMES: [&str; 7] =
@@ -110,7 +111,7 @@ impl Printer<'_, '_> {
         for counter in Waits::COMBINED {
             let unlimited = (waits == Waits::default()).then(|| counter.limit(self.target));
             if let Some(count) = waits.get(counter).or(unlimited) {
-                write!(self.f, " {}({count})", counter.name(self.target))?;
+                write!(self.f, " {}({count})", counter.name(self.target.min(Target::Gfx1100)))?;
             }
         }
         Ok(())
@@ -211,6 +212,8 @@ impl Printer<'_, '_> {
     fn constant(&mut self, value: i64, ty: Ty) -> fmt::Result {
         let splats = self.inst.splats_inline_floats(self.target) && matches!(ty, Ty::PkF16 | Ty::PkBf16);
         let float = match splats {
+            // The assembler reads a float here as the low half alone, although it prints both so.
+            true if self.inst.info().unit == Unit::Valu => None,
             true => inline_float(value & 0xffff, ty).filter(|_| value as u16 == (value >> 16) as u16),
             false => inline_float(value, ty),
         };

@@ -358,7 +358,7 @@ fn add_atomic(table: &mut Table, atomic: Atomic, pattern: &str, targets: TargetS
         };
         let targets = match (returns, space, op) {
             (false, Space::Lds, AtomicOp::Swap) => continue,
-            (false, Space::Global | Space::Buffer, AtomicOp::SubClamp) => targets.without(G1100),
+
             (true, Space::Global | Space::Buffer, AtomicOp::Add) if ty.is_float() => {
                 targets.intersection(G90A_950.union(G11UP))
             }

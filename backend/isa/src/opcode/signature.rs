@@ -11,8 +11,8 @@
 //! optionally, the generations that have that encoding.
 
 use super::table::{ALL, G9, G11UP, G12UP, OpcodeInfo, Unit};
-use crate::Wave;
 use crate::wait::Counter;
+use crate::{Target, TargetSet, Wave};
 
 /// One explicit operand of an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -260,8 +260,9 @@ fn operand(word: &str, is_output: bool, unit: Unit) -> OperandSpec {
 fn apply_trait(row: &mut OpcodeInfo, word: &str) {
     match word {
         "e32" => row.short_encoding = ALL,
+        "e32:908" => row.short_encoding = TargetSet::of(&[Target::Gfx908]),
         "e32:9" => row.short_encoding = G9,
-        "e32:11" => row.short_encoding = G11UP,
+        "e32:11" => row.short_encoding = row.short_encoding.union(G11UP),
         "e32:12" => row.short_encoding = G12UP,
         "load" => row.counters.push(Counter::Load),
         "store" => row.counters.push(Counter::Store),

@@ -18,7 +18,7 @@ family! {
     MadakF32 G908_90A "v_madak_f32" "f32 = f32 v:f32 k:f32; e32";
     MadmkF32 G908_90A "v_madmk_f32" "f32 = f32 k:f32 v:f32; e32";
     MadLegacyF32 G908_90A "v_mad_legacy_f32" "f32 = f32 f32 f32";
-    MulLegacyF32 ALL "v_mul_legacy_f32 11:v_mul_dx9_zero_f32" "f32 = f32 f32; e32:11 dual";
+    MulLegacyF32 ALL "v_mul_legacy_f32 11:v_mul_dx9_zero_f32" "f32 = f32 f32; e32:908 e32:11 dual";
     FmaLegacyF32 G11UP "v_fma_legacy_f32 11:v_fma_dx9_zero_f32" "f32 = f32 f32 f32";
     FmacLegacyF32 G1100 "v_fmac_legacy_f32 11:v_fmac_dx9_zero_f32" "+f32 = f32 f32; e32";
     MullitF32 G11UP "v_mullit_f32" "f32 = f32 f32 f32";

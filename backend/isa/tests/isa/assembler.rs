@@ -18,8 +18,10 @@ pub struct Encoded {
 /// Assembles one instruction per line, giving `None` for each that is refused.
 pub fn assemble(machine: Machine, lines: &[String]) -> Vec<Option<Encoded>> {
     let wave = if machine.wave == Wave::W64 { "-mattr=+wavefrontsize64" } else { "-mattr=+wavefrontsize32" };
+    let has_halves = lines.iter().any(|line| line.contains(".h,") || line.contains(".l,"));
     let mut child = Command::new(TOOL)
         .args(["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={}", machine.target), wave, "-show-encoding"])
+        .args(has_halves.then_some("-mattr=+real-true16"))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
