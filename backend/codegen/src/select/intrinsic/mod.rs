@@ -20,7 +20,7 @@ use crate::mir::{Bank, Inst, Pin};
 #[rustfmt::skip]
 const HINTS: &[&str] = &[
     "assume", "dbg.", "donothing", "experimental.convergence.", "experimental.noalias.", "invariant.",
-    "lifetime.", "prefetch", "sideeffect", "var.annotation",
+    "fake.use", "lifetime.", "prefetch", "sideeffect", "var.annotation",
     "amdgcn.iglp.opt", "amdgcn.sched.", "amdgcn.unreachable", "amdgcn.wave.barrier",
 ];
 

@@ -1,0 +1,10 @@
+//! The back end as a whole: its output is run, verified, assembled and compared with LLVM's.
+
+mod asm;
+mod calls;
+mod control_flow;
+mod dispatch;
+mod generated;
+mod memory;
+mod operations;
+mod support;
