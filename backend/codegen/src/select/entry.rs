@@ -67,7 +67,7 @@ impl Selector<'_> {
     fn enter_kernel(&mut self, sgpr_budget: u16) -> Result<()> {
         let (function, types) = (self.function, &self.module.types);
         let layout = finish::argument_layout(self.module, function);
-        let size = |param: &ir::Param| types.store_size(param.attrs.ty("byref").unwrap_or(param.ty)) as u32;
+        let size = |param: &ir::Param| types.alloc_size(param.attrs.ty("byref").unwrap_or(param.ty)) as u32;
         let ends: Vec<u32> = function
             .params
             .iter()

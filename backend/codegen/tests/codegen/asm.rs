@@ -30,7 +30,8 @@ fn bad_constraints_are_named() {
         (Gfx942, "i32", "=q", "", "`=q` is not a register constraint"),
     ];
     for (target, ty, constraints, args, message) in cases {
-        let error = compile(&kernel(&format!("%r = call {ty} asm \"\", \"{constraints}\"({args})")), target).unwrap_err();
+        let error = compile(&kernel(&format!("%r = call {ty} asm \"\", \"{constraints}\"({args})")), target)
+            .unwrap_err();
         assert_eq!((error.kind, error.line), (ErrorKind::InvalidConstraint, Some(9)), "{error}");
         assert!(error.message.starts_with(message), "{error}");
     }
@@ -45,7 +46,8 @@ fn tuples_need_alignment_only_where_the_target_does() {
 #[test]
 fn high_vgprs_can_be_named_on_request() {
     let options = Options { high_vgprs: true, ..Options::new(Gfx1250.into()) };
-    let ir = kernel("%r = call i64 asm \"; asm $0\", \"={v[300:301]}\"()\nstore i64 %r, ptr addrspace(1) %to");
+    let ir =
+        kernel("%r = call i64 asm \"; asm $0\", \"={v[300:301]}\"()\nstore i64 %r, ptr addrspace(1) %to");
     let ir = ir.replace("i32 %n)", "i32 %n) \"amdgpu-flat-work-group-size\"=\"32,32\"");
     assert!(compile_with(&ir, &options).unwrap().contains("; asm v[300:301]"));
     let error = compile_with(&ir, &Options { high_vgprs: true, ..Options::new(Gfx942.into()) }).unwrap_err();
@@ -55,7 +57,10 @@ fn high_vgprs_can_be_named_on_request() {
 #[test]
 fn immediates_are_spelled_as_llvm_spells_them() {
     let statement = "call void asm \"; asm $0 $1 $2 $3 ${1:c} ${1:n} $$\", \"I,n,A,si\"(i32 -5, i32 1000, float 1.0, i16 -200)";
-    assert_eq!(expansion(statement, &Options::new(Gfx942.into())), "-5 0x3e8 0x3f800000 0xffffffffffffff38 1000 -1000 $");
+    assert_eq!(
+        expansion(statement, &Options::new(Gfx942.into())),
+        "-5 0x3e8 0x3f800000 0xffffffffffffff38 1000 -1000 $"
+    );
 }
 
 #[test]

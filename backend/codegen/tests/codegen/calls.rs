@@ -59,10 +59,16 @@ fn our_kernel_can_call_a_function_that_llvm_compiled() {
         let ours = compile(&ir, machine).unwrap();
         let theirs = llvm("llc-22", &[&format!("-mtriple={HSA}")], machine, CALLEE).unwrap();
         let mixed = ours.replace(body(&ours, "f"), body(&theirs, "f"));
-        let overrides = Overrides { target: Some(machine.target), wave: Some(machine.wave), ..Overrides::default() };
+        let overrides =
+            Overrides { target: Some(machine.target), wave: Some(machine.wave), ..Overrides::default() };
         let subject = Subject::new(&ir, overrides).unwrap();
         let judgement = Judge::new(&subject).unwrap().judge_assembly("mixed", &mixed).unwrap();
-        assert!(judgement.findings.is_empty() && judgement.doubts.is_empty(), "{:?}{:?}\n{mixed}", judgement.findings, judgement.doubts);
+        assert!(
+            judgement.findings.is_empty() && judgement.doubts.is_empty(),
+            "{:?}{:?}\n{mixed}",
+            judgement.findings,
+            judgement.doubts
+        );
     }
 }
 
@@ -126,7 +132,8 @@ fn large_frames() {
         clobbers.join(",")
     );
     let callee = format!("define i32 @f(i32 %x, i32 %y) noinline #0 {{\n{body}\nret i32 %sum\n}}");
-    let call = kernel(&format!("{body}\n%r = call i32 @f(i32 %sum, i32 %x)\nstore i32 %r, ptr addrspace(1) %to"));
+    let call =
+        kernel(&format!("{body}\n%r = call i32 @f(i32 %sum, i32 %x)\nstore i32 %r, ptr addrspace(1) %to"));
     let limits = "attributes #0 = {\"amdgpu-num-vgpr\"=\"64\" \"amdgpu-waves-per-eu\"=\"8\" \"amdgpu-agpr-alloc\"=\"0\"}";
     assert_clean_everywhere(&format!("{callee}\n{}\n{limits}", call.replace("i32 %n)", "i32 %n) #0")));
 }
@@ -152,7 +159,8 @@ fn functions_and_kernels_agree_on_lds() {
 
 #[test]
 fn asm_in_a_kernel_may_take_the_registers_of_the_stack_buffer() {
-    let callee = "define i32 @f(<32 x i32> %v) noinline {\n%r = extractelement <32 x i32> %v, i32 31\nret i32 %r\n}";
+    let callee =
+        "define i32 @f(<32 x i32> %v) noinline {\n%r = extractelement <32 x i32> %v, i32 31\nret i32 %r\n}";
     let call = "%u = call i32 asm sideeffect \"s_mov_b32 $0, 9\", \"={s1},~{s0},~{s2}\"()
         %v = insertelement <32 x i32> zeroinitializer, i32 %u, i32 31
         %r = call i32 @f(<32 x i32> %v)

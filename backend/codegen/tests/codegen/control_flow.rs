@@ -67,15 +67,21 @@ fn lanes_may_end_in_unreachable_blocks_or_never() {
 /// on one of them until its fuel runs out.
 fn random_graph(rng: &mut fastrand::Rng) -> String {
     let count = rng.usize(1..10);
-    let successors: Vec<Vec<usize>> = (0..count).map(|_| (0..rng.usize(1..4)).map(|_| rng.usize(0..=count)).collect()).collect();
+    let successors: Vec<Vec<usize>> =
+        (0..count).map(|_| (0..rng.usize(1..4)).map(|_| rng.usize(0..=count)).collect()).collect();
     let mut text = String::from("br label %b0\n");
     for block in 0..=count {
         writeln!(text, "b{block}:").unwrap();
-        for (name, ty, first) in [("u", "i32", "%n"), ("d", "i32", "%x"), ("f", "i32", "0"), ("p", "i1", "false")] {
-            let edges = (0..count).flat_map(|from| successors[from].iter().filter(move |&&to| to == block).map(move |_| from));
+        for (name, ty, first) in
+            [("u", "i32", "%n"), ("d", "i32", "%x"), ("f", "i32", "0"), ("p", "i1", "false")]
+        {
+            let edges = (0..count)
+                .flat_map(|from| successors[from].iter().filter(move |&&to| to == block).map(move |_| from));
             let inputs = edges.map(|from| format!("[%{name}{from}.next, %c{from}]"));
-            let tired = (0..count).filter(|_| block == count).map(|from| format!("[%{name}{from}.next, %b{from}]"));
-            let inputs: Vec<_> = inputs.chain(tired).chain((block == 0).then(|| format!("[{first}, %entry]"))).collect();
+            let tired =
+                (0..count).filter(|_| block == count).map(|from| format!("[%{name}{from}.next, %b{from}]"));
+            let inputs: Vec<_> =
+                inputs.chain(tired).chain((block == 0).then(|| format!("[{first}, %entry]"))).collect();
             match inputs.is_empty() {
                 true => writeln!(text, "%{name}{block} = freeze {ty} {first}"),
                 false => writeln!(text, "%{name}{block} = phi {ty} {}", inputs.join(", ")),
@@ -83,7 +89,8 @@ fn random_graph(rng: &mut fastrand::Rng) -> String {
             .unwrap();
         }
         let Some(targets) = successors.get(block) else { break };
-        let cases: String = targets[1..].iter().enumerate().map(|(case, to)| format!("i32 {case}, label %b{to} ")).collect();
+        let cases: String =
+            targets[1..].iter().enumerate().map(|(case, to)| format!("i32 {case}, label %b{to} ")).collect();
         let step = format!(
             "%u#.mixed = mul i32 %u#, 1664525\n%u#.next = add i32 %u#.mixed, {}
              %d#.mixed = mul i32 %d#, 22695477\n%d#.salt = select i1 %p#, i32 %u#, i32 %y
@@ -96,7 +103,8 @@ fn random_graph(rng: &mut fastrand::Rng) -> String {
         );
         text += &step.replace('#', &block.to_string());
     }
-    let end = "%e = select i1 %p#, i32 %u#, i32 %f#\n%r = xor i32 %e, %d#\nstore i32 %r, ptr addrspace(1) %to";
+    let end =
+        "%e = select i1 %p#, i32 %u#, i32 %f#\n%r = xor i32 %e, %d#\nstore i32 %r, ptr addrspace(1) %to";
     kernel(&(text + &end.replace('#', &count.to_string())))
 }
 

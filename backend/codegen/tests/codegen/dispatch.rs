@@ -9,8 +9,12 @@ use wavecheck_testkit::{cases, has_tools};
 use crate::support::{HSA, assert_assembles, compile, llvm};
 
 const PAL: &str = "amdgcn--amdpal";
+/// Keys among the registers of PAL metadata.
+const PS_INPUT_ENA: &str = "0xa1b3";
+const PS_INPUT_ADDR: &str = "0xa1b4";
 const STAGES: [&str; 7] = ["cs", "ps", "vs", "gs", "hs", "es", "ls"];
-const TYPES: [&str; 9] = ["i32", "float", "i64", "half", "<2 x float>", "<3 x i32>", "<3 x i16>", "<4 x i32>", "ptr addrspace(4)"];
+const TYPES: [&str; 9] =
+    ["i32", "float", "i64", "half", "<2 x float>", "<3 x i32>", "<3 x i16>", "<4 x i32>", "ptr addrspace(4)"];
 
 fn machines() -> impl Iterator<Item = Machine> {
     Machine::all().collect::<Vec<_>>().into_iter().cycle()
@@ -23,7 +27,9 @@ fn shader(rng: &mut Rng) -> String {
         let (ty, inreg) = (TYPES[rng.usize(..TYPES.len())], index < 8 && rng.u8(..3) == 0);
         params.push(format!("{ty} {} %a{index}", if inreg { "inreg" } else { "" }));
         if rng.u8(..4) == 0 {
-            uses += &format!("%unused{index} = freeze {ty} %a{index}\ncall void (...) @llvm.fake.use({ty} %unused{index})\n");
+            uses += &format!(
+                "%unused{index} = freeze {ty} %a{index}\ncall void (...) @llvm.fake.use({ty} %unused{index})\n"
+            );
         }
     }
     let initial = if rng.bool() { rng.u16(..) & rng.u16(..) } else { 0 };
@@ -48,7 +54,9 @@ fn shaders_count_their_arguments_as_llvm_does() {
     for (seed, machine) in (0..cases(40)).zip(machines()) {
         let ir = shader(&mut Rng::with_seed(seed));
         let (ours, theirs) = (compile(&ir, machine).unwrap(), llvm("llc-22", &[], machine, &ir).unwrap());
-        let counts = |assembly: &str| [".sgpr_count", ".vgpr_count", "SPI_PS_INPUT_ENA", "SPI_PS_INPUT_ADDR"].map(|key| field(assembly, key));
+        let counts = |assembly: &str| {
+            [".sgpr_count", ".vgpr_count", PS_INPUT_ENA, PS_INPUT_ADDR].map(|key| field(assembly, key))
+        };
         assert_eq!(counts(&ours), counts(&theirs), "on {machine}\n{ir}\n{ours}\n{theirs}");
         assert_assembles(&ours, machine, PAL);
     }
@@ -62,14 +70,29 @@ fn kernels_preload_the_arguments_that_llvm_does() {
     for (seed, machine) in (0..cases(30)).zip(machines().filter(|machine| machine.facts().kernarg_preload)) {
         let rng = &mut Rng::with_seed(seed);
         let preloaded = rng.usize(1..12);
-        let param = |index| format!("{} {} %a{index}", TYPES[rng.usize(..TYPES.len())], if index < preloaded { "inreg" } else { "" });
+        let param = |index| {
+            format!(
+                "{} {} %a{index}",
+                TYPES[rng.usize(..TYPES.len())],
+                if index < preloaded { "inreg" } else { "" }
+            )
+        };
         let params: Vec<_> = (0..12).map(param).collect();
-        let absent = ["dispatch-ptr", "queue-ptr", "dispatch-id", "flat-scratch-init"].into_iter().filter(|_| rng.bool());
+        let absent = ["dispatch-ptr", "queue-ptr", "dispatch-id", "flat-scratch-init"]
+            .into_iter()
+            .filter(|_| rng.bool());
         let attrs: String = absent.map(|input| format!("\"amdgpu-no-{input}\" ")).collect();
-        let ir = format!("target triple = \"{HSA}\"\ndefine amdgpu_kernel void @k({}) {attrs}{{\nret void\n}}", params.join(", "));
+        let ir = format!(
+            "target triple = \"{HSA}\"\ndefine amdgpu_kernel void @k({}) {attrs}{{\nret void\n}}",
+            params.join(", ")
+        );
         let counts = |assembly: &str| {
             let descriptor = &isa::parse(assembly, None).unwrap().kernels[0].descriptor;
-            (descriptor.user_sgpr_count, descriptor.user_sgpr_kernarg_preload_length, field(assembly, ".sgpr_count"))
+            (
+                descriptor.user_sgpr_count,
+                descriptor.user_sgpr_kernarg_preload_length,
+                field(assembly, ".sgpr_count"),
+            )
         };
         let (ours, theirs) = (compile(&ir, machine).unwrap(), llvm("llc-22", &[], machine, &ir).unwrap());
         assert_eq!(counts(&ours), counts(&theirs), "on {machine}\n{ir}\n{ours}\n{theirs}");
@@ -89,7 +112,9 @@ fn the_minimum_applies_to_architectural_vgprs() {
 
 #[test]
 fn shaders_have_stacks_and_results() {
-    for (stage, machine) in ["cs", "gs", "ps"].into_iter().flat_map(|stage| Machine::all().map(move |machine| (stage, machine))) {
+    for (stage, machine) in
+        ["cs", "gs", "ps"].into_iter().flat_map(|stage| Machine::all().map(move |machine| (stage, machine)))
+    {
         let ir = format!(
             "target triple = \"{PAL}\"
             define amdgpu_{stage} {{i32, float}} @main(i32 inreg %table, i32 inreg %u, float %v) {{

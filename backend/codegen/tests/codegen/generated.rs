@@ -20,7 +20,8 @@ fn fitting_cases() -> impl Iterator<Item = Case> {
 #[test]
 fn are_clean() {
     let count = cases(500) as usize;
-    let undecided = all_cases().take(count).filter(|case| !judge(&Subject::from_case(case)).doubts.is_empty()).count();
+    let undecided =
+        all_cases().take(count).filter(|case| !judge(&Subject::from_case(case)).doubts.is_empty()).count();
     assert!(undecided * 100 <= count, "{undecided} of {count} cases are inconclusive");
 }
 
@@ -34,7 +35,12 @@ fn assemble() {
 #[test]
 fn that_are_invalid_get_a_diagnostic() {
     for case in all_cases().filter(|case| case.expectation == Expectation::Invalid).take(10) {
-        assert_eq!(compile(&case.ir, case.machine).unwrap_err().kind, ErrorKind::InvalidConstraint, "{}", case.ir);
+        assert_eq!(
+            compile(&case.ir, case.machine).unwrap_err().kind,
+            ErrorKind::InvalidConstraint,
+            "{}",
+            case.ir
+        );
     }
 }
 
@@ -56,7 +62,11 @@ fn use_about_as_many_vgprs_as_llvm() {
         Some([0, 1].map(|index| (ours[index] / theirs[index]).ln()))
     });
     let logs: Vec<[f64; 2]> = logs.take(cases(40) as usize).collect();
-    let [vgprs, insts] = [0, 1].map(|index| (logs.iter().map(|log| log[index]).sum::<f64>() / logs.len() as f64).exp());
-    println!("{} cases: {vgprs:.3} times the VGPRs of llc-22 -O2, and {insts:.3} times its instructions", logs.len());
+    let [vgprs, insts] =
+        [0, 1].map(|index| (logs.iter().map(|log| log[index]).sum::<f64>() / logs.len() as f64).exp());
+    println!(
+        "{} cases: {vgprs:.3} times the VGPRs of llc-22 -O2, and {insts:.3} times its instructions",
+        logs.len()
+    );
     assert!(vgprs <= 1.25, "{vgprs}");
 }

@@ -10,15 +10,22 @@ const PLACES: [(&str, u32); 6] = [
     ("%p = getelementptr i8, ptr addrspace(1) %to, i32 128", 1),
     ("%p = getelementptr [64 x i8], ptr addrspace(3) @lds, i32 %id", 3),
     ("%p = alloca [64 x i8], align 16, addrspace(5)", 5),
-    ("%q = getelementptr i8, ptr addrspace(1) %to, i32 128\n%p = addrspacecast ptr addrspace(1) %q to ptr", 0),
-    ("%q = getelementptr [64 x i8], ptr addrspace(3) @lds, i32 %id\n%p = addrspacecast ptr addrspace(3) %q to ptr", 0),
+    (
+        "%q = getelementptr i8, ptr addrspace(1) %to, i32 128\n%p = addrspacecast ptr addrspace(1) %q to ptr",
+        0,
+    ),
+    (
+        "%q = getelementptr [64 x i8], ptr addrspace(3) @lds, i32 %id\n%p = addrspacecast ptr addrspace(3) %q to ptr",
+        0,
+    ),
     ("%q = alloca [64 x i8], align 16, addrspace(5)\n%p = addrspacecast ptr addrspace(5) %q to ptr", 0),
 ];
 
 /// Runs statements on `%p`, whose type is `P`, after filling it; then copies it out.
 fn in_each_place(places: &[(&str, u32)], bodies: &[String]) {
     let mut machines = Machine::all().collect::<Vec<_>>().into_iter().cycle();
-    for (body, (place, space)) in bodies.iter().flat_map(|body| places.iter().map(move |place| (body, place))) {
+    for (body, (place, space)) in bodies.iter().flat_map(|body| places.iter().map(move |place| (body, place)))
+    {
         let text = format!(
             "{place}
             call void @llvm.memcpy.p{space}.p1.i32(P align 16 %p, ptr addrspace(1) align 16 %from, i32 64, i1 false)
@@ -34,7 +41,8 @@ fn in_each_place(places: &[(&str, u32)], bodies: &[String]) {
 
 #[test]
 fn accesses_of_any_size_and_alignment() {
-    let types = ["i1", "i24", "<7 x i8>", "<3 x half>", "i64", "<5 x i32>", "{i8, [2 x i16], double}", "<{i8, i32}>"];
+    let types =
+        ["i1", "i24", "<7 x i8>", "<3 x half>", "i64", "<5 x i32>", "{i8, [2 x i16], double}", "<{i8, i32}>"];
     let body = |(ty, align)| {
         format!(
             "%at = getelementptr i8, P %p, i32 {align}
@@ -42,21 +50,29 @@ fn accesses_of_any_size_and_alignment() {
             %w = load {ty}, P %at, align {align}\nstore {ty} %w, ptr addrspace(1) %to"
         )
     };
-    in_each_place(&PLACES, &types.into_iter().flat_map(|ty| [(ty, 1), (ty, 2), (ty, 16)]).map(body).collect::<Vec<_>>());
+    in_each_place(
+        &PLACES,
+        &types.into_iter().flat_map(|ty| [(ty, 1), (ty, 2), (ty, 16)]).map(body).collect::<Vec<_>>(),
+    );
 }
 
 #[test]
 fn atomics_of_any_operation_and_width() {
-    let on_ints = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat".split(' ');
+    let on_ints =
+        "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat".split(' ');
     let on_ints = on_ints.flat_map(|op| ["i8", "i32", "i64"].map(|ty| (op, ty)));
-    let on_floats = ["fadd", "fsub", "fmaximum"].into_iter().flat_map(|op| ["half", "float", "double", "<2 x half>"].map(|ty| (op, ty)));
+    let on_floats = ["fadd", "fsub", "fmaximum"]
+        .into_iter()
+        .flat_map(|op| ["half", "float", "double", "<2 x half>"].map(|ty| (op, ty)));
     let update = |statement: String, ty| {
         format!(
             "%at = getelementptr {ty}, P %p, i32 3\n%source = getelementptr {ty}, ptr addrspace(1) %from, i32 5
             %v = load {ty}, ptr addrspace(1) %source\n{statement}\nstore {ty} %old, ptr addrspace(1) %to"
         )
     };
-    let updates = on_ints.chain(on_floats).map(|(op, ty)| update(format!("%old = atomicrmw {op} P %at, {ty} %v seq_cst"), ty));
+    let updates = on_ints
+        .chain(on_floats)
+        .map(|(op, ty)| update(format!("%old = atomicrmw {op} P %at, {ty} %v seq_cst"), ty));
     let exchanges = ["i16", "i32", "i64"].map(|ty| {
         let statement = "%now = load T, P %at\n%odd = trunc i32 %x to i1\n%guess = select i1 %odd, T %now, T 7
             %pair = cmpxchg P %at, T %guess, T %v syncscope(\"agent\") monotonic acquire\n%old = extractvalue {T, i1} %pair, 0";
@@ -101,7 +117,9 @@ fn globals_and_constant_expressions() {
         call void @llvm.memset.p1.i32(ptr addrspace(1) %to, i8 7, i32 11, i1 false)
         store i32 %r, ptr addrspace(1) %to",
     );
-    assert_clean_everywhere(&format!("@table = addrspace(4) constant [5 x i16] [i16 3, i16 1, i16 4, i16 1, i16 5], align 4\n{ir}"));
+    assert_clean_everywhere(&format!(
+        "@table = addrspace(4) constant [5 x i16] [i16 3, i16 1, i16 4, i16 1, i16 5], align 4\n{ir}"
+    ));
 }
 
 #[test]
@@ -120,14 +138,18 @@ fn kernel_arguments_of_any_alignment() {
 
 #[test]
 fn a_lane_offset_from_a_uniform_base_needs_no_64_bit_arithmetic() {
-    let ir = kernel("%at = getelementptr i8, ptr addrspace(1) %to, i32 40\nstore i32 %x, ptr addrspace(1) %at");
+    let ir =
+        kernel("%at = getelementptr i8, ptr addrspace(1) %to, i32 40\nstore i32 %x, ptr addrspace(1) %at");
     let code = mnemonics(&ir, Target::Gfx90a);
     assert!(!code.iter().any(|name| name.contains("add")), "{code:?}");
 }
 
 #[test]
 fn too_much_lds_or_stack_is_refused() {
-    let lds = format!("@big = addrspace(3) global [70000 x i8] poison\n{}", kernel("store i8 0, ptr addrspace(3) @big"));
+    let lds = format!(
+        "@big = addrspace(3) global [70000 x i8] poison\n{}",
+        kernel("store i8 0, ptr addrspace(3) @big")
+    );
     assert!(compile(&lds, Target::Gfx950).is_ok());
     for ir in [lds, kernel("%big = alloca [200000 x i8], addrspace(5)")] {
         assert_eq!(compile(&ir, Target::Gfx942).unwrap_err().kind, ErrorKind::DoesNotFit);

@@ -53,7 +53,8 @@ pub fn judge(subject: &Subject) -> Judgement {
 
 /// Asserts that every oracle accepts the program, and gives its assembly.
 pub fn assert_clean(ir: &str, machine: Machine) -> String {
-    let overrides = Overrides { target: Some(machine.target), wave: Some(machine.wave), ..Overrides::default() };
+    let overrides =
+        Overrides { target: Some(machine.target), wave: Some(machine.wave), ..Overrides::default() };
     let judgement = judge(&Subject::new(ir, overrides).unwrap());
     assert!(judgement.doubts.is_empty(), "on {machine}: {:?}\n{ir}", judgement.doubts);
     judgement.assembly.unwrap()
@@ -75,6 +76,7 @@ pub fn assert_assembles(assembly: &str, machine: Machine, triple: &str) {
 
 /// Pipes text through one of LLVM's tools.
 pub fn llvm(tool: &str, args: &[&str], machine: Machine, input: &str) -> Result<String, String> {
-    let (cpu, wave) = (format!("-mcpu={}", machine.target), format!("-mattr=+wavefrontsize{}", machine.lanes()));
+    let (cpu, wave) =
+        (format!("-mcpu={}", machine.target), format!("-mattr=+wavefrontsize{}", machine.lanes()));
     pipe(tool, &[args, &[&cpu, &wave]].concat(), input)
 }

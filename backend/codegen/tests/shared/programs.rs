@@ -13,13 +13,18 @@ const IMPOSSIBLE: &str = "call-graph-vgpr-plus-agpr-overflow.ll";
 
 fn entries(folder: &str, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(shared(folder)).unwrap().map(Result::unwrap);
-    let paths: Vec<_> = entries.filter(|entry| wanted(entry.file_name().to_str().unwrap())).map(|entry| entry.path()).collect();
+    let paths: Vec<_> = entries
+        .filter(|entry| wanted(entry.file_name().to_str().unwrap()))
+        .map(|entry| entry.path())
+        .collect();
     assert!(!paths.is_empty());
     paths
 }
 
 fn assert_clean(path: &Path, launch_file: Option<LaunchFile>) {
-    let subject = Subject::new(&fs::read_to_string(path).unwrap(), Overrides { launch_file, ..Overrides::default() }).unwrap();
+    let subject =
+        Subject::new(&fs::read_to_string(path).unwrap(), Overrides { launch_file, ..Overrides::default() })
+            .unwrap();
     let judgement = Judge::new(&subject).unwrap().judge(&Embedded::default()).unwrap();
     let (findings, doubts) = (judgement.findings, judgement.doubts);
     assert!(findings.is_empty() && doubts.is_empty(), "{}: {findings:?} {doubts:?}", path.display());
