@@ -4,7 +4,7 @@ use wavecheck_isa::{
     Agprs, Generation, Kernel, Machine, Reg, RegFile, Resources, occupancy, total_vgprs, waves_per_simd,
 };
 
-use crate::program::Program;
+use crate::program::{Flow, Program};
 use crate::values::Summary;
 use crate::{Facts, Kind, Violation};
 
@@ -149,12 +149,23 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether a function can call itself while it has a frame.
+    fn stacks_frames(&self, function: usize) -> bool {
+        let summary = &self.summaries[function];
+        let nested = summary.calls.iter().filter(|&&(inst, _)| self.program.steps[inst].flow == Flow::Call);
+        summary.is_recursive
+            && summary.stack_reach.0 > 0
+            && nested
+                .filter_map(|&(_, callee)| callee)
+                .any(|callee| reachable(self.summaries, callee).contains(&function))
+    }
+
     fn memory(&mut self) {
         let descriptor = &self.kernel.descriptor;
         let (stack, lds) = (descriptor.private_segment_fixed_size, descriptor.group_segment_fixed_size);
         let (reach, inst) = self.summaries[self.kernel.function].stack_reach;
         let summaries = || self.functions.iter().map(|&function| &self.summaries[function]);
-        let grows_unbounded = summaries().any(|summary| summary.is_recursive && summary.stack_reach.0 > 0);
+        let grows_unbounded = self.functions.iter().any(|&function| self.stacks_frames(function));
         let lds_reach = summaries().map(|summary| summary.lds_reach).max().unwrap_or_default();
         // Before version 5, nothing tells the runtime of a dynamic stack, and LLVM adds a guess.
         let is_fixed = !descriptor.uses_dynamic_stack;

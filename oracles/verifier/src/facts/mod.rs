@@ -104,10 +104,13 @@ impl FunctionFacts {
             let params = function.params.iter().filter(|param| param.attrs.has("inreg") == inreg);
             params.map(|param| module.types.bits(param.ty).div_ceil(32).min(1 << 10) as u32).sum()
         };
+        let waves = function.attrs.int_pair("amdgpu-waves-per-eu");
         let vgpr_inputs = if function.calling_conv == CallingConv::AmdgpuPs { 0 } else { inputs(false) };
         Self {
             returned_vgprs: most_registers(module, function.ret).min(RETURN_VGPRS.into()) as u16,
-            waves_per_simd: function.attrs.int_pair("amdgpu-waves-per-eu").map(|(least, _)| least),
+            waves_per_simd: waves
+                .filter(|&(least, most)| most.is_none_or(|most| least <= most))
+                .map(|(least, _)| least),
             shader_inputs: (inputs(true), vgpr_inputs),
         }
     }

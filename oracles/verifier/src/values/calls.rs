@@ -241,18 +241,11 @@ impl Interpreter<'_> {
         {
             self.report(inst, "EXEC is not restored".into(), findings);
         }
-        let returned = self.facts.returned_vgprs(&self.program.module.functions[self.function].name);
-        let is_result = |reg: Reg| {
-            reg.file == RegFile::Vgpr
-                && reg.index < returned
-                && is_lost(reg)
-                && state.whole(reg).lanes.is_none()
-        };
         for reg in state.layout.registers().filter(|&reg| !LINKAGE.contains(reg)) {
             // At -O0, LLVM parks whole registers in AGPRs that it does not save.
             let keeps_idle_lanes =
                 reg.file == RegFile::Vgpr || reg.file == RegFile::Agpr && self.is_callee_saved(reg);
-            if keeps_idle_lanes && state.whole(reg).idle != Symbol::entry(reg) && !is_result(reg) {
+            if keeps_idle_lanes && state.whole(reg).idle != Symbol::entry(reg) {
                 self.report(inst, format!("the inactive lanes of {reg} are not restored"), findings);
             } else if self.is_callee_saved(reg) && is_lost(reg) {
                 let message = format!("the callee-saved {reg} is not restored");

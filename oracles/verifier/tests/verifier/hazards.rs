@@ -1,0 +1,89 @@
+//! Gaps between instructions. The reference data holds every matrix instruction's figures.
+
+use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950, Gfx1100, Gfx1201, Gfx1250};
+use wavecheck_verifier::Kind::Sync;
+
+use crate::{Fixture, module};
+
+const MFMA: &str = "v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[4:7]";
+const WMMA: &str = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]";
+
+/// Code that starts with every register defined, as a shader does.
+fn code(target: Target, body: &str) -> Fixture {
+    module(target, &format!("{body} / s_endpgm"))
+}
+
+#[test]
+fn each_gap_is_needed_and_enough() {
+    let cases = [
+        (Gfx90a, "v_readfirstlane_b32 s0, v0", 5, "global_load_dword v1, v2, s[0:1]"),
+        (Gfx90a, "v_mov_b32 v0, 0", 2, "v_mov_b32 v1, v0 row_shr:1"),
+        (Gfx90a, "v_cmpx_eq_u32 vcc, 0, v0", 5, "v_mov_b32 v1, v2 row_shr:1"),
+        (Gfx90a, "v_cmp_eq_u32 vcc, 0, v0", 4, "v_div_fmas_f32 v0, v1, v2, v3"),
+        (Gfx90a, "v_readfirstlane_b32 s0, v0", 4, "v_readlane_b32 s1, v1, s0"),
+        (Gfx90a, "s_mov_b32 m0, 0", 1, "s_movrels_b32 s0, s1"),
+        (Gfx90a, "s_setreg_b32 hwreg(HW_REG_MODE), s0", 2, "s_getreg_b32 s1, hwreg(HW_REG_MODE)"),
+        (Gfx90a, "global_store_dwordx4 v0, v[4:7], s[0:1]", 1, "v_mov_b32 v6, 0"),
+        (Gfx942, "global_store_dwordx4 v0, v[4:7], s[0:1]", 2, "v_mov_b32 v6, 0"),
+        (Gfx90a, "v_dot4_u32_u8 v0, v1, v2, v3", 3, "v_mov_b32 v4, v0"),
+        (Gfx942, "v_cmp_eq_u32 vcc, 0, v0", 2, "v_cndmask_b32 v0, v1, v2, vcc"),
+        (Gfx942, "v_mov_b32 v0, 0", 1, "v_readfirstlane_b32 s0, v0"),
+        (Gfx942, "v_exp_f32 v0, v1", 1, "v_mov_b32 v2, v0"),
+        (Gfx942, "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1", 1, "v_mov_b32 v2, v0"),
+        (Gfx950, "v_mov_b32 v0, 0", 2, "v_permlane32_swap_b32 v0, v1"),
+        (Gfx908, MFMA, 10, "v_accvgpr_read_b32 v9, a1"),
+        (Gfx908, "v_accvgpr_write_b32 a0, v0", 3, "v_accvgpr_read_b32 v9, a0"),
+        (Gfx90a, MFMA, 11, "v_accvgpr_read_b32 v9, a1"),
+        (Gfx942, MFMA, 3, "v_accvgpr_write_b32 a5, 0"),
+        (Gfx942, "v_mov_b32 v1, 0", 2, MFMA),
+        (Gfx1100, "v_cmpx_eq_u32 0, v0", 1, "v_permlane64_b32 v1, v2"),
+        (Gfx1250, WMMA, 4, "v_mov_b32 v30, v7"),
+        (Gfx1250, WMMA, 4, "v_mov_b32 v8, 0"),
+        (Gfx1250, WMMA, 5, "v_wmma_f32_16x16x32_f16 v[24:31], v[0:7], v[16:23], v[24:31]"),
+        (Gfx1250, "v_exp_f32 v0, v1", 1, "v_mov_b32 v2, v0"),
+    ];
+    for (target, earlier, gap, later) in cases {
+        let filler = "v_nop / ".repeat(gap - 1);
+        code(target, &format!("{earlier} / {filler}{{{{v_nop|}}}} / {later}"))
+            .fires(Sync, &format!("needs {gap} "));
+    }
+}
+
+#[test]
+fn s_nop_fills_gaps_only_on_gfx9() {
+    code(Gfx90a, &format!("{MFMA} / s_nop {{{{10|9}}}} / v_accvgpr_read_b32 v9, a1"))
+        .fires(Sync, "but has 10");
+    code(Gfx1250, "v_exp_f32 v0, v1 / {{v_nop|s_nop 7}} / v_mov_b32 v2, v0").fires(Sync, "but has 0");
+}
+
+#[test]
+fn the_shortest_path_counts() {
+    let paths =
+        "v_mov_b32 v0, 0 / s_cbranch_scc0 join / s_nop 7 / join: {{s_nop 0|}} / v_mov_b32 v1, v0 row_shr:1";
+    code(Gfx90a, paths).fires(Sync, "but has 1");
+    code(Gfx90a, "top: v_mov_b32 v1, v0 row_shr:1 / v_mov_b32 v0, 0 / {{s_nop 0|}} / s_cbranch_scc0 top")
+        .fires(Sync, "but has 1");
+}
+
+#[test]
+fn probes_need_no_gaps_and_real_asm_is_the_users() {
+    let in_asm =
+        |body| code(Gfx942, &format!("{MFMA} / {{{{s_nop 6|}}}} / ;;#ASMSTART / {body} / ;;#ASMEND"));
+    in_asm("; wavecheck.probe.1 1, in a32 a0").is_silent();
+    assert!(in_asm("v_accvgpr_read_b32 v9, a0").fires(Sync, "the user's").is_users);
+}
+
+#[test]
+fn a_rewritten_sgpr_needs_s_wait_alu_on_gfx1201() {
+    let rewritten = |write, wait| {
+        code(
+            Gfx1201,
+            &format!(
+                "s_wait_alu 0 / v_mov_b32 v0, s1 / {write} / {{{{s_wait_alu {wait}(0)|}}}} / v_mov_b32 v1, s0"
+            ),
+        )
+    };
+    rewritten("s_mov_b32 s0, 0", "depctr_sa_sdst").fires(Sync, "s_wait_alu");
+    rewritten("v_readfirstlane_b32 s0, v0", "depctr_va_sdst").fires(Sync, "s_wait_alu");
+    rewritten("s_mov_b32 s2, 0", "depctr_sa_sdst").is_silent();
+}

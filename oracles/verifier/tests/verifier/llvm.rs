@@ -1,0 +1,70 @@
+//! The verifier on LLVM's output for generated cases.
+
+use wavecheck_generate::{Case, Config, Expectation, from_seed};
+use wavecheck_isa::Module;
+use wavecheck_testkit::{cases, has_tools, pipe};
+use wavecheck_verifier::{Facts, Kind, Violation, verify};
+
+/// The assembly of each case that `llc-22` compiles, at the case's own flags.
+fn compiled(count: u64) -> impl Iterator<Item = (u64, Case, String)> {
+    let all = (0..).map(|seed| (seed, from_seed(seed, &Config::default())));
+    let plain =
+        all.filter(|(_, case)| case.expectation == Expectation::Compiles && !case.ir.contains("amdgcn.pin."));
+    let compile = |(seed, case): (u64, Case)| {
+        let flags = [
+            format!("-mcpu={}", case.machine.target),
+            format!("-mattr=+wavefrontsize{}", case.machine.lanes()),
+            format!("-O{}", case.flags.opt_level),
+            format!("-global-isel={}", case.flags.global_isel),
+            "-global-isel-abort=2".into(),
+        ];
+        let assembly = pipe("llc-22", &flags.each_ref().map(String::as_str), &case.ir).ok()?;
+        Some((seed, case, assembly))
+    };
+    plain.filter_map(compile).take(count as usize)
+}
+
+/// Whether a violation is one of LLVM 22's own faults, which `docs/verifier.md` lists.
+fn is_llvms(violation: &Violation, case: &Case, module: &Module) -> bool {
+    let says = |text| violation.message.contains(text);
+    let inst = module.insts.iter().position(|inst| inst.line == violation.line);
+    let follows_label = |inst: usize| {
+        module.labels.iter().any(|label| (inst.saturating_sub(20)..=inst).contains(&label.inst))
+    };
+    match violation.kind {
+        Kind::InvalidCode => says("asks for SGPRs") || says("wrong kind"),
+        Kind::Liveness => case.ir.contains(" inreg ") && !module.machine.facts().architected_flat_scratch,
+        Kind::Resource => says("cannot launch") || says("but together"),
+        Kind::Sync => says("a fence must publish") || says("wait states") && inst.is_some_and(follows_label),
+    }
+}
+
+#[test]
+fn llvms_output_shows_only_its_known_faults() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let mut unexplained = Vec::new();
+    for (seed, case, assembly) in compiled(cases(40)) {
+        let module = wavecheck_isa::parse(&assembly, None).unwrap();
+        assert_eq!(module.unknown, [], "seed {seed}");
+        for facts in [Facts::default(), Facts::from_ir(&wavecheck_ir::parse(&case.ir).unwrap())] {
+            let found = verify(&module, &facts).into_iter().find(|found| !is_llvms(found, &case, &module));
+            unexplained
+                .extend(found.map(|found| format!("seed {seed}, line {}: {}", found.line, found.message)));
+        }
+    }
+    assert!(unexplained.is_empty(), "{}", unexplained.join("\n"));
+}
+
+#[test]
+fn deleting_every_wait_is_always_caught() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    for (seed, _, assembly) in compiled(10) {
+        let kept: Vec<&str> = assembly.lines().filter(|line| !line.starts_with("\ts_wait")).collect();
+        let found = verify(&wavecheck_isa::parse(&kept.join("\n"), None).unwrap(), &Facts::default());
+        assert!(found.iter().any(|violation| violation.kind == Kind::Sync), "seed {seed}");
+    }
+}

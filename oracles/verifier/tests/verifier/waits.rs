@@ -1,0 +1,89 @@
+//! Wait counters.
+
+use wavecheck_isa::Target::{Gfx942, Gfx1100, Gfx1201, Gfx1250};
+use wavecheck_verifier::Kind::Sync;
+
+use crate::{RETURN, call, kernel, module};
+
+const LOAD: &str = "global_load_dword v1, v0, s[0:1]";
+const STORE: &str = "global_store_dword v0, v0, s[0:1]";
+const USE: &str = "v_mov_b32 v9, v1";
+
+#[test]
+fn a_wait_covers_only_what_finishes_in_order() {
+    kernel(Gfx942, &format!("{LOAD} / {STORE} / s_waitcnt vmcnt({{{{1|2}}}}) / {USE}"))
+        .fires(Sync, "vmcnt <= 1");
+    kernel(Gfx1100, &format!("{LOAD} / {STORE} / s_waitcnt vmcnt({{{{0|1}}}}) / {USE}"))
+        .fires(Sync, "vmcnt <= 0");
+    let scalar = "s_load_dword s4, s[0:1], 0 / s_load_dword s5, s[0:1], 4";
+    kernel(Gfx942, &format!("{scalar} / s_waitcnt lgkmcnt({{{{0|1}}}}) / s_mov_b32 s6, s4"))
+        .fires(Sync, "loading s4");
+    let mixed = "ds_read_b32 v1, v0 / {{ds_read_b32 v2, v0|s_load_dword s4, s[0:1], 0}}";
+    kernel(Gfx942, &format!("{mixed} / s_waitcnt lgkmcnt(1) / {USE}")).fires(Sync, "lgkmcnt <= 0");
+}
+
+#[test]
+fn a_flat_load_raises_two_counters() {
+    let load = "v_mov_b32 v1, 0 / flat_load_b32 v1, v[0:1]";
+    kernel(Gfx1201, &format!("{load} / {{{{s_wait_loadcnt_dscnt|s_wait_loadcnt}}}} 0 / {USE}"))
+        .fires(Sync, "dscnt");
+}
+
+#[test]
+fn overwriting_a_pending_result_needs_a_wait() {
+    kernel(Gfx942, &format!("{LOAD} / {{{{s_waitcnt 0|}}}} / v_mov_b32 v1, 0")).fires(Sync, "loading v1");
+    kernel(Gfx1201, &format!("{LOAD} / {{{{s_wait_loadcnt 0|}}}} / {LOAD}")).fires(Sync, "loadcnt");
+    kernel(Gfx1100, &format!("{LOAD} / {LOAD}")).is_silent();
+}
+
+#[test]
+fn loads_stay_pending_round_loops_and_on_the_shorter_path() {
+    let again = "s_cmp_eq_u32 s2, 0 / s_cbranch_scc0";
+    kernel(Gfx942, &format!("top: {{{{s_waitcnt 0|}}}} / {USE} / {LOAD} / {again} top"))
+        .fires(Sync, "loading v1");
+    kernel(Gfx942, &format!("{LOAD} / {again} join / {STORE} / join: s_waitcnt vmcnt({{{{0|1}}}}) / {USE}"))
+        .fires(Sync, "vmcnt <= 0");
+}
+
+#[test]
+fn no_load_is_pending_across_a_call_or_a_return() {
+    kernel(Gfx942, &format!("{LOAD} / {}", call("f")))
+        .and_local("f", &format!("{{{{s_waitcnt 0|}}}} / {RETURN}"))
+        .fires(Sync, "s_swappc_b64");
+    module(Gfx942, "")
+        .and_global("f", &format!("{LOAD} / {{{{s_waitcnt 0|}}}} / {RETURN}"))
+        .fires(Sync, "s_setpc_b64");
+}
+
+#[test]
+fn sources_stay_intact_until_they_are_translated() {
+    kernel(Gfx1250, &format!("{STORE} / {{{{s_wait_xcnt 0|}}}} / v_mov_b32 v0, 0")).fires(Sync, "xcnt");
+    kernel(Gfx1250, &format!("{LOAD} / s_wait_loadcnt 0 / v_mov_b32 v0, 0")).is_silent();
+}
+
+#[test]
+fn a_barrier_publishes_what_a_fence_asks_for() {
+    let ir = |fence| {
+        format!(
+            "declare void @llvm.amdgcn.s.barrier() / define void @k() {{ / {fence} / call void @llvm.amdgcn.s.barrier() / ret void / }}"
+        )
+    };
+    let (fenced, bare) = (ir("fence syncscope(\"workgroup\") release"), ir(""));
+    let lds = kernel(Gfx942, "ds_write_b32 v0, v0 / {{s_waitcnt lgkmcnt(0)|}} / s_barrier");
+    lds.clone().knowing(&bare).is_silent();
+    lds.knowing(&fenced).fires(Sync, "must publish ds_write_b32");
+    kernel(Gfx942, &format!("{STORE} / s_barrier")).knowing(&fenced).is_silent();
+    kernel(Gfx1100, &format!("{STORE} / {{{{s_waitcnt_vscnt null, 0|}}}} / s_barrier"))
+        .knowing(&fenced)
+        .fires(Sync, "vscnt");
+}
+
+#[test]
+fn a_load_in_inline_asm_is_the_users_to_wait_for() {
+    let in_asm = |inst| format!(";;#ASMSTART / {inst} / ;;#ASMEND");
+    let wait = "{{s_waitcnt 0|}}";
+    assert!(kernel(Gfx942, &format!("{} / {wait} / {USE}", in_asm(LOAD))).fires(Sync, "the user's").is_users);
+    assert!(
+        !kernel(Gfx942, &format!("{LOAD} / {wait} / {}", in_asm(USE))).fires(Sync, "loading v1").is_users
+    );
+}
