@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{check, compile, diff, fuzz, generate, opt, reduce, run, verify};
+use commands::{check, compile, diff, fuzz, generate, opt, reduce, report, run, verify};
 use output::Status;
 
 /// Options that users of `llc` and `opt` write with one dash.
@@ -45,6 +45,7 @@ enum Command {
     Opt(opt::Args),
     Generate(generate::Args),
     Reduce(reduce::Args),
+    Report(report::Args),
 }
 
 fn main() -> ExitCode {
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
         Command::Opt(args) => opt::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Reduce(args) => reduce::run(args),
+        Command::Report(args) => report::run(args),
     };
     let status = result.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.

@@ -55,8 +55,8 @@ pub(crate) fn issue(record: &Record, source: &Source, llc: &LlcCommand) -> Strin
     sections.join("\n\n") + "\n"
 }
 
-/// The code with its line numbers, less directives, and with `>` beside the lines at fault.
-fn listing(assembly: &str, marked: &[u32]) -> String {
+/// The lines of code and the marked ones, with their numbers. Directives are left out.
+pub(crate) fn code_lines<'a>(assembly: &'a str, marked: &[u32]) -> impl Iterator<Item = (&'a str, u32)> {
     let lines = assembly.lines().zip(1..).take_while(|(line, _)| !line.contains(".amdgpu_metadata"));
     let is_code = |line: &str| {
         let text = line.trim();
@@ -64,10 +64,14 @@ fn listing(assembly: &str, marked: &[u32]) -> String {
         text.starts_with("; wavecheck.")
             || (!text.is_empty() && !text.starts_with(';') && (is_label || !text.starts_with('.')))
     };
-    let shown = lines.filter(|&(line, number)| is_code(line) || marked.contains(&number));
+    lines.filter(move |&(line, number)| is_code(line) || marked.contains(&number))
+}
+
+/// The code, with `>` beside the lines at fault.
+fn listing(assembly: &str, marked: &[u32]) -> String {
     let row =
         |(line, number)| format!("{} {number:3} {line}", if marked.contains(&number) { '>' } else { ' ' });
-    shown.map(row).collect::<Vec<_>>().join("\n")
+    code_lines(assembly, marked).map(row).collect::<Vec<_>>().join("\n")
 }
 
 fn pipeline(llc: &LlcCommand, file: &str) -> String {

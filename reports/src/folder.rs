@@ -22,6 +22,8 @@ pub struct Record {
     /// The size in instructions of the original program, and of the reduced one.
     pub original_instructions: usize,
     pub reduced_instructions: usize,
+    /// The lanes that stored wrong values.
+    pub failing_lanes: Vec<u32>,
 }
 
 /// What a finding's folder is made from.
@@ -57,7 +59,9 @@ impl Record {
 }
 
 impl Folder {
-    pub const REDUCED: &str = "reduced.ll";
+    pub(crate) const REDUCED: &str = "reduced.ll";
+    pub(crate) const ASSEMBLY: &str = "reduced.s";
+    pub(crate) const REPLAY: &str = "replay.sh";
     pub const ORIGINAL: &str = "original.ll";
 
     pub fn new(record: Record, source: &Source) -> Self {
@@ -66,9 +70,9 @@ impl Folder {
             (RECORD_FILE, json),
             (Self::ORIGINAL, source.original.text.clone()),
             (Self::REDUCED, source.reduced.text.clone()),
-            ("replay.sh", replay_script(&record.finding)),
+            (Self::REPLAY, replay_script(&record.finding)),
         ];
-        texts.extend(source.assembly.map(|assembly| ("reduced.s", assembly.to_owned())));
+        texts.extend(source.assembly.map(|assembly| (Self::ASSEMBLY, assembly.to_owned())));
         texts.extend(source.launch.map(|launch| ("launch.json", launch_file(launch, &record.finding.mcpu))));
         if let Some(llc) = &source.llc {
             texts.push(("test.ll", draft::lit_test(&record, source, llc)));
@@ -78,6 +82,12 @@ impl Folder {
         let buffers = source.launch.into_iter().flat_map(Launch::buffers);
         let files = texts.chain(buffers.map(|(arg, bytes)| (buffer_file(arg), bytes.to_vec()))).collect();
         Self { record, files }
+    }
+
+    /// A text file's contents, which are empty if the folder has no such file.
+    pub(crate) fn text(&self, name: &str) -> &str {
+        let file = self.files.iter().find(|(other, _)| other == name);
+        file.and_then(|(_, bytes)| str::from_utf8(bytes).ok()).unwrap_or_default()
     }
 }
 

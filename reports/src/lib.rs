@@ -7,10 +7,16 @@
 
 mod draft;
 mod folder;
+mod html;
+mod junit;
+mod known;
+mod report;
 mod run;
 mod store;
 
 pub use folder::{Folder, Record, Source};
+pub use known::{Known, NOT_REDUCED};
+pub use report::Report;
 pub use run::{Hits, Plan, Run, Shard, Tally};
 pub use store::{Store, StoreError};
 

@@ -62,10 +62,53 @@ pub struct Tally {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hits {
     pub count: u64,
-    /// The number of the first case that did.
-    pub first_case: u64,
-    /// The size in instructions of the reproducer in the folder.
-    pub instructions: usize,
+    /// When it first did, in seconds from the start.
+    pub first_seen: f64,
+    /// The size in instructions of the smallest reproducer, and the case that it came from.
+    pub smallest: (usize, u64),
+}
+
+impl Tally {
+    /// Adds the counts of another run.
+    pub(crate) fn add(&mut self, other: &Self) {
+        let add_counts = |ours: &mut BTreeMap<String, u64>, theirs: &BTreeMap<String, u64>| {
+            theirs.iter().for_each(|(key, count)| *ours.entry(key.clone()).or_default() += count);
+        };
+        self.cases += other.cases;
+        self.inconclusive += other.inconclusive;
+        self.instructions += other.instructions;
+        add_counts(&mut self.doubts, &other.doubts);
+        add_counts(&mut self.features, &other.features);
+        for (compiler, counts) in &other.mnemonics {
+            add_counts(self.mnemonics.entry(compiler.clone()).or_default(), counts);
+        }
+        for (name, theirs) in &other.hits {
+            let ours = self.hits.entry(name.clone()).or_insert(Hits { count: 0, ..*theirs });
+            ours.count += theirs.count;
+            ours.first_seen = ours.first_seen.min(theirs.first_seen);
+            ours.smallest = ours.smallest.min(theirs.smallest);
+        }
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Tally { cases, inconclusive, hits, .. }, seconds) = (&self.tally, self.seconds);
+        let rate = *cases as f64 / seconds.max(0.001);
+        write!(
+            f,
+            "{cases} cases in {seconds:.0} s ({rate:.0}/s), {inconclusive} inconclusive, {} causes",
+            hits.len()
+        )
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let compilers = self.compilers.iter().map(|(name, version)| format!("{name} ({version})"));
+        write!(f, "{} on {}", Vec::from_iter(compilers).join(" and "), self.targets.join(", "))?;
+        if self.shard == Shard::WHOLE { Ok(()) } else { write!(f, ", shard {}", self.shard) }
+    }
 }
 
 impl Shard {

@@ -1,5 +1,6 @@
 //! A campaign's folder. Every write is atomic, so a kill at any moment leaves it whole.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use crate::folder::{Folder, RECORD_FILE, Record, digest};
-use crate::{FORMAT, Plan, Run};
+use crate::{FORMAT, Plan, Report, Run};
 
 const FINDINGS: &str = "findings";
 const RUNS: &str = "runs";
@@ -40,28 +41,71 @@ impl Store {
         Ok(Self { root: root.to_owned() })
     }
 
-    /// The stored run with this plan, if there is one.
-    pub fn run(&self, plan: &Plan) -> Result<Option<Run>, StoreError> {
-        let path = self.run_path(plan);
-        path.exists().then(|| read_versioned(&path)).transpose()
+    /// Opens a folder that a campaign wrote.
+    pub fn open(root: &Path) -> Result<Self, StoreError> {
+        files_in(&root.join(RUNS))?;
+        Ok(Self { root: root.to_owned() })
+    }
+
+    /// A run with this plan that was interrupted, if there is one.
+    pub fn unfinished_run(&self, plan: &Plan) -> Result<Option<Run>, StoreError> {
+        Ok(self.runs()?.into_iter().find(|run| run.plan == *plan && !run.finished))
     }
 
     pub fn save_run(&self, run: &Run) -> Result<(), StoreError> {
-        let path = self.run_path(&run.plan);
-        let write = || {
-            let staging = self.staging()?;
-            write_durably(&staging.path().join("run"), &serde_json::to_vec_pretty(run)?)?;
-            fs::rename(staging.path().join("run"), &path)
-        };
-        write().map_err(failed_to("write", &path))
+        self.write_file(&self.run_path(run), &serde_json::to_string_pretty(run).expect("a run is plain data"))
+    }
+
+    /// Writes a report in each format, and gives the path of its page.
+    pub fn save_report(&self, report: &Report) -> Result<PathBuf, StoreError> {
+        let page = self.root.join("report.html");
+        self.write_file(&page, &report.html())?;
+        self.write_file(&self.root.join("report.json"), &format!("{:#}\n", report.json()))?;
+        self.write_file(&self.root.join("junit.xml"), &report.junit())?;
+        Ok(page)
+    }
+
+    /// Copies other stores' runs into this one, with the smallest reproducer of each cause.
+    pub fn merge(&self, sources: &[Store]) -> Result<Vec<Run>, StoreError> {
+        let mut runs: Vec<Run> = Vec::new();
+        let mut best: BTreeMap<String, ((usize, u64), &Store)> = BTreeMap::new();
+        for source in sources {
+            for run in source.runs()? {
+                if runs.iter().any(|other| (&other.plan, other.seed) == (&run.plan, run.seed)) {
+                    continue;
+                }
+                for (name, hits) in &run.tally.hits {
+                    let best = best.entry(name.clone()).or_insert((hits.smallest, source));
+                    *best = std::cmp::min_by_key(*best, (hits.smallest, source), |(size, _)| *size);
+                }
+                runs.push(run);
+            }
+        }
+        for (name, (_, source)) in best.into_iter().filter(|(_, (_, source))| source.root != self.root) {
+            self.save_finding(&source.finding(&name)?)?;
+        }
+        runs.iter().try_for_each(|run| self.save_run(run))?;
+        Ok(runs)
+    }
+
+    fn runs(&self) -> Result<Vec<Run>, StoreError> {
+        files_in(&self.root.join(RUNS))?.iter().map(|path| read_versioned(path)).collect()
     }
 
     pub fn finding_path(&self, name: &str) -> PathBuf {
         self.root.join(FINDINGS).join(name)
     }
 
-    pub fn record(&self, name: &str) -> Result<Record, StoreError> {
-        Record::read(&self.finding_path(name))
+    pub(crate) fn finding(&self, name: &str) -> Result<Folder, StoreError> {
+        let path = self.finding_path(name);
+        let read = |file: PathBuf| {
+            let bytes = fs::read(&file).map_err(failed_to("read", &file))?;
+            Ok((file.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes))
+        };
+        Ok(Folder {
+            record: Record::read(&path)?,
+            files: files_in(&path)?.into_iter().map(read).collect::<Result<_, _>>()?,
+        })
     }
 
     /// Writes a finding's folder, in place of any with the same cause and compiler.
@@ -81,8 +125,17 @@ impl Store {
         write().map_err(failed_to("write", &path))
     }
 
-    fn run_path(&self, plan: &Plan) -> PathBuf {
-        let plan = serde_json::to_string(plan).expect("a plan is plain data");
+    fn write_file(&self, path: &Path, text: &str) -> Result<(), StoreError> {
+        let write = || {
+            let staging = self.staging()?;
+            write_durably(&staging.path().join("file"), text.as_bytes())?;
+            fs::rename(staging.path().join("file"), path)
+        };
+        write().map_err(failed_to("write", path))
+    }
+
+    fn run_path(&self, run: &Run) -> PathBuf {
+        let plan = serde_json::to_string(&(&run.plan, run.seed)).expect("a plan is plain data");
         self.root.join(RUNS).join(format!("{}.json", digest(&plan)))
     }
 
@@ -96,6 +149,15 @@ impl Record {
     pub fn read(folder: &Path) -> Result<Self, StoreError> {
         read_versioned(&folder.join(RECORD_FILE))
     }
+}
+
+/// The files in a folder, in order of name.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
+    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
+    let mut paths = list().map_err(failed_to("read", folder))?;
+    paths.retain(|path| path.is_file());
+    paths.sort();
+    Ok(paths)
 }
 
 fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {

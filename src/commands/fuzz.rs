@@ -6,23 +6,21 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
-use wavecheck_campaign::{Campaign, Event, Known};
+use wavecheck_campaign::{Campaign, Event};
+use wavecheck_judge::Compiler;
 use wavecheck_judge::compiler::OpenError;
-use wavecheck_judge::{Compiler, Verdict};
-use wavecheck_reports::{Record, Run, Shard, Store};
+use wavecheck_reports::{Shard, Store};
 
 use super::generate::CaseArgs;
-use crate::input::Input;
+use super::report::ReportArgs;
 use crate::options::{CompilerArgs, JobsArgs, interruption, parse_time};
-use crate::output::{Status, print, print_json};
+use crate::output::Status;
 
+pub const DEFAULT_OUT: &str = "wavecheck-out";
 /// Generated cases are small, so this is some hundred times what one takes.
 const COMPILE_TIME: Duration = Duration::from_secs(10);
 /// How often a line of progress goes to a log that is not a terminal, in seconds.
 const LOG_INTERVAL: f64 = 60.0;
-/// How many of the reasons for inconclusive cases the summary shows.
-const SHOWN_REASONS: usize = 8;
 const BAR_LENGTH: u64 = 1000;
 
 /// Generate cases, judge compilers on them, and reduce what is found
@@ -52,28 +50,15 @@ pub struct Args {
     /// Judge only the Ith of N shares of the cases
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// A file of accepted causes, one on each line, which do not make the exit status 1
-    #[arg(long, value_name = "FILE")]
-    known: Option<PathBuf>,
     /// Where findings go; an interrupted campaign resumes from here
-    #[arg(long, value_name = "DIR", default_value = "wavecheck-out")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
     out: PathBuf,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-}
-
-/// One cause that the run met.
-struct Group {
-    record: Record,
-    cases: u64,
-    path: PathBuf,
-    is_known: bool,
+    #[command(flatten)]
+    report: ReportArgs,
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let known = args.known.as_deref().map(Input::read).transpose()?;
-    let known = known.map_or_else(Known::default, |file| Known::parse(&file.text));
+    let known = args.report.known()?;
     let compilers = open_compilers(&args.compilers)?;
     let store = Store::create(&args.out)?;
     let (config, interrupted) = (args.generator.config(), interruption()?);
@@ -92,25 +77,7 @@ pub fn run(args: Args) -> Result<Status> {
     let mut progress = Progress::new(&campaign)?;
     let run = campaign.run(&store, |event| progress.show(event));
     progress.bar.finish_and_clear();
-    let run = run?;
-
-    let mut groups = Vec::new();
-    for (name, hits) in &run.tally.hits {
-        let record = store.record(name)?;
-        groups.push(Group {
-            is_known: known.contains(&record.cause),
-            record,
-            cases: hits.count,
-            path: store.finding_path(name),
-        });
-    }
-    let verdict = match run.tally.cases - run.tally.inconclusive {
-        _ if groups.iter().any(|group| !group.is_known) => Verdict::Finding,
-        0 => Verdict::Inconclusive,
-        _ => Verdict::Clean,
-    };
-    if args.json { print_json(verdict, json(&run, &groups)) } else { print(&summary(&run, &groups)) }?;
-    Ok(verdict.into())
+    args.report.publish(vec![run?], &store, &known)
 }
 
 fn open_compilers(args: &CompilerArgs) -> Result<Vec<Box<dyn Compiler>>> {
@@ -145,96 +112,26 @@ impl Progress {
     fn show(&mut self, event: Event) {
         let line = match event {
             Event::Started { run, is_resumed } => {
-                let compilers: Vec<_> =
-                    run.plan.compilers.iter().map(|(name, version)| format!("{name} ({version})")).collect();
                 let verb = if is_resumed {
                     format!("Resuming after {} cases:", run.tally.cases)
                 } else {
                     "Testing".into()
                 };
-                format!(
-                    "{verb} {} on {} with seed {}",
-                    compilers.join(" and "),
-                    run.plan.targets.join(", "),
-                    run.seed
-                )
+                format!("{verb} {} with seed {}", run.plan, run.seed)
             }
             Event::NewCause(record) => format!("Found in {}: {}", record.finding.compiler, record.cause),
             Event::Progress(run) => {
                 let by_cases = self.cases.map_or(0.0, |cases| run.next_case as f64 / cases as f64);
                 let by_time = self.time.map_or(0.0, |time| run.seconds / time.as_secs_f64());
                 self.bar.set_position((by_cases.max(by_time) * BAR_LENGTH as f64) as u64);
-                self.bar.set_message(counts(run));
+                self.bar.set_message(run.to_string());
                 if io::stderr().is_terminal() || run.seconds < self.next_log_line {
                     return;
                 }
                 self.next_log_line = run.seconds + LOG_INTERVAL;
-                counts(run)
+                run.to_string()
             }
         };
         self.bar.suspend(|| eprintln!("{line}"));
     }
-}
-
-fn counts(run: &Run) -> String {
-    let (tally, seconds) = (&run.tally, run.seconds);
-    let rate = tally.cases as f64 / seconds.max(0.001);
-    format!(
-        "{} cases in {seconds:.0} s ({rate:.0}/s), {} inconclusive, {} causes",
-        tally.cases,
-        tally.inconclusive,
-        tally.hits.len()
-    )
-}
-
-fn summary(run: &Run, groups: &[Group]) -> String {
-    let mut lines = Vec::new();
-    for Group { record, cases, path, is_known } in groups {
-        let (finding, note) = (&record.finding, if *is_known { " (known)" } else { "" });
-        lines.push(format!("{}{note}", record.cause));
-        lines.push(format!("  {} on {}, {cases} cases: {}", finding.compiler, finding.mcpu, finding.message));
-        lines.push(format!("  {}", path.display()));
-    }
-    let mut reasons = Vec::from_iter(&run.tally.doubts);
-    reasons.sort_by_key(|(_, cases)| std::cmp::Reverse(**cases));
-    lines.extend(
-        reasons
-            .iter()
-            .take(SHOWN_REASONS)
-            .map(|(reason, cases)| format!("inconclusive, {cases} cases: {reason}")),
-    );
-    let mnemonics = run
-        .tally
-        .mnemonics
-        .iter()
-        .map(|(compiler, counts)| format!(", {} mnemonics from {compiler}", counts.len()));
-    lines.push(format!("Exercised {} features{}", run.tally.features.len(), mnemonics.collect::<String>()));
-    lines.push(format!(
-        "{}; seed {}{}",
-        counts(run),
-        run.seed,
-        if run.finished { "" } else { "; interrupted" }
-    ));
-    lines.join("\n") + "\n"
-}
-
-fn json(run: &Run, groups: &[Group]) -> serde_json::Value {
-    let findings = groups.iter().map(|group| {
-        let mut finding = json!(group.record);
-        finding["path"] = json!(group.path.to_string_lossy());
-        finding["cases"] = json!(group.cases);
-        finding["known"] = json!(group.is_known);
-        finding
-    });
-    json!({
-        "findings": Vec::from_iter(findings),
-        "cases": run.tally.cases,
-        "inconclusive": run.tally.inconclusive,
-        "seed": run.seed,
-        "seconds": run.seconds,
-        "instructions": run.tally.instructions,
-        "reasons": Vec::from_iter(run.tally.doubts.iter().map(|(reason, cases)| format!("{cases} cases: {reason}"))),
-        "features": run.tally.features,
-        "mnemonics": run.tally.mnemonics,
-    })
 }

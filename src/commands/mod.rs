@@ -7,5 +7,6 @@ pub mod fuzz;
 pub mod generate;
 pub mod opt;
 pub mod reduce;
+pub mod report;
 pub mod run;
 pub mod verify;

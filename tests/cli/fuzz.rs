@@ -71,10 +71,14 @@ fn findings_replay_and_do_not_depend_on_jobs_or_shards() {
     let whole = fuzz(&scratch, "one", &format!("{FAULTY} --cases 60 --jobs 1")).expect(1, &[]);
     assert_eq!(essence(&whole), essence(&fuzz(&scratch, "three", &format!("{FAULTY} --cases 60 --jobs 3"))));
 
-    let shard =
-        |index| fuzz(&scratch, "shards", &format!("{FAULTY} --cases 60 --shard {index}/2")).findings("cause");
-    let causes = |causes: Vec<String>| std::collections::BTreeSet::from_iter(causes);
-    assert_eq!(causes([shard(0), shard(1)].concat()), causes(whole.findings("cause")));
+    for shard in ["0", "1"] {
+        fuzz(&scratch, shard, &format!("{FAULTY} --cases 60 --shard {shard}/2"));
+    }
+    let [first, second, merged] = ["0", "1", "merged"].map(|name| scratch.path(name));
+    assert_eq!(
+        essence(&wavecheck(&format!("report {first} {second} --out {merged} --json"))),
+        essence(&whole)
+    );
 
     for (path, kind) in whole.findings("path").iter().zip(whole.findings("kind")) {
         let mut replay = Command::new("sh");
@@ -101,4 +105,16 @@ fn a_killed_campaign_resumes_and_loses_nothing() {
         child.wait().unwrap();
     }
     assert_eq!(essence(&fuzz(&scratch, "killed", &options)), essence(&undisturbed));
+}
+
+#[test]
+fn a_compilers_message_stays_text_in_every_report() {
+    let scratch = Scratch::new();
+    let compiler = scratch.fake_compiler("echo 'LLVM ERROR: <script>&\"```$(x)' >&2; kill -ABRT $$");
+    let outcome = fuzz(&scratch, "out", &format!("--compiler {compiler} --cases 1 --seed 1")).expect(1, &[]);
+    for report in ["out/report.html", "out/junit.xml"].map(|name| scratch.read(name)) {
+        assert!(report.contains("&lt;script&gt;&amp;&quot;") && !report.contains("<script>"), "{report}");
+    }
+    let draft = std::fs::read_to_string(Path::new(&outcome.findings("path")[0]).join("issue.md")).unwrap();
+    assert!(draft.contains("````\n<script>&\"```$(x)\n````"), "{draft}");
 }

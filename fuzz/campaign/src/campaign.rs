@@ -63,7 +63,7 @@ impl Campaign<'_> {
         let start = Instant::now();
         let config = self.config()?;
         let plan = self.plan(&config);
-        let resumed = store.run(&plan)?.filter(|run| !run.finished);
+        let resumed = store.unfinished_run(&plan)?;
         let is_resumed = resumed.is_some();
         let run = resumed.unwrap_or_else(|| new_run(plan));
         store.save_run(&run)?;
@@ -188,13 +188,12 @@ impl Filing<'_> {
         }
         let mut wrote = false;
         for Hit { name, folder } in result.hits {
-            let fresh = Hits { count: 0, first_case: result.case, instructions: usize::MAX };
+            let fresh = Hits { count: 0, first_seen: self.run.seconds, smallest: (usize::MAX, result.case) };
             let hits = self.run.tally.hits.entry(name).or_insert(fresh);
             hits.count += 1;
-            if let Some(folder) =
-                folder.filter(|folder| folder.record.reduced_instructions < hits.instructions)
+            if let Some(folder) = folder.filter(|folder| folder.record.reduced_instructions < hits.smallest.0)
             {
-                hits.instructions = folder.record.reduced_instructions;
+                hits.smallest = (folder.record.reduced_instructions, result.case);
                 self.store.save_finding(&folder)?;
                 wrote = true;
                 if hits.count == 1 {

@@ -8,9 +8,7 @@ use wavecheck_isa::{self as isa, Inst, Opcode, Target};
 use wavecheck_judge::compiler::Job;
 use wavecheck_judge::{Compiler, Finding, Judge, Kind, normalise};
 use wavecheck_reduce::Reproducer;
-
-/// Ends the cause of a finding that time did not allow to be reduced.
-pub(crate) const NOT_REDUCED: &str = "not reduced";
+use wavecheck_reports::NOT_REDUCED;
 
 const INREG_CALL: &str = "an inreg call";
 

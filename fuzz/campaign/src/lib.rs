@@ -8,7 +8,6 @@
 mod campaign;
 mod cause;
 mod collector;
-mod known;
 pub mod mutants;
 pub mod planted;
 pub mod property;
@@ -17,4 +16,3 @@ mod worker;
 
 pub use campaign::{Campaign, CampaignError, Event, case_seed};
 pub use collector::Collector;
-pub use known::Known;

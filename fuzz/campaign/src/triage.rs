@@ -29,6 +29,11 @@ pub(crate) fn triage(original: Reproducer, compiler: &dyn Compiler, key: &str, c
     let size = |subject: &Subject| subject.module.as_ref().map_or(0, instruction_count);
     let record = Record {
         format: FORMAT,
+        failing_lanes: judge
+            .as_ref()
+            .zip(source.assembly)
+            .map(|(judge, assembly)| judge.failing_lanes(assembly, &finding))
+            .unwrap_or_default(),
         finding,
         cause,
         compiler_version: compiler.version().into(),

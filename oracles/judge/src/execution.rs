@@ -1,5 +1,7 @@
 //! Runs compiled code, and holds it to the reference.
 
+use std::collections::BTreeSet;
+
 use wavecheck_emulator::{Category, Explanation, Options, Program, Stop};
 use wavecheck_launch::{Expectation, Launch, Mismatch, Observed};
 
@@ -10,6 +12,8 @@ use crate::reference::Answer;
 /// besides. One IR instruction can become a division loop, or a loop over all lanes.
 const STEPS_PER_REFERENCE_STEP: u64 = 500;
 const STEP_ALLOWANCE: u64 = 2_000_000;
+/// How many wrong values are traced to their lanes. Each takes runs of its own.
+const MAPPED_MISMATCHES: usize = 128;
 
 /// One launch of compiled code.
 pub(crate) struct Execution<'a> {
@@ -36,6 +40,16 @@ impl Execution<'_> {
         };
         faults.iter_mut().for_each(|fault| fault.evidence.launch = Some(self.answer.trial));
         Ok(faults)
+    }
+
+    /// The lanes that stored wrong values, if the launch runs to its end.
+    pub fn failing_lanes(&self) -> Option<Vec<u32>> {
+        let options = emulator_options(self.answer);
+        let mismatches = self.answer.expected.mismatches(&self.program.run(self.launch, &options).ok()?);
+        let lane =
+            |it: &Mismatch| self.program.explain(self.launch, &options, it.arg, it.first_byte())?.thread.lane;
+        let sample = mismatches.iter().step_by(mismatches.len().div_ceil(MAPPED_MISMATCHES).max(1));
+        Some(Vec::from_iter(BTreeSet::from_iter(sample.filter_map(lane))))
     }
 
     fn compare(&self, observed: &Observed) -> Vec<Fault> {

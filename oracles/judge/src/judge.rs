@@ -9,13 +9,13 @@ use wavecheck_isa::{self as isa, Machine, Opcode, Target, Wave};
 
 use crate::compiler::{Compiler, Failure, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
-use crate::finding::{Evidence, Fault, Judgement, Kind};
+use crate::finding::{Evidence, Fault, Finding, Judgement, Kind};
 use crate::header::Promise;
 use crate::launches::Trial;
 use crate::panics::catch;
 use crate::reference::{Answer, Reference};
-use crate::subject::Subject;
 use crate::refusal;
+use crate::subject::Subject;
 
 /// How many lines of a compiler's log a finding keeps.
 const LOG_LINES: usize = 24;
@@ -100,6 +100,18 @@ impl<'a> Judge<'a> {
             doubts: vec![format!("an oracle failed, which is a bug in wavecheck: {panic}")],
             ..Judgement::default()
         }))
+    }
+
+    /// The lanes that stored wrong values, in the launch that showed a finding.
+    pub fn failing_lanes(&self, assembly: &str, finding: &Finding) -> Vec<u32> {
+        let lanes = || {
+            let assembly = isa::parse(assembly, Some(self.target())).ok()?;
+            let answer =
+                self.answers(assembly.machine).iter().find(|it| Some(it.trial) == finding.evidence.launch)?;
+            let (program, launch) = (&Program::load(&assembly).ok()?, &self.trials[answer.trial].launch);
+            Execution { program, launch, answer, expect: &[] }.failing_lanes()
+        };
+        lanes().unwrap_or_default()
     }
 
     pub(crate) fn target(&self) -> Target {

@@ -1,6 +1,7 @@
 //! The known-findings file: one accepted cause on each line.
 
-use crate::cause::NOT_REDUCED;
+/// Ends the cause of a finding that time did not allow to be reduced.
+pub const NOT_REDUCED: &str = "not reduced";
 
 /// Causes that do not fail a campaign.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,111 @@
+//! A report as one HTML page that needs nothing beside it.
+
+mod charts;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::draft::code_lines;
+use crate::report::Group;
+use crate::{Folder, Report};
+
+/// The most lines of one file that the page shows.
+const MAX_LINES: usize = 400;
+
+impl Report {
+    pub(crate) fn html(&self) -> String {
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { "wavecheck report" }
+                    style { (PreEscaped(include_str!("style.css"))) }
+                }
+                body {
+                    h1 { "wavecheck report" }
+                    (self.overview())
+                    @for group in &self.groups { (finding(group)) }
+                    (self.coverage())
+                }
+            }
+        };
+        page.into_string()
+    }
+
+    fn overview(&self) -> Markup {
+        html! {
+            ul {
+                @for run in &self.runs {
+                    li { (run.plan) " with seed " (run.seed) ": " (run) }
+                }
+            }
+            @if self.groups.is_empty() {
+                p { "There are no findings." }
+            } @else {
+                table {
+                    tr { th { "Cause" } th { "Compiler" } th.number { "Cases" } th.number { "Instructions" } }
+                    @for group in &self.groups {
+                        @let record = &group.folder.record;
+                        tr {
+                            td { a href={ "#" (record.folder_name()) } { (record.cause) } @if group.is_known { " (known)" } }
+                            td { (record.finding.compiler) }
+                            td.number { (group.cases) }
+                            td.number { (record.reduced_instructions) }
+                        }
+                    }
+                }
+                h2 { "Causes over time" }
+                (charts::timeline(self.groups.iter().map(|group| group.first_seen).collect(), self.seconds()))
+            }
+        }
+    }
+
+    fn coverage(&self) -> Markup {
+        let counts =
+            |counts: &std::collections::BTreeMap<String, u64>| charts::bars(counts, self.tally.cases);
+        html! {
+            h2 { "Inconclusive cases: " (self.tally.inconclusive) " of " (self.tally.cases) }
+            table { @for (reason, cases) in self.reasons() { tr { td.number { (cases) } td { (reason) } } } }
+            h2 { "Cases that used each feature" }
+            (counts(&self.tally.features))
+            @for (compiler, mnemonics) in &self.tally.mnemonics {
+                details { summary { (mnemonics.len()) " mnemonics from " (compiler) } (counts(mnemonics)) }
+            }
+        }
+    }
+}
+
+fn finding(group: &Group) -> Markup {
+    let (folder, record) = (&group.folder, &group.folder.record);
+    let (finding, assembly) = (&record.finding, folder.text(Folder::ASSEMBLY));
+    let evidence = &finding.evidence;
+    html! {
+        section id=(record.folder_name()) {
+            h2 { (record.cause) }
+            p { (finding.compiler) " (" (record.compiler_version) ") on " (finding.mcpu) ": " (finding.message) }
+            p { "Replay with " code { "sh " (group.path.join(Folder::REPLAY).display()) } }
+            @if !evidence.details.is_empty() { pre { (evidence.details.join("\n")) } }
+            @if !record.failing_lanes.is_empty() {
+                h3 { "Lanes that stored a wrong value" }
+                (charts::lanes(&record.failing_lanes))
+            }
+            div.columns {
+                (listing(folder.text(Folder::REDUCED).lines().zip(1..), &[]))
+                @if !assembly.is_empty() { (listing(code_lines(assembly, &evidence.lines), &evidence.lines)) }
+            }
+            @if let Some(chart) = charts::registers(assembly, evidence.lines.first().copied()) {
+                h3 { "Registers in use, from a write to the last read after it in the text" }
+                (chart)
+            }
+        }
+    }
+}
+
+fn listing<'a>(lines: impl Iterator<Item = (&'a str, u32)>, marked: &[u32]) -> Markup {
+    let shown =
+        lines.enumerate().filter(|(index, (_, number))| *index < MAX_LINES || marked.contains(number));
+    html! {
+        pre { @for (_, (text, number)) in shown { span.line.fault[marked.contains(&number)] data-line=(number) { (text) "\n" } } }
+    }
+}
