@@ -79,8 +79,12 @@ fn mutate(module: &isa::Module, rng: &mut Rng) -> Option<(&'static str, u32, Str
     let insts = on_line
         .into_iter()
         .filter_map(|(other, inst)| if other == index { changed.as_ref() } else { Some(inst) });
-    let texts: Vec<_> = insts.map(|inst| inst.display(module.machine, &module.exprs).to_string()).collect();
-    let text = texts.join(" ");
+    let text = match Vec::from_iter(insts)[..] {
+        [] => String::new(),
+        [only] => only.display(module.machine, &module.exprs).to_string(),
+        [first, second] => first.display_pair(second, module.machine, &module.exprs).to_string(),
+        _ => return None,
+    };
     is_known(&text, module.machine).then_some((name, inst.line, text))
 }
 

@@ -4,8 +4,9 @@ use wavecheck_emulator::{self as emulator, Stop};
 use wavecheck_interp as interp;
 use wavecheck_isa as isa;
 use wavecheck_launch::{Expectation, Launch, LaunchFile, Observed, ObservedBuffer};
+use wavecheck_verifier::{self as verifier, Facts, Violation};
 
-use crate::execution::{deviation, explained, fault_of, unsupported_by_emulator};
+use crate::execution::{at_line, deviation, explained, fault_of, unsupported_by_emulator};
 use crate::finding::{Fault, Judgement, Kind};
 use crate::judge::JudgeError;
 use crate::launches::assembly_trials;
@@ -23,8 +24,11 @@ pub struct Outcome {
 pub type Tracer<'a> = Option<&'a mut dyn FnMut(&str)>;
 
 /// The static checks. Every violation is listed, not one of each kind.
-pub fn verify(_name: &str, assembly: &isa::Module) -> Judgement {
+pub fn verify(name: &str, assembly: &isa::Module) -> Judgement {
     let mut judgement = Judgement::default();
+    for violation in verifier::verify(assembly, &Facts::default()) {
+        judgement.findings.push(Fault::from(violation).attributed(name, assembly.machine.target));
+    }
     if !assembly.unknown.is_empty() {
         let mut seen = std::collections::HashSet::new();
         let firsts = assembly.unknown.iter().filter(|unknown| seen.insert(&unknown.name));
@@ -35,6 +39,18 @@ pub fn verify(_name: &str, assembly: &isa::Module) -> Judgement {
         judgement.doubt("there are no instructions to check".into());
     }
     judgement
+}
+
+impl From<Violation> for Fault {
+    fn from(Violation { line, kind, message, .. }: Violation) -> Self {
+        let kind = match kind {
+            verifier::Kind::Liveness => Kind::Liveness,
+            verifier::Kind::Resource => Kind::Resource,
+            verifier::Kind::Sync => Kind::Sync,
+            verifier::Kind::InvalidCode => Kind::InvalidCode,
+        };
+        at_line(kind, format!("line {line}: {message}"), line)
+    }
 }
 
 /// Emulates assembly on its launch file, or else on the first set of seeded inputs that suits it.

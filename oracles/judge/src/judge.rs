@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use wavecheck_emulator::Program;
 use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{self as isa, Machine, Opcode, Target, Wave};
+use wavecheck_verifier::{Facts, verify};
 
 use crate::compiler::{Compiler, Failure, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
@@ -63,7 +64,7 @@ impl<'a> Judge<'a> {
         };
         let mut judgement = Judgement::default();
         if self.subject.header.promise != Some(Promise::Invalid) {
-            match self.judge_assembly(compiler.name(), &compiled.assembly) {
+            match self.judge_code(compiler.name(), &compiled.assembly, compiler.counts_every_input()) {
                 Ok(of_assembly) => judgement = of_assembly,
                 Err(JudgeError::Assembly(error)) => {
                     judgement.doubt(format!("cannot read the assembly: {error}"))
@@ -94,11 +95,17 @@ impl<'a> Judge<'a> {
 
     /// Judges assembly that the compiler of this name made from the subject.
     pub fn judge_assembly(&self, name: &str, text: &str) -> Result<Judgement, JudgeError> {
+        self.judge_code(name, text, false)
+    }
+
+    fn judge_code(&self, name: &str, text: &str, counts_every_input: bool) -> Result<Judgement, JudgeError> {
         let module = self.subject.module.as_ref().map_err(|error| JudgeError::Ir(error.clone()))?;
         let assembly = isa::parse(text, Some(self.target())).map_err(JudgeError::Assembly)?;
-        Ok(catch(|| self.run_oracles(name, module, &assembly)).unwrap_or_else(|panic| Judgement {
-            doubts: vec![format!("an oracle failed, which is a bug in wavecheck: {panic}")],
-            ..Judgement::default()
+        Ok(catch(|| self.run_oracles(name, module, &assembly, counts_every_input)).unwrap_or_else(|panic| {
+            Judgement {
+                doubts: vec![format!("an oracle failed, which is a bug in wavecheck: {panic}")],
+                ..Judgement::default()
+            }
         }))
     }
 
@@ -128,7 +135,13 @@ impl<'a> Judge<'a> {
         cell.get_or_init(|| Reference::compute(self.subject, module, machine, &self.trials))
     }
 
-    fn run_oracles(&self, name: &str, module: &Module, assembly: &isa::Module) -> Judgement {
+    fn run_oracles(
+        &self,
+        name: &str,
+        module: &Module,
+        assembly: &isa::Module,
+        counts_every_input: bool,
+    ) -> Judgement {
         let reference = self.reference(module, assembly.machine);
         let mut judgement = Judgement {
             doubts: reference.doubts.clone(),
@@ -137,28 +150,53 @@ impl<'a> Judge<'a> {
             reference_steps: reference.answers.iter().map(|answer| answer.steps).max().unwrap_or(0),
             ..Judgement::default()
         };
-        let mut faults = Vec::new();
-        match Program::load(assembly) {
-            Err(unsupported) => judgement.doubt(unsupported_by_emulator(&unsupported)),
-            Ok(program) => {
-                let expect = self.subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);
-                for answer in &reference.answers {
-                    let launch = &self.trials[answer.trial].launch;
-                    match (Execution { program: &program, launch, answer, expect }).faults() {
-                        Ok(found) => faults.extend(found),
-                        Err(why) => judgement.doubt(why),
-                    }
-                    if faults.iter().any(|fault| fault.kind == Kind::WrongCode) {
-                        break;
-                    }
-                }
+        let executed = self.execute(assembly, reference, &mut judgement);
+
+        let mut facts = Facts::from_ir(module);
+        facts.counts_every_input = counts_every_input;
+        let mut verified: Vec<Fault> = Vec::new();
+        for violation in verify(assembly, &facts) {
+            if violation.is_users && self.subject.header.promise.is_some() {
+                judgement.doubt(format!("the generator's asm is at fault: {}", violation.message));
+            } else {
+                verified.push(violation.into());
             }
         }
-        let executed = faults.len();
-        judgement.witnesses.extend((executed > 0).then_some("emulator"));
-        judgement.witnesses.extend((faults.len() > executed).then_some("verifier"));
-        faults.into_iter().for_each(|fault| judgement.add(fault, name, assembly.machine.target));
+        verified.retain(|fault| fault.kind.needs_only_valid_ir() || !reference.is_undefined);
+
+        judgement.witnesses.extend((!executed.is_empty()).then_some("emulator"));
+        judgement.witnesses.extend((!verified.is_empty()).then_some("verifier"));
+        // Of two faults of one kind the first is kept. The verifier says best which rule is broken,
+        // and the emulator where an undefined value came from.
+        let (undefined, others) =
+            verified.into_iter().partition::<Vec<_>, _>(|fault| fault.kind == Kind::Liveness);
+        let faults = others.into_iter().chain(executed).chain(undefined);
+        faults.for_each(|fault| judgement.add(fault, name, assembly.machine.target));
         judgement
+    }
+
+    /// What the emulator finds on each launch, up to the first with wrong code.
+    fn execute(
+        &self,
+        assembly: &isa::Module,
+        reference: &Reference,
+        judgement: &mut Judgement,
+    ) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        let program = Program::load(assembly).map_err(|why| judgement.doubt(unsupported_by_emulator(&why)));
+        let Ok(program) = &program else { return faults };
+        let expect = self.subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);
+        for answer in &reference.answers {
+            let launch = &self.trials[answer.trial].launch;
+            match (Execution { program, launch, answer, expect }).faults() {
+                Ok(found) => faults.extend(found),
+                Err(why) => judgement.doubt(why),
+            }
+            if faults.iter().any(|fault| fault.kind == Kind::WrongCode) {
+                break;
+            }
+        }
+        faults
     }
 
     fn judge_failure(&self, compiler: &dyn Compiler, failure: Failure) -> Result<Judgement, JudgeError> {

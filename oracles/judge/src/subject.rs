@@ -1,5 +1,7 @@
 //! The program under test, with its target and launches worked out.
 
+use std::borrow::Cow;
+
 use wavecheck_generate::{Case, Expectation as CaseExpectation};
 use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{Machine, Target, UnknownTarget, Wave};
@@ -13,7 +15,7 @@ const GENERATED_INPUTS: [u32; 3] = [0, 1, 2];
 /// One program, ready to be judged.
 #[derive(Clone, Debug)]
 pub struct Subject {
-    /// The IR as it was given, less any byte-order mark.
+    /// The IR, with its lines as they were given.
     pub text: String,
     /// IR that we cannot read may still crash a compiler that can.
     pub module: Result<Module, ir::Error>,
@@ -60,8 +62,10 @@ impl Subject {
     pub fn new(text: &str, overrides: Overrides) -> Result<Self, SubjectError> {
         let text = text.trim_start_matches('\u{feff}');
         let header = Header::read(text).map_err(|(line, message)| SubjectError::Header { line, message })?;
+        let machine = choose_machine(text, &overrides);
+        let text = &*machine.as_ref().map_or(text.into(), |machine| retargeted(text, machine.target));
         let module = read_ir(text);
-        let machine = match (choose_machine(text, &overrides), &module) {
+        let machine = match (machine, &module) {
             (_, Err(error)) if error.kind == ir::ErrorKind::TooLarge => Err(SubjectError::Ir(error.clone())),
             (Err(SubjectError::NoTarget), Err(error)) => Err(SubjectError::Ir(error.clone())),
             (machine, _) => machine,
@@ -156,9 +160,30 @@ fn choose_machine(text: &str, overrides: &Overrides) -> Result<Machine, SubjectE
         return Machine::with_wave(target, wave).ok_or(SubjectError::NoSuchWave { target, wave });
     }
     // A file's wave size goes with the file's target, which `--mcpu` may have replaced.
-    let features = [attribute(text, "target-features"), run_line_option(text, "mattr")];
+    let features = [
+        attribute(text, "target-features").filter(|_| attributes_suit(text, target)),
+        run_line_option(text, "mattr"),
+    ];
     let wave = features.into_iter().flatten().find_map(wave_of_features);
     Ok(wave.and_then(|wave| Machine::with_wave(target, wave)).unwrap_or(target.into()))
+}
+
+fn attributes_suit(text: &str, target: Target) -> bool {
+    attribute(text, "target-cpu").is_none_or(|cpu| cpu.parse() == Ok(target))
+}
+
+/// LLVM lets a function's attributes outrank `-mcpu`, so those for another target have to go.
+fn retargeted(text: &str, target: Target) -> Cow<'_, str> {
+    if attributes_suit(text, target) {
+        return text.into();
+    }
+    let set = |text: &str, (name, value): (&str, &str)| {
+        let opening = format!("\"{name}\"=\"");
+        let mut pieces = text.split(&opening);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |all, piece| all + &opening + value + &piece[piece.find('"').unwrap_or(0)..])
+    };
+    set(&set(text, ("target-cpu", target.name())), ("target-features", "")).into()
 }
 
 /// The wave size that a feature list such as `+xnack,+wavefrontsize64` asks for.
@@ -214,6 +239,13 @@ mod tests {
         assert_eq!(machine(run_line, "", None).unwrap(), "gfx1100 (wave64)");
         assert_eq!(machine(run_line, attribute, None).unwrap(), "gfx950");
         assert_eq!(machine(run_line, attribute, Some(Target::Gfx1250)).unwrap(), "gfx1250");
+    }
+
+    #[test]
+    fn attributes_for_another_target_are_replaced() {
+        let text = r#"{ "target-cpu"="gfx942" "target-features"="+mai-insts" }"#;
+        assert_eq!(retargeted(text, Target::Gfx942), text);
+        assert_eq!(retargeted(text, Target::Gfx1100), r#"{ "target-cpu"="gfx1100" "target-features"="" }"#);
     }
 
     #[test]

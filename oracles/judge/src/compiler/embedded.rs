@@ -55,6 +55,10 @@ impl Compiler for Embedded {
         env!("CARGO_PKG_VERSION")
     }
 
+    fn counts_every_input(&self) -> bool {
+        true
+    }
+
     fn compile(&self, job: &Job) -> Result<Compiled, Failure> {
         let module = job
             .module

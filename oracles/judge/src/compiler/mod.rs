@@ -34,6 +34,11 @@ pub trait Compiler: Send + Sync {
         None
     }
 
+    /// Whether it promises that a kernel's SGPR count covers all that hardware initialises.
+    fn counts_every_input(&self) -> bool {
+        false
+    }
+
     fn has_target(&self, _: Target) -> bool {
         true
     }
