@@ -23,7 +23,7 @@ pub(super) struct Targets {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
     Read,
-    /// With whether it changes anything.
+    /// With whether it changes anything. If not, the outcome is the same in any order.
     Write(bool),
 }
 
@@ -226,10 +226,7 @@ impl Dispatch<'_> {
                 stride = object.start(1);
             }
             if bits & (location.align - 1) != 0 {
-                return undefined(format!(
-                    "lane {lane} accesses an address that is not aligned to {} bytes",
-                    location.align
-                ));
+                self.report_misalignment(lane, bits, location.align)?;
             }
             (targets.objects[lane], targets.offsets[lane]) =
                 (id, (bits - fits.start) as usize + lane * stride);
@@ -237,6 +234,17 @@ impl Dispatch<'_> {
         }
         targets.together = differences == 0 && stride == 0 && mask.count_ones() > 1;
         Ok(targets)
+    }
+
+    /// Triton overstates the alignment of wide vectors, where no instruction needs over 16 bytes.
+    #[cold]
+    fn report_misalignment(&mut self, lane: usize, address: u64, align: u64) -> Result<(), Fault> {
+        let message = format!("lane {lane} accesses an address that is not aligned to {align} bytes");
+        if !address.is_multiple_of(16) {
+            return undefined(message);
+        }
+        self.guess(|| message);
+        Ok(())
     }
 
     /// The object that one lane accesses, and the offset into its contents.
@@ -312,7 +320,11 @@ impl Dispatch<'_> {
         let race = match direction {
             _ if object.sharing != Sharing::Shared => None,
             Direction::Read => object.history.read(range, by),
-            Direction::Write(changes) => object.history.write(range, by, changes),
+            Direction::Write(changes) => {
+                let race = object.history.write(range, by);
+                self.shares_stores |= race.is_some() || lane.is_none();
+                race.filter(|_| changes)
+            }
         };
         race.map_or(Ok(()), |race| self.report_race(race, false))
     }

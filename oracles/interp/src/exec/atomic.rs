@@ -90,7 +90,7 @@ impl Dispatch<'_> {
             let race =
                 match new.map(|new| object.contents.write(offset, ty, new.with_open(open(new_is_open)))) {
                     _ if !is_shared => None,
-                    Some(changes) => object.history.write(range, by, changes),
+                    Some(changes) => object.history.write(range, by).filter(|_| changes),
                     None => object.history.read(range, by),
                 };
             race.map_or(Ok(()), |race| self.report_race(race, false))?;

@@ -15,9 +15,7 @@ pub(super) fn run(registers: &mut Registers, compute: &Compute) -> u64 {
     let operation = &compute.operation;
     let (first, result) = (operation.types[0].bits(), operation.result.bits());
     let Some(kernel) = operation.function.kernel else { return registers.exec() };
-    if operation.flags.intersects(Flags::FAST_MATH | Flags::FLUSH | Flags::APPROXIMATE)
-        || first.max(result) > 64
-    {
+    if operation.flags.intersects(Flags::RELAXED) || first.max(result) > 64 {
         return registers.exec();
     }
     match (kernel, first > 32, result > 32) {

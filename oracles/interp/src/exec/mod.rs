@@ -45,7 +45,7 @@ pub(crate) fn run(
         (Ok(()), guess) => {
             let expected =
                 Expected { buffers: dispatch.memory.into_buffers(&launch.args), pins: dispatch.pins };
-            Ok(Run { expected, steps: dispatch.steps, guess })
+            Ok(Run { expected, steps: dispatch.steps, guess, lanes_share_a_store: dispatch.shares_stores })
         }
         (Err(Fault::Undefined(message)), Some(guess)) => {
             Err(Fault::Undefined(format!("after {guess}, {message}")).at(dispatch.line))
@@ -82,6 +82,7 @@ struct Dispatch<'a> {
     /// The IR line being run, whenever something could go wrong.
     line: u32,
     guess: Option<Cause>,
+    shares_stores: bool,
     trace: Option<&'a mut dyn FnMut(&str)>,
     /// Register files that ended waves have left.
     spare_registers: Vec<Registers>,
@@ -139,6 +140,7 @@ impl<'a> Dispatch<'a> {
             steps: 0,
             line: 0,
             guess: None,
+            shares_stores: false,
             trace: None,
             spare_registers: Vec::new(),
         }

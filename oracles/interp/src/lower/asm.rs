@@ -1,6 +1,7 @@
 //! Inline asm: what its constraints demand, and the bodies that are only comments.
 
-use wavecheck_ir::{self as ir, InlineAsm, InstId, Place, RegFile, Role, TypeId};
+use wavecheck_ir::{self as ir, CallingConv, InlineAsm, InstId, Place, RegFile, Role, TypeId};
+use wavecheck_isa::budget::{CURRENT_LLVM, FunctionKind, Request, llvm_ceilings};
 use wavecheck_isa::probe::Probe;
 
 use super::emit::total_bits;
@@ -85,7 +86,20 @@ impl Lowerer<'_> {
 
     fn is_reserved(&self, place: &Place) -> bool {
         let Place::Physical(range) = place else { return false };
-        range.file == RegFile::Sgpr && !self.scope.function.is_kernel() && range.indices().contains(&STACK_POINTER)
+        let (function, machine) = (self.scope.function, self.code.machine);
+        let request = budget_request(function);
+        let ceilings = llvm_ceilings(machine, CURRENT_LLVM, &request);
+        let ceiling = match range.file {
+            RegFile::Sgpr
+                if request.kind == FunctionKind::Callable && range.indices().contains(&STACK_POINTER) =>
+            {
+                0
+            }
+            RegFile::Sgpr => ceilings.sgprs,
+            RegFile::Vgpr => ceilings.vgprs,
+            RegFile::Agpr => ceilings.agprs,
+        };
+        range.indices().end > ceiling.into()
     }
 
     /// In a body that is a comment, tied outputs keep their inputs and the others are undefined.
@@ -137,4 +151,22 @@ fn is_comment(text: &str) -> bool {
     let starts_comment =
         |line: &str| [";", "//", "#", "${:comment}"].iter().any(|mark| line.starts_with(mark));
     text.lines().map(str::trim).all(|line| line.is_empty() || starts_comment(line))
+}
+
+fn budget_request(function: &ir::Function) -> Request {
+    let attributes = &function.attrs;
+    let number = |key| attributes.int(key).and_then(|number| number.try_into().ok());
+    let sizes = attributes.int_pair("amdgpu-flat-work-group-size");
+    Request {
+        kind: match function.calling_conv {
+            CallingConv::AmdgpuKernel | CallingConv::SpirKernel => FunctionKind::Kernel,
+            _ => FunctionKind::Callable,
+        },
+        waves_per_eu: attributes.int_pair("amdgpu-waves-per-eu"),
+        flat_work_group_size: sizes.and_then(|(least, most)| Some((least, most?))),
+        agpr_alloc: attributes.int_pair("amdgpu-agpr-alloc"),
+        no_agpr: attributes.has("amdgpu-no-agpr"),
+        num_vgpr: number("amdgpu-num-vgpr"),
+        num_sgpr: number("amdgpu-num-sgpr"),
+    }
 }

@@ -210,8 +210,13 @@ impl Lowerer<'_> {
             // Each 16 lanes load a matrix of 16 columns, and each lane receives a column.
             "ds.read.tr16.b64" => (16, 4, |lane, row| (lane & !15 | (4 * row + lane % 16 / 4), lane % 4)),
             "ds.read.tr8.b64" => (8, 8, |lane, row| (lane & !15 | (2 * row + lane % 16 / 8), lane % 8)),
-            "ds.read.tr4.b64" => (4, 16, |lane, row| (lane & !15 | row, lane % 16)),
-            // Likewise, with 8 lanes and 8 columns.
+            "ds.read.tr4.b64" | "ds.load.tr4.b64" | "global.load.tr4.b64" => {
+                (4, 16, |lane, row| (lane & !15 | row, lane % 16))
+            }
+            // Likewise, with 8 lanes and 8 columns. For bytes, two such groups take turns in fours.
+            "ds.load.tr8.b64" | "global.load.tr.b64" if is_wave32 => {
+                (8, 8, |lane, row| (lane & 16 | (row / 4 * 8 + lane % 16 / 8 * 4 + row % 4), lane % 8))
+            }
             "ds.load.tr16.b128" | "global.load.tr.b128" if is_wave32 => {
                 (16, 8, |lane, row| (lane & !7 | row, lane % 8))
             }

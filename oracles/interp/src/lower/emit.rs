@@ -69,8 +69,7 @@ impl Lowerer<'_> {
         ty: Scalar,
         operands: &[Slot],
     ) -> Slot {
-        let flags =
-            if self.sets_rounding && ty.format().is_some() { flags | Flags::APPROXIMATE } else { flags };
+        let flags = if ty.format().is_some() { flags | self.mode_changes } else { flags };
         let operation = Operation::new(function, flags, ty, operands.iter().map(|operand| operand.ty));
         if operands.iter().all(|&operand| self.known(operand).is_some()) {
             let values: SmallVec<[Value; MAX_OPERANDS]> =

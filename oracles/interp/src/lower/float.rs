@@ -44,6 +44,35 @@ pub(super) fn denormal_attributes(attributes: &Attributes) -> Flags {
     flags
 }
 
+/// What a write to a field of a hardware register can do to float results, if that is all it does.
+pub(super) fn mode_field(field: u128) -> Option<Flags> {
+    const MODE: u128 = 1;
+    let (register, first_bit) = (field & 63, field >> 6 & 31);
+    match (register, first_bit, first_bit + (field >> 11)) {
+        (MODE, _, ..4) => Some(Flags::APPROXIMATE),
+        (MODE, 23, 23) => Some(Flags::SATURATE),
+        _ => None,
+    }
+}
+
+/// What a module's writes to MODE can do to float results. They are taken to apply everywhere.
+pub(super) fn mode_changes(module: &ir::Module) -> Flags {
+    let change = |call: &ir::Call| match module.intrinsic(call)? {
+        "llvm.set.rounding" => Some(Flags::APPROXIMATE),
+        "llvm.amdgcn.s.setreg" => mode_field(module.as_uint(call.args.first()?.value)?),
+        _ => None,
+    };
+    if ["llvm.set.rounding", "llvm.amdgcn.s.setreg"].iter().all(|name| module.function_named(name).is_none())
+    {
+        return Flags::empty();
+    }
+    module
+        .definitions()
+        .flat_map(|(_, function)| function.calls())
+        .filter_map(|(_, call)| change(call))
+        .collect()
+}
+
 impl Lowerer<'_> {
     /// The flags of a float operation that is correctly rounded, unless it may be reassociated.
     pub(super) fn float_flags(&self, written: ir::Flags) -> Flags {

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use wavecheck_ir::{self as ir, InstId, TypeId};
 use wavecheck_isa::matrix::Intrinsic;
 
-use super::float::Contractible;
+use super::float::{Contractible, mode_field};
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, Query, Rule, Slot};
 use crate::memory::address::Window;
@@ -247,6 +247,7 @@ impl<'m> Lowerer<'m> {
             self.require_uniform(&operands, "the operand of a scalar intrinsic is divergent");
         }
         let mut flags = if name == "class" { Flags::empty() } else { self.float_flags(site.inst.flags) };
+        flags |= self.mode_changes & Flags::SATURATE;
         flags.set(Flags::FNUZ, self.code.machine.facts().fp8_fnuz && name.starts_with("cvt."));
         let result = self.compute(function, flags, ty, &operands);
         self.reinterpret(&[result], site.inst.ty).map(Some)
@@ -276,7 +277,7 @@ impl<'m> Lowerer<'m> {
             ("implicitarg.ptr", _) => {
                 self.number(global, Window::KERNARG.base() + self.code.hidden_argument_offset() as u64)
             }
-            ("s.setreg", _) if names_rounding_mode(self.immediate(site, 0)?) => {
+            ("s.setreg", _) if mode_field(self.immediate(site, 0)?).is_some() => {
                 return Ok(Some(Slots::new()));
             }
             ("pin.vgpr" | "pin.agpr", _) => return self.pin(site).map(Some),
@@ -339,10 +340,4 @@ impl<'m> Lowerer<'m> {
             _ => slot,
         }
     }
-}
-
-/// Whether a hardware register's field lies within the four rounding bits of MODE.
-fn names_rounding_mode(field: u128) -> bool {
-    let (register, first_bit, more_bits) = (field & 63, field >> 6 & 31, field >> 11);
-    register == 1 && first_bit + more_bits < 4
 }

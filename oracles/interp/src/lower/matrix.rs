@@ -53,6 +53,9 @@ impl Lowerer<'_> {
         let (product, keeps_c) = (self.product(op, &modifiers)?, intrinsic.tied);
         let mode =
             ProductMode { flush_f32: self.kernel_flush.contains(Flags::FLUSH_SINGLE), saturate: false };
+        if self.mode_changes.contains(Flags::SATURATE) && op.d.bits() == 16 {
+            self.emit(Op::Guess("`FP16_OVFL` may change a matrix operation's result"));
+        }
         self.emit(Op::RequireAllLanes("a matrix operation runs in only some lanes"));
         self.emit(Op::Matrix(Box::new(Matrix {
             product,

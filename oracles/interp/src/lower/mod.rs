@@ -85,8 +85,8 @@ struct Lowerer<'m> {
     pin_numbers: FxHashMap<(FuncId, InstId), u32>,
     /// The denormals that the kernel's mode may flush, in its callees too.
     kernel_flush: Flags,
-    /// Whether the module can change the rounding mode, which leaves every float result open.
-    sets_rounding: bool,
+    /// What the module's writes to MODE can do to any float result.
+    mode_changes: Flags,
     scope: Scope<'m>,
 }
 
@@ -154,9 +154,7 @@ impl<'m> Lowerer<'m> {
             products: Vec::new(),
             pin_numbers: FxHashMap::default(),
             kernel_flush: scope.flush,
-            sets_rounding: ["llvm.amdgcn.s.setreg", "llvm.set.rounding"]
-                .iter()
-                .any(|name| module.function_named(name).is_some()),
+            mode_changes: float::mode_changes(module),
             scope,
         }
     }

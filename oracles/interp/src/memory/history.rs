@@ -143,13 +143,12 @@ impl History {
         })
     }
 
-    /// A write that changes nothing gives the same outcome in any order.
     #[inline]
-    pub fn write(&mut self, range: Range<usize>, by: Accessor, changes: bool) -> Option<Race> {
+    pub fn write(&mut self, range: Range<usize>, by: Accessor) -> Option<Race> {
         self.visit(range, |cell| {
             let race = by.conflict_with(cell.write).max(by.conflict_with(cell.read));
             cell.write = by.merged_with(cell.write);
-            race.filter(|_| changes)
+            race
         })
     }
 

@@ -229,7 +229,11 @@ fn widen_byte_floats(o: &Operands, is_bf8: bool) -> Value {
 fn narrow_to_byte_floats(o: &Operands, is_bf8: bool) -> Value {
     let (format, at) = (o.byte_format(is_bf8), 16 * u32::from(o.is_set(3)));
     let byte = |index| {
-        let bits = format.encode(o.f(index));
+        let (x, largest) = (o.f(index), format.decode(format.largest()));
+        let bits = format.encode(x);
+        if o.has(Flags::SATURATE) && x.abs() > largest {
+            return unsigned(format.encode(largest.copysign(x)).into()).with_open(0xff);
+        }
         unsigned(bits.into()).with_open(if format.is_nan(bits) { 0xff } else { 0 })
     };
     unsigned(o.u(2) & !(0xffff << at)).with_field(at, byte(0)).with_field(at + 8, byte(1))

@@ -46,11 +46,13 @@ bitflags::bitflags! {
 
         /// 8-bit floats are the FNUZ formats rather than the OCP ones.
         const FNUZ = 1 << 17;
-        /// MODE may make a result that overflows the largest finite value.
+        /// `FP16_OVFL` may be set, which makes a small float that overflows the largest finite one.
         const SATURATE = 1 << 18;
 
         const UNEQUAL = Self::LESS.bits() | Self::GREATER.bits();
         const FAST_MATH = Self::NNAN.bits() | Self::NINF.bits() | Self::NSZ.bits();
+        /// The flags under which a float operation needs more than its function.
+        const RELAXED = Self::FAST_MATH.bits() | Self::FLUSH.bits() | Self::APPROXIMATE.bits() | Self::SATURATE.bits();
         const FLUSH = Self::FLUSH_SINGLE.bits() | Self::FLUSH_OTHERS.bits();
         /// The flags that can make a result poison.
         const PROMISES = (Self::NINF.bits() << 1) - 1;
@@ -161,8 +163,7 @@ impl Operation {
     /// The result for operands of any definedness.
     #[inline]
     pub fn apply(&self, values: &[Value]) -> Value {
-        let is_plain = !self.flags.intersects(Flags::FAST_MATH | Flags::FLUSH | Flags::APPROXIMATE)
-            && values.iter().all(|value| value.is_exact());
+        let is_plain = !self.flags.intersects(Flags::RELAXED) && values.iter().all(|value| value.is_exact());
         if is_plain { self.eval(values) } else { open::apply(self, values).truncated(self.result) }
     }
 

@@ -56,8 +56,11 @@ fn relax_result(operation: &Operation, mut value: Value) -> Value {
             value.bits &= !format.fraction();
         }
     }
-    if operation.flags.contains(Flags::APPROXIMATE)
-        && matches!(operation.function.spread, Spread::Float | Spread::Whole)
+    let rounds = matches!(operation.function.spread, Spread::Float | Spread::Whole);
+    let may_saturate = operation.flags.contains(Flags::SATURATE) && format.bits() == 16;
+    if rounds
+        && (operation.flags.contains(Flags::APPROXIMATE)
+            || (may_saturate && format.magnitude(value.bits) == format.infinity()))
     {
         value = value.with_open(operation.result.mask());
     }
@@ -103,7 +106,11 @@ fn spread(operation: &Operation, values: &[Value]) -> Value {
     match operation.function.spread {
         Spread::Bits(data) if values.iter().skip(data.into()).all(|control| control.open == 0) => {
             let extreme = |choice: u32| with(operation, values, |index, _| fill(choice >> index & 1 == 1));
-            (0..1 << data).map(extreme).fold(best, Value::or_else)
+            let merge = |all: Value, other: Value| all.with_open(all.bits ^ other.bits).infected_by(other);
+            // A float here has only its sign changed, so a NaN stays one.
+            (0..1 << data)
+                .map(extreme)
+                .fold(best, if operation.result.format().is_some() { merge } else { Value::or_else })
         }
         Spread::Upward => {
             let open = values.iter().fold(0, |all, value| all | value.open);

@@ -38,7 +38,8 @@ pub enum Outcome {
 /// The outcome of each kernel, in order.
 pub fn judge(kernels: &[Kernel], machine: Machine, pipeline: Pipeline) -> Vec<Outcome> {
     let text: String = kernels.iter().map(Kernel::text).collect();
-    let (mcpu, wave) = (format!("-mcpu={}", machine.target), format!("-mattr=+wavefrontsize{}", machine.lanes()));
+    let (mcpu, wave) =
+        (format!("-mcpu={}", machine.target), format!("-mattr=+wavefrontsize{}", machine.lanes()));
     let args = [&["-mtriple=amdgcn-amd-amdhsa", &mcpu, &wave], pipeline.flags()].concat();
     let error = match pipe(LLC, &args, &text).and_then(|assembly| run(kernels, machine, &text, &assembly)) {
         Ok(outcomes) => return outcomes,
@@ -46,7 +47,11 @@ pub fn judge(kernels: &[Kernel], machine: Machine, pipeline: Pipeline) -> Vec<Ou
     };
     if let [_] = kernels {
         let summary = error.lines().next().unwrap_or_default().chars().take(200).collect();
-        return vec![if error.starts_with(UNREADABLE) { Outcome::Disagrees(summary) } else { Outcome::NotCompiled(summary) }];
+        return vec![if error.starts_with(UNREADABLE) {
+            Outcome::Disagrees(summary)
+        } else {
+            Outcome::NotCompiled(summary)
+        }];
     }
     // The message usually names the kernel at fault.
     let cuts = match kernels.iter().position(|kernel| error.contains(&kernel.name())) {
@@ -54,7 +59,11 @@ pub fn judge(kernels: &[Kernel], machine: Machine, pipeline: Pipeline) -> Vec<Ou
         None => [kernels.len() / 2; 2],
     };
     let parts = [&kernels[..cuts[0]], &kernels[cuts[0]..cuts[1]], &kernels[cuts[1]..]];
-    parts.into_iter().filter(|part| !part.is_empty()).flat_map(|part| judge(part, machine, pipeline)).collect()
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .flat_map(|part| judge(part, machine, pipeline))
+        .collect()
 }
 
 const UNREADABLE: &str = "the assembly cannot be loaded";
@@ -65,20 +74,26 @@ fn run(kernels: &[Kernel], machine: Machine, text: &str, assembly: &str) -> Resu
         let function = earlier.iter().rfind(|line| line.contains("Begin function")).unwrap_or(&"");
         format!("{UNREADABLE}: {}\n{function}", error.to_string().replace('\n', " "))
     };
-    let module = wavecheck_isa::parse(assembly, Some(machine.target)).map_err(|error| unreadable(error.line, &error))?;
-    let emulator = wavecheck_emulator::Program::load(&module).map_err(|error| unreadable(error.causes[0].line, &error))?;
+    let module = wavecheck_isa::parse(assembly, Some(machine.target))
+        .map_err(|error| unreadable(error.line, &error))?;
+    let emulator = wavecheck_emulator::Program::load(&module)
+        .map_err(|error| unreadable(error.causes[0].line, &error))?;
     let reference = wavecheck_interp::Program::load(&wavecheck_ir::parse(text).unwrap(), machine);
     let outcome = |kernel: &Kernel| {
         let launch = kernel.launch();
         let run = reference.run(&launch, &Default::default()).map_err(|stop| format!("reference: {stop}"))?;
         run.guess.map_or(Ok(()), |guess| Err(format!("reference: {guess}")))?;
-        let observed = emulator.run(&launch, &Default::default()).map_err(|stop| format!("emulator: {stop}"))?;
+        let observed =
+            emulator.run(&launch, &Default::default()).map_err(|stop| format!("emulator: {stop}"))?;
         match kernel.case.tolerance {
             Some(tolerance) => compare_roughly(kernel, &launch, run.expected, &observed, tolerance),
             None => compare(kernel, &launch, &run.expected, &observed),
         }
     };
-    Ok(kernels.iter().map(|kernel| outcome(kernel).map_or_else(Outcome::Disagrees, |()| Outcome::Agrees)).collect())
+    Ok(kernels
+        .iter()
+        .map(|kernel| outcome(kernel).map_or_else(Outcome::Disagrees, |()| Outcome::Agrees))
+        .collect())
 }
 
 fn compare(kernel: &Kernel, launch: &Launch, expected: &Expected, observed: &Observed) -> Result<(), String> {
@@ -96,7 +111,13 @@ fn compare(kernel: &Kernel, launch: &Launch, expected: &Expected, observed: &Obs
     ))
 }
 
-fn compare_roughly(kernel: &Kernel, launch: &Launch, mut expected: Expected, observed: &Observed, tolerance: f64) -> Result<(), String> {
+fn compare_roughly(
+    kernel: &Kernel,
+    launch: &Launch,
+    mut expected: Expected,
+    observed: &Observed,
+    tolerance: f64,
+) -> Result<(), String> {
     let (element, rounding) = match kernel.case.result.element() {
         "half" => (ElementType::F16, 4e-3),
         "bfloat" => (ElementType::Bf16, 3e-2),

@@ -37,7 +37,7 @@ pub struct Kernel<'a> {
 impl Variant {
     pub fn all_for(case: &Case) -> Vec<Self> {
         let free_operands = case.operands.iter().filter(|(_, name)| name.as_str() < "u").count();
-        let has_constant = free_operands > 1  && case.tolerance.is_none();
+        let has_constant = free_operands > 1 && case.tolerance.is_none();
         let variants = [
             (Self::Divergent, true),
             (Self::Uniform, free_operands > 0),
@@ -51,14 +51,16 @@ impl Variant {
 
 impl Kernel<'_> {
     pub fn name(&self) -> String {
-        let name: String = self.case.name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let name: String =
+            self.case.name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         format!("{name}_{:?}", self.variant)
     }
 
     /// The arguments are the result, the threads' cells, the common cells, and then the operands.
     pub fn text(&self) -> String {
         let (case, name) = (self.case, self.name());
-        let parameters: String = case.operands.iter().map(|(_, name)| format!(", ptr addrspace(1) noalias %{name}.in")).collect();
+        let parameters: String =
+            case.operands.iter().map(|(_, name)| format!(", ptr addrspace(1) noalias %{name}.in")).collect();
         let block = self.block();
         let row = if self.variant == Variant::Uniform { "%group, 0" } else { "%first, %tid" };
         let mut text = format!(
@@ -95,7 +97,11 @@ exit:
         )
         .unwrap();
         if case.body.contains("%lds") {
-            writeln!(text, "@{name}.lds = internal addrspace(3) global [{BLOCK} x [{CELL_BYTES} x i8]] poison, align 128").unwrap();
+            writeln!(
+                text,
+                "@{name}.lds = internal addrspace(3) global [{BLOCK} x [{CELL_BYTES} x i8]] poison, align 128"
+            )
+            .unwrap();
         }
         text
     }
@@ -106,7 +112,10 @@ exit:
         let pointers = [
             ("%global", format!("getelementptr {cell}, ptr addrspace(1) %cells, i32 %row")),
             ("%common", format!("getelementptr {cell}, ptr addrspace(1) %commons, i32 %group")),
-            ("%lds", format!("getelementptr {cell}, ptr addrspace(3) @{}.lds, i32 {within_group}", self.name())),
+            (
+                "%lds",
+                format!("getelementptr {cell}, ptr addrspace(3) @{}.lds, i32 {within_group}", self.name()),
+            ),
             ("%stack", format!("alloca {cell}, align 16, addrspace(5)")),
         ];
         let used = pointers.iter().filter(|(name, _)| self.case.body.contains(name));
@@ -166,26 +175,35 @@ exit:
             let values = if case.body.contains(name) { count * CELL_BYTES / ty.stride() } else { 0 };
             ty.buffer(values, false, &mut self.rng(usize::MAX))
         };
-        let mut buffers = vec![vec![0; threads * case.result.stride()], cells("%global", rows), cells("%common", groups)];
+        let mut buffers =
+            vec![vec![0; threads * case.result.stride()], cells("%global", rows), cells("%common", groups)];
         for (index, (ty, _)) in case.operands.iter().enumerate() {
             let count = if self.is_uniform(index) { groups } else { rows };
             buffers.push(ty.buffer(count, case.tolerance.is_some(), &mut self.rng(index)));
         }
         let args = buffers.into_iter().map(Arg::Buffer).collect();
-        Launch { kernel: self.name(), grid: [groups as u32, 1, 1], block: [self.block() as u32, 1, 1], lds: 0, args }
+        Launch {
+            kernel: self.name(),
+            grid: [groups as u32, 1, 1],
+            block: [self.block() as u32, 1, 1],
+            lds: 0,
+            args,
+        }
     }
 
     /// The operands of one thread, for a report.
     pub fn describe_thread(&self, launch: &Launch, thread: usize) -> String {
         let buffers = launch.buffers().skip(3).map(|(_, bytes)| bytes);
-        let operands = self.case.operands.iter().zip(buffers).enumerate().map(|(index, ((ty, name), bytes))| {
-            if self.is_constant(index) {
-                return self.operand(index).trim().to_owned();
-            }
-            let row = if self.is_uniform(index) { thread / self.block() } else { thread };
-            let digits = bytes[row * ty.stride()..][..ty.stride()].iter().rev().map(|byte| format!("{byte:02x}"));
-            format!("%{name} = 0x{}", digits.collect::<String>())
-        });
+        let operands =
+            self.case.operands.iter().zip(buffers).enumerate().map(|(index, ((ty, name), bytes))| {
+                if self.is_constant(index) {
+                    return self.operand(index).trim().to_owned();
+                }
+                let row = if self.is_uniform(index) { thread / self.block() } else { thread };
+                let digits =
+                    bytes[row * ty.stride()..][..ty.stride()].iter().rev().map(|byte| format!("{byte:02x}"));
+                format!("%{name} = 0x{}", digits.collect::<String>())
+            });
         operands.collect::<Vec<_>>().join(", ")
     }
 

@@ -22,13 +22,16 @@ impl Known {
                 example: field("example ").next()?,
             })
         };
-        include_str!("tables/known.txt").split("\n\n").filter_map(parse).collect()
+        crate::table::read("known").leak().split("\n\n").filter_map(parse).collect()
     }
 
     pub fn covers(&self, kernel: &Kernel, configuration: Configuration) -> bool {
         let label = configuration.label(kernel);
         let matches_all = |patterns: &Vec<&str>| {
-            patterns.iter().zip(label.split(' ')).all(|(choices, word)| choices.split('|').any(|p| matches(p, word)))
+            patterns
+                .iter()
+                .zip(label.split(' '))
+                .all(|(choices, word)| choices.split('|').any(|p| matches(p, word)))
         };
         self.patterns.iter().any(matches_all)
     }
@@ -38,6 +41,8 @@ impl Known {
 pub fn matches(pattern: &str, text: &str) -> bool {
     match pattern.split_once('*') {
         None => pattern == text,
-        Some((head, rest)) => text.strip_prefix(head).is_some_and(|tail| (0..=tail.len()).any(|at| matches(rest, &tail[at..]))),
+        Some((head, rest)) => {
+            text.strip_prefix(head).is_some_and(|tail| (0..=tail.len()).any(|at| matches(rest, &tail[at..])))
+        }
     }
 }

@@ -41,13 +41,24 @@ impl Configuration {
     fn kernels(self, cases: &[Case]) -> impl Iterator<Item = Kernel<'_>> {
         let machine = self.machine;
         cases.iter().filter(move |case| case.runs_on(machine)).flat_map(move |case| {
-            Variant::all_for(case).into_iter().map(move |variant| Kernel { case, variant, machine, seed: SEED })
+            Variant::all_for(case).into_iter().map(move |variant| Kernel {
+                case,
+                variant,
+                machine,
+                seed: SEED,
+            })
         })
     }
 
     fn label(self, kernel: &Kernel) -> String {
         let Self { machine, pipeline } = self;
-        format!("{} {:?} {}w{} {pipeline:?}", kernel.case.name, kernel.variant, machine.target, machine.lanes())
+        format!(
+            "{} {:?} {}w{} {pipeline:?}",
+            kernel.case.name,
+            kernel.variant,
+            machine.target,
+            machine.lanes()
+        )
     }
 
     fn judge(self, kernels: &[Kernel]) -> Vec<Outcome> {
@@ -65,7 +76,8 @@ fn the_emulator_agrees_with_the_interpreter_wherever_llvm_is_right() {
     let wanted = |configuration: Configuration| {
         let pattern = &pattern;
         configuration.kernels(&all_cases).filter(move |kernel| {
-            pattern == "*" || pattern.split('|').any(|choice| known::matches(choice, &configuration.label(kernel)))
+            pattern == "*"
+                || pattern.split('|').any(|choice| known::matches(choice, &configuration.label(kernel)))
         })
     };
     let total = Configuration::all().flat_map(wanted).count() as u64;
@@ -99,10 +111,16 @@ fn each_known_bug_still_shows_on_its_example() {
     for cause in Known::all() {
         let name = cause.example.split(' ').next();
         let case = cases.iter().position(|case| Some(case.name.as_str()) == name).expect(cause.example);
-        let mut kernels = Configuration::all().flat_map(|c| c.kernels(&cases[case..=case]).map(move |kernel| (c, kernel)));
-        let (configuration, kernel) = kernels.find(|(c, kernel)| c.label(kernel) == cause.example).expect(cause.example);
+        let mut kernels =
+            Configuration::all().flat_map(|c| c.kernels(&cases[case..=case]).map(move |kernel| (c, kernel)));
+        let (configuration, kernel) =
+            kernels.find(|(c, kernel)| c.label(kernel) == cause.example).expect(cause.example);
         assert!(cause.covers(&kernel, configuration), "{} is not among those it affects", cause.example);
-        assert!(!matches!(configuration.judge(&[kernel])[0], Outcome::Agrees), "{} now agrees", cause.example);
+        assert!(
+            !matches!(configuration.judge(&[kernel])[0], Outcome::Agrees),
+            "{} now agrees",
+            cause.example
+        );
     }
 }
 

@@ -25,14 +25,12 @@ use wavecheck_isa::Machine;
 
 use crate::ty::Type;
 
-const TABLES: [&str; 6] = [
-    include_str!("tables/types.txt"),
-    include_str!("tables/integer.txt"),
-    include_str!("tables/float.txt"),
-    include_str!("tables/vector.txt"),
-    include_str!("tables/memory.txt"),
-    include_str!("tables/amdgcn.txt"),
-];
+const TABLES: [&str; 6] = ["types", "integer", "float", "vector", "memory", "amdgcn"];
+
+pub fn read(name: &str) -> String {
+    let path = format!("{}/tests/sweep/tables/{name}.txt", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read_to_string(&path).expect(&path).replace('\r', "")
+}
 
 /// One operation at one choice of types.
 #[derive(Debug, Default)]
@@ -47,8 +45,6 @@ pub struct Case {
 }
 
 impl Case {
-    
-
     pub fn runs_on(&self, machine: Machine) -> bool {
         let allows = |prefix: &str, name: &str| {
             let mut listed = self.machines.iter().filter(|listed| listed.starts_with(prefix)).peekable();
@@ -80,14 +76,16 @@ impl Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    let text = TABLES.join("\n").replace('\r', "");
+    let text = TABLES.map(read).join("\n");
     let (mut sets, mut cases) = (HashMap::new(), Vec::new());
     for paragraph in text.split("\n\n") {
         let (mut loops, mut template) = (Vec::new(), String::new());
         for line in paragraph.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             if let Some((name, list)) = line.strip_prefix("set ").and_then(|rest| rest.split_once(" = ")) {
                 sets.insert(name, choices(list, &sets));
-            } else if let Some((names, list)) = line.strip_prefix("for ").and_then(|rest| rest.split_once(" in ")) {
+            } else if let Some((names, list)) =
+                line.strip_prefix("for ").and_then(|rest| rest.split_once(" in "))
+            {
                 loops.push((names, choices(list, &sets)));
             } else {
                 template += &format!("{line}\n");
@@ -97,7 +95,10 @@ pub fn cases() -> Vec<Case> {
         // The last loop goes first, so that its choices may use the variables of earlier ones.
         for (names, choices) in loops.iter().rev() {
             let bind = |text: &String, choice: &str| {
-                names.split('/').zip(choice.split('/')).fold(text.clone(), |text, (name, value)| substitute(&text, name, value))
+                names
+                    .split('/')
+                    .zip(choice.split('/'))
+                    .fold(text.clone(), |text, (name, value)| substitute(&text, name, value))
             };
             texts = choices.iter().flat_map(|choice| texts.iter().map(|text| bind(text, choice))).collect();
         }

@@ -12,7 +12,9 @@ pub struct Type {
 impl Type {
     pub fn parse(text: &str) -> Self {
         match text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')?.split_once(" x ")) {
-            Some((length, element)) => Self { element: element.into(), length: Some(length.parse().expect(text)) },
+            Some((length, element)) => {
+                Self { element: element.into(), length: Some(length.parse().expect(text)) }
+            }
             None => Self { element: text.into(), length: None },
         }
     }
@@ -96,7 +98,8 @@ impl Type {
 
     fn edge_float(&self, fraction_bits: u32, rng: &mut fastrand::Rng) -> u128 {
         // The ends of each format's range, and of each integer type's.
-        const EXPONENTS: [i32; 20] = [-150, -149, -127, -126, -25, -24, -15, -14, 7, 8, 10, 15, 16, 23, 24, 31, 32, 63, 64, 127];
+        const EXPONENTS: [i32; 20] =
+            [-150, -149, -127, -126, -25, -24, -15, -14, 7, 8, 10, 15, 16, 23, 24, 31, 32, 63, 64, 127];
         let all = (1 << fraction_bits) - 1;
         let fraction = match rng.u8(..8) {
             0..3 => 0,
@@ -130,7 +133,7 @@ fn edge_integer(width: u32, rng: &mut fastrand::Rng) -> u128 {
     let near = |centre: u128, rng: &mut fastrand::Rng| centre.wrapping_add_signed(rng.i128(-1..=1));
     match rng.u8(..9) {
         0 | 1 => near(0, rng),
-        2 | 3 => rng.u128(..=width.into()),
+        2 | 3 => rng.u32(..=width).into(),
         4 => near(1 << (width - 1), rng),
         5 => near(1 << [7, 8, 15, 16, 23, 24, 31, 32][rng.usize(..8)], rng),
         6 => near(u128::MAX << rng.u32(..width), rng),
