@@ -73,7 +73,8 @@ impl Dispatch<'_> {
     pub(super) fn atomic(&mut self, wave: &mut Wave, atomic: &Atomic) -> Result<(), Fault> {
         let (location, ty) = (&atomic.location, atomic.old.ty);
         let targets = self.locate(wave, location, atomic.update.is_some())?;
-        wave.registers.broadcast(atomic.old, Value::default());
+        // The guides do not say what a lane that is out of range gets.
+        wave.registers.broadcast(atomic.old, Value::UNDEF);
         for lane in lanes(targets.mask) {
             let (id, offset) = (targets.objects[lane], targets.offsets[lane]);
             let [a, b] = atomic.operands.map(|slot| wave.registers.get(slot, lane));

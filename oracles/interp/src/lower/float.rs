@@ -79,7 +79,7 @@ impl Lowerer<'_> {
         let pairs =
             [(ir::Flags::NNAN, Flags::NNAN), (ir::Flags::NINF, Flags::NINF), (ir::Flags::NSZ, Flags::NSZ)];
         let flags = pairs.into_iter().filter(|&(flag, _)| self.allows(written, flag)).map(|(_, flag)| flag);
-        flags.collect::<Flags>() | self.scope.flush
+        flags.collect::<Flags>() | self.scope.flush | self.mode_changes
     }
 
     /// [`Self::float_flags`], and approximate if any of the `liberties` is allowed.

@@ -246,9 +246,14 @@ impl<'m> Lowerer<'m> {
         if name.starts_with("s.") {
             self.require_uniform(&operands, "the operand of a scalar intrinsic is divergent");
         }
-        let mut flags = if name == "class" { Flags::empty() } else { self.float_flags(site.inst.flags) };
-        flags |= self.mode_changes & Flags::SATURATE;
-        flags.set(Flags::FNUZ, self.code.machine.facts().fp8_fnuz && name.starts_with("cvt."));
+        let flags = match name {
+            "class" => Flags::empty(),
+            // These flush denormals in any mode, but LLVM's folds of them do not.
+            "fma.legacy" | "cubeid" | "cubesc" | "cubetc" | "cubema" => {
+                self.float_flags(site.inst.flags) | Flags::FLUSH
+            }
+            _ => self.float_flags(site.inst.flags),
+        };
         let result = self.compute(function, flags, ty, &operands);
         self.reinterpret(&[result], site.inst.ty).map(Some)
     }

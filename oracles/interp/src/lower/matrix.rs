@@ -9,9 +9,9 @@ use super::intrinsic::{Found, Site};
 use super::{Lowered, Lowerer, unsupported};
 use crate::code::{Matrix, Op, Slot};
 use crate::scalar::Flags;
-use crate::value::Scalar;
+use crate::value::{Scalar, Value};
 
-/// A scale of 1.0 in every byte, in the format that a literal 0 implies.
+/// What a WMMA's scale of 0 means if the compiler encodes it inline, which it need not: 1.0 in every byte.
 const UNIT_SCALES: u32 = 0x7f7f_7f7f;
 
 impl Lowerer<'_> {
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
             let Param::Value(role) = param else { continue };
             let mut dwords = self.dwords(site.arg(position)?).into_vec();
             if op.family == Family::Wmma && zero_scales.contains(&role) {
-                dwords.fill(self.number(Scalar::I32, UNIT_SCALES));
+                dwords.fill(self.constant(Scalar::I32, Value::guess(UNIT_SCALES.into())));
             }
             if dwords.len() < intrinsic.op.registers(role, machine, &modifiers) as usize {
                 return site.malformed();

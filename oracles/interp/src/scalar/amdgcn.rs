@@ -4,11 +4,9 @@
 
 use std::f64::consts::TAU;
 
-use wavecheck_numerics::Format as ByteFormat;
-
 use super::Spread::{Bits, Whole};
 use super::float::{self, float};
-use super::{Flags, Function, Operands, int, pointer, unsigned};
+use super::{Function, Operands, int, pointer, unsigned};
 use crate::format::Format;
 use crate::value::{Value, ones, signed};
 
@@ -114,12 +112,6 @@ fn float_intrinsic(name: &str) -> Option<Function> {
             let insert = |x: f64| unsigned(o.u(2) & !(0xff << shift) | u128::from(x as u8) << shift);
             insert(o.f(0).round_ties_even()).or_else(insert(o.f(0)))
         },
-        "cvt.f32.fp8" => |o| o.round(o.byte_float(false, o.u(1))),
-        "cvt.f32.bf8" => |o| o.round(o.byte_float(true, o.u(1))),
-        "cvt.pk.f32.fp8" => |o| widen_byte_floats(o, false),
-        "cvt.pk.f32.bf8" => |o| widen_byte_floats(o, true),
-        "cvt.pk.fp8.f32" => |o| narrow_to_byte_floats(o, false),
-        "cvt.pk.bf8.f32" => |o| narrow_to_byte_floats(o, true),
         "trig.preop" => two_over_pi,
         "cubeid" => |o| cube(o, |face, _| face as f64),
         "cubesc" => |o| cube(o, |face, [x, _, z]| [-z, z, x, x, x, -x][face]),
@@ -216,29 +208,6 @@ fn half_toward_zero(o: &Operands, index: usize) -> Value {
     }
 }
 
-/// The second operand chooses the pair of bytes.
-fn widen_byte_floats(o: &Operands, is_bf8: bool) -> Value {
-    let single = |byte| match o.byte_float(is_bf8, 2 * o.u(1) + byte) {
-        x if x.is_nan() => Format::Single.nan(true),
-        x => unsigned(Format::Single.encode(x)),
-    };
-    single(0).with_field(32, single(1))
-}
-
-/// Replaces the half of the third operand that the fourth chooses.
-fn narrow_to_byte_floats(o: &Operands, is_bf8: bool) -> Value {
-    let (format, at) = (o.byte_format(is_bf8), 16 * u32::from(o.is_set(3)));
-    let byte = |index| {
-        let (x, largest) = (o.f(index), format.decode(format.largest()));
-        let bits = format.encode(x);
-        if o.has(Flags::SATURATE) && x.abs() > largest {
-            return unsigned(format.encode(largest.copysign(x)).into()).with_open(0xff);
-        }
-        unsigned(bits.into()).with_open(if format.is_nan(bits) { 0xff } else { 0 })
-    };
-    unsigned(o.u(2) & !(0xffff << at)).with_field(at, byte(0)).with_field(at + 8, byte(1))
-}
-
 /// The 53 places of 2/pi that the second operand numbers, counted from the first that matter to
 /// reducing the first operand.
 fn two_over_pi(o: &Operands) -> Value {
@@ -282,20 +251,6 @@ impl Operands<'_> {
 
     fn signed_part(&self, index: usize, i: u32, width: u32) -> i128 {
         signed(self.part(index, i, width) as u128, width)
-    }
-
-    fn byte_format(&self, is_bf8: bool) -> ByteFormat {
-        match (is_bf8, self.has(Flags::FNUZ)) {
-            (false, false) => ByteFormat::FP8,
-            (false, true) => ByteFormat::FP8_FNUZ,
-            (true, false) => ByteFormat::BF8,
-            (true, true) => ByteFormat::BF8_FNUZ,
-        }
-    }
-
-    /// A byte of the first operand, as an 8-bit float.
-    fn byte_float(&self, is_bf8: bool, byte: u128) -> f64 {
-        self.byte_format(is_bf8).decode(self.part(0, byte as u32 % 4, 8) as u64)
     }
 
     fn part_as(&self, is_signed: bool, index: usize, i: u32, width: u32) -> i128 {

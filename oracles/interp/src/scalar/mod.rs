@@ -44,10 +44,8 @@ bitflags::bitflags! {
         const UNORDERED = 1 << 15;
         const SIGNED = 1 << 16;
 
-        /// 8-bit floats are the FNUZ formats rather than the OCP ones.
-        const FNUZ = 1 << 17;
         /// `FP16_OVFL` may be set, which makes a small float that overflows the largest finite one.
-        const SATURATE = 1 << 18;
+        const SATURATE = 1 << 17;
 
         const UNEQUAL = Self::LESS.bits() | Self::GREATER.bits();
         const FAST_MATH = Self::NNAN.bits() | Self::NINF.bits() | Self::NSZ.bits();

@@ -46,7 +46,9 @@ pub fn judge(kernels: &[Kernel], machine: Machine, pipeline: Pipeline) -> Vec<Ou
         Err(error) => error,
     };
     if let [_] = kernels {
-        let summary = error.lines().next().unwrap_or_default().chars().take(200).collect();
+        let pass =
+            error.lines().rfind(|line| line.contains("Running pass")).filter(|_| error.starts_with("PLEASE"));
+        let summary = pass.or(error.lines().next()).unwrap_or_default().chars().take(200).collect();
         return vec![if error.starts_with(UNREADABLE) {
             Outcome::Disagrees(summary)
         } else {

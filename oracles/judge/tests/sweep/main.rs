@@ -82,12 +82,20 @@ fn the_emulator_agrees_with_the_interpreter_wherever_llvm_is_right() {
     };
     let total = Configuration::all().flat_map(wanted).count() as u64;
     let (sample, mut rng) = (cases(SAMPLE), fastrand::Rng::with_seed(SEED));
-    let (mut judged, mut failures, mut explained) = (0, 0, BTreeMap::<_, usize>::new());
+    let (mut judged, mut not_compiled, mut failures, mut explained) = (0, 0, 0, BTreeMap::<_, usize>::new());
     for configuration in Configuration::all() {
         let kernels: Vec<_> = wanted(configuration).filter(|_| rng.u64(..total) < sample).collect();
         judged += kernels.len();
         for (kernel, outcome) in kernels.iter().zip(configuration.judge(&kernels)) {
-            let (Outcome::Disagrees(message) | Outcome::NotCompiled(message)) = outcome else { continue };
+            let message = match outcome {
+                Outcome::Agrees => continue,
+                Outcome::Disagrees(message) => message,
+                Outcome::NotCompiled(message) => {
+                    println!("{}: not compiled: {message}", configuration.label(kernel));
+                    not_compiled += 1;
+                    continue;
+                }
+            };
             if let Some(cause) = known.iter().find(|cause| cause.covers(kernel, configuration)) {
                 *explained.entry(&cause.reason).or_default() += 1;
                 continue;
@@ -98,7 +106,14 @@ fn the_emulator_agrees_with_the_interpreter_wherever_llvm_is_right() {
         }
     }
     explained.iter().for_each(|(reason, count)| println!("{count} are LLVM's: {reason}"));
-    println!("judged {judged} of {total} kernels, from {} cases", all_cases.len());
+    println!(
+        "judged {judged} of {total} kernels, from {} cases; llc failed on {not_compiled}",
+        all_cases.len()
+    );
+    assert!(
+        pattern != "*" || not_compiled * 50 < judged,
+        "llc fails on too many kernels for the sweep to mean much"
+    );
     assert!(judged > 0 && failures == 0, "{failures} kernels are unexplained");
 }
 
@@ -117,7 +132,7 @@ fn each_known_bug_still_shows_on_its_example() {
             kernels.find(|(c, kernel)| c.label(kernel) == cause.example).expect(cause.example);
         assert!(cause.covers(&kernel, configuration), "{} is not among those it affects", cause.example);
         assert!(
-            !matches!(configuration.judge(&[kernel])[0], Outcome::Agrees),
+            matches!(configuration.judge(&[kernel])[0], Outcome::Disagrees(_)),
             "{} now agrees",
             cause.example
         );

@@ -12,7 +12,7 @@ use wavecheck_isa::{Machine, Target};
 use wavecheck_numerics::ExactInputs;
 use wavecheck_testkit::{cases, has_tools};
 
-use crate::{Kernel, assert_agreement};
+use super::{Kernel, assert_agreement};
 
 /// The operands in the order of the kernel's parameters.
 const ROLES: [Role; 7] = [Role::D, Role::A, Role::B, Role::C, Role::Index, Role::ScaleA, Role::ScaleB];

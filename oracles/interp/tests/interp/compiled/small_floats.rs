@@ -3,7 +3,7 @@
 use wavecheck_isa::Machine;
 use wavecheck_isa::Target::{self, Gfx942, Gfx950, Gfx1201, Gfx1250};
 
-use crate::{Kernel, assert_agreement};
+use super::{Kernel, assert_agreement};
 
 /// A result type, a name after `llvm.amdgcn.cvt.`, and arguments. A type with no value is loaded.
 type Call = (&'static str, &'static str, &'static str);
