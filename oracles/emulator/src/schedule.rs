@@ -7,7 +7,7 @@ use crate::abi::Dispatch;
 use crate::code::Code;
 use crate::memory::{Lds, Memory};
 use crate::ops::Workspace;
-use crate::stop::{Category, Stop, Thread};
+use crate::stop::{Category, Fault, Stop, Thread};
 use crate::wave::{Limits, Status, Wave};
 
 /// How many instructions a wave runs before the others get a turn, so that it can wait for them.
@@ -116,7 +116,12 @@ impl<'a> Scheduler<'a> {
 
     fn run_freely(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {
         let outcome = self.code.run(self.module, wave, &mut self.memory, &mut self.workspace, fuel);
-        outcome.map_err(|fault| fault.at(self.module, wave.pc, thread))
+        outcome.map_err(|mut fault| {
+            if wave.has_ignored_bits && fault.category == Some(Category::Undefined) {
+                fault = Fault::unsupported("a compare-and-swap of a dword that is only partly initialised");
+            }
+            fault.at(self.module, wave.pc, thread)
+        })
     }
 
     fn run_observed(

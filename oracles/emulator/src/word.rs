@@ -325,7 +325,7 @@ mod tests {
         assert_eq!((partly(0, 0x10) + 0x0f).undefined, 0x10);
         assert_eq!((partly(0, 0x10) + 0x3f).undefined, 0x70);
         assert_eq!((partly(0, 0x10) * 0x30).undefined, 0x300);
-        assert_eq!(Word::UNDEFINED * 0, Word::ZERO);
+        assert_eq!(Word::UNDEFINED * Word::ZERO, Word::ZERO);
     }
 
     #[test]

@@ -28,7 +28,9 @@ pub(crate) enum Write {
 #[derive(Default)]
 pub(crate) struct Lds {
     region: Region,
-    /// The last accesses to each byte. Empty while nothing can race.
+    /// Whether anything can race: there are several waves, or there has been a load into LDS.
+    is_tracked: bool,
+    /// The last accesses to each byte, up to the highest that has had any.
     accesses: Vec<Accesses>,
     /// For each wave, the last epoch in which it may have synchronised through an atomic.
     exempt: [u32; 32],
@@ -80,13 +82,13 @@ impl Stamp {
 
 impl Lds {
     pub fn new(size: u32, waves: u32) -> Self {
-        let accesses = vec![Accesses::default(); if waves > 1 { size as usize } else { 0 }];
-        Self { region: Region::undefined(size as usize), accesses, exempt: [0; 32] }
+        Self { region: Region::undefined(size as usize), is_tracked: waves > 1, ..Self::default() }
     }
 
     pub fn load(&mut self, wave: &Wave, line: u32, address: u32, size: u32) -> Try<Data> {
         let start = self.check(address, 1)?;
         let (stamp, is_exempt) = (Stamp::new(wave, line), self.is_exempt(wave));
+        self.track_up_to(start + size as usize);
         for (address, byte) in self.accesses.iter_mut().enumerate().skip(start).take(size as usize) {
             let writes = byte.writes;
             if writes.epoch == IN_FLIGHT {
@@ -114,10 +116,9 @@ impl Lds {
             return Ok(());
         }
         let start = self.check(address, size)?;
-        if how == Write::Async {
-            self.accesses.resize(self.region.len(), Accesses::default());
-        }
-        if !self.accesses.is_empty() {
+        self.is_tracked |= how == Write::Async;
+        self.track_up_to(start + size as usize);
+        if self.is_tracked {
             let old = self.region.load(start, size);
             let changes = (old.bits ^ data.bits & !data.undefined) | (old.undefined ^ data.undefined);
             for (address, change) in (start..start + size as usize).zip(changes.to_le_bytes()) {
@@ -160,6 +161,12 @@ impl Lds {
     /// Notes that a wave has seen the result of an atomic.
     pub fn synchronise(&mut self, wave: &Wave) {
         self.exempt[wave.number as usize] = wave.passed + 1;
+    }
+
+    fn track_up_to(&mut self, end: usize) {
+        if self.is_tracked && self.accesses.len() < end {
+            self.accesses.resize(end, Accesses::default());
+        }
     }
 
     fn is_exempt(&self, wave: &Wave) -> bool {

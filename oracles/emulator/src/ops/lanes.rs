@@ -1,13 +1,13 @@
 //! Instructions that move values between lanes, or between registers that M0 chooses.
 
-use wavecheck_isa::{Flags, Generation, Mem, Reg, Target, VLane};
+use wavecheck_isa::{Flags, Generation, Mem, Target, VLane};
 
 use super::operands::ScalarSource;
-use super::scalar::{Indices, displaced, indexed_destination};
+use super::scalar::Indices;
 use super::{Decoded, Decoder, Step, operation, unsupported};
 use crate::stop::Try;
 use crate::vreg::{LANES, Vreg, has_lane, lanes_of};
-use crate::wave::{Counter, Field, VectorOperand, Wave};
+use crate::wave::{Counter, VectorOperand, Wave};
 use crate::word::Word;
 
 /// What a lane gets when the lane that it reads is inactive or out of range.
@@ -247,14 +247,18 @@ impl Decoder<'_> {
 
     fn move_relative(&self, indices: Indices, swaps: bool) -> Decoded {
         let (destination, source) = (self.vector(0, 1)?, self.selector(1)?);
-        let fixed = |reg: Reg| VectorOperand { reg, field: Field::Fixed };
+
         operation(move |wave, _| {
             let ((from, to), exec) = (indices.read(wave)?, wave.exec()?);
-            let destination = fixed(indexed_destination(wave, wave.resolve(destination), to)?);
+            let Some(destination) = wave.indexed(wave.resolve(destination), to).map(VectorOperand::fixed)
+            else {
+                return Ok(());
+            };
             let source = match source {
-                Selector::Vector(operand) => {
-                    displaced(wave, wave.resolve(operand), from).map(fixed).map(Selector::Vector)
-                }
+                Selector::Vector(operand) => wave
+                    .indexed_source(wave.resolve(operand), from)
+                    .map(VectorOperand::fixed)
+                    .map(Selector::Vector),
                 scalar => Some(scalar),
             };
             let value = source.map_or(Ok(Vreg::UNDEFINED), |source| read_lanes(wave, source))?;

@@ -1,12 +1,14 @@
-//! The two comments that are executed: probes, and the marks of honoured pins.
+//! The two comments that are executed: probes, and the marks of honoured pins. Both name registers by
+//! their true numbers.
 
 use wavecheck_isa::probe::{Probe, ProbeFile, ProbeOperand, ProbeRole};
 use wavecheck_isa::{Half, Operand, Reg};
+use wavecheck_numerics::simd::vectorised;
 
 use super::{Decoded, Decoder, Refusal, operation, unsupported};
 use crate::stop::Try;
-use crate::vreg::{LANES, Row, Vreg, lanes_of, nonzero_lanes};
-use crate::wave::{Field, VectorOperand, Wave};
+use crate::vreg::{LANES, Vreg, lanes_of, nonzero_lanes};
+use crate::wave::{VectorOperand, Wave};
 use crate::word::Word;
 
 impl Decoder<'_> {
@@ -15,7 +17,13 @@ impl Decoder<'_> {
         if let Some(index) = probe.operands.iter().position(|operand| !operand.is_well_placed()) {
             return Err(Refusal::Invalid(format!("operand ${index} is not where its constraint allows")));
         }
-        operation(move |wave, _| run(&probe, wave))
+        let op = ProbeOp::new(probe);
+        operation(move |wave, _| {
+            vectorised(
+                #[inline(always)]
+                || op.run(wave),
+            )
+        })
     }
 
     /// A load into the pinned registers may still be in flight: the mark sees the value that will arrive.
@@ -34,62 +42,85 @@ impl Decoder<'_> {
     }
 }
 
-/// The dwords of an input, and the lanes in which a bit that counts is undefined.
-#[derive(Clone, Default)]
-struct Input {
-    dwords: Vec<Row>,
-    tainted: u64,
+/// A probe, and where in the wave's buffer each operand's dwords go if it is an input.
+struct ProbeOp {
+    probe: Probe,
+    starts: Vec<usize>,
+    input_dwords: usize,
 }
 
-fn run(probe: &Probe, wave: &mut Wave) -> Try {
-    let exec = wave.exec()?;
-    let mut inputs = vec![Input::default(); probe.operands.len()];
-    let mut read_inputs = |wave: &mut Wave, first: bool| -> Try {
-        for (input, operand) in inputs.iter_mut().zip(&probe.operands) {
+impl ProbeOp {
+    fn new(probe: Probe) -> Self {
+        let mut input_dwords = 0;
+        let start = |operand: &ProbeOperand| {
+            let start = input_dwords;
+            input_dwords += if operand.role.is_output() { 0 } else { operand.dwords() as usize };
+            start
+        };
+        Self { starts: probe.operands.iter().map(start).collect(), probe, input_dwords }
+    }
+
+    #[inline(always)]
+    fn run(&self, wave: &mut Wave) -> Try {
+        let (exec, operands) = (wave.exec()?, &self.probe.operands);
+        let mut inputs = wave.take_buffer(self.input_dwords);
+        self.read_inputs(wave, true, &mut inputs)?;
+        let early = operands.iter().filter(|operand| operand.role == ProbeRole::EarlyOutput);
+        for reg in early.filter_map(ProbeOperand::reg).chain(self.probe.clobbers.iter().copied()) {
+            for dword in 0..reg.dwords {
+                write(wave, part(reg, dword), exec, &Vreg::UNDEFINED)?;
+            }
+        }
+        self.read_inputs(wave, false, &mut inputs)?;
+
+        // One digest serves every uniform output, and one every other.
+        let (mut digests, mut value) = ([None, None], Vreg::UNDEFINED);
+        for (index, operand) in operands.iter().enumerate().filter(|(_, it)| it.role.is_output()) {
+            let digest = digests[usize::from(operand.file.is_uniform())]
+                .get_or_insert_with(|| self.digest(operand.file, &inputs, exec));
+            let Some(reg) = operand.reg() else { continue };
+            for dword in 0..reg.dwords {
+                for (bits, &digest) in value.bits.iter_mut().zip(&digest.bits) {
+                    *bits = Probe::output(digest, index, dword.into());
+                }
+                value.set_tainted(digest.tainted());
+                if let spare @ 1.. = !operand.mask(dword.into()) {
+                    value.merge(u64::MAX, spare, &[0; LANES], Some(&[u32::MAX; LANES]));
+                }
+                write(wave, part(reg, dword), exec, &value)?;
+            }
+        }
+        wave.buffer = inputs;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read_inputs(&self, wave: &mut Wave, first: bool, inputs: &mut [Vreg]) -> Try {
+        for (operand, &start) in self.probe.operands.iter().zip(&self.starts) {
             if !operand.role.is_output() && operand.role.is_read_first() == first {
-                *input = read(wave, operand)?;
+                for (dword, input) in (0..operand.dwords()).zip(&mut inputs[start..]) {
+                    read(wave, operand, dword, input)?;
+                }
             }
         }
         Ok(())
-    };
-    read_inputs(wave, true)?;
-    let early = probe.operands.iter().filter(|operand| operand.role == ProbeRole::EarlyOutput);
-    for reg in early.filter_map(ProbeOperand::reg).chain(probe.clobbers.iter().copied()) {
-        (0..reg.dwords).try_for_each(|dword| write(wave, part(reg, dword), exec, &Vreg::UNDEFINED))?;
     }
-    read_inputs(wave, false)?;
 
-    // One digest serves every uniform output, and one every other.
-    let mut digests = [None, None];
-    for (index, operand) in probe.operands.iter().enumerate().filter(|(_, it)| it.role.is_output()) {
-        let digest = digests[usize::from(operand.file.is_uniform())]
-            .get_or_insert_with(|| digest(probe, operand.file, &inputs, exec));
-        let Some(reg) = operand.reg() else { continue };
-        for dword in 0..reg.dwords {
-            let (mut value, spare) = (Vreg::UNDEFINED, !operand.mask(dword.into()));
-            value.bits = digest.bits.map(|digest| Probe::output(digest, index, dword.into()));
-            value.set_tainted(digest.tainted());
-            if spare != 0 {
-                value.merge(u64::MAX, spare, &[0; LANES], Some(&[u32::MAX; LANES]));
-            }
-            write(wave, part(reg, dword), exec, &value)?;
+    fn digest(&self, file: ProbeFile, inputs: &[Vreg], exec: u64) -> Vreg {
+        let dwords = |(index, operand): (usize, &ProbeOperand)| {
+            &inputs[self.starts[index]..][..operand.dwords() as usize]
+        };
+        let mut digest = Vreg::UNDEFINED;
+        digest.set_tainted(
+            self.probe.inputs_of(file).flat_map(dwords).fold(0, |lanes, input| lanes | input.tainted()),
+        );
+        for lane in lanes_of(if file.is_uniform() { 1 } else { exec }) {
+            digest.bits[lane] = self
+                .probe
+                .digest(file, |index, dword| inputs[self.starts[index] + dword as usize].bits[lane]);
         }
+        digest
     }
-    Ok(())
-}
-
-fn digest(probe: &Probe, file: ProbeFile, inputs: &[Input], exec: u64) -> Vreg {
-    let mut digest = Vreg::UNDEFINED;
-    digest.set_tainted(probe.inputs_of(file).fold(0, |lanes, (index, _)| lanes | inputs[index].tainted));
-    for lane in lanes_of(if file.is_uniform() { 1 } else { exec }) {
-        digest.bits[lane] = probe.digest(file, |index, dword| inputs[index].dwords[dword as usize][lane]);
-    }
-    digest
-}
-
-/// A probe names true register numbers.
-fn fixed(reg: Reg) -> VectorOperand {
-    VectorOperand { reg, field: Field::Fixed }
 }
 
 fn part(reg: Reg, dword: u8) -> Reg {
@@ -100,36 +131,39 @@ fn shift(reg: Reg) -> u32 {
     if reg.half == Some(Half::Hi) { 16 } else { 0 }
 }
 
-fn read(wave: &mut Wave, operand: &ProbeOperand) -> Try<Input> {
-    let mut input = Input::default();
-    for dword in 0..operand.dwords() {
-        let mask = operand.mask(dword);
-        let scalar = match operand.place {
-            Some(Operand::Reg(reg)) if reg.is_vector() => {
-                let slot = wave.readable(fixed(part(reg, dword as u8)))?.start;
-                let register = &wave.vectors[slot];
-                input.dwords.push(register.bits.map(|bits| bits >> shift(reg)));
-                if register.tainted() != 0 {
-                    input.tainted |=
-                        nonzero_lanes(&register.undefined().map(|bits| bits >> shift(reg) & mask));
-                }
-                continue;
+/// Reads a dword of an input. A lane is tainted only if a bit that counts is undefined.
+#[inline(always)]
+fn read(wave: &mut Wave, operand: &ProbeOperand, dword: u32, input: &mut Vreg) -> Try {
+    let mask = operand.mask(dword);
+    let scalar = match operand.place {
+        Some(Operand::Reg(reg)) if reg.is_vector() => {
+            let slot = wave.readable(VectorOperand::fixed(part(reg, dword as u8)))?.start;
+            let register = &wave.vectors[slot];
+            for (input, bits) in input.bits.iter_mut().zip(&register.bits) {
+                *input = bits >> shift(reg);
             }
-            Some(Operand::Reg(reg)) => wave.scalar(reg.part(dword as u8))?,
-            place => Word::known(place.and_then(Operand::imm).unwrap_or(0) as u64).sar((32 * dword).min(63)),
-        };
-        input.dwords.push([scalar.bits as u32; LANES]);
-        input.tainted |= if scalar.undefined as u32 & mask != 0 { u64::MAX } else { 0 };
-    }
-    Ok(input)
+            let counted = |bits: u32| bits >> shift(reg) & mask;
+            input.set_tainted(if mask == u32::MAX {
+                register.tainted()
+            } else {
+                nonzero_lanes(&register.undefined().map(counted))
+            });
+            return Ok(());
+        }
+        Some(Operand::Reg(reg)) => wave.scalar(reg.part(dword as u8))?,
+        place => Word::known(place.and_then(Operand::imm).unwrap_or(0) as u64).sar((32 * dword).min(63)),
+    };
+    input.fill(scalar & u64::from(mask));
+    Ok(())
 }
 
 /// A scalar takes lane 0 of `value`.
+#[inline(always)]
 fn write(wave: &mut Wave, reg: Reg, exec: u64, value: &Vreg) -> Try {
     if reg.is_scalar() {
         return wave.set_scalar(reg, value.get(0).low(if reg == Reg::SCC { 1 } else { 32 }));
     }
-    let slot = wave.writable(fixed(reg), exec)?.start;
+    let slot = wave.writable(VectorOperand::fixed(reg), exec)?.start;
     if reg.half.is_none() {
         wave.vectors[slot].copy_lanes(exec, value);
     } else {

@@ -6,7 +6,7 @@ use wavecheck_isa::{Opcode, Reg, Salu};
 use super::operands::ScalarSource;
 use super::{Decoded, Decoder, Step, operation, unsupported};
 use crate::alu::{Alu, MAX_SOURCES, Ty};
-use crate::stop::{Category, Try};
+use crate::stop::Try;
 use crate::wave::Wave;
 use crate::word::{Word, low_bits};
 use crate::{float, integer};
@@ -167,13 +167,13 @@ impl Decoder<'_> {
         operation(move |wave, _| {
             let (from, to) = indices.read(wave)?;
             let value = match source {
-                ScalarSource::Register(reg) if from != 0 => match displaced(wave, reg, from) {
+                ScalarSource::Register(reg) => match wave.indexed_source(reg, from) {
                     Some(reg) => wave.scalar(reg)?,
                     None => Word::UNDEFINED,
                 },
                 _ => source.read(wave)?,
             };
-            wave.set_scalar(indexed_destination(wave, destination, to)?, value)
+            wave.indexed(destination, to).map_or(Ok(()), |reg| wave.set_scalar(reg, value))
         })
     }
 }
@@ -199,17 +199,4 @@ impl Indices {
             Self::Separate => (m0 & 0x3ff, m0 >> 16 & 0x3ff),
         })
     }
-}
-
-/// The register `distance` further on, if the wave has it. Reading one that it lacks does no harm.
-pub(super) fn displaced(wave: &Wave, reg: Reg, distance: u32) -> Option<Reg> {
-    let index = u32::from(reg.index).wrapping_add(distance);
-    Some(Reg { index: index as u16, ..reg }).filter(|&reg| index < 1024 && wave.has(reg))
-}
-
-pub(super) fn indexed_destination(wave: &Wave, reg: Reg, distance: u32) -> Try<Reg> {
-    displaced(wave, reg, distance).or((distance == 0).then_some(reg)).ok_or_else(|| {
-        Category::Resource
-            .fault(format_args!("{reg} + {distance} is past the registers that the kernel allocates"))
-    })
 }

@@ -197,9 +197,9 @@ impl Addresses {
             #[inline(always)]
             move || {
                 let (mut offsets, mut outside) = ([0; LANES], 0);
-                for lane in 0..LANES {
-                    let offset = self.values[lane].wrapping_add_signed(self.offset).wrapping_sub(base);
-                    offsets[lane] = offset as u32;
+                for (lane, (narrow, value)) in offsets.iter_mut().zip(&self.values).enumerate() {
+                    let offset = value.wrapping_add_signed(self.offset).wrapping_sub(base);
+                    *narrow = offset as u32;
                     outside |= u64::from(offset > last.into()) << lane;
                 }
                 (outside & self.lanes == 0).then_some((bytes, offsets))

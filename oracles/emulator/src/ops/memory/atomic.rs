@@ -86,7 +86,14 @@ impl Decoder<'_> {
 
 impl Access<'_, '_> {
     fn update(&mut self, lane: usize, update: Update, data: [&Range<usize>; 2]) -> Try<Word> {
-        self.apply(lane, update, data.map(|slots| self.get(slots, lane).word_at(0)))
+        let old = self.apply(lane, update, data.map(|slots| self.get(slots, lane).word_at(0)))?;
+        let ignored = update.ignored_bits(old);
+        if ignored != 0 {
+            let expected = self.get(data[1], lane).word_at(0);
+            self.set(data[1], lane, (expected & !ignored).into());
+            self.wave.has_ignored_bits = true;
+        }
+        Ok(old & !ignored)
     }
 
     /// Updates one lane's place, and gives its old value.
@@ -113,6 +120,14 @@ impl Access<'_, '_> {
 }
 
 impl Update {
+    /// A narrow atomic is a loop round a compare-and-swap of a whole dword, whose other bytes may never
+    /// have been written. The loop compares those with themselves. So they are left out of the
+    /// comparison, stay undefined in memory, and become zeros in the result and the expected value.
+    fn ignored_bits(self, old: Word) -> u64 {
+        let is_partial = self.op == AtomicOp::CmpSwap && self.ty == Ty::U32 && old.undefined != low_bits(32);
+        if is_partial { old.undefined } else { 0 }
+    }
+
     /// `second` is the expected value of a compare-and-swap, or the bits that a masked OR sets.
     fn result(self, old: Word, [data, second]: [Word; 2], wave: &Wave, in_lds: bool) -> Word {
         let (old, data) = (self.ty.extend(old), self.ty.extend(data));
@@ -125,7 +140,10 @@ impl Update {
                 Word::strict([old, data], float::atomic(op, self.ty, target, flush, old.bits, data.bits))
             }
             AtomicOp::Swap => data,
-            AtomicOp::CmpSwap => old.equals(second).select(data, old),
+            AtomicOp::CmpSwap => {
+                let ignored = Word::known(self.ignored_bits(old));
+                ignored.blend(old, (old & !ignored).equals(second & !ignored).select(data, old))
+            }
             AtomicOp::Add => old + data,
             AtomicOp::Sub => old - data,
             AtomicOp::Rsub => data - old,
