@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::operands::ScalarSource;
-use super::{Decoded, Decoder, operation, unsupported};
+use super::{Decoded, Decoder, Refusal, operation, unsupported};
 use crate::alu::WholeWave;
 use crate::stop::{Fault, Try};
 use crate::vreg::Vreg;
@@ -39,6 +39,7 @@ impl Decoder<'_> {
         let Some(meaning) = meaning.filter(|_| inst.mods.dpp.is_none() && inst.mods.sdwa.is_none()) else {
             return unsupported("not implemented in this form");
         };
+        inst.check(machine).map_err(|why| Refusal::Invalid(why.to_string()))?;
         let destination = self.tuple(0)?;
         let mut sources = Vec::new();
         let mut buffer_dwords = usize::from(destination.reg.dwords);

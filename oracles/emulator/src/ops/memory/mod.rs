@@ -212,7 +212,7 @@ impl Decoder<'_> {
         let (size, dwords) = (width.bytes(), width.dwords());
         let mut addressing = self.addressing(Space::Lds, size)?;
         let unit = size * if stride64 { 64 } else { 1 };
-        let skips = [addressing.offset as u32 * unit, u32::from(self.inst.mods.offset1) * unit];
+        let skips = [u32::from(addressing.offset as u8) * unit, u32::from(self.inst.mods.offset1) * unit];
         addressing.offset = 0;
         let destination = (op != PairOp::Store).then(|| self.vector(0, 2 * dwords)).transpose()?;
         let sources = self.positions(Role::Data).map(|position| self.vector(position, dwords));

@@ -1,5 +1,6 @@
 //! Vector ALU instructions: from an [`Alu`] and an instruction's modifiers to something to run.
 
+mod constants;
 mod dpp;
 mod extract;
 mod run;
@@ -168,9 +169,10 @@ impl Decoder<'_> {
     }
 
     fn origin(&self, position: usize, dwords: u8) -> Decoded<Origin> {
-        match self.is_vector(position) {
-            true => self.vector(position, dwords).map(Origin::Vector),
-            false => self.scalar(position, dwords).map(Origin::Scalar),
+        match self.irregular_constant(position) {
+            Some(bits) => Ok(Origin::Scalar(ScalarSource::Constant(bits))),
+            None if self.is_vector(position) => self.vector(position, dwords).map(Origin::Vector),
+            None => self.scalar(position, dwords).map(Origin::Scalar),
         }
     }
 
@@ -188,7 +190,9 @@ impl Decoder<'_> {
         let extract = match mods.sdwa.and_then(|sdwa| sdwa.src_sel.get(number).copied()) {
             Some(select) => Extract::field(ty, select.field(), has(mods.sext)),
             None => {
-                let is_constant = matches!(origin, Origin::Scalar(ScalarSource::Constant(_)));
+                // Any other constant has been cut to the operand's width, so `op_sel` has nothing to pick.
+                let is_constant =
+                    self.operand(position).imm().is_some() && self.irregular_constant(position).is_none();
                 let is_high = self.half_of(position) == Some(Half::Hi) || (has(mods.op_sel) && !is_constant);
                 Extract::whole(ty, if is_high && ty.bits() <= 16 { 16 } else { 0 })
             }
