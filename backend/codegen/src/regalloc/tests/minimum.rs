@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use wavecheck_isa::{Reg, RegFile, Target};
 
-use super::{budget, cases, options, straight};
+use super::{budget, options, straight};
 use crate::ErrorKind;
 use crate::mir::{Bank, Function, Inst, Op, Operand, Place, Role};
 use crate::regalloc::{PinMode, allocate};
@@ -61,7 +61,7 @@ fn function(target: Target, shapes: &[Shape], clobbers: &[u16], rng: &mut Rng) -
 
 #[test]
 fn the_minimum_is_enough_and_one_fewer_is_refused() {
-    for seed in 0..cases(300) {
+    for seed in 0..wavecheck_testkit::cases(300) {
         let mut rng = Rng::with_seed(seed);
         let target = rng.choice([Target::Gfx908, Target::Gfx90a]).unwrap();
         let mut shapes: Vec<Shape> = (0..rng.u32(1..6))
@@ -88,7 +88,7 @@ fn the_minimum_is_enough_and_one_fewer_is_refused() {
 
 #[test]
 fn many_operands_that_fill_the_file_exactly_are_placed() {
-    for seed in 0..cases(30) {
+    for seed in 0..wavecheck_testkit::cases(30) {
         let mut rng = Rng::with_seed(seed);
         // The operands are cut from a known placement: stretches between clobbers, cut up in each layer.
         let (mut shapes, mut clobbers, mut end) = (Vec::new(), Vec::new(), 0);

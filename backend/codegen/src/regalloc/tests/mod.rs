@@ -28,7 +28,7 @@ pub fn straight(target: Target, insts: impl FnOnce(&mut Function) -> Vec<Inst>) 
 
 #[test]
 fn random_functions_are_allocated_within_their_budgets() {
-    for seed in 0..cases(600) {
+    for seed in 0..wavecheck_testkit::cases(600) {
         let (original, budget) = random::function(seed, 60);
         let mode = MODES[seed as usize % 3];
         let result = allocate(&mut original.clone(), &options(budget, mode));
@@ -94,7 +94,3 @@ fn asm_may_take_the_vgpr_that_holds_spilled_sgprs() {
     assert_eq!(code.used.end(RegFile::Vgpr), 16);
 }
 
-/// How many seeds to try.
-pub fn cases(default: u64) -> u64 {
-    std::env::var("WAVECHECK_TEST_CASES").map_or(default, |count| count.parse().unwrap())
-}
