@@ -11,7 +11,7 @@ use wavecheck_isa::{Agprs, Reg, RegFile, Target};
 use super::Budget;
 use super::liveness::Liveness;
 use super::pool::RegMap;
-use super::ranges::Step;
+use super::ranges::{Ranges, Step};
 use crate::mir::{Allocation, BlockId, Dword, Function, Inst, Op, Pin, Place, Role, Value};
 
 /// How far pins bind the allocator.
@@ -97,6 +97,8 @@ struct Claims<'a> {
     sources: SecondaryMap<Value, Option<Dword>>,
     /// The results that each register holds, with their pins' ids.
     holders: RegMap<Vec<(Value, u32)>>,
+    /// When each register holds any of them.
+    busy: RegMap<Ranges>,
     vgprs: u16,
     agprs: u16,
 }
@@ -257,7 +259,7 @@ impl<'a> Claims<'a> {
                 sources[result] = Some(site.inst.operands[1].dwords[usize::from(offset)]);
             }
         }
-        Self { liveness, sources, holders: RegMap::default(), vgprs: 0, agprs: 0 }
+        Self { liveness, sources, holders: RegMap::default(), busy: RegMap::default(), vgprs: 0, agprs: 0 }
     }
 
     fn claim(
@@ -280,6 +282,7 @@ impl<'a> Claims<'a> {
         let equals: Vec<Option<Value>> = equals.collect::<Result<_, _>>()?;
         for ((offset, result), equal) in site.results().zip(equals) {
             self.holders[reg.part(offset)].push((result, site.pin.id));
+            self.busy[reg.part(offset)].insert_all(&self.liveness.ranges[result]);
             match equal {
                 Some(holder) => plan.replacements[result] = Some(Dword::Vector(holder)),
                 None => plan.homes.push((result, reg.part(offset))),
@@ -293,8 +296,11 @@ impl<'a> Claims<'a> {
     /// that is there already when `result` is defined, and stays there.
     fn equal_holder(&mut self, result: Value, reg: Reg, step: Step) -> Result<Option<Value>, PinFate> {
         let ranges = &self.liveness.ranges;
+        if !self.busy[reg].overlaps(&ranges[result]) {
+            return Ok(None);
+        }
         let mut equal = None;
-        for &(holder, id) in &self.holders[reg] {
+        for &(holder, id) in self.holders[reg].iter().rev() {
             if ranges[holder].overlaps(&ranges[result]) {
                 let mut origin = |value| follow(&mut self.sources, Dword::Vector(value));
                 if origin(holder) != origin(result) {

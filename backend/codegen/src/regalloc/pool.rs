@@ -7,25 +7,30 @@ use wavecheck_isa::{Reg, RegFile, Target};
 use super::Budget;
 use crate::mir::{Bank, Function, Place, RegSet};
 
-#[derive(Clone)]
 pub struct Pool {
     pub bank: Bank,
     pub target: Target,
     budget: Budget,
-    reserved: RegSet,
+    /// The function's reserved registers, and the lane VGPRs.
+    withheld: RegSet,
     /// VGPRs that hold scalar spills, and are out of the pool unless stashed.
     pub lane_vgprs: Vec<Reg>,
 }
 
 impl Pool {
     pub fn new(function: &Function, bank: Bank, budget: Budget, lane_vgprs: &[Reg]) -> Self {
-        let (target, reserved) = (function.machine.target, function.reserved.clone());
-        Self { bank, target, budget, reserved, lane_vgprs: lane_vgprs.to_vec() }
+        let target = function.machine.target;
+        let [sgprs, vgprs, agprs] = RegFile::ALL.map(|file| budget.of(file).min(target.addressable(file)));
+        let mut withheld: RegSet = lane_vgprs.iter().copied().collect();
+        withheld.insert_all(&function.reserved);
+        let budget = Budget { sgprs, vgprs, agprs, ..budget };
+        Self { bank, target, budget, withheld, lane_vgprs: lane_vgprs.to_vec() }
     }
 
     /// The pool while the lane VGPRs are stashed.
     pub fn with_lane_vgprs_free(&self) -> Self {
-        Self { lane_vgprs: Vec::new(), ..self.clone() }
+        let withheld = self.withheld.iter().filter(|reg| !self.lane_vgprs.contains(reg)).collect();
+        Self { withheld, lane_vgprs: Vec::new(), ..*self }
     }
 
     /// The bank's files, the more versatile first.
@@ -44,7 +49,7 @@ impl Pool {
 
     /// One more than the highest register of a file.
     pub fn limit(&self, file: RegFile) -> u16 {
-        self.budget.of(file).min(self.target.addressable(file))
+        self.budget.of(file)
     }
 
     /// Whether every dword of a tuple is in the pool.
@@ -54,9 +59,7 @@ impl Pool {
 
     /// Whether a value that an instruction puts in `reg` cannot stay there afterwards.
     pub fn has_other_duty(&self, reg: Reg) -> bool {
-        reg.is_special()
-            || self.reserved.overlaps(reg)
-            || self.lane_vgprs.iter().any(|lanes| lanes.overlaps(reg))
+        reg.is_special() || self.withheld.overlaps(reg)
     }
 
     /// The single registers of a file, in ascending order.

@@ -49,7 +49,6 @@ impl Demands {
         for (id, block) in &function.blocks {
             for (index, inst) in block.insts.iter().enumerate() {
                 let step = liveness.blocks[id].step(index);
-                let mut fixed = RegSet::default();
                 for (position, operand) in inst.operands_in(pool.bank) {
                     let Some(tuple) = operand.place.fixed() else { continue };
                     let Range { start, end } = occupied_by(inst, position, step);
@@ -57,11 +56,10 @@ impl Demands {
                     for (reg, dword) in tuple.parts().zip(operand.parts()) {
                         demands[reg].push(Demand { range, wanted: dword.value() });
                     }
-                    if operand.role.is_def() {
-                        fixed.insert(tuple);
-                    }
                 }
                 let Some(clobbers) = &inst.clobbers else { continue };
+                let results = inst.operands.iter().filter(|operand| operand.role.is_def());
+                let fixed: RegSet = results.filter_map(|operand| operand.place.fixed()).collect();
                 let range =
                     Range { start: if inst.is_asm() { step.read() } else { step.write() }, end: step.end() };
                 let clobbered = pool.files().iter().flat_map(|&file| clobbers.in_file(file));
