@@ -14,6 +14,9 @@ use super::pool::RegMap;
 use super::ranges::{Ranges, Step};
 use crate::mir::{Allocation, BlockId, Dword, Function, Inst, Op, Pin, Place, Role, Value};
 
+/// VGPRs for addresses and other values, where pins would otherwise fill the budget.
+const UNPINNED_VGPRS: u16 = 32;
+
 /// How far pins bind the allocator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PinMode {
@@ -129,7 +132,7 @@ impl PinPlan {
             });
             plan.record(site, verdict, mode);
         }
-        plan.budget = Some(claims.reshape(budget, target));
+        plan.budget = Some(claims.reshape(budget, pin_budget.pin_vgprs, target));
         plan
     }
 
@@ -312,8 +315,9 @@ impl<'a> Claims<'a> {
         Ok(equal)
     }
 
-    /// Raises each file's budget to cover its pins, at the other file's expense if need be.
-    fn reshape(&self, budget: Budget, target: Target) -> Budget {
+    /// Raises each file's budget to cover its pins, at the other file's expense if need be. If
+    /// there is room to spare, it also leaves some VGPRs beside the pinned ones.
+    fn reshape(&self, budget: Budget, pin_vgprs: u16, target: Target) -> Budget {
         let (mut vgprs, mut agprs) = (budget.vgprs.max(self.vgprs), budget.agprs.max(self.agprs));
         let is_raised = (vgprs, agprs) != (budget.vgprs, budget.agprs);
         let is_over = |vgprs, agprs| is_raised && total(target, vgprs, agprs) > budget.pin_total;
@@ -322,6 +326,11 @@ impl<'a> Claims<'a> {
         }
         while is_over(vgprs, agprs) && vgprs > self.vgprs {
             vgprs -= 1;
+        }
+        let pinned = (0..self.vgprs).filter(|&index| !self.busy[Reg::vgpr(index)].is_empty()).count() as u16;
+        let wanted = if pinned == 0 { 0 } else { pin_vgprs.min(pinned + UNPINNED_VGPRS) };
+        while vgprs < wanted && total(target, vgprs + 1, agprs) <= budget.pin_total {
+            vgprs += 1;
         }
         Budget { vgprs, agprs, ..budget }
     }
