@@ -6,7 +6,7 @@ use wavecheck_isa::{
     Ty, Unit, VInt,
 };
 
-use super::{Builder, Mask, is_vector};
+use super::{Builder, Mask, PLACEHOLDER, is_vector};
 use crate::mir::{Dword, Operand, Place, Role, Tuple};
 
 /// What an instruction reads. Dwords beyond the operand's width are ignored.
@@ -101,7 +101,7 @@ impl Builder {
         for (slot, spec) in info.operands.iter().enumerate() {
             let count = spec.ty.dwords(self.machine.wave).unwrap_or(1).into();
             let source = if spec.is_read() { sources.next() } else { None };
-            let mut written = isa::Operand::Reg(Reg::vgpr(0));
+            let mut written = PLACEHOLDER;
             match source {
                 _ if spec.is_written() => {
                     let place = if spec.accepts.contains(Accepts::VGPR) { Place::VGPR } else { Place::SGPR };

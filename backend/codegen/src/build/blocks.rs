@@ -3,11 +3,12 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
+use wavecheck_ir::IntPredicate;
 use wavecheck_isa::{self as isa, Control};
 
-use super::{Bool, Builder, Mask};
+use super::{Bool, Builder, Mask, WordOp, ZERO};
 use crate::error::Result;
-use crate::mir::{Block, BlockId, Dword, Phi};
+use crate::mir::{Bank, Block, BlockId, Dword, Phi};
 
 /// A way out of a block that has no target yet.
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +51,8 @@ impl Builder {
         }
     }
 
-    /// Leaves the current block, unless a branch already has.
-    pub fn leave(&mut self) -> Departure {
+    /// Leaves the current block wherever no branch has.
+    pub fn leave(&self) -> Departure {
         Departure { block: self.current, is_branch: false }
     }
 
@@ -89,11 +90,10 @@ impl Builder {
         self.function.blocks[from].logical_succs.push(to);
     }
 
-    /// Adds PHIs without inputs to the current block, and returns the position of the first.
-    pub fn add_phis(&mut self, results: &[Dword]) -> usize {
+    /// Adds PHIs without inputs to the current block.
+    pub fn add_phis(&mut self, results: &[Dword]) {
         let phis = &mut self.function.blocks[self.current].phis;
         phis.extend(results.iter().map(|&result| Phi { result, inputs: SmallVec::new() }));
-        phis.len() - results.len()
     }
 
     /// Gives one input each to a block's PHIs from a position on.
@@ -143,6 +143,36 @@ impl Builder {
             self.link_lanes(from, to);
         }
         Ok(result)
+    }
+
+    /// Runs `body` on 0, 1, 2 and so on, in each lane as many times as its own `count` says.
+    pub fn repeat(&mut self, count: Dword, body: impl FnOnce(&mut Self, Dword)) {
+        let all = self.lanes_where(Bool::Const(true));
+        let before = self.current;
+        self.loop_depth += 1;
+        let head = self.next_block();
+        let index = self.fresh(Bank::Scalar, 1)[0];
+        self.add_phis(&[index]);
+        self.feed_phis(head, 0, before, &[ZERO]);
+        let goes_on = self.compare_words(IntPredicate::Ult, index, count);
+        let going_on = self.lanes_where(goes_on);
+        self.next_block();
+        self.set_exec(going_on);
+        let done = self.branch(Control::CbranchExecz);
+        let round = self.next_block();
+        body(self, index);
+        let next = self.word_by(WordOp::Add, index, 1);
+        self.feed_phis(head, 0, round, &[next]);
+        let again = self.leave();
+        self.land(again, head);
+        self.loop_depth -= 1;
+        let restore = self.open_block();
+        self.land(done, restore);
+        self.set_exec(all);
+        let after = self.next_block();
+        for (from, to) in [(before, head), (head, round), (round, head), (head, after)] {
+            self.link_lanes(from, to);
+        }
     }
 
     pub(super) fn write_jumps(&mut self) {

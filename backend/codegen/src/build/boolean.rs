@@ -111,22 +111,31 @@ impl Builder {
     }
 
     pub fn select_bool(&mut self, condition: Bool, if_true: Bool, if_false: Bool) -> Bool {
+        if [condition, if_true, if_false].into_iter().all(Bool::is_scalar) {
+            let (a, b) = (self.bit_of(if_true), self.bit_of(if_false));
+            return Bool::is_nonzero(self.select_word(condition, a, b));
+        }
         let inverse = self.not(condition);
         let (a, b) = (self.logic(Logic::And, condition, if_true), self.logic(Logic::And, inverse, if_false));
         self.logic(Logic::Or, a, b)
     }
 
     pub fn select(&mut self, condition: Bool, if_true: &[Dword], if_false: &[Dword]) -> Tuple {
-        let mut mask = None;
+        let (mut mask, mut is_in_scc) = (None, false);
         let choose = |(&a, &b): (&Dword, &Dword)| {
             let chosen = match condition {
                 _ if a == b => return a,
                 Bool::Const(known) => return if known { a } else { b },
                 _ if condition.is_scalar() && !is_vector(&[a, b]) => {
-                    self.set_scc(condition);
+                    if std::mem::replace(&mut is_in_scc, true) {
+                        self.glue()
+                    } else {
+                        self.set_scc(condition)
+                    }
                     self.op(Salu::CselectB32, &[a, b])
                 }
                 _ => {
+                    is_in_scc = false;
                     let mask = *mask.get_or_insert_with(|| self.mask_of(condition));
                     self.alu(VInt::CndmaskB32, sources![b, a, mask])[0]
                 }

@@ -130,7 +130,7 @@ impl Builder {
                 _ => false,
             };
             if !cannot_carry && index + 1 < a.len() {
-                result.extend(self.carry_chain(op, &a[index..], &b[index..]));
+                result.extend(self.carry_chain(op, &a[index..], &b[index..]).0);
                 break;
             }
             result.push(self.word(op, x, y));
@@ -138,31 +138,32 @@ impl Builder {
         result
     }
 
-    fn carry_chain(&mut self, op: WordOp, a: &[Dword], b: &[Dword]) -> Tuple {
+    /// The sum or difference, and the last carry or borrow.
+    fn carry_chain(&mut self, op: WordOp, a: &[Dword], b: &[Dword]) -> (Tuple, Bool) {
         let (scalar, vector) = match op {
             WordOp::Add => ([Salu::AddU32, Salu::AddcU32], [VInt::AddCoU32, VInt::AddcCoU32]),
             _ => ([Salu::SubU32, Salu::SubbU32], [VInt::SubCoU32, VInt::SubbCoU32]),
         };
-        let pairs = a.iter().copied().zip(b.iter().copied());
+        let pairs = a.iter().copied().zip(b.iter().copied()).enumerate();
+        let mut dwords = Tuple::new();
         if is_vector(a) || is_vector(b) {
-            let mut carry = None;
-            let step = |(a, b): (Dword, Dword)| {
-                let results = match carry {
-                    None => self.alu(vector[0], sources![a, b]),
-                    Some(carry) => self.alu(vector[1], sources![a, b, carry]),
+            let mut carry = Mask::NONE;
+            for (index, (a, b)) in pairs {
+                let results = match index {
+                    0 => self.alu(vector[0], sources![a, b]),
+                    _ => self.alu(vector[1], sources![a, b, carry]),
                 };
-                carry = Some(Mask::new(&results[1..]));
-                results[0]
-            };
-            return pairs.map(step).collect();
-        }
-        let step = |(index, (a, b)): (usize, (Dword, Dword))| {
-            if index > 0 {
-                self.glue();
+                dwords.push(results[0]);
+                carry = Mask::new(&results[1..]);
             }
-            self.op(scalar[index.min(1)], &[a, b])
-        };
-        pairs.enumerate().map(step).collect()
+            return (dwords, Bool::Mask(carry));
+        }
+        for (index, (a, b)) in pairs {
+            dwords.push(self.op(scalar[index.min(1)], &[a, b]));
+            self.glue();
+        }
+        let carry = self.op(Salu::CselectB32, &[Dword::Const(1), ZERO]);
+        (dwords, Bool::is_nonzero(self.with_width(carry, 1)))
     }
 
     pub fn mul(&mut self, a: &Int, b: &Int) -> Int {
@@ -244,30 +245,28 @@ impl Builder {
 
     fn compare_dwords(&mut self, predicate: IntPredicate, a: &[Dword], b: &[Dword]) -> Bool {
         use IntPredicate::*;
-        let top = a.len() - 1;
-        if top == 0 {
+        if a.len() == 1 {
             return self.compare_words(predicate, a[0], b[0]);
         }
-        if top == 1 && a[1] != b[1] && (is_vector(a) || is_vector(b)) {
+        if a.len() == 2 && (is_vector(a) || is_vector(b)) {
             return Bool::Mask(Mask::new(&self.alu(opcodes::vector_compare(predicate, 64), sources![a, b])));
         }
-        let unsigned = match predicate {
-            Sgt => Ugt,
-            Sge => Uge,
-            Slt => Ult,
-            Sle => Ule,
-            other => other,
-        };
-        let by_rest = self.compare_dwords(unsigned, &a[..top], &b[..top]);
-        let by_top = self.compare_words(predicate, a[top], b[top]);
-        match predicate {
-            Eq => self.logic(Logic::And, by_top, by_rest),
-            Ne => self.logic(Logic::Or, by_top, by_rest),
-            _ => {
-                let is_tie = self.compare_words(Eq, a[top], b[top]);
-                self.select_bool(is_tie, by_rest, by_top)
-            }
+        if matches!(predicate, Eq | Ne) {
+            let differences = a.iter().zip(b).fold(ZERO, |so_far, (&a, &b)| {
+                let difference = self.word(WordOp::Xor, a, b);
+                self.word(WordOp::Or, so_far, difference)
+            });
+            return self.compare_words(predicate, differences, ZERO);
         }
+        // Every ordering is a borrow, once signed numbers are offset to unsigned ones.
+        let offset = if matches!(predicate, Sgt | Sge | Slt | Sle) { 1 << 31 } else { 0 };
+        let [a, b] = if matches!(predicate, Ult | Uge | Slt | Sge) { [a, b] } else { [b, a] }.map(|dwords| {
+            let mut dwords = Tuple::from_slice(dwords);
+            dwords[a.len() - 1] = self.word_by(WordOp::Xor, dwords[a.len() - 1], offset);
+            dwords
+        });
+        let (_, is_less) = self.carry_chain(WordOp::Sub, &a, &b);
+        if matches!(predicate, Ult | Ugt | Slt | Sgt) { is_less } else { self.not(is_less) }
     }
 
     /// `a` if the predicate holds of `a` and `b`, and otherwise `b`.

@@ -1,15 +1,17 @@
 //! Loads, stores and atomics, and the address forms that each kind of memory has.
 
 use smallvec::smallvec;
-use wavecheck_isa::{self as isa, Agprs, Atomic, AtomicOp, Flags, Modifiers, Opcode, Reg, Space, Ty, Width};
+use wavecheck_isa::{self as isa, Agprs, Atomic, AtomicOp, Flags, Modifiers, Opcode, Space, Ty, Width};
 
-use super::{Builder, Int, SyncScope, ZERO, is_vector};
-use crate::mir::{Bank, Dword, Operand, Place, Role, Tuple};
+use super::{Builder, Int, PLACEHOLDER, SyncScope, ZERO, is_vector};
+use crate::mir::{Dword, Operand, Place, Role, Tuple};
 
 /// The largest offset that every target's flat, scratch and buffer instructions take.
 const MAX_SHORT_OFFSET: i64 = 4095;
 const MAX_LDS_OFFSET: i64 = 0xffff;
 const MAX_SCALAR_OFFSET: i64 = 0xf_ffff;
+/// How much of a copy is in registers at a time.
+const COPY_STEP: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
@@ -42,9 +44,10 @@ pub struct Access {
 
 /// An address as the operands of an instruction.
 struct Location {
-    space: Space,
     per_lane: Tuple,
+    /// A base address or a buffer. Without one, a buffer instruction goes to the stack.
     scalar: Tuple,
+    scalar_offset: Tuple,
     offset: i64,
 }
 
@@ -115,7 +118,7 @@ impl Builder {
         let mut dwords = Tuple::new();
         for (start, width, space) in self.pieces(access, bytes, true) {
             let opcode = Opcode::load(space, width);
-            let piece = self.transfer(opcode, &access.advanced(start), &[], width.dwords());
+            let piece = self.transfer(opcode, &access.advanced(start), &[]);
             self.with_width(piece[0], 8 * width.bytes());
             match (dwords.last_mut(), start % 4) {
                 (Some(last), within @ 1..) => *last = self.append_bits(*last, piece[0], 8 * within as u32),
@@ -129,7 +132,39 @@ impl Builder {
         for (start, width, space) in self.pieces(access, bytes, false) {
             let mut piece = Tuple::from_slice(&dwords[start as usize / 4..][..width.dwords().into()]);
             piece[0] = self.funnel(ZERO, piece[0], 8 * (start % 4) as u32);
-            self.transfer(Opcode::store(space, width), &access.advanced(start), &[piece], 0);
+            self.transfer(Opcode::store(space, width), &access.advanced(start), &[piece]);
+        }
+    }
+
+    /// Blocks that may overlap are read whole before anything is written.
+    pub fn copy(&mut self, to: &Access, from: &Access, bytes: u64, may_overlap: bool) {
+        let step = if may_overlap { bytes.max(1) } else { COPY_STEP };
+        for start in (0..bytes).step_by(step as usize) {
+            let count = step.min(bytes - start);
+            let dwords = self.load(&from.advanced(start), count);
+            self.store(&to.advanced(start), &dwords, count);
+        }
+    }
+
+    /// Loads so many bytes from a buffer or, given data, stores them. The offsets are one for each
+    /// lane, and a scalar one.
+    pub fn buffer_transfer(
+        &mut self,
+        resource: Tuple,
+        offsets: [Dword; 2],
+        width: Width,
+        data: Option<Tuple>,
+        scope: Option<SyncScope>,
+    ) -> Tuple {
+        let location = Location {
+            per_lane: smallvec![offsets[0]],
+            scalar: resource,
+            scalar_offset: smallvec![offsets[1]],
+            offset: 0,
+        };
+        match data {
+            Some(data) => self.transfer_at(Opcode::store(Space::Buffer, width), location, scope, &[data]),
+            None => self.transfer_at(Opcode::load(Space::Buffer, width), location, scope, &[]),
         }
     }
 
@@ -138,11 +173,10 @@ impl Builder {
     pub fn atomic(&mut self, op: AtomicOp, ty: Ty, access: &Access, data: &[Tuple], wanted: bool) -> Tuple {
         let space = self.vector_space(access.memory);
         let returns = wanted || (space, op) == (Space::Lds, AtomicOp::Swap);
-        let results = if returns { data[0].len() as u8 } else { 0 };
         let opcode = Opcode::Atomic(Atomic { space, op, ty, returns });
         match space {
-            Space::Lds => self.transfer(opcode, access, data, results),
-            _ => self.transfer(opcode, access, &[data.iter().flatten().copied().collect()], results),
+            Space::Lds => self.transfer(opcode, access, data),
+            _ => self.transfer(opcode, access, &[data.iter().flatten().copied().collect()]),
         }
     }
 
@@ -210,47 +244,57 @@ impl Builder {
             Space::Scalar | Space::Scratch if !is_vector(&base.dwords) => (Tuple::new(), base.dwords),
             _ => (base.dwords, Tuple::new()),
         };
-        Location { space, per_lane, scalar, offset }
+        Location { per_lane, scalar, scalar_offset: Tuple::new(), offset }
+    }
+
+    fn transfer(&mut self, opcode: Opcode, access: &Access, data: &[Tuple]) -> Tuple {
+        let location = self.locate(opcode.space().unwrap_or(Space::Global), &access.address);
+        self.transfer_at(opcode, location, access.scope, data)
     }
 
     /// Adds one memory instruction, and returns its result.
-    fn transfer(&mut self, opcode: Opcode, access: &Access, data: &[Tuple], results: u8) -> Tuple {
-        let Location { space, per_lane, scalar, offset } =
-            self.locate(opcode.space().unwrap_or(Space::Global), &access.address);
-        let mut mods = Modifiers { offset: offset as i32, ..self.coherence(opcode, access.scope) };
-        mods.flags.set(Flags::OFFEN, space == Space::Buffer && !per_lane.is_empty());
-        let data_place = match opcode {
-            _ if space == Space::Scalar => Place::SGPR,
-            Opcode::Load(_) | Opcode::Store(_) if self.machine.facts().agprs == Agprs::Unified => {
-                Place::AnyVector
-            }
+    fn transfer_at(
+        &mut self,
+        opcode: Opcode,
+        location: Location,
+        scope: Option<SyncScope>,
+        data: &[Tuple],
+    ) -> Tuple {
+        let is_buffer = opcode.space() == Some(Space::Buffer);
+        let mut mods = Modifiers { offset: location.offset as i32, ..self.coherence(opcode, scope) };
+        mods.flags.set(Flags::OFFEN, is_buffer && !location.per_lane.is_empty());
+        let data_place = match (opcode, self.machine.facts().agprs) {
+            _ if opcode.space() == Some(Space::Scalar) => Place::SGPR,
+            (Opcode::Load(_) | Opcode::Store(_), Agprs::Unified) => Place::AnyVector,
             _ => Place::VGPR,
         };
-        let result = self.fresh(data_place.bank(), results.into());
         let mut template = isa::Inst::new(opcode, []).with_mods(mods);
-        let mut operands = Vec::new();
-        let mut data = data.iter();
+        let (mut operands, mut result, mut data) = (Vec::new(), Tuple::new(), data.iter());
         for (slot, spec) in opcode.info().operands.iter().enumerate() {
             let (role, dwords, place) = match spec.role {
-                isa::Role::Dst => (Role::Def, Some(&result), data_place),
-                isa::Role::Data => (Role::Use, data.next(), data_place),
-                isa::Role::Addr => (Role::Use, Some(&per_lane), Place::VGPR),
-                isa::Role::Base => (Role::Use, Some(&scalar), Place::SGPR),
-                isa::Role::Offset | isa::Role::Src => (Role::Use, None, Place::SGPR),
+                isa::Role::Dst => {
+                    result =
+                        self.fresh(data_place.bank(), spec.ty.dwords(self.machine.wave).unwrap_or(1).into());
+                    (Role::Def, result.clone(), data_place)
+                }
+                isa::Role::Data | isa::Role::Src => {
+                    (Role::Use, data.next().cloned().unwrap_or_default(), data_place)
+                }
+                isa::Role::Addr => (Role::Use, location.per_lane.clone(), Place::VGPR),
+                isa::Role::Base => (Role::Use, location.scalar.clone(), Place::SGPR),
+                isa::Role::Offset => (Role::Use, location.scalar_offset.clone(), Place::SGPR),
             };
-            template.operands.push(
-                match (dwords.filter(|dwords| !dwords.is_empty()), spec.role, self.stack_buffer) {
-                    (Some(dwords), ..) => {
-                        operands.push(Operand::new(role, dwords.clone(), place).in_slot(slot as u8));
-                        if place.bank() == Bank::Scalar { Reg::sgpr(0) } else { Reg::vgpr(0) }.into()
-                    }
-                    (None, isa::Role::Base, Some(buffer)) if space == Space::Buffer => buffer.into(),
-                    (None, isa::Role::Offset, _) if space == Space::Buffer => isa::Operand::Imm(0),
-                    _ => isa::Operand::Off,
-                },
-            );
+            template.operands.push(match (spec.role, self.stack_buffer) {
+                _ if !dwords.is_empty() => {
+                    operands.push(Operand::new(role, dwords, place).in_slot(slot as u8));
+                    PLACEHOLDER
+                }
+                (isa::Role::Base, Some(buffer)) if is_buffer => buffer.into(),
+                (isa::Role::Offset, _) if is_buffer => isa::Operand::Imm(0),
+                _ => isa::Operand::Off,
+            });
         }
-        self.machine_inst(template, operands, matches!(opcode, Opcode::Load(_)) && access.scope.is_none());
+        self.machine_inst(template, operands, matches!(opcode, Opcode::Load(_)) && scope.is_none());
         result
     }
 }

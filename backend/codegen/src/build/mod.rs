@@ -36,6 +36,8 @@ pub use word::WordOp;
 use crate::mir::{self, Bank, BlockId, Dword, Inst, Op, Operand, Tuple};
 
 pub const ZERO: Dword = Dword::Const(0);
+/// Stands in a template where the allocator will write registers.
+pub const PLACEHOLDER: isa::Operand = isa::Operand::Reg(Reg::vgpr(0));
 
 pub struct Builder {
     pub machine: Machine,

@@ -62,7 +62,8 @@ impl Builder {
 
     /// The modifiers that take an access past the caches which its scope does not share.
     pub(super) fn coherence(&self, opcode: Opcode, scope: Option<SyncScope>) -> Modifiers {
-        let Some(scope) = scope.filter(|_| matches!(opcode.space(), Some(Space::Global | Space::Flat)))
+        let Some(scope) =
+            scope.filter(|_| matches!(opcode.space(), Some(Space::Global | Space::Flat | Space::Buffer)))
         else {
             return Modifiers::default();
         };

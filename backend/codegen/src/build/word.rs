@@ -79,6 +79,8 @@ impl Builder {
         if let Some(simpler) = self.simplify(op, a, b) {
             return simpler;
         }
+        let is_short_product = op == WordOp::Mul && self.width(a).max(self.width(b)) <= 24;
+        let vector = if is_short_product { VInt::MulU32U24 } else { vector };
         let result = match order {
             _ if !is_vector(&[a, b]) => self.op(scalar, &[a, b]),
             Order::Kept => self.op(vector, &[a, b]),
@@ -103,6 +105,7 @@ impl Builder {
         Some(match op {
             Add | Sub | Or | Xor | Shl | LShr | AShr if b == 0 => a,
             And if low_bits(self.width(a)) & !b == 0 => a,
+            Sub => self.word_by(Add, a, b.wrapping_neg()),
             Mul if b.is_power_of_two() => self.word_by(Shl, a, b.ilog2()),
             MulHigh if b == 1 => ZERO,
             MulHigh if b.is_power_of_two() => self.word_by(LShr, a, 32 - b.ilog2()),
@@ -135,6 +138,9 @@ impl Builder {
             Sign::Unsigned => self.word_by(WordOp::And, word, low_bits(bits)),
             Sign::Signed if bits == 32 || self.width(word) < bits => word,
             Sign::Signed if is_vector(&[word]) => self.op(VInt::BfeI32, &[word, ZERO, Dword::Const(bits)]),
+            Sign::Signed if word.value().is_some() && matches!(bits, 8 | 16) => {
+                self.op(if bits == 8 { Salu::SextI32I8 } else { Salu::SextI32I16 }, &[word])
+            }
             Sign::Signed => {
                 let raised = self.word_by(WordOp::Shl, word, 32 - bits);
                 self.word_by(WordOp::AShr, raised, 32 - bits)

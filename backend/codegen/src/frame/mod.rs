@@ -3,7 +3,7 @@
 //! The stack grows upwards. A frame holds the arguments that came on the stack, the function's own
 //! objects, the allocator's spills, and last the registers that it saves for its caller. An entry
 //! point's frame starts at address 0. Any other starts at the caller's stack pointer, which a
-//! function that makes calls keeps in the frame pointer.
+//! function that moves it keeps in the frame pointer.
 
 mod jumps;
 mod prologue;
@@ -31,13 +31,24 @@ pub struct Frame {
     /// The buffer that holds the stack, on a target that needs one.
     pub stack_buffer: Option<Reg>,
     pub makes_calls: bool,
+    /// It allocates stack as it runs.
+    pub is_dynamic: bool,
     object_bytes: u32,
 }
 
 impl Frame {
     /// The register that says where the frame starts, unless that is at 0.
     pub fn base(&self) -> Option<Reg> {
-        self.dispatch.is_none().then_some(if self.makes_calls { FRAME_POINTER } else { STACK_POINTER })
+        self.dispatch.is_none().then_some(if self.moves_stack_pointer() {
+            FRAME_POINTER
+        } else {
+            STACK_POINTER
+        })
+    }
+
+    /// Whether the stack goes on past the frame, so that the stack pointer must be at its end.
+    fn moves_stack_pointer(&self) -> bool {
+        self.makes_calls || self.is_dynamic
     }
 
     /// The offset of a new object.
@@ -55,13 +66,18 @@ impl Frame {
 
     /// The registers that the allocator must leave alone.
     pub fn reserved(&self) -> RegSet {
-        [Some(STACK_POINTER), self.base(), self.stack_buffer].into_iter().flatten().collect()
+        [Some(STACK_POINTER), self.moves_stack_pointer().then_some(FRAME_POINTER), self.stack_buffer]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Whether part of a register must keep its value throughout the function.
     pub fn depends_on(&self, reg: Reg) -> bool {
         let mut needed =
-            [self.makes_calls.then_some(STACK_POINTER), self.base(), self.stack_buffer].into_iter().flatten();
+            [self.moves_stack_pointer().then_some(STACK_POINTER), self.base(), self.stack_buffer]
+                .into_iter()
+                .flatten();
         needed.any(|needed| needed.overlaps(reg))
     }
 
@@ -73,7 +89,7 @@ impl Frame {
             .is_none()
             .then(|| Saves::new(&self, machine, &code, spill_start + code.spill_bytes));
         let end = saves.as_ref().map_or(spill_start + code.spill_bytes, Saves::end);
-        let frame_bytes = if self.makes_calls { end.next_multiple_of(STACK_ALIGN) } else { end };
+        let frame_bytes = if self.moves_stack_pointer() { end.next_multiple_of(STACK_ALIGN) } else { end };
         let slots = Slots::new(&self, machine, frame_bytes);
 
         let mut prologue = Vec::new();
@@ -97,7 +113,7 @@ impl Frame {
             blocks: jumps::tidy(blocks),
             used: code.used,
             frame_bytes,
-            dynamic_stack: false,
+            dynamic_stack: self.is_dynamic,
             entry,
         }
     }

@@ -14,7 +14,8 @@ const COURIER: Reg = Reg::vgpr(0);
 
 /// Sets up an entry point's stack, if it has one, and asks the hardware for what that takes.
 pub fn set_up_stack(frame: &mut Frame, slots: &Slots, out: &mut Vec<Item>) {
-    let Some(dispatch) = frame.dispatch.as_mut().filter(|_| slots.frame_bytes > 0 || slots.makes_calls)
+    let Some(dispatch) =
+        frame.dispatch.as_mut().filter(|_| slots.frame_bytes > 0 || slots.moves_stack_pointer)
     else {
         return;
     };
@@ -44,7 +45,7 @@ pub fn set_up_stack(frame: &mut Frame, slots: &Slots, out: &mut Vec<Item>) {
         }
         None => {}
     }
-    if slots.makes_calls {
+    if slots.moves_stack_pointer {
         push(out, Salu::MovB32, [STACK_POINTER.into(), Imm(slots.scaled(slots.frame_bytes))]);
     }
 }
@@ -74,7 +75,7 @@ impl Saves {
         };
         let (mut scalars, vectors): (Vec<_>, Vec<_>) =
             code.written.iter().filter(is_saved).partition(|reg| reg.is_scalar());
-        scalars.extend(frame.makes_calls.then_some(FRAME_POINTER));
+        scalars.extend(frame.moves_stack_pointer().then_some(FRAME_POINTER));
         let mut offsets = (start..).step_by(4);
         Self {
             active_lanes: vectors.into_iter().zip(&mut offsets).collect(),
@@ -95,7 +96,7 @@ impl Saves {
 
     pub fn write_prologue(&self, slots: &Slots, out: &mut Vec<Item>) {
         self.transfer(slots, out, Direction::Store);
-        if slots.makes_calls {
+        if slots.moves_stack_pointer {
             push(out, Salu::MovB32, [FRAME_POINTER.into(), STACK_POINTER.into()]);
             push(
                 out,
@@ -106,7 +107,7 @@ impl Saves {
     }
 
     pub fn write_epilogue(&self, slots: &Slots, out: &mut Vec<Item>) {
-        if slots.makes_calls {
+        if slots.moves_stack_pointer {
             push(out, Salu::MovB32, [STACK_POINTER.into(), FRAME_POINTER.into()]);
         }
         self.transfer(slots, out, Direction::Load);

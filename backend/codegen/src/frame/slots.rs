@@ -4,7 +4,7 @@ use wavecheck_isa::Operand::{Imm, Off};
 use wavecheck_isa::{Inst, Machine, Modifiers, Opcode, Operand, Reg, Salu, Space, Width};
 
 use super::Frame;
-use crate::abi::STACK_POINTER;
+use crate::abi::{FRAME_POINTER, STACK_POINTER};
 use crate::finish::Item;
 
 /// The largest offset that every target's scratch and buffer instructions take.
@@ -21,7 +21,7 @@ pub struct Slots {
     pub machine: Machine,
     pub buffer: Option<Reg>,
     pub base: Option<Reg>,
-    pub makes_calls: bool,
+    pub moves_stack_pointer: bool,
     pub frame_bytes: u32,
 }
 
@@ -35,7 +35,7 @@ impl Slots {
             machine,
             buffer: frame.stack_buffer,
             base: frame.base(),
-            makes_calls: frame.makes_calls,
+            moves_stack_pointer: frame.moves_stack_pointer(),
             frame_bytes,
         }
     }
@@ -75,7 +75,7 @@ impl Slots {
     }
 
     /// A distant slot is reached by moving the base there and back. An entry point, which has no
-    /// base, borrows the stack pointer.
+    /// base, borrows whichever pointer it has no use for.
     fn transfer_keeping(
         &self,
         out: &mut Vec<Item>,
@@ -92,11 +92,9 @@ impl Slots {
                 add_to(out, base, -self.scaled(offset), keeps_scc);
             }
             None => {
-                push(out, Salu::MovB32, [STACK_POINTER.into(), Imm(self.scaled(offset))]);
-                out.push(self.access(direction, reg, Some(STACK_POINTER), 0));
-                if self.makes_calls {
-                    push(out, Salu::MovB32, [STACK_POINTER.into(), Imm(self.scaled(self.frame_bytes))]);
-                }
+                let idle = if self.moves_stack_pointer { FRAME_POINTER } else { STACK_POINTER };
+                push(out, Salu::MovB32, [idle.into(), Imm(self.scaled(offset))]);
+                out.push(self.access(direction, reg, Some(idle), 0));
             }
         }
     }

@@ -129,7 +129,7 @@ impl Selector<'_> {
         dwords: &[Dword],
     ) -> Result<i64> {
         let bits = self.module.types.bits(self.type_of(value)) as u32;
-        let known = Int::new(dwords, bits).as_constant().filter(|_| (1..=64).contains(&bits));
+        let known = (1..=64).contains(&bits).then(|| Int::new(dwords, bits).as_constant()).flatten();
         let known =
             known.ok_or_else(|| invalid(constraint, "is unsatisfiable: its operand is not a constant"))?;
         let unused = if bits == 1 { 0 } else { 64 - bits };

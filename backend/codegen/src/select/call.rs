@@ -6,14 +6,17 @@ use wavecheck_isa::{self as isa, Control, Reg, Salu};
 
 use super::Selector;
 use super::entry::check_convention;
-use super::memory::check_block_size;
+use super::stack::stack_pointer;
 use super::value::{Packing, Value};
 use crate::abi::{
     ArgumentSlots, Needs, RETURN_ADDRESS, STACK_BUFFER, STACK_POINTER, Slot, WORKITEM_IDS, caller_saved,
 };
 use crate::build::{Access, Address, Builder, Int, Sign, is_vector, sources};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mir::{Bank, Dword, Inst, Op, Operand, Place, Role, Symbol, Tuple};
+
+/// The copy of a `byval` argument is unrolled, so its size is bounded.
+const MAX_BY_VALUE_BYTES: u64 = 16 << 10;
 
 /// A call's arguments so far.
 struct Arguments {
@@ -83,8 +86,12 @@ impl Selector<'_> {
     /// The size and alignment of a `byval` argument.
     pub(super) fn by_value_size(&self, attrs: &Attributes) -> Result<Option<(u32, u32)>> {
         let Some(ty) = attrs.ty("byval") else { return Ok(None) };
-        let align = attrs.int("align").unwrap_or(self.module.types.align(ty));
-        Ok(Some((check_block_size(self.module.types.alloc_size(ty).into())? as u32, align.min(256) as u32)))
+        let (bytes, align) =
+            (self.module.types.alloc_size(ty), attrs.int("align").unwrap_or(self.module.types.align(ty)));
+        if bytes.max(align) > MAX_BY_VALUE_BYTES {
+            return Err(Error::unsupported(format!("a `byval` argument of over {MAX_BY_VALUE_BYTES} bytes")));
+        }
+        Ok(Some((bytes as u32, align as u32)))
     }
 
     fn pass_argument(
@@ -96,7 +103,7 @@ impl Selector<'_> {
         if let Some((bytes, align)) = self.by_value_size(attrs)? {
             let (from, to) =
                 (self.access(value, align.into(), None)?, self.outgoing(arguments.slots.stack(bytes, align)));
-            self.copy(&to, &from, bytes.into(), false);
+            self.b.copy(&to, &from, bytes.into(), false);
         } else {
             self.argument(value, attrs)?
                 .into_iter()
@@ -117,7 +124,7 @@ impl Selector<'_> {
     }
 
     fn outgoing(&mut self, offset: u32) -> Access {
-        let base = Int::word(self.stack_pointer(STACK_POINTER));
+        let base = Int::word(stack_pointer(&mut self.b, STACK_POINTER));
         Access::stack(Address { offset: offset.into(), ..Address::new(base) })
     }
 

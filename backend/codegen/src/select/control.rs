@@ -19,6 +19,8 @@ type Waiting = SmallVec<[(StopId, Mask); 2]>;
 #[derive(Default)]
 pub struct Traffic {
     waiting: Waiting,
+    /// `waiting` already has the active lanes, at the gate that they go to next.
+    is_handed_on: bool,
     stops: SecondaryMap<StopId, Approaches>,
 }
 
@@ -54,6 +56,13 @@ struct Join {
 struct Choice {
     tests: Vec<(usize, Bool)>,
     otherwise: usize,
+}
+
+impl Traffic {
+    /// Whether every lane that entered the function is active.
+    pub fn is_converged(&self) -> bool {
+        self.waiting.is_empty()
+    }
 }
 
 impl Selector<'_> {
@@ -97,6 +106,7 @@ impl Selector<'_> {
         }
         self.join(arrivals, None, &[]);
         let (_, admitted) = self.traffic.waiting.remove(0);
+        self.hand_on_early(admitted);
         self.b.set_exec(admitted);
         if !self.traffic.waiting.is_empty() {
             let departure = self.b.branch(Control::CbranchExecz);
@@ -105,6 +115,20 @@ impl Selector<'_> {
         let scalars = std::mem::take(&mut self.traffic.stops[self.stop].at_gate);
         let departure = self.b.leave();
         self.go_to_body(departure, body, scalars);
+    }
+
+    /// If all the admitted lanes will next wait at one gate, adds them to its mask already. The mask is
+    /// then the same whether or not the body is skipped, and needs no PHI.
+    fn hand_on_early(&mut self, admitted: Mask) {
+        let stop = &self.plan.stops[self.stop];
+        let ([edge], Some(&(next, _))) = (&stop.edges[..], self.traffic.waiting.first()) else { return };
+        let has_other_lanes =
+            stop.waiting_on_return.is_some() || !self.traffic.stops[self.stop].to_body.is_empty();
+        if edge.gate >= next && !has_other_lanes {
+            let lanes = self.b.union(waiting_at(&self.traffic.waiting, edge.gate), admitted);
+            set_waiting(&mut self.traffic.waiting, edge.gate, lanes);
+            self.traffic.is_handed_on = true;
+        }
     }
 
     /// Starts the first block of this stop's body, and returns the results of its PHIs.
@@ -272,8 +296,10 @@ impl Selector<'_> {
             return self.go_to_body(departure, edge.target, scalars);
         }
         let mut waiting = self.traffic.waiting.clone();
-        let lanes = self.b.with_active_lanes(waiting_at(&waiting, edge.gate));
-        set_waiting(&mut waiting, edge.gate, lanes);
+        if !std::mem::take(&mut self.traffic.is_handed_on) {
+            let lanes = self.b.with_active_lanes(waiting_at(&waiting, edge.gate));
+            set_waiting(&mut waiting, edge.gate, lanes);
+        }
         self.traffic.stops[edge.gate].at_gate = scalars;
         let departure = self.b.leave();
         self.go_to_first_gate(departure, waiting);

@@ -40,6 +40,7 @@ impl Selector<'_> {
         let denormals = attrs.get("denormal-fp-math-f32").or(attrs.get("denormal-fp-math"));
         self.b.flushes_single_denormals = denormals.is_some_and(|mode| mode.starts_with("preserve-sign"));
         self.frame.makes_calls = self.context.needs[self.id].makes_calls;
+        self.frame.is_dynamic = self.has_dynamic_alloca();
         self.b.push(Inst::new(Op::Entry, Vec::new()));
         match self.function.calling_conv {
             convention if convention.is_kernel() => self.enter_kernel(sgpr_budget),

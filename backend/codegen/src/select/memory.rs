@@ -1,4 +1,4 @@
-//! Loads, stores and block copies.
+//! Loads and stores.
 
 use wavecheck_ir::{self as ir, AddrSpace, Type, TypeId};
 
@@ -7,11 +7,6 @@ use super::atomic::sync_scope;
 use super::value::{Packing, Part, Value};
 use crate::build::{Access, Address, Memory, Sign, SyncScope, is_vector};
 use crate::error::{Error, Result};
-
-/// Block copies are unrolled, so their size is bounded.
-const MAX_COPY_BYTES: u64 = 16 << 10;
-/// How much of a copy is in registers at a time.
-const COPY_STEP: u64 = 16;
 
 impl Selector<'_> {
     pub(super) fn access(
@@ -95,25 +90,6 @@ impl Selector<'_> {
         }
         Ok(())
     }
-
-    /// Blocks that may overlap are read whole before anything is written.
-    pub(super) fn copy(&mut self, to: &Access, from: &Access, bytes: u64, may_overlap: bool) {
-        let step = if may_overlap { bytes.max(1) } else { COPY_STEP };
-        for start in (0..bytes).step_by(step as usize) {
-            let count = step.min(bytes - start);
-            let dwords = self.b.load(&from.advanced(start), count);
-            self.b.store(&to.advanced(start), &dwords, count);
-        }
-    }
-}
-
-pub fn check_block_size(bytes: u128) -> Result<u64> {
-    let error = || {
-        Error::unsupported(format!(
-            "a block copy or fill of a variable size, or of over {MAX_COPY_BYTES} bytes"
-        ))
-    };
-    u64::try_from(bytes).ok().filter(|&bytes| bytes <= MAX_COPY_BYTES).ok_or_else(error)
 }
 
 /// A volatile access goes past the caches, as if the whole system were watching.

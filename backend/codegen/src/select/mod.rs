@@ -15,6 +15,7 @@ mod memory;
 mod operands;
 mod phi;
 mod pointer;
+mod stack;
 mod value;
 
 use cranelift_entity::SecondaryMap;

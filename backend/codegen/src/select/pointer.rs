@@ -1,14 +1,12 @@
-//! Pointers: stack slots, element addresses and casts between address spaces.
+//! Element addresses, and casts between address spaces.
 
-use wavecheck_ir::{self as ir, AddrSpace, InstId, IntPredicate, Type, TypeId};
-use wavecheck_isa::{self as isa, Reg, Salu, Target};
+use wavecheck_ir::{self as ir, AddrSpace, IntPredicate, Type, TypeId};
+use wavecheck_isa::{self as isa, Salu, Target};
 
 use super::Selector;
 use super::value::{Value, whole};
-use crate::abi::STACK_ALIGN;
 use crate::build::{Address, Bool, Builder, Int, Sign, WordOp, ZERO, sources};
 use crate::error::{Error, Result};
-use crate::frame::STACK_ADDRESS_BITS;
 use crate::mir::Dword;
 
 /// The null pointer of LDS and of private memory, in a cast.
@@ -19,53 +17,6 @@ const LANE_SHIFT: u32 = 20;
 const PRIVATE_WINDOW_BITS: u32 = 26;
 
 impl Selector<'_> {
-    pub(super) fn alloca(
-        &mut self,
-        id: InstId,
-        ty: TypeId,
-        count: Option<ir::Value>,
-        align: u64,
-    ) -> Result<()> {
-        let count = count.map_or(Some(1), |count| self.module.as_uint(count));
-        let Some(count) = count.filter(|_| self.plan.stops[self.stop].loop_depth == 0) else {
-            return Err(Error::unsupported("an `alloca` in a loop, or of a size that is not constant"));
-        };
-        if self.module.types.addr_space(self.function[id].ty) != Some(AddrSpace::PRIVATE) {
-            return Err(Error::unsupported("an `alloca` outside private memory"));
-        }
-        let bytes = self.module.types.alloc_size(ty).saturating_mul(count.try_into().unwrap_or(u64::MAX));
-        let address = self.stack_slot(bytes, align)?;
-        self.define_pointer(id, address);
-        Ok(())
-    }
-
-    /// Fresh memory in the frame.
-    pub(super) fn stack_slot(&mut self, bytes: u64, align: u64) -> Result<Address> {
-        if self.frame.base().is_none() || align <= STACK_ALIGN.into() {
-            let offset = self.frame.allocate(bytes, align)?;
-            return Ok(self.frame_address(offset));
-        }
-        let offset = self.frame.allocate(bytes.saturating_add(align), 1)?;
-        let slack = align as u32 - 1;
-        let end = self.frame_address(offset + slack);
-        let end = self.b.pointer(&end).low();
-        Ok(Address::new(Int::word(self.b.word_by(WordOp::And, end, !slack))))
-    }
-
-    pub(super) fn frame_address(&mut self, offset: u32) -> Address {
-        let base = self.frame.base().map_or(ZERO, |base| self.stack_pointer(base));
-        Address { offset: offset.into(), ..Address::new(Int::word(base)) }
-    }
-
-    /// The private address that the stack or frame pointer stands for.
-    pub(super) fn stack_pointer(&mut self, reg: Reg) -> Dword {
-        let address = match self.b.stack_buffer {
-            Some(_) => self.b.alu(Salu::LshrB32, sources![reg, Dword::Const(self.b.machine.lanes().ilog2())]),
-            None => self.b.alu(Salu::MovB32, sources![reg]),
-        };
-        self.b.with_width(address[0], STACK_ADDRESS_BITS)
-    }
-
     /// A `getelementptr`, or one element of one that gives a vector.
     pub(super) fn element_address(
         &mut self,

@@ -167,3 +167,23 @@ fn asm_in_a_kernel_may_take_the_registers_of_the_stack_buffer() {
         store i32 %r, ptr addrspace(1) %to";
     assert_clean_everywhere(&format!("{callee}\n{}", kernel(call)));
 }
+
+#[test]
+fn the_stack_grows_by_the_most_that_any_lane_needs() {
+    let body = "%saved = call ptr addrspace(5) @llvm.stacksave.p5()
+        %last = and i32 %x, 15
+        %count = add i32 %last, 1
+        %first = alloca i32, i32 %count, align 32, addrspace(5)
+        %second = alloca i32, i32 %count, addrspace(5)
+        %end = getelementptr i32, ptr addrspace(5) %first, i32 %last
+        store volatile i32 %y, ptr addrspace(5) %end
+        store volatile i32 %x, ptr addrspace(5) %second
+        CALL
+        %z = load volatile i32, ptr addrspace(5) %end
+        call void @llvm.stackrestore.p5(ptr addrspace(5) %saved)";
+    let callee =
+        format!("define i32 @f(i32 %x, i32 %y) noinline {{\n{}\nret i32 %z\n}}", body.replace("CALL", ""));
+    let caller = body.replace("CALL", "%inner = call i32 @f(i32 %y, i32 %x)");
+    let caller = kernel(&format!("{caller}\n%r = xor i32 %z, %inner\nstore i32 %r, ptr addrspace(1) %to"));
+    assert_clean_everywhere(&format!("{callee}\n{caller}"));
+}

@@ -3,7 +3,9 @@
 use wavecheck_codegen::ErrorKind;
 use wavecheck_isa::{Machine, Target};
 
-use crate::support::{assert_clean, assert_clean_everywhere, compile, kernel, mnemonics};
+use crate::support::{
+    HSA, assert_assembles, assert_clean, assert_clean_everywhere, compile, kernel, mnemonics,
+};
 
 /// Ways to get `%p`, 64 bytes of the thread's own, and the address space that it is in.
 const PLACES: [(&str, u32); 6] = [
@@ -79,6 +81,40 @@ fn atomics_of_any_operation_and_width() {
         update(statement.replace('T', ty), ty)
     });
     in_each_place(&PLACES[..5], &updates.chain(exchanges).collect::<Vec<_>>());
+}
+
+#[test]
+fn block_operations_of_a_variable_size() {
+    let operations = ["memset(P %a, i8 77", "memcpy(P %a, ptr addrspace(1) %from", "memmove(P %a, P %b"];
+    let body = |(operation, size)| {
+        format!(
+            "%i = and i32 %y, 15\n%a = getelementptr i8, P %p, i32 %i\n%b = getelementptr i8, P %p, i32 8
+            %size = and i32 {size}, 31\ncall void @llvm.{operation}, i32 %size, i1 false)"
+        )
+    };
+    in_each_place(
+        &PLACES,
+        &operations.into_iter().flat_map(|op| [(op, "%x"), (op, "%n")]).map(body).collect::<Vec<_>>(),
+    );
+}
+
+#[test]
+fn buffers_drop_what_is_out_of_range() {
+    for machine in Machine::all() {
+        let flags = match machine.target {
+            Target::Gfx1250 => 0,
+            Target::Gfx1100 | Target::Gfx1201 => 0x3102_7000,
+            _ => 0x2_7000,
+        };
+        let body = format!(
+            "%source = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 320, i32 {flags})
+            %target = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 400, i32 {flags})
+            %at = mul i32 %id, 8
+            %v = call i64 @llvm.amdgcn.raw.ptr.buffer.load.i64(ptr addrspace(8) %source, i32 %at, i32 0, i32 0)
+            call void @llvm.amdgcn.raw.ptr.buffer.store.i64(i64 %v, ptr addrspace(8) %target, i32 %at, i32 0, i32 1)"
+        );
+        assert_assembles(&assert_clean(&kernel(&body), machine), machine, HSA);
+    }
 }
 
 #[test]

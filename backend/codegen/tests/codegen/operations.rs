@@ -190,10 +190,28 @@ fn what_cannot_be_compiled_is_named() {
         ("%w = load i128, ptr addrspace(1) %from\n%r = udiv i128 %w, %w", "wider than 64 bits"),
         ("%r = call i64 @llvm.readcyclecounter()", "llvm.readcyclecounter"),
         ("%r = call i32 @llvm.amdgcn.permlane64(i32 %x)", "on gfx942"),
-        ("%r = alloca i32, i32 %n, addrspace(5)", "`alloca`"),
+        ("%r = load i32, ptr addrspace(2) null", "address space 2"),
     ] {
         let error = compile(&kernel(body), Target::Gfx942).unwrap_err();
         assert_eq!((error.kind, error.function.as_deref()), (ErrorKind::Unsupported, Some("k")));
         assert!(error.message.contains(cause) && error.line.is_some_and(|line| line >= 9), "{error}");
     }
+}
+
+#[test]
+fn powers_and_logarithms_reach_denormals() {
+    let body = "%down = mul i32 %id, 4
+        %e = sub i32 103, %down
+        %f = sitofp i32 %e to float
+        %power = call float @llvm.exp2(float %f)
+        %r = call float @llvm.log2(float %power)
+        store float %r, ptr addrspace(1) %to";
+    let code = mnemonics(&kernel(body), Target::Gfx942);
+    let count = |name| code.iter().filter(|mnemonic| **mnemonic == name).count();
+    assert_eq!(["v_exp_f32", "v_log_f32", "v_ldexp_f32"].map(count), [1, 1, 2]);
+}
+
+#[test]
+fn a_comparison_can_be_its_own_ballot() {
+    sweep(&["i16", "i64"], "i64", each("33 36 39", "%r = call i64 @llvm.amdgcn.icmp(T %a, T %b, i32 OP)"));
 }

@@ -2,13 +2,11 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, AddrSpace};
-use wavecheck_isa::{
-    self as isa, Control, Flags, Modifiers, Opcode, Reg, VCvt, VFloat, VInt, VLane, VPacked,
-};
+use wavecheck_isa::{self as isa, Control, Flags, Modifiers, Opcode, VCvt, VFloat, VInt, VLane, VPacked};
 
 use super::{Selector, Site, look_up};
 use crate::abi::{Input, Needs};
-use crate::build::{Source, SyncScope};
+use crate::build::{PLACEHOLDER, Source, SyncScope};
 use crate::error::Result;
 use crate::mir::{Dword, Operand, Place, Role};
 use crate::select::pointer::points_into;
@@ -99,11 +97,11 @@ impl Selector<'_> {
             self.b.effect(isa::Inst::new(self.require(site, control)?, [operand]));
             Value::new()
         } else {
-            return self.wave_state(site);
+            return self.irregular(site);
         }))
     }
 
-    fn wave_state(&mut self, site: &Site) -> Result<Option<Value>> {
+    fn irregular(&mut self, site: &Site) -> Result<Option<Value>> {
         match site.name {
             "s.barrier" => self.b.barrier(),
             "s.waitcnt" => self.b.drain(SyncScope::Workgroup),
@@ -113,7 +111,7 @@ impl Selector<'_> {
                 let value =
                     Operand::new(Role::Use, smallvec![self.b.first_lane(value)], Place::SGPR).in_slot(1);
                 self.b.machine_inst(
-                    isa::Inst::new(Control::Setreg, [field, Reg::sgpr(0).into()]),
+                    isa::Inst::new(Control::Setreg, [field, PLACEHOLDER]),
                     vec![value],
                     false,
                 );
@@ -131,6 +129,11 @@ impl Selector<'_> {
                 let space = if site.name == "is.shared" { AddrSpace::LOCAL } else { AddrSpace::PRIVATE };
                 let pointer = self.int(site.first(1)?[0])?;
                 return Ok(Some(smallvec![Part::Bool(points_into(&mut self.b, &pointer, space))]));
+            }
+            "make.buffer.rsrc" => return self.make_buffer(site).map(Some),
+            "raw.buffer.load" | "raw.ptr.buffer.load" => return self.buffer_access(site, None).map(Some),
+            "raw.buffer.store" | "raw.ptr.buffer.store" => {
+                return self.buffer_access(site, Some(site.first(1)?[0])).map(Some);
             }
             _ => return self.lane_operation(site),
         }

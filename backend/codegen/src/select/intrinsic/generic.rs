@@ -5,10 +5,8 @@ use wavecheck_isa::{self as isa, Control};
 
 use super::{Selector, Site, look_up};
 use crate::build::Sign::{Signed, Unsigned};
-use crate::build::{Builder, Checked, Float, FloatOp, Int, Logic, Shift, WordOp};
+use crate::build::{Builder, Checked, Float, FloatOp, Format, Int, Logic, Shift};
 use crate::error::Result;
-use crate::mir::Dword;
-use crate::select::memory::check_block_size;
 use crate::select::value::{Elements, Part, Value, whole};
 
 /// The code of `s_trap` that aborts the dispatch.
@@ -121,6 +119,16 @@ impl Selector<'_> {
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 self.block_operation(site)?
             }
+            "stacksave" => whole(&[self.save_stack()]),
+            "stackrestore" => {
+                let saved = self.int(site.first(1)?[0])?.low();
+                self.restore_stack(saved);
+                Value::new()
+            }
+            "exp2" | "log2" if self.format(ty)? != Format::Double => {
+                let rule = if name == "exp2" { Builder::exp2 } else { Builder::log2 };
+                self.map_floats(ty, site.first(1)?, |b, x| rule(b, x[0]))?
+            }
             "trap" | "ubsantrap" => {
                 self.b.effect(isa::Inst::new(Control::Trap, [isa::Operand::Imm(TRAP_ABORT)]));
                 Value::new()
@@ -200,22 +208,5 @@ impl Selector<'_> {
                 self.map(site.ty, site.first(1)?, |b, x| b.float_to_int_saturating(&float(&x[0]), sign, bits))
             }
         }
-    }
-
-    fn block_operation(&mut self, site: &Site) -> Result<Value> {
-        let [to, from, size] = site.args()?;
-        let bytes = check_block_size(self.module.as_uint(size).unwrap_or(u128::MAX))?;
-        let align = |position: usize| site.call.args[position].attrs.int("align").unwrap_or(1);
-        let to = self.access(to, align(0), None)?;
-        if site.name.starts_with("memset") {
-            let byte = self.int(from)?;
-            let byte = self.b.whole_dwords(&byte, Unsigned)[0];
-            let pattern = self.b.word(WordOp::Mul, byte, Dword::Const(0x0101_0101));
-            self.b.store(&to, &vec![pattern; bytes.div_ceil(4) as usize], bytes);
-        } else {
-            let from = self.access(from, align(1), None)?;
-            self.copy(&to, &from, bytes, site.name == "memmove");
-        }
-        Ok(Value::new())
     }
 }

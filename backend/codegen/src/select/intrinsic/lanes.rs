@@ -2,10 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, IntPredicate};
-use wavecheck_isa::{self as isa, Dpp, DppControl, Generation, Mem, Modifiers, Reg, Target, VInt, VLane};
+use wavecheck_isa::{self as isa, Dpp, DppControl, Generation, Mem, Modifiers, Target, VInt, VLane};
 
 use super::{Selector, Site};
-use crate::build::{Bool, Builder, Int, Mask, WordOp, is_vector, sources};
+use crate::build::{Bool, Builder, Int, Mask, PLACEHOLDER, WordOp, is_vector, sources};
 use crate::error::{Error, Result};
 use crate::mir::{Bank, Dword, Operand, Place, Role, Tuple};
 use crate::select::value::{Packing, Part, Value, whole};
@@ -17,7 +17,8 @@ impl Selector<'_> {
             "readfirstlane" => self.per_dword(site, site.first(1)?, |b, x| b.first_lane(x[0])),
             "readlane" => self.read_lane(site),
             "writelane" => self.write_lane(site),
-            "ballot" => self.ballot(site),
+            "ballot" => self.truth(site.first(1)?[0]).and_then(|vote| self.ballot(site, vote)),
+            "icmp" => self.compared(site).and_then(|vote| self.ballot(site, vote)),
             "inverse.ballot" => {
                 let bits = self.int(site.first(1)?[0])?;
                 let mask =
@@ -102,8 +103,18 @@ impl Selector<'_> {
         })
     }
 
-    fn ballot(&mut self, site: &Site) -> Result<Value> {
-        let vote = self.truth(site.first(1)?[0])?;
+    /// Two integers, compared by a predicate in LLVM's numbering.
+    fn compared(&mut self, site: &Site) -> Result<Bool> {
+        use IntPredicate::*;
+        let [a, b] = site.args()?;
+        let (a, b, number) = (self.int(a)?, self.int(b)?, self.constant_argument(site, 2)?);
+        let mut predicates = (32..).zip([Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]);
+        let (_, predicate) =
+            predicates.find(|&(code, _)| code == number).ok_or_else(|| site.wrong_signature())?;
+        Ok(self.b.compare(predicate, &a, &b))
+    }
+
+    fn ballot(&mut self, site: &Site, vote: Bool) -> Result<Value> {
         let lanes = self.b.lanes_where(vote);
         Ok(whole(&Int::new(&self.b.mask_dwords(lanes), self.shape(site.ty)?.bits).dwords))
     }
@@ -159,6 +170,6 @@ fn move_by_dpp(b: &mut Builder, old: Dword, value: Dword, dpp: Dpp) -> Dword {
         Operand::new(Role::Use, smallvec![value], Place::VGPR).in_slot(1),
     ];
     let mods = Modifiers { dpp: Some(dpp), ..Modifiers::default() };
-    b.machine_inst(isa::Inst::new(VInt::MovB32, [Reg::vgpr(0).into(); 2]).with_mods(mods), operands, true);
+    b.machine_inst(isa::Inst::new(VInt::MovB32, [PLACEHOLDER; 2]).with_mods(mods), operands, true);
     result
 }

@@ -1,9 +1,10 @@
 //! MFMA and WMMA intrinsics, as the catalogue describes them.
 
 use wavecheck_isa::matrix::{Family, Intrinsic, Role as Matrix};
-use wavecheck_isa::{self as isa, Agprs, Modifiers, Reg};
+use wavecheck_isa::{self as isa, Agprs, Modifiers};
 
 use super::{Selector, Site};
+use crate::build::PLACEHOLDER;
 use crate::error::{Error, Result};
 use crate::mir::{Bank, Operand, Place, Role, Tuple};
 use crate::select::constraint::LOW_VGPRS;
@@ -53,7 +54,7 @@ impl Selector<'_> {
             };
             operands.push(Operand { slot, ..operand });
         }
-        let template = isa::Inst::new(op, vec![Reg::vgpr(0).into(); 1 + op.sources().len()]);
+        let template = isa::Inst::new(op, vec![PLACEHOLDER; 1 + op.sources().len()]);
         self.b.machine_inst(template.with_mods(Modifiers { matrix, ..Modifiers::default() }), operands, true);
         self.unpack(&result, site.ty, Packing::Dense)
     }

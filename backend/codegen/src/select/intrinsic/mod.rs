@@ -1,6 +1,8 @@
 //! Calls to intrinsics.
 
 mod amdgcn;
+mod buffer;
+mod copy;
 mod generic;
 mod lanes;
 mod matrix;
