@@ -32,7 +32,7 @@ pub struct Plan {
 
 pub struct Stop {
     pub kind: StopKind,
-    /// One for each distinct successor, in the order of the terminator.
+    /// At most two. Of two, the first is taken where the stop's condition holds.
     pub edges: SmallVec<[Edge; 2]>,
     /// Lanes may leave by different edges.
     pub is_divergent: bool,
@@ -50,6 +50,11 @@ pub enum StopKind {
     Split {
         from: ir::BlockId,
         to: ir::BlockId,
+    },
+    /// One step of a `switch`, which is a chain of tests so that few lanes wait at a time.
+    Test {
+        switch: ir::BlockId,
+        target: ir::BlockId,
     },
     /// The gate at which lanes wait for the next iteration. It has no block.
     Latch {

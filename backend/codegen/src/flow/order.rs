@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, CycleId};
 
 use super::{Analyses, Edge, Stop, StopId, StopKind};
@@ -34,14 +34,15 @@ struct Node {
     dominator: Option<ir::BlockId>,
 }
 
-/// The reachable blocks, the blocks that split edges, and the exit.
+/// The reachable blocks, the blocks that split edges, the tests of switches, and the exit.
 struct Graph {
     nodes: PrimaryMap<NodeId, Node>,
     node_of: SecondaryMap<ir::BlockId, NodeId>,
 }
 
 impl Graph {
-    fn new(function: &ir::Function, Analyses { cfg, cycles, .. }: &Analyses) -> Self {
+    fn new(function: &ir::Function, analyses: &Analyses) -> Self {
+        let Analyses { cfg, cycles, .. } = analyses;
         let dominators = ir::DomTree::new(cfg);
         let mut graph = Self { nodes: PrimaryMap::new(), node_of: SecondaryMap::new() };
         let blocks = || function.blocks().iter().copied().filter(|&block| cfg.is_reachable(block));
@@ -51,33 +52,53 @@ impl Graph {
         }
         let exit = graph.add(StopKind::Exit, None, None);
         for from in blocks() {
-            let mut successors = SmallVec::new();
-            for &to in cfg.successors(from) {
-                let is_critical = cfg.successors(from).len() > 1 && cfg.predecessors(to).len() > 1;
-                let mut node = graph.node_of[to];
-                if is_critical && function.phis(to).next().is_some() {
-                    let cycle = enclosing(cycles, cycles.innermost(from)).find(|&c| cycles.contains(c, to));
-                    let split = graph.add(StopKind::Split { from, to }, cycle, Some(from));
-                    graph.nodes[split].successors.push(std::mem::replace(&mut node, split));
-                }
-                successors.push(node);
-            }
+            let mut successors: SmallVec<[_; 2]> = cfg
+                .successors(from)
+                .iter()
+                .map(|&to| graph.edge_target(function, analyses, from, to))
+                .collect();
             if successors.is_empty() {
                 successors.push(exit);
+            } else if matches!(function[function.terminator(from)].op, ir::Op::Switch { .. }) {
+                // The default comes first, and is where the last test fails to.
+                let cases = cfg.successors(from).iter().zip(&successors).skip(1);
+                let first = cases.rev().fold(successors[0], |otherwise, (&target, &node)| {
+                    let test = graph.add(
+                        StopKind::Test { switch: from, target },
+                        cycles.innermost(from),
+                        Some(from),
+                    );
+                    graph.nodes[test].successors = smallvec![node, otherwise];
+                    test
+                });
+                successors = smallvec![first];
             }
             graph.nodes[graph.node_of[from]].successors = successors;
         }
         graph
     }
 
+    /// The node that an edge leads to, which splits the edge if it goes from a branch to PHIs.
+    fn edge_target(
+        &mut self,
+        function: &ir::Function,
+        Analyses { cfg, cycles, .. }: &Analyses,
+        from: ir::BlockId,
+        to: ir::BlockId,
+    ) -> NodeId {
+        let is_critical = cfg.successors(from).len() > 1 && cfg.predecessors(to).len() > 1;
+        if !is_critical || function.phis(to).next().is_none() {
+            return self.node_of[to];
+        }
+        let cycle = cycles.around(from).find(|&cycle| cycles.contains(cycle, to));
+        let split = self.add(StopKind::Split { from, to }, cycle, Some(from));
+        self.nodes[split].successors.push(self.node_of[to]);
+        split
+    }
+
     fn add(&mut self, kind: StopKind, cycle: Option<CycleId>, dominator: Option<ir::BlockId>) -> NodeId {
         self.nodes.push(Node { kind, successors: SmallVec::new(), cycle, dominator })
     }
-}
-
-/// A cycle and those around it, innermost first.
-fn enclosing(cycles: &ir::Cycles, cycle: Option<CycleId>) -> impl Iterator<Item = CycleId> {
-    std::iter::successors(cycle, |&cycle| cycles[cycle].parent)
 }
 
 /// What is placed as one piece. On the line, a cycle stands for its latch.
@@ -160,9 +181,10 @@ impl<'a> Placement<'a> {
 
     /// The item that must wait for an edge's source to be placed; none for a back edge.
     fn item_entered(&self, from: &Node, to: NodeId) -> Option<Item> {
-        let entered = enclosing(&self.analyses.cycles, self.graph.nodes[to].cycle)
-            .take_while(|&cycle| !self.holds(cycle, from))
-            .last();
+        let entered =
+            std::iter::successors(self.graph.nodes[to].cycle, |&cycle| self.analyses.cycles[cycle].parent)
+                .take_while(|&cycle| !self.holds(cycle, from))
+                .last();
         match entered {
             Some(cycle) => Some(Item::Cycle(cycle)),
             None => self.cycle_headed_by(to).is_none().then_some(Item::Node(to)),
@@ -204,7 +226,7 @@ impl<'a> Placement<'a> {
                 stop.kind = node.kind;
                 stop.edges = node.successors.iter().map(|&to| self.edge(node, to)).collect();
                 stop.is_divergent = stop.edges.len() > 1
-                    && matches!(node.kind, StopKind::Block(block)
+                    && matches!(node.kind, StopKind::Block(block) | StopKind::Test { switch: block, .. }
                         if self.analyses.uniformity.has_divergent_branch(block));
                 stop.waiting_on_return = self.cycle_headed_by(id).map(|_| SmallVec::new());
             }

@@ -45,12 +45,16 @@ fn dominators(moves: &[(Point, Point)]) -> SecondaryMap<Point, Option<Point>> {
     let entry = Point::body(StopId::default());
     let mut changed = true;
     while std::mem::take(&mut changed) {
+        // Neighbouring predecessors meet soon, and the highest such meeting dominates them all.
+        let mut previous = SecondaryMap::<Point, Option<Point>>::new();
         for &(from, to) in moves {
-            let (mut a, mut b) = (from, dominators[to].unwrap_or(from));
+            let (mut a, mut b) = (from, previous[to].replace(from).unwrap_or(from));
             while a != b {
                 (a, b) = (a.min(b), dominators[a.max(b)].unwrap_or(entry));
             }
-            changed |= dominators[to].replace(a) != Some(a);
+            if dominators[to].is_none_or(|known| a < known) {
+                (dominators[to], changed) = (Some(a), true);
+            }
         }
     }
     dominators

@@ -124,3 +124,29 @@ fn add_to(out: &mut Vec<Item>, reg: Reg, amount: i64, keeps_scc: bool) {
         push(out, Salu::Bitset0B32, [reg.into(), Imm(0)]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wavecheck_isa::{Exprs, Target};
+
+    use super::*;
+
+    fn distant_reload(is_scc_live: bool) -> Vec<String> {
+        let machine = Target::Gfx942.into();
+        let mut out = Vec::new();
+        let slots = Slots::new(&Frame::default(), machine, 0);
+        slots.spill(&mut out, Direction::Load, Reg::vgpr(1), 8192, false, || is_scc_live);
+        let text = |item: Item| match item {
+            Item::Inst(inst) => inst.display(machine, &Exprs::default()).to_string(),
+            other => panic!("{other:?}"),
+        };
+        out.into_iter().map(text).collect()
+    }
+
+    #[test]
+    fn a_distant_slot_keeps_scc_only_if_it_is_live() {
+        let restores =
+            |code: Vec<String>| code.iter().filter(|line| line.starts_with("s_bitcmp1_b32 s32")).count();
+        assert_eq!([false, true].map(distant_reload).map(restores), [0, 2]);
+    }
+}

@@ -1,13 +1,14 @@
 //! Carries out the plan: gates, branches, and the masks of waiting lanes.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::{SmallVec, smallvec};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavecheck_ir::{self as ir, IntPredicate, Op};
 use wavecheck_isa::Control;
 
 use super::Selector;
 use super::phi::Cargo;
-use crate::build::{Bool, Departure, Int, Logic, Mask, Sign};
+use crate::build::{Bool, Departure, Logic, Mask};
 use crate::error::Result;
 use crate::flow::{Edge, Gates, StopId, StopKind};
 use crate::mir::{Bank, BlockId, Dword, Tuple};
@@ -22,6 +23,8 @@ pub struct Traffic {
     /// `waiting` already has the active lanes, at the gate that they go to next.
     is_handed_on: bool,
     stops: SecondaryMap<StopId, Approaches>,
+    /// The values for which a `switch` goes from one block to another, until they are tested.
+    cases: FxHashMap<(ir::BlockId, ir::BlockId), Vec<ir::ConstId>>,
 }
 
 #[derive(Clone, Default)]
@@ -52,12 +55,6 @@ struct Join {
     scalar_phis: usize,
 }
 
-/// The ways out of a block, as positions among its edges: those with a condition, and the last resort.
-struct Choice {
-    tests: Vec<(usize, Bool)>,
-    otherwise: usize,
-}
-
 impl Traffic {
     /// Whether every lane that entered the function is active.
     pub fn is_converged(&self) -> bool {
@@ -79,7 +76,12 @@ impl Selector<'_> {
         match stop.kind {
             StopKind::Block(block) => self.run_block(block, cargo),
             StopKind::Exit => self.leave_function(&cargo.vectors),
-            _ => self.leave_stop(None),
+            StopKind::Test { switch, target } => {
+                let condition = self.selects(switch, target)?;
+                self.leave_stop(Cargo::default(), Some(condition));
+                Ok(())
+            }
+            _ => self.load_cargo(None).map(|cargo| self.leave_stop(cargo, None)),
         }
     }
 
@@ -90,12 +92,42 @@ impl Selector<'_> {
             self.b.line = inst.line;
             let result = match &inst.op {
                 Op::Phi(_) => continue,
-                op if op.is_terminator() => self.leave_stop(Some((block, op))),
+                op if op.is_terminator() => self.terminator(block, op),
                 _ => self.instruction(id),
             };
             result.map_err(|error| error.at_line(inst.line))?;
         }
         Ok(())
+    }
+
+    fn terminator(&mut self, block: ir::BlockId, op: &Op) -> Result<()> {
+        let mut condition = None;
+        match op {
+            &Op::CondBr { condition: value, .. } => condition = Some(self.truth(value)?),
+            Op::Switch { cases, .. } => {
+                for &(case, target) in cases {
+                    self.traffic.cases.entry((block, target)).or_default().push(case);
+                }
+            }
+            _ => {}
+        }
+        self.load_cargo(Some(op)).map(|cargo| self.leave_stop(cargo, condition))
+    }
+
+    /// Whether the `switch` that ends a block goes to a target.
+    fn selects(&mut self, switch: ir::BlockId, target: ir::BlockId) -> Result<Bool> {
+        let selector = self.int(self.selector(switch))?;
+        let mut selects = Bool::Const(false);
+        for case in self.traffic.cases.remove(&(switch, target)).unwrap_or_default() {
+            let case = self.int(case.into())?;
+            let matches = self.b.compare(IntPredicate::Eq, &selector, &case);
+            selects = self.b.logic(Logic::Or, selects, matches);
+        }
+        Ok(selects)
+    }
+
+    pub(super) fn selector(&self, switch: ir::BlockId) -> ir::Value {
+        self.function[self.function.terminator(switch)].op.operands()[0]
     }
 
     /// Lets the lanes that wait at this stop's gate into a body, or moves on if there are none.
@@ -113,8 +145,7 @@ impl Selector<'_> {
             self.go_to_first_gate(departure, self.traffic.waiting.clone());
         }
         let scalars = std::mem::take(&mut self.traffic.stops[self.stop].at_gate);
-        let departure = self.b.leave();
-        self.go_to_body(departure, body, scalars);
+        self.go_to_body(self.b.leave(), body, scalars);
     }
 
     /// If all the admitted lanes will next wait at one gate, adds them to its mask already. The mask is
@@ -214,86 +245,51 @@ impl Selector<'_> {
         }
     }
 
-    fn leave_stop(&mut self, terminator: Option<(ir::BlockId, &Op)>) -> Result<()> {
+    /// Leaves the stop with what its edge carries or, if it has two, by a condition.
+    fn leave_stop(&mut self, cargo: Cargo, condition: Option<Bool>) {
         let stop = &self.plan.stops[self.stop];
-        let cargo = self.load_cargo(terminator.map(|(_, op)| op))?;
-        let choice = match terminator {
-            Some((block, op)) if stop.edges.len() > 1 => self.choice(block, op, stop.is_divergent)?,
-            _ => Choice { tests: Vec::new(), otherwise: 0 },
-        };
         for edge in &stop.edges {
             self.traffic.stops[edge.target].lanes.push((self.b.current_block(), cargo.vectors.clone()));
         }
-        if stop.is_divergent {
-            self.diverge(&stop.edges, choice);
-            return Ok(());
-        }
-        for (position, condition) in choice.tests {
-            let edge = stop.edges[position];
-            let departure = self.b.branch_if(condition, edge.is_direct);
-            if edge.is_direct {
-                self.go_to_body(departure, edge.target, Tuple::new());
-            } else {
-                self.follow(edge, Tuple::new());
-                let next = self.b.open_block();
-                self.b.land(departure, next);
+        match (&stop.edges[..], condition) {
+            (&[taken, otherwise], Some(condition)) if stop.is_divergent => {
+                self.diverge(condition, taken, otherwise)
             }
-        }
-        self.follow(stop.edges[choice.otherwise], cargo.scalars);
-        Ok(())
-    }
-
-    fn choice(&mut self, block: ir::BlockId, terminator: &Op, is_divergent: bool) -> Result<Choice> {
-        let (selector, default, cases) = match terminator {
-            &Op::CondBr { condition, .. } => {
-                return Ok(Choice { tests: vec![(0, self.truth(condition)?)], otherwise: 1 });
+            (&[taken, otherwise], Some(condition)) => {
+                self.follow_if(condition, taken);
+                self.follow(otherwise, Tuple::new());
             }
-            Op::Switch { value, default, cases } => (*value, *default, cases),
-            _ => unreachable!("no other terminator has two successors"),
-        };
-        let mut selector = self.int(selector)?;
-        selector = self.b.resize(&selector, Sign::Unsigned, selector.bits.next_multiple_of(32));
-        if !is_divergent {
-            selector.dwords.iter_mut().for_each(|dword| *dword = self.b.first_lane(*dword));
+            (edges, _) => self.follow(edges[0], cargo.scalars),
         }
-        let mut conditions = SecondaryMap::with_default(Bool::Const(false));
-        for &(case, target) in cases.iter().filter(|&&(_, target)| target != default) {
-            let case = self.int(case.into())?;
-            let matches = self.b.compare(IntPredicate::Eq, &selector, &Int::new(&case.dwords, selector.bits));
-            conditions[target] = self.b.logic(Logic::Or, conditions[target], matches);
-        }
-        let targets = self.analyses.cfg.successors(block).iter().enumerate();
-        Ok(Choice {
-            tests: targets.skip(1).map(|(position, &target)| (position, conditions[target])).collect(),
-            otherwise: 0,
-        })
     }
 
     /// Sends each lane to wait for the edge that it takes.
-    fn diverge(&mut self, edges: &[Edge], choice: Choice) {
+    fn diverge(&mut self, condition: Bool, taken: Edge, otherwise: Edge) {
         let mut waiting = self.traffic.waiting.clone();
-        let mut taken = Mask::NONE;
-        let mut groups: SmallVec<[_; 2]> = smallvec![];
-        for (position, condition) in choice.tests {
-            let lanes = self.b.lanes_where(condition);
-            taken = self.b.union(taken, lanes);
-            groups.push((position, lanes));
+        let takers = self.b.lanes_where(condition);
+        for (edge, lanes) in [(taken, takers), (otherwise, self.b.other_lanes(takers))] {
+            let all = self.b.union(waiting_at(&waiting, edge.gate), lanes);
+            set_waiting(&mut waiting, edge.gate, all);
         }
-        groups.push((choice.otherwise, self.b.other_lanes(taken)));
-        for (position, lanes) in groups {
-            let gate = edges[position].gate;
-            let all = self.b.union(waiting_at(&waiting, gate), lanes);
-            set_waiting(&mut waiting, gate, all);
+        self.go_to_first_gate(self.b.leave(), waiting);
+    }
+
+    /// Sends all active lanes along an edge if a uniform condition holds.
+    fn follow_if(&mut self, condition: Bool, edge: Edge) {
+        let departure = self.b.branch_if(condition, edge.is_direct);
+        if edge.is_direct {
+            self.go_to_body(departure, edge.target, Tuple::new());
+        } else {
+            self.follow(edge, Tuple::new());
+            let next = self.b.open_block();
+            self.b.land(departure, next);
         }
-        let departure = self.b.leave();
-        self.go_to_first_gate(departure, waiting);
     }
 
     /// Sends all active lanes along an edge.
     fn follow(&mut self, edge: Edge, scalars: Tuple) {
         if edge.is_direct {
-            let departure = self.b.leave();
-            return self.go_to_body(departure, edge.target, scalars);
+            return self.go_to_body(self.b.leave(), edge.target, scalars);
         }
         let mut waiting = self.traffic.waiting.clone();
         if !std::mem::take(&mut self.traffic.is_handed_on) {
@@ -301,8 +297,7 @@ impl Selector<'_> {
             set_waiting(&mut waiting, edge.gate, lanes);
         }
         self.traffic.stops[edge.gate].at_gate = scalars;
-        let departure = self.b.leave();
-        self.go_to_first_gate(departure, waiting);
+        self.go_to_first_gate(self.b.leave(), waiting);
     }
 
     fn go_to_body(&mut self, departure: Departure, stop: StopId, scalars: Tuple) {

@@ -37,6 +37,9 @@ impl Selector<'_> {
             for (_, input) in self.phi_inputs(id) {
                 self.note_use(input, id);
             }
+            if let StopKind::Test { switch, .. } = stop.kind {
+                self.note_use(self.selector(switch), id);
+            }
             let StopKind::Block(block) = stop.kind else { continue };
             for &inst in function[block].insts() {
                 match &function[inst].op {

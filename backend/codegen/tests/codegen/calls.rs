@@ -53,7 +53,7 @@ fn our_kernel_can_call_a_function_that_llvm_compiled() {
         return;
     }
     // The clobber gives our descriptor room for whatever LLVM's function uses.
-    let room = "call void asm sideeffect \"\", \"~{v63},~{s63}\"()";
+    let room = "call void asm sideeffect \"\", \"~{v63},~{s63},~{vcc}\"()";
     let ir = format!("{CALLEE}{}", kernel(&format!("{room}{CALL}")));
     for machine in Machine::all() {
         let ours = compile(&ir, machine).unwrap();
@@ -119,23 +119,30 @@ fn each_lane_calls_its_own_target_recursively() {
 
 /// Spill slots and saved registers lie beyond the reach of an instruction's offset.
 #[test]
+/// Spill slots and saved registers lie beyond the reach of an instruction's offset.
+#[test]
 fn large_frames() {
-    let clobbers: Vec<_> = (0..64).map(|index| format!("~{{v{index}}}")).collect();
+    let each =
+        |statement: &str| (0..9).map(|index| statement.replace('#', &index.to_string())).collect::<String>();
+    let loads = each(
+        "%from# = getelementptr i32, ptr addrspace(1) %from, i32 #\n%v# = load volatile <32 x i32>, ptr addrspace(1) %from#, align 4\n",
+    );
+    let stores = each(
+        "%to# = getelementptr i32, ptr addrspace(1) %to, i32 #\nstore volatile <32 x i32> %v#, ptr addrspace(1) %to#, align 4\n",
+    );
     let body = format!(
         "%big = alloca [5000 x i8], align 64, addrspace(5)
         %at = getelementptr i8, ptr addrspace(5) %big, i32 4996
         store volatile i32 %x, ptr addrspace(5) %at
-        call void asm sideeffect \"\", \"{},~{{s40}},~{{s48}}\"()
-        %z = load volatile i32, ptr addrspace(5) %at
-        %low = ptrtoint ptr addrspace(5) %big to i32
-        %sum = add i32 %z, %y",
-        clobbers.join(",")
+        {loads}call void asm sideeffect \"\", \"~{{s48}}\"()\n{stores}
+        %z = load volatile i32, ptr addrspace(5) %at"
     );
-    let callee = format!("define i32 @f(i32 %x, i32 %y) noinline #0 {{\n{body}\nret i32 %sum\n}}");
-    let call =
-        kernel(&format!("{body}\n%r = call i32 @f(i32 %sum, i32 %x)\nstore i32 %r, ptr addrspace(1) %to"));
-    let limits = "attributes #0 = {\"amdgpu-num-vgpr\"=\"64\" \"amdgpu-waves-per-eu\"=\"8\" \"amdgpu-agpr-alloc\"=\"0\"}";
-    assert_clean_everywhere(&format!("{callee}\n{}\n{limits}", call.replace("i32 %n)", "i32 %n) #0")));
+    let params = "ptr addrspace(1) %from, ptr addrspace(1) %to, i32 %x";
+    let callee = format!("define i32 @f({params}) noinline {{\n{body}\nret i32 %z\n}}");
+    let call = "%on = getelementptr i32, ptr addrspace(1) %to, i32 20
+        %r = call i32 @f(ptr addrspace(1) %from, ptr addrspace(1) %on, i32 %z)
+        store i32 %r, ptr addrspace(1) %to";
+    assert_clean_everywhere(&format!("{callee}\n{}", kernel(&format!("{body}\n{call}"))));
 }
 
 #[test]
