@@ -1,6 +1,6 @@
 //! Shrinks everything that goes into a finding: the inputs, the flags, the launch and the program.
 
-use wavecheck_judge::{Compiler, Flags, Header, Judge, Judgement, Subject};
+use wavecheck_judge::{Compiler, Finding, Flags, Header, Judge, Judgement, Subject};
 
 use crate::search::{Control, Progress, shrink};
 
@@ -31,52 +31,62 @@ pub fn reduce(
     key: &str,
     control: Control,
 ) -> (Reproducer, Progress) {
-    let Ok(module) = original.subject.module.clone() else { return (original, Progress::default()) };
-    let mut reduction = Reduction { best: original, compiler, key, control };
-    let text = module.to_string();
-    let launch = reduction.best.judgement.finding(key).and_then(|finding| finding.evidence.launch);
-    if let Some(launch) = launch.filter(|_| reduction.best.subject.launch_file.is_none()) {
-        reduction.try_header(&text, |header| header.keep_only_input(launch));
+    let (Ok(module), Some(finding)) =
+        (original.subject.module.clone(), original.judgement.finding(key).cloned())
+    else {
+        return (original, Progress::default());
+    };
+    let may_share_stores = finding.kind.needs_only_valid_ir()
+        || Judge::new(&original.subject).is_ok_and(|judge| judge.lanes_share_a_store());
+    let goal = Goal { compiler, finding: &finding, may_share_stores, should_stop: control.should_stop };
+    let (mut best, text) = (original, module.to_string());
+    if let Some(launch) = finding.evidence.launch.filter(|_| best.subject.launch_file.is_none()) {
+        goal.try_header(&mut best, &text, |header| header.keep_only_input(launch));
     }
-    reduction.simplify_header(&text);
+    goal.simplify_header(&mut best, &text);
 
     // An edit can make a loop endless, which should not take long to notice.
-    let mut base = reduction.best.subject.clone();
-    base.max_steps = base.max_steps.min(4 * reduction.best.judgement.reference_steps + 10_000);
-    let test = |text: &str| reproduce(base.variant(text, base.header.clone()), compiler, key).is_some();
-    let (text, progress) = shrink(module, &test, control);
-    if let Some(smallest) = reproduce(base.variant(&text, base.header.clone()), compiler, key) {
-        reduction.best = smallest;
-        reduction.simplify_header(&text);
+    let mut base = best.subject.clone();
+    base.max_steps = base.max_steps.min(4 * best.judgement.reference_steps + 10_000);
+    let attempt = |text: &str| goal.reproduce(base.variant(text, base.header.clone()));
+    let (text, progress) = shrink(module, &|text| attempt(text).is_some(), control);
+    if let Some(smallest) = attempt(&text) {
+        best = smallest;
+        goal.simplify_header(&mut best, &text);
     }
-    (reduction.best, progress)
+    (best, progress)
 }
 
-struct Reduction<'a> {
-    best: Reproducer,
+/// What every step has to keep.
+struct Goal<'a> {
     compiler: &'a dyn Compiler,
-    key: &'a str,
-    control: Control<'a>,
+    finding: &'a Finding,
+    /// Whether lanes may store to one address. If they did not at first, they should not start to.
+    may_share_stores: bool,
+    should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
-impl Reduction<'_> {
-    fn simplify_header(&mut self, text: &str) {
-        SIMPLER_HEADERS.into_iter().for_each(|simplify| self.try_header(text, simplify));
+impl Goal<'_> {
+    fn reproduce(&self, subject: Subject) -> Option<Reproducer> {
+        let judge = Judge::new(&subject)
+            .ok()
+            .filter(|judge| self.may_share_stores || !judge.lanes_share_a_store())?;
+        let judgement = judge.reproduce(self.compiler, self.finding.kind, &self.finding.key)?;
+        Some(Reproducer { subject, judgement })
     }
 
-    fn try_header(&mut self, text: &str, change: impl Fn(&mut Header)) {
-        let mut header = self.best.subject.header.clone();
+    fn simplify_header(&self, best: &mut Reproducer, text: &str) {
+        SIMPLER_HEADERS.into_iter().for_each(|simplify| self.try_header(best, text, simplify));
+    }
+
+    fn try_header(&self, best: &mut Reproducer, text: &str, change: impl Fn(&mut Header)) {
+        let mut header = best.subject.header.clone();
         change(&mut header);
-        if header != self.best.subject.header
-            && !(self.control.should_stop)()
-            && let Some(simpler) = reproduce(self.best.subject.variant(text, header), self.compiler, self.key)
+        if header != best.subject.header
+            && !(self.should_stop)()
+            && let Some(simpler) = self.reproduce(best.subject.variant(text, header))
         {
-            self.best = simpler;
+            *best = simpler;
         }
     }
-}
-
-fn reproduce(subject: Subject, compiler: &dyn Compiler, key: &str) -> Option<Reproducer> {
-    let judgement = Judge::new(&subject).ok()?.reproduce(compiler, key)?;
-    Some(Reproducer { subject, judgement })
 }

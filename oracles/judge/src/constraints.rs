@@ -2,28 +2,18 @@
 //! program's. It is deliberately simple: where it finds none, a refusal is not held against anyone.
 
 use wavecheck_ir::{self as ir, Call, Constraints, Function, InlineAsm, InstId, Module, Place, Role, TypeId};
+use wavecheck_isa::budget::Ceilings;
 use wavecheck_isa::{Machine, Reg, RegFile, Target};
 
 /// The tuple widths that LLVM has register classes for.
 const TUPLE_WIDTHS: [u64; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 16, 32];
 
-/// How many registers of each file the operands may use.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Room {
-    pub sgprs: u16,
-    pub vgprs: u16,
-    pub agprs: u16,
-}
-
-impl Room {
-    fn of(self, file: RegFile) -> u16 {
-        match file {
-            RegFile::Sgpr => self.sgprs,
-            RegFile::Vgpr => self.vgprs,
-            RegFile::Agpr => self.agprs,
-        }
-    }
-}
+/// Registers of each file that LLVM may hold back for spills, copies and the stack. They come from
+/// those that the program does not name.
+const RESERVED_VGPRS: u16 = 2;
+const RESERVED_SGPRS: u16 = 16;
+/// Inline asm cannot name a VGPR past these.
+const NAMEABLE_VGPRS: u16 = 256;
 
 /// An operand that needs a register, and when it holds one.
 struct Demand {
@@ -33,6 +23,18 @@ struct Demand {
     fixed: Option<u16>,
     read: bool,
     written: bool,
+}
+
+impl Demand {
+    /// How many of a file's registers are open to it.
+    fn room(&self, ceilings: Ceilings, file: RegFile) -> u16 {
+        let (ceiling, reserved) = match file {
+            RegFile::Sgpr => (ceilings.sgprs, RESERVED_SGPRS),
+            RegFile::Vgpr => (ceilings.vgprs.min(NAMEABLE_VGPRS), RESERVED_VGPRS),
+            RegFile::Agpr => (ceilings.agprs, 0),
+        };
+        if self.fixed.is_some() { ceiling } else { ceiling.saturating_sub(reserved) }
+    }
 }
 
 /// Every inline asm in a function.
@@ -46,7 +48,7 @@ pub(crate) fn place(
     function: &Function,
     inst: InstId,
     target: Target,
-    room: Room,
+    room: Ceilings,
 ) -> Result<Vec<Option<Reg>>, String> {
     let call = function[inst].as_call().expect("only calls have constraints");
     let constraints = &call.as_asm().expect("the callee is asm").constraints;
@@ -67,7 +69,7 @@ pub(crate) fn place(
                 && (demand.fixed.is_some() || !clobbers.iter().any(|clobber| clobber.overlaps(*reg)))
         };
         let candidates = demand.files.iter().flat_map(|&file| {
-            let starts = 0..(room.of(file) + 1).saturating_sub(demand.dwords.into());
+            let starts = 0..(demand.room(room, file) + 1).saturating_sub(demand.dwords.into());
             starts
                 .filter(|&start| demand.fixed.is_none_or(|fixed| fixed == start))
                 .map(move |start| Reg::new(file, start, demand.dwords))
@@ -136,12 +138,12 @@ fn physical(place: &Place) -> Option<(RegFile, std::ops::Range<u32>)> {
 /// cannot be filled in is left as it is written, and so does not assemble.
 pub(crate) fn bodies_with_legal_operands(module: &Module, machine: Machine) -> String {
     let [sgprs, vgprs, agprs] =
-        [RegFile::Sgpr, RegFile::Vgpr, RegFile::Agpr].map(|file| machine.target.addressable(file).min(256));
+        [RegFile::Sgpr, RegFile::Vgpr, RegFile::Agpr].map(|file| machine.target.addressable(file));
     let asms =
         module.definitions().flat_map(|(_, function)| asm_calls(function).map(move |asm| (function, asm)));
     let fill = |((function, (inst, call, asm)), uid): ((_, (_, &Call, &InlineAsm)), u32)| {
-        let placed =
-            place(module, function, inst, machine.target, Room { sgprs, vgprs, agprs }).unwrap_or_default();
+        let placed = place(module, function, inst, machine.target, Ceilings { sgprs, vgprs, agprs })
+            .unwrap_or_default();
         let outputs = asm.constraints.outputs().count();
         let operand = |operand: usize, _| match (placed.get(operand)?, &asm.constraints.0[operand].place) {
             (Some(reg), _) => Some(reg.to_string()),

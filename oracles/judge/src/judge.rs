@@ -77,19 +77,20 @@ impl<'a> Judge<'a> {
         Ok(Judgement { assembly: Some(compiled.assembly), ..judgement })
     }
 
-    /// The judgement, if it has a finding with this key. It does as little as that allows.
-    pub fn reproduce(&self, compiler: &dyn Compiler, key: &str) -> Option<Judgement> {
-        let is = |kind: Kind| key.starts_with(kind.name());
-        let needs_reference =
-            ![Kind::Crash, Kind::Hang, Kind::Rejected, Kind::InvalidCode].into_iter().any(is);
-        if needs_reference {
+    /// Whether two lanes of one plain store write the same byte. The reference accepts that where
+    /// they write the same value, but it reads like a data race.
+    pub fn lanes_share_a_store(&self) -> bool {
+        catch(|| self.answers(self.subject.machine).iter().any(|answer| answer.lanes_share_a_store))
+            .unwrap_or(true)
+    }
+
+    /// The judgement, if it has a finding of this kind and key. It does as little as that allows.
+    pub fn reproduce(&self, compiler: &dyn Compiler, kind: Kind, key: &str) -> Option<Judgement> {
+        if !kind.needs_only_valid_ir() && !self.trials.is_empty() {
             let module = self.subject.module.as_ref().ok()?;
-            let reference = catch(|| self.reference(module, self.subject.machine)).ok()?;
-            if !self.trials.is_empty() && !reference.doubts.is_empty() {
-                return None;
-            }
+            catch(|| self.reference(module, self.subject.machine)).ok().filter(|it| it.doubts.is_empty())?;
         }
-        let job = Job { assemble: is(Kind::InvalidCode) || is(Kind::Crash), ..self.subject.job() };
+        let job = Job { assemble: matches!(kind, Kind::InvalidCode | Kind::Crash), ..self.subject.job() };
         self.judge_job(compiler, &job).ok().filter(|judgement| judgement.finding(key).is_some())
     }
 
@@ -205,6 +206,7 @@ impl<'a> Judge<'a> {
             let details = log.lines().take(LOG_LINES).map(str::to_owned).collect();
             Ok(Fault { kind, message, evidence: Evidence { details, ..Evidence::default() } })
         };
+        let mut judgement = Judgement::default();
         let outcome = match (failure, &self.subject.module) {
             (Failure::Unavailable(why), _) => return Err(JudgeError::Unavailable(why)),
             (Failure::Unreadable(_) | Failure::Unsupported(_), Err(error))
@@ -218,7 +220,10 @@ impl<'a> Judge<'a> {
             (Failure::Refused { .. }, _) if promise == Some(Promise::MayNotFit) => {
                 return Ok(Judgement::default());
             }
-            (Failure::InvalidCode { message, log }, _) => with_log(Kind::InvalidCode, message, log),
+            (Failure::InvalidCode { message, log, assembly }, _) => {
+                judgement.assembly = assembly;
+                with_log(Kind::InvalidCode, message, log)
+            }
             (Failure::Refused { message, log }, _) => match self.justification(compiler, &message) {
                 Some(why) => Err(format!("{name} refuses the program ({message}), and may: {why}")),
                 None => with_log(Kind::Rejected, message, log),
@@ -227,7 +232,6 @@ impl<'a> Judge<'a> {
             (Failure::Unreadable(why), Ok(_)) => Err(format!("{name} cannot read the IR: {why}")),
             (Failure::Unsupported(why), _) => Err(format!("{name} cannot compile the program: {why}")),
         };
-        let mut judgement = Judgement::default();
         match outcome {
             Ok(fault) => {
                 judgement.witnesses.push("compiler");

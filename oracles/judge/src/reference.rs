@@ -27,6 +27,7 @@ pub(crate) struct Answer {
     pub steps: u64,
     /// Whether the bits stand. Otherwise only the launch file's expected outputs do.
     pub is_certain: bool,
+    pub lanes_share_a_store: bool,
 }
 
 impl Reference {
@@ -77,9 +78,13 @@ impl Answer {
         }
         match run.guess {
             Some(cause) if expect.is_empty() => Err(format!("the IR leaves the outcome open: {cause}")),
-            guess => {
-                Ok(Self { trial, expected: run.expected, steps: run.steps, is_certain: guess.is_none() })
-            }
+            guess => Ok(Self {
+                trial,
+                expected: run.expected,
+                steps: run.steps,
+                is_certain: guess.is_none(),
+                lanes_share_a_store: run.lanes_share_a_store,
+            }),
         }
     }
 }

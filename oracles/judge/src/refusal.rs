@@ -1,14 +1,11 @@
 //! Decides whether a compiler was within its rights to refuse a program.
 
-use wavecheck_ir::{Function, Module};
+use wavecheck_codegen::passes::request;
+use wavecheck_ir::Module;
 use wavecheck_isa::Machine;
-use wavecheck_isa::budget;
+use wavecheck_isa::budget::{Ceilings, llvm_ceilings};
 
-use crate::constraints::{Room, asm_calls, place};
-
-/// Registers of each file that LLVM may hold back for spills, copies, the stack and the like.
-const RESERVED_VGPRS: u16 = 2;
-const RESERVED_SGPRS: u16 = 16;
+use crate::constraints::{asm_calls, place};
 
 /// Words with which LLVM blames the program for something other than its asm operands' registers.
 const PROGRAM_AT_FAULT: [&str; 12] = [
@@ -38,23 +35,14 @@ pub(crate) fn justification(
         return Some("it is past a limit of the compiler or the target".into());
     }
     module.definitions().find_map(|(_, function)| {
-        let room = room(function, machine, llvm_major);
+        let room = llvm_ceilings(machine, llvm_major, &request(function));
         asm_calls(function).find_map(|(inst, ..)| {
             let why = place(module, function, inst, machine.target, room).err()?;
-            let Room { sgprs, vgprs, agprs } = room;
+            let Ceilings { sgprs, vgprs, agprs } = room;
             let line = function[inst].line;
             Some(format!(
                 "in the asm on line {line}, {why} among {vgprs} VGPRs, {agprs} AGPRs and {sgprs} SGPRs"
             ))
         })
     })
-}
-
-fn room(function: &Function, machine: Machine, llvm_major: u32) -> Room {
-    let ceilings = budget::llvm_ceilings(machine, llvm_major, &wavecheck_codegen::passes::request(function));
-    Room {
-        sgprs: ceilings.sgprs.saturating_sub(RESERVED_SGPRS),
-        vgprs: ceilings.vgprs.min(256).saturating_sub(RESERVED_VGPRS),
-        agprs: ceilings.agprs,
-    }
 }

@@ -68,7 +68,7 @@ impl Compiler for Embedded {
             match error.kind {
                 ErrorKind::Unsupported => Failure::Unsupported(log),
                 ErrorKind::InvalidConstraint | ErrorKind::DoesNotFit => Failure::Refused { message, log },
-                ErrorKind::Internal => Failure::InvalidCode { message, log },
+                ErrorKind::Internal => Failure::InvalidCode { message, log, assembly: None },
             }
         })
     }

@@ -124,6 +124,7 @@ pub enum Failure {
     InvalidCode {
         message: String,
         log: String,
+        assembly: Option<String>,
     },
     /// It does not read this syntax.
     Unreadable(String),

@@ -24,7 +24,7 @@ impl Llvm {
                     log.lines().skip_while(|line| !line.contains("error: ")).nth(1).unwrap_or_default();
                 let mnemonic = statement.split_whitespace().next().unwrap_or("the code");
                 let message = format!("the assembler refuses {mnemonic}: {message}");
-                Failure::InvalidCode { message, log: format!("{log}\n{assembly}") }
+                Failure::InvalidCode { message, log, assembly: Some(assembly.into()) }
             }
         })
     }

@@ -52,7 +52,7 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
     }
     if let Some(line) = line_with("*** Bad machine code: ") {
         let reason = line.trim_matches(['*', ' ']);
-        return Err(Failure::InvalidCode { message: reason.into(), log: stderr });
+        return Err(Failure::InvalidCode { message: reason.into(), log: stderr, assembly: None });
     }
     let fatal = line_with("LLVM ERROR: ").map(|line| after(line, "LLVM ERROR: "));
     let error = line_with("error: ").map(|line| without_location(after(line, "error: ")));
@@ -64,7 +64,7 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
     Err(match refusal {
         // This is the machine verifier too, run on each instruction as it is printed.
         Some(message) if message.starts_with("Illegal instruction detected") => {
-            Failure::InvalidCode { message: message.into(), log: stderr.clone() }
+            Failure::InvalidCode { message: message.into(), log: stderr.clone(), assembly: None }
         }
         Some(message) => Failure::Refused { message: message.into(), log: stderr.clone() },
         None => {
