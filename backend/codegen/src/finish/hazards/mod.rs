@@ -40,6 +40,8 @@ struct Access {
     data: Option<Reg>,
     /// How far it moves its neighbours apart.
     distance: u32,
+    /// How far the padding before it does.
+    padding: u32,
     /// How far behind it a hazard can lie.
     reach: u32,
 }
@@ -81,6 +83,7 @@ impl Access {
             writes_part: is_gfx9 && cdna::writes_part(inst),
             data: inst.operand(Role::Data).reg(),
             distance,
+            padding: 0,
             reach: 0,
         };
         access.reach = if is_gfx9 { cdna::reach(&access, machine) } else { rdna::reach(&access, machine) };
@@ -136,10 +139,10 @@ fn pad(code: &mut Code) {
         let Some(step) = step else { return done = 0 };
         let count = step.insts().len();
         let padding = history.padding(block, done, count, step.leaves_function());
-        if !padding.is_empty() {
-            history.blocks[block].splice(done..done, padding.iter().map(|inst| Access::new(inst, machine)));
+        for inst in &padding {
+            history.blocks[block][done].padding += Access::new(inst, machine).distance;
         }
-        done += padding.len() + count;
+        done += count;
         steps.extend(padding.into_iter().map(Step::Inst).chain([step]));
     });
 }
@@ -188,7 +191,7 @@ impl History {
                 if distance < earlier.reach {
                     visit(earlier, distance);
                 }
-                distance += earlier.distance;
+                distance += earlier.distance + earlier.padding;
             }
             for &from in self.predecessors[block].iter().filter(|_| distance < self.window) {
                 if !entered.iter().any(|&(other, nearer)| other == from && nearer <= distance) {
