@@ -14,12 +14,12 @@ using float4 = float __attribute__((ext_vector_type(4)));
 constexpr int K = 64;
 constexpr int TILES = 2;
 
-template <int FirstAgpr> static __attribute__((device)) void multiply(const half4 *a, const half4 *b, float *c) {
+template <int FirstVgpr> static __attribute__((device)) void multiply(const half4 *a, const half4 *b, float *c) {
   const int lane = __builtin_amdgcn_workitem_id_x();
   const int first_row = 16 * __builtin_amdgcn_workgroup_id_x();
   const int index = lane % 16, group = lane / 16;
 
-  WAVECHECK_PIN_AGPR(FirstAgpr) float4 sums[TILES] = {};
+  WAVECHECK_PIN_VGPR(FirstVgpr) float4 sums[TILES] = {};
   auto step = [&](int k) {
     WAVECHECK_PIN_VGPR(24) half4 left = a[((first_row + index) * K + k) / 4 + group];
 #pragma unroll

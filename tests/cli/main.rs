@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod corpus;
 mod fuzz;
+mod hip;
 mod properties;
 mod reduce;
 mod run;

@@ -7,8 +7,9 @@
 use std::ops::Index;
 
 use cranelift_entity::SecondaryMap;
-use wavecheck_ir::{Call, CallingConv, FuncId, Function, InstId, Module, Place, RegFile};
+use wavecheck_ir::{Call, CallingConv, FuncId, Function, InlineAsm, InstId, Module, Place, RegFile};
 use wavecheck_isa::budget::{self, CURRENT_LLVM, Ceilings, FunctionKind, Request};
+use wavecheck_isa::matrix::Intrinsic;
 use wavecheck_isa::{Agprs, Machine};
 
 use super::Calls;
@@ -141,7 +142,7 @@ fn split(total: u32, (min, max): (u32, Option<u32>)) -> (u32, u32) {
     ((total - room).min(256), round(min).max(total.saturating_sub(256)).min(room))
 }
 
-/// What a function needs of a unified file.
+/// What a function needs of the vector registers, on a target with AGPRs.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Needs {
     /// AGPRs without which it cannot be compiled.
@@ -152,22 +153,27 @@ struct Needs {
     wanted_agprs: u32,
     /// An estimate of the VGPRs that it cannot do without.
     vgprs: u32,
+    /// Whether it has operands that may be in either file.
+    is_flexible: bool,
 }
 
 impl Needs {
     fn of(module: &Module, function: &Function, machine: Machine, is_isolated: bool) -> Self {
-        if machine.facts().agprs != Agprs::Unified {
+        if !machine.target.has_agprs() {
             return Self::default();
         }
         let mut needs = Self { vgprs: if is_isolated { 0 } else { ARGUMENT_VGPRS }, ..Self::default() };
         for (inst, call) in function.calls() {
             let demand = agpr_demand(module, function, inst, machine.target);
-            let vgprs = vgpr_estimate(module, function, inst, call);
+            let either =
+                |asm: &InlineAsm| asm.constraints.0.iter().any(|each| each.place == Place::VgprOrAgpr);
             needs = needs.merge(Self {
                 agprs: demand.operands,
                 clobbered_agprs: demand.with_clobbers,
                 wanted_agprs: 0,
-                vgprs,
+                vgprs: vgpr_estimate(module, function, inst, call),
+                is_flexible: call.as_asm().is_some_and(either)
+                    || module.intrinsic(call).is_some_and(Intrinsic::is_matrix_name),
             });
         }
         if let Some((min, _)) = request(function).agpr_alloc {
@@ -188,6 +194,7 @@ impl Needs {
             clobbered_agprs: self.clobbered_agprs.max(other.clobbered_agprs),
             wanted_agprs: self.wanted_agprs.max(other.wanted_agprs),
             vgprs: self.vgprs.max(other.vgprs),
+            is_flexible: self.is_flexible || other.is_flexible,
         }
     }
 }
@@ -302,6 +309,10 @@ fn plan(
     });
     let vgprs = ruled_vgprs.min(limits.vgprs);
     let agprs = ruled_agprs.min(limits.agprs).max(needs.agprs.min(limits.total));
+    // Where only asm asks for AGPRs it gets just those, so that the count reported is its demand.
+    let is_exact = needs.agprs > 0 && !needs.is_flexible;
+    let asked = needs.clobbered_agprs.max(request.agpr_alloc.map_or(0, |(min, _)| min));
+    let agprs = if is_exact { agprs.min(asked) } else { agprs };
     let reach = if limits.is_explicit { limits.total } else { budget::vector_registers_for(machine, 1) };
     let (pin_vgprs, pin_agprs) = match machine.facts().agprs {
         Agprs::None => (reach, 0),

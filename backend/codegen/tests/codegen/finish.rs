@@ -9,15 +9,16 @@ use crate::support::{
 
 #[test]
 fn a_wait_leaves_later_loads_in_flight() {
-    let body = "%a = load volatile i32, ptr addrspace(1) %from
-        %second = getelementptr i32, ptr addrspace(1) %from, i32 5
+    let body = "%second = getelementptr i32, ptr addrspace(1) %from, i32 5
         %b = load i32, ptr addrspace(1) %second
         %third = getelementptr i32, ptr addrspace(1) %from, i32 9
         %c = load i32, ptr addrspace(1) %third
         %bb = mul i32 %b, %b
         %sum = xor i32 %bb, %c
         store i32 %sum, ptr addrspace(1) %to";
-    for (target, wait) in [(Target::Gfx90a, "vmcnt(1)"), (Target::Gfx1100, "vmcnt(1)"), (Target::Gfx1201, "s_wait_loadcnt 0x1")] {
+    for (target, wait) in
+        [(Target::Gfx90a, "vmcnt(1)"), (Target::Gfx1100, "vmcnt(1)"), (Target::Gfx1201, "s_wait_loadcnt 1")]
+    {
         let assembly = assert_clean(&kernel(body), target.into());
         assert!(assembly.contains(wait), "{assembly}");
     }
@@ -37,9 +38,10 @@ fn a_load_and_a_matrix_product_in_asm_are_waited_for() {
 
 #[test]
 fn a_chain_of_matrix_products_needs_no_padding() {
-    let product = "call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(float 1.0, float 1.0, <4 x float>";
+    let product = "call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(float %f, float %f, <4 x float>";
     let body = format!(
-        "%c = load <4 x float>, ptr addrspace(1) %from
+        "%f = bitcast i32 %x to float
+         %c = load <4 x float>, ptr addrspace(1) %from
          %d = {product} %c, i32 0, i32 0, i32 0)
          %e = {product} %d, i32 0, i32 0, i32 0)
          store <4 x float> %e, ptr addrspace(1) %to"
@@ -82,8 +84,8 @@ fn branches_reach_across_any_length_of_code() {
 #[test]
 fn variables_hold_their_initial_contents() {
     let globals = r#"
-        @"odd name" = internal addrspace(4) constant { i8, [3 x i16], <3 x float>, <8 x i1>, [2 x i8] }
-          { i8 1, [3 x i16] [i16 2, i16 -3, i16 4], <3 x float> splat (float 1.5), <8 x i1> splat (i1 true), [2 x i8] c"ab" }
+        @"odd name" = internal addrspace(4) constant { i8, [3 x i16], <3 x float>, [2 x i8] }
+          { i8 1, [3 x i16] [i16 2, i16 -3, i16 4], <3 x float> splat (float 1.5), [2 x i8] c"ab" }
         @zeros = addrspace(1) global [4 x i32] zeroinitializer
         @table = addrspace(4) constant [2 x ptr addrspace(4)]
           [ptr addrspace(4) null, ptr addrspace(4) getelementptr ([3 x i16], ptr addrspace(4) @"odd name", i64 0, i64 2)]"#;
@@ -97,6 +99,12 @@ fn variables_hold_their_initial_contents() {
         %last = getelementptr i32, ptr addrspace(1) %to, i32 4
         store i16 %sum, ptr addrspace(1) %last"#;
     assert_clean_everywhere(&(kernel(body) + globals));
+}
+
+#[test]
+fn a_vector_of_bits_is_packed() {
+    let ir = "@bits = addrspace(4) constant <3 x i5> <i5 1, i5 -1, i5 2>";
+    assert!(compile(ir, Target::Gfx90a).unwrap().contains(".byte 225, 11\n"));
 }
 
 #[test]
@@ -120,14 +128,22 @@ fn denormal_attributes_set_the_mode() {
     ];
     for (attribute, modes) in cases {
         let ir = format!("define amdgpu_kernel void @k() {attribute} {{ ret void }}");
-        let descriptor = &isa::parse(&compile(&ir, Target::Gfx942).unwrap(), None).unwrap().kernels[0].descriptor;
-        assert_eq!((descriptor.float_denorm_mode_32, descriptor.float_denorm_mode_16_64), modes, "{attribute}");
+        let descriptor =
+            &isa::parse(&compile(&ir, Target::Gfx942).unwrap(), None).unwrap().kernels[0].descriptor;
+        assert_eq!(
+            (descriptor.float_denorm_mode_32, descriptor.float_denorm_mode_16_64),
+            modes,
+            "{attribute}"
+        );
     }
 }
 
 #[test]
 fn too_much_lds_or_stack_is_refused() {
-    let uses = ["store volatile i8 0, ptr addrspace(3) @lds", "%a = alloca [200000 x i8], addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a"];
+    let uses = [
+        "store volatile i8 0, ptr addrspace(3) @lds",
+        "%a = alloca [200000 x i8], addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a",
+    ];
     for body in uses {
         let ir = kernel(body) + "@lds = addrspace(3) global [70000 x i8] poison";
         assert_eq!(compile(&ir, Target::Gfx90a).unwrap_err().kind, ErrorKind::DoesNotFit, "{body}");

@@ -2,8 +2,10 @@
 
 mod asm;
 mod calls;
+mod contracts;
 mod control_flow;
 mod dispatch;
+mod finish;
 mod gemm;
 mod generated;
 mod memory;

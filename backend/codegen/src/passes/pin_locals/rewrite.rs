@@ -1,16 +1,18 @@
 //! Wraps stored values in pins.
 
+use std::ops::Range;
+
 use wavecheck_ir::{
     Attribute, BinaryOp, Call, Callee, CastOp, Flags, FuncId, Inst, InstId, IntPredicate, Module, Op,
-    RegFile, TypeId, Value,
+    RegFile, TypeId, Types, Value,
 };
 
 use super::annotations::Variables;
 use super::points_to::{Offset, PointsTo, Target};
 use crate::passes::pins::{PIN_AGPR, PIN_VGPR};
 
-/// No register file has more dwords, so no larger part of a variable is pinned.
-const MAX_DWORDS: u64 = 1024;
+/// No register file holds more, so no later part of a variable is pinned.
+const MAX_BYTES: u64 = 4096;
 
 /// Builds the new contents of one block.
 pub struct Rewriter<'a> {
@@ -27,7 +29,7 @@ struct Place {
     file: RegFile,
     /// The register of the variable's first dword.
     first: u32,
-    variable_bytes: u64,
+    ty: TypeId,
     offset: Offset,
 }
 
@@ -61,10 +63,17 @@ impl<'a> Rewriter<'a> {
     pub fn store_again(&mut self, writer: InstId, ptr: Value, bytes: u64) {
         let is_tail_call = self.module[self.func][writer].flags.contains(Flags::MUSTTAIL);
         let Some(place) = self.place(ptr).filter(|_| !is_tail_call) else { return };
-        if (1..=MAX_DWORDS).contains(&(bytes / 4)) && place.offset.bytes % 4 == 0 {
-            let ty = self.dwords_type(bytes as u32 / 4);
+        let Ok(start) = u64::try_from(place.offset.bytes) else { return };
+        let mut members = Vec::new();
+        members_within(&self.module.types, place.ty, 0, &(start..start.saturating_add(bytes)), &mut members);
+        for (offset, ty) in members {
+            let index = self.module.const_int(TypeId::I32, (offset - start).into()).into();
+            let op =
+                Op::GetElementPtr { source: TypeId::I8, base: ptr, indices: [index].into_iter().collect() };
+            let ptr = self.add(op, self.type_of(ptr));
             let loaded = self.add(Op::Load { ptr, align: 1, atomic: None }, ty);
-            let value = self.pin_for(loaded, &place);
+            let offset = Offset { bytes: offset as i64, terms: place.offset.terms.clone() };
+            let value = self.pin_for(loaded, &Place { offset, ..place });
             self.add(Op::Store { value, ptr, align: 1, atomic: None }, TypeId::VOID);
         }
     }
@@ -79,12 +88,7 @@ impl<'a> Rewriter<'a> {
         for _ in 0..function.inst_id_bound() {
             if let Target::Object { offset: Some(bytes), .. } = self.points_to.target(self.func, pointer) {
                 offset.bytes = offset.bytes.wrapping_add(bytes);
-                return Some(Place {
-                    file,
-                    first,
-                    variable_bytes: self.module.types.alloc_size(allocated),
-                    offset,
-                });
+                return Some(Place { file, first, ty: allocated, offset });
             }
             let Op::GetElementPtr { source, base, indices } = &function[pointer.as_inst()?].op else {
                 return None;
@@ -100,7 +104,7 @@ impl<'a> Rewriter<'a> {
     /// pin, and the index selects among them. Unrolling the loop leaves just one.
     fn pin_for(&mut self, value: Value, place: &Place) -> Value {
         let ty = self.type_of(value);
-        let (bits, end) = (self.module.types.bits(ty), place.variable_bytes.min(4 * MAX_DWORDS));
+        let (bits, end) = (self.module.types.bits(ty), self.module.types.alloc_size(place.ty).min(MAX_BYTES));
         if bits == 0 || bits % 32 != 0 || self.module.types.is_aggregate(ty) {
             return value;
         }
@@ -157,7 +161,7 @@ impl<'a> Rewriter<'a> {
         &mut self,
         whole: Value,
         count: u32,
-        piece: std::ops::Range<u32>,
+        piece: Range<u32>,
         file: RegFile,
         register: u32,
     ) -> Value {
@@ -208,5 +212,29 @@ impl<'a> Rewriter<'a> {
 
     fn type_of(&self, value: Value) -> TypeId {
         self.module.type_of(&self.module[self.func], value)
+    }
+}
+
+/// Gathers the scalars and vectors of whole dwords that lie within `bytes` of a variable, each with its
+/// offset. `ty` is the part of the variable that starts at `offset`.
+fn members_within(
+    types: &Types,
+    ty: TypeId,
+    offset: u64,
+    bytes: &Range<u64>,
+    found: &mut Vec<(u64, TypeId)>,
+) {
+    if !types.is_aggregate(ty) {
+        let is_within = offset >= bytes.start && offset + types.store_size(ty) <= bytes.end;
+        return found.extend((is_within && types.bits(ty).is_multiple_of(32)).then_some((offset, ty)));
+    }
+    for index in 0..types.member_count(ty).filter(|_| types.bits(ty) > 0).unwrap_or(0) {
+        let Some(member) = types.member(ty, index) else { return };
+        let field = types.field_offsets(ty).get(index as usize).copied();
+        let start = offset.saturating_add(field.unwrap_or(types.alloc_size(member).saturating_mul(index)));
+        if start >= bytes.end.min(MAX_BYTES) {
+            return;
+        }
+        members_within(types, member, start, bytes, found);
     }
 }

@@ -35,8 +35,10 @@ fn random_operands(rng: &mut Rng, target: Target) -> Vec<Operand> {
         let kind = [Kind::Input, Kind::Output, Kind::EarlyClobber, Kind::Tied, Kind::Clobber][rng.usize(..5)];
         let dwords = [1, 1, 2, 3, 4, 5, 8][rng.usize(..7)];
         let first = rng.u32(..14).next_multiple_of(alignment(target, dwords));
-        let operand = Operand { kind, dwords, fixed: (kind == Kind::Clobber || rng.u8(..4) == 0).then_some(first) };
-        let collides = |other: &Operand| other.fixed.is_some_and(|at| at < first + dwords && first < at + other.dwords);
+        let operand =
+            Operand { kind, dwords, fixed: (kind == Kind::Clobber || rng.u8(..4) == 0).then_some(first) };
+        let collides =
+            |other: &Operand| other.fixed.is_some_and(|at| at < first + dwords && first < at + other.dwords);
         if operand.fixed.is_none() || !operands.iter().any(collides) {
             operands.push(operand);
         }
@@ -59,12 +61,17 @@ fn kernel(operands: &[Operand]) -> String {
             Kind::Input => inputs.push(place),
             Kind::Tied | Kind::Output | Kind::EarlyClobber => {
                 inputs.extend((operand.kind == Kind::Tied).then(|| outputs.len().to_string()));
-                outputs.push(format!("={}{place}", if operand.kind == Kind::EarlyClobber { "&" } else { "" }));
+                outputs
+                    .push(format!("={}{place}", if operand.kind == Kind::EarlyClobber { "&" } else { "" }));
                 results.push(ty.clone());
             }
         }
         if matches!(operand.kind, Kind::Input | Kind::Tied) {
-            arguments.push(if operand.dwords == 1 { format!("i32 {number}") } else { format!("{ty} splat (i32 {number})") });
+            arguments.push(if operand.dwords == 1 {
+                format!("i32 {number}")
+            } else {
+                format!("{ty} splat (i32 {number})")
+            });
         }
     }
     let result = match &results[..] {

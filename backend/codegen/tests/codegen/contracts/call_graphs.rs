@@ -68,7 +68,11 @@ fn function(number: usize, callee: &Callee) -> String {
     for (index, target) in callee.calls.iter().enumerate() {
         // Every third function is passed a divergent scale.
         let scale = if (number + target) % 3 == 2 { "%x" } else { "%scale" };
-        writeln!(text, "%r{index} = call i32 @f{target}(ptr addrspace(1) %from, i32 {result}, i32 {scale}, i32 %deeper)").unwrap();
+        writeln!(
+            text,
+            "%r{index} = call i32 @f{target}(ptr addrspace(1) %from, i32 {result}, i32 {scale}, i32 %deeper)"
+        )
+        .unwrap();
         result = format!("%r{index}");
     }
     text + &format!(
@@ -99,7 +103,8 @@ fn random_kernel(rng: &mut Rng, machine: Machine, name: &str, root: usize) -> (S
     let body = format!(
         "%r = call i32 @f{root}(ptr addrspace(1) %from, i32 %x, i32 %n, i32 2)\nstore i32 %r, ptr addrspace(1) %to"
     );
-    let attributes = format!(r#") "amdgpu-flat-work-group-size"="1,{size}" "amdgpu-waves-per-eu"="{waves}" {{"#);
+    let attributes =
+        format!(r#") "amdgpu-flat-work-group-size"="1,{size}" "amdgpu-waves-per-eu"="{waves}" {{"#);
     let text = kernel(&body).replacen(") {", &attributes, 1).replacen("@k", name, 1);
     (text, vector_registers_for(machine, waves))
 }
@@ -112,17 +117,21 @@ fn every_kernel_keeps_its_contract_with_and_without_inreg() {
     for (seed, &machine) in (0..cases(120)).zip(machines.iter().cycle()) {
         let rng = &mut Rng::with_seed(seed);
         let callees = random_callees(rng, machine.target);
-        let functions: String = callees.iter().enumerate().map(|(number, callee)| function(number, callee)).collect();
+        let functions: String =
+            callees.iter().enumerate().map(|(number, callee)| function(number, callee)).collect();
         let roots = [0, rng.usize(..callees.len())];
-        let [(first, first_budget), (second, second_budget)] =
-            [("@k", roots[0]), ("@other", roots[1])].map(|(name, root)| random_kernel(rng, machine, name, root));
+        let [(first, first_budget), (second, second_budget)] = [("@k", roots[0]), ("@other", roots[1])]
+            .map(|(name, root)| random_kernel(rng, machine, name, root));
         let (ir, budgets) = (format!("{first}{second}{functions}"), [first_budget, second_budget]);
         match compile(&ir, machine) {
             Ok(_) => compiled += 1,
             Err(error) => {
                 let is_tight = |(root, budget)| {
-                    let most = |count: fn(&Callee) -> u32| reachable(&callees, root).into_iter().map(count).max().unwrap();
-                    total_vgprs(machine, most(|callee| callee.vgprs).max(32) + 4, most(|callee| callee.agprs)) > budget
+                    let most = |count: fn(&Callee) -> u32| {
+                        reachable(&callees, root).into_iter().map(count).max().unwrap()
+                    };
+                    total_vgprs(machine, most(|callee| callee.vgprs).max(32) + 4, most(|callee| callee.agprs))
+                        > budget
                 };
                 assert_eq!(error.kind, ErrorKind::DoesNotFit, "seed {seed}: {error}");
                 assert!(roots.into_iter().zip(budgets).any(is_tight), "on {machine}: {error}\n{ir}");

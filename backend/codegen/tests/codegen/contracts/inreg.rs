@@ -9,7 +9,11 @@ use crate::support::{assert_clean, kernel};
 /// The names of a function's `inreg` parameters, run together.
 fn marked(module: &Module, function: &str) -> String {
     let params = &module[module.function_named(function).unwrap()].params;
-    params.iter().filter(|param| param.attrs.has("inreg")).map(|param| param.name.as_deref().unwrap()).collect()
+    params
+        .iter()
+        .filter(|param| param.attrs.has("inreg"))
+        .map(|param| param.name.as_deref().unwrap())
+        .collect()
 }
 
 const SUM: &str = "define internal i32 @sum(i32 %a, i32 %b, i32 %c, i32 %d, i8 %e, i32 %f, i32 %g) {
@@ -71,15 +75,17 @@ fn recursion_reaches_a_fixed_point() {
 
 #[test]
 fn a_function_with_unknown_callers_is_left_alone() {
-    let ir = kernel("call void @visible(i32 1)\ncall void @escaped(i32 1)\nstore ptr @escaped, ptr addrspace(1) %to")
-        + "define void @visible(i32 %a) { ret void }\ndefine internal void @escaped(i32 %a) { ret void }";
+    let ir = kernel(
+        "call void @visible(i32 1)\ncall void @escaped(i32 1)\nstore ptr @escaped, ptr addrspace(1) %to",
+    ) + "define void @visible(i32 %a) { ret void }\ndefine internal void @escaped(i32 %a) { ret void }";
     assert!(!pass("inreg", &ir, Target::Gfx90a).to_string().contains("inreg"));
 }
 
 #[test]
 fn marking_stops_when_the_sgprs_run_out() {
-    let ir = kernel("call void @wide(<8 x i32> poison, <4 x i32> poison, <4 x i32> poison, i32 0, i32 0, i32 inreg 0)")
-        + "define internal void @wide(<8 x i32> %a, <4 x i32> %b, <4 x i32> %c, i32 %d, i32 %e, i32 inreg %f) { ret void }";
+    let ir = kernel(
+        "call void @wide(<8 x i32> poison, <4 x i32> poison, <4 x i32> poison, i32 0, i32 0, i32 inreg 0)",
+    ) + "define internal void @wide(<8 x i32> %a, <4 x i32> %b, <4 x i32> %c, i32 %d, i32 %e, i32 inreg %f) { ret void }";
     assert_eq!(marked(&pass("inreg", &ir, Target::Gfx90a), "wide"), "abdf");
     assert_eq!(marked(&pass("inreg", &ir, Target::Gfx942), "wide"), "abcdf");
 }

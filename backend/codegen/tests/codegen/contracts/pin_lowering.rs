@@ -16,13 +16,16 @@ fn pin_locals(source: &str) -> Option<Result<(Module, Vec<String>), Error>> {
     let flags = "-x hip --offload-arch=gfx942 --offload-device-only -nogpulib -nogpuinc -O2 -Xclang -disable-llvm-passes";
     let include = concat!("-I", env!("CARGO_MANIFEST_DIR"), "/../../include");
     let args: Vec<_> = flags.split(' ').chain([include, "-S", "-emit-llvm", "-o", "-", "-"]).collect();
-    let ir = has_tools(&["clang-22"]).then(|| pipe("clang-22", &args, &format!("{PRELUDE}{source}")).unwrap())?;
+    let ir =
+        has_tools(&["clang-22"]).then(|| pipe("clang-22", &args, &format!("{PRELUDE}{source}")).unwrap())?;
     Some(try_pass("pin-locals", &ir, Target::Gfx942))
 }
 
 /// Each pin as its file, first register and width, such as `v8+4`.
 fn pins(module: &Module) -> String {
-    let calls = module.definitions().flat_map(|(_, function)| function.calls().map(move |(inst, call)| (function[inst].ty, call)));
+    let calls = module
+        .definitions()
+        .flat_map(|(_, function)| function.calls().map(move |(inst, call)| (function[inst].ty, call)));
     let pins = calls.filter_map(|(ty, call)| {
         let file = &module.intrinsic(call)?.strip_prefix("llvm.amdgcn.pin.")?[..1];
         Some(format!("{file}{}+{}", module.as_int(call.args[1].value)?, module.types.bits(ty) / 32))
@@ -39,13 +42,14 @@ fn every_store_to_an_annotated_local_is_pinned() {
         ("WAVECHECK_PIN_VGPR(8) float x; [&] { [&] { x = 1; }(); }();", "v8+1"),
         ("WAVECHECK_PIN_VGPR(8) float x; [=]() mutable { x = 1; }();", ""),
         ("WAVECHECK_PIN_VGPR(8) struct { double a; float b[2]; } x; x.b[1] = 1;", "v11+1"),
-        ("WAVECHECK_PIN_VGPR(8) floats<2> x[3] = {};", "v8+4 v12+2"),
+        ("WAVECHECK_PIN_VGPR(8) floats<2> x[3] = {};", "v8+2 v10+2 v12+2"),
         ("WAVECHECK_PIN_VGPR(8) floats<2> x[3]; x[int(*p)] = 1;", "v8+2 v10+2 v12+2"),
         ("WAVECHECK_PIN_VGPR(8) float x; WAVECHECK_PIN_VGPR(9) float y; set(x); set(y);", "v8+1 v9+1"),
         ("WAVECHECK_PIN_VGPR(8) short x = 1;", ""),
     ];
     for (body, expected) in cases {
-        let source = format!("DEVICE static void set(float &x) {{ x = 1; }} DEVICE void f(float *p) {{ {body} }}");
+        let source =
+            format!("DEVICE static void set(float &x) {{ x = 1; }} DEVICE void f(float *p) {{ {body} }}");
         let Some(result) = pin_locals(&source) else { return };
         let (module, warnings) = result.unwrap();
         assert_eq!((pins(&module).as_str(), warnings), (expected, vec![]), "{body}");
@@ -97,8 +101,24 @@ fn lowered(ir: &str, target: Target) -> (String, usize) {
 
 #[test]
 fn llvm_compiles_a_pin_of_any_type_as_asm() {
-    let types = ["float", "i64", "i96", "ptr addrspace(3)", "<2 x ptr>", "<1 x i32>", "<8 x i8>", "<6 x half>", "<8 x bfloat>"];
-    let ir = pinning(&[&types[..], &["<3 x double>", "<32 x float>"]].concat().iter().map(|&ty| (ty, "vgpr", 8)).collect::<Vec<_>>());
+    let types = [
+        "float",
+        "i64",
+        "i96",
+        "ptr addrspace(3)",
+        "<2 x ptr>",
+        "<1 x i32>",
+        "<8 x i8>",
+        "<6 x half>",
+        "<8 x bfloat>",
+    ];
+    let ir = pinning(
+        &[&types[..], &["<3 x double>", "<32 x float>"]]
+            .concat()
+            .iter()
+            .map(|&ty| (ty, "vgpr", 8))
+            .collect::<Vec<_>>(),
+    );
     for target in Target::ALL {
         let (text, dropped) = lowered(&ir, target);
         assert_eq!((text.matches("\"={v").count(), dropped), (11, 0), "{text}");

@@ -7,11 +7,14 @@ use super::kernels;
 use crate::support::{assert_clean, compile, kernel};
 
 fn output(ir: &str) -> Output {
-    wavecheck_codegen::compile(&wavecheck_ir::parse(ir).unwrap(), &Options::new(Target::Gfx90a.into())).unwrap()
+    wavecheck_codegen::compile(&wavecheck_ir::parse(ir).unwrap(), &Options::new(Target::Gfx90a.into()))
+        .unwrap()
 }
 
 fn attributes(waves: u32, alloc: &str) -> String {
-    format!(r#""amdgpu-waves-per-eu"="{waves},{waves}" "amdgpu-flat-work-group-size"="64,64" "amdgpu-agpr-alloc"="{alloc}""#)
+    format!(
+        r#""amdgpu-waves-per-eu"="{waves},{waves}" "amdgpu-flat-work-group-size"="64,64" "amdgpu-agpr-alloc"="{alloc}""#
+    )
 }
 
 fn with_attributes(ir: &str, attributes: &str) -> String {
@@ -43,8 +46,13 @@ fn registers_past_the_ceilings_are_reserved() {
         for (file, ceiling) in [("v", vgprs), ("a", agprs)] {
             for index in [ceiling - 1, ceiling].into_iter().filter(|index| (0..256).contains(index)) {
                 let warnings = warnings_for_clobber(&attributes(waves, alloc), &format!("{file}{index}"));
-                let is_reserved = warnings.iter().any(|text| text.ends_with(&format!("reserved registers: {file}{index}")));
-                assert_eq!(is_reserved, index == ceiling, "{file}{index} under {alloc} at {waves} waves: {warnings:?}");
+                let is_reserved =
+                    warnings.iter().any(|text| text.ends_with(&format!("reserved registers: {file}{index}")));
+                assert_eq!(
+                    is_reserved,
+                    index == ceiling,
+                    "{file}{index} under {alloc} at {waves} waves: {warnings:?}"
+                );
             }
         }
     }
@@ -67,7 +75,12 @@ fn too_few_vgprs_are_relaxed_with_a_warning() {
     for (alloc, is_relaxed) in [("0,64", true), ("11,59", true), ("0,32", false)] {
         let ir = with_attributes(&kernel(body), &attributes(8, alloc));
         let output = output(&ir);
-        assert_eq!(output.warnings.iter().any(|text| text.contains("relaxed")), is_relaxed, "{:?}", output.warnings);
+        assert_eq!(
+            output.warnings.iter().any(|text| text.contains("relaxed")),
+            is_relaxed,
+            "{:?}",
+            output.warnings
+        );
         assert!(kernels(&assert_clean(&ir, Target::Gfx90a.into()))[0].vgpr_count <= 32);
     }
 }
@@ -90,7 +103,8 @@ fn siblings(many_vgprs: &str) -> String {
            ret void
          }}"
     );
-    let calls = "call void @many_vgprs(ptr addrspace(1) %from, ptr addrspace(1) %to)\ncall void @many_agprs()";
+    let calls =
+        "call void @many_vgprs(ptr addrspace(1) %from, ptr addrspace(1) %to)\ncall void @many_agprs()";
     with_attributes(&kernel(calls), r#""amdgpu-flat-work-group-size"="1,1024""#) + &callees
 }
 
