@@ -37,6 +37,9 @@ pub(crate) struct Code {
     /// The variables in global memory.
     pub statics: Vec<(Contents, Sharing)>,
     pub lds_sizes: Vec<usize>,
+    /// The largest workgroup that the kernel allows, and the only shape if it names one.
+    pub max_block_size: u32,
+    pub required_block: Option<[u32; 3]>,
 }
 
 impl Code {
@@ -55,6 +58,8 @@ impl Code {
             parameters,
             statics,
             lds_sizes,
+            max_block_size: u32::MAX,
+            required_block: None,
         }
     }
 

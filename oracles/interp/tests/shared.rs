@@ -56,8 +56,10 @@ fn every_bug_reproducer_has_one_exact_outcome() {
                 _ => Parameter::Integers { size: 4, count: 1, total: 4 },
             };
             let parameters: Vec<_> = kernel.params.iter().map(parameter).collect();
-            let threads =
-                kernel.attrs.int_pair("amdgpu-flat-work-group-size").map_or(64, |(least, _)| least.max(64));
+            let threads = kernel
+                .attrs
+                .int_pair("amdgpu-flat-work-group-size")
+                .map_or(64, |(least, most)| 64.clamp(least, most.unwrap_or(1024)));
             for index in 0..InputSet::STYLES {
                 let args = InputSet { seed: 1, index }.arguments(&parameters);
                 let launch = Launch {

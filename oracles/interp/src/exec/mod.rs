@@ -33,6 +33,13 @@ pub(crate) fn run(
     trace: Option<&mut dyn FnMut(&str)>,
 ) -> Result<Run, Stop> {
     let kernarg = kernarg_segment(code, launch)?;
+    if launch.block_size() > code.max_block_size
+        || code.required_block.is_some_and(|block| block != launch.block)
+    {
+        return Err(
+            Fault::Undefined(format!("the kernel does not allow a workgroup of {:?}", launch.block)).at(0)
+        );
+    }
     let mut dispatch = Dispatch::new(code, launch, options, &kernarg, Atomics::default());
     let mut outcome = dispatch.run();
     // What an atomic returns is open if a later one could have come first, which only hindsight tells.

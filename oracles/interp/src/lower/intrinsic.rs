@@ -109,9 +109,13 @@ impl<'m> Lowerer<'m> {
                 Self::buffer_intrinsic,
                 Self::inert_intrinsic,
             ],
-            false => {
-                &[Self::arithmetic_intrinsic, Self::reduction, Self::effect_intrinsic, Self::inert_intrinsic]
-            }
+            false => &[
+                Self::arithmetic_intrinsic,
+                Self::reduction,
+                Self::effect_intrinsic,
+                Self::masked_intrinsic,
+                Self::inert_intrinsic,
+            ],
         };
         for family in families {
             if let Some(result) = family(self, &site)? {

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, InstId, RmwOp, Type, TypeId};
 
+use super::intrinsic::{Found, Site};
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Access, Atomic, Family, Location, Op, Slot};
 use crate::scalar::{Flags, Function, Operation, float, int, pointer};
@@ -118,6 +119,37 @@ impl Lowerer<'_> {
                 Ok(Slots::new())
             }
         }
+    }
+
+    /// `llvm.masked.*`, in which each element is an access of its own.
+    pub(super) fn masked_intrinsic(&mut self, site: &Site) -> Found {
+        let loads = match site.name {
+            "masked.load" | "masked.gather" => true,
+            "masked.store" | "masked.scatter" => false,
+            _ => return Ok(None),
+        };
+        // LLVM 21 and older pass an alignment after the address.
+        let last = site.args.len().saturating_sub(1);
+        let [address, mask, data] = if loads { [0, last.saturating_sub(1), last] } else { [1, last, 0] };
+        let (pointers, mask, data) = (site.arg(address)?, site.arg(mask)?, site.arg(data)?);
+        let mut result = Slots::new();
+        for (index, (&guard, &element)) in mask.iter().zip(data).enumerate() {
+            if guard.ty != Scalar::BOOL || !element.ty.bits().is_multiple_of(8) {
+                return site.malformed();
+            }
+            let pointer = match pointers.get(index).filter(|_| pointers.len() > 1) {
+                Some(&pointer) => pointer,
+                None => self.offset_by(pointers[0], (index * element.ty.bytes()) as i128),
+            };
+            let place = Place { guard: Some(guard), ..Place::new(pointer, 1)? };
+            if loads {
+                let loaded = self.load_scalar(place, element.ty);
+                result.push(self.plain(int::SELECT, [guard, loaded, element]));
+            } else {
+                self.store_scalar(place, element);
+            }
+        }
+        Ok(Some(result))
     }
 
     pub(super) fn alloca(&mut self, ty: TypeId, count: Slot) -> Slot {

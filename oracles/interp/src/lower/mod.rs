@@ -47,6 +47,7 @@ fn unsupported<T>(feature: impl ToString) -> Lowered<T> {
 
 pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Result<Code, Vec<Cause>> {
     let mut lowerer = Lowerer::new(module, kernel, machine);
+    lowerer.read_launch_bounds();
     lowerer.function_address(kernel);
     while let Some(item) = lowerer.pending.pop_front() {
         let outcome = match item {
@@ -157,6 +158,16 @@ impl<'m> Lowerer<'m> {
             mode_changes: float::mode_changes(module),
             scope,
         }
+    }
+
+    fn read_launch_bounds(&mut self) {
+        let (module, kernel) = (self.module, self.scope.function);
+        let sizes = kernel.attrs.int_pair("amdgpu-flat-work-group-size");
+        self.code.max_block_size = sizes.and_then(|(_, most)| most).unwrap_or(u32::MAX);
+        let shape = module.attached(&kernel.metadata, "reqd_work_group_size").unwrap_or_default();
+        let shape: Vec<_> =
+            shape.iter().filter_map(|size| Some(module.as_uint(size.as_const()?)? as u32)).collect();
+        self.code.required_block = shape.try_into().ok();
     }
 
     /// Notes an unsupported feature, so that lowering can go on to find the others.

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 const PAGE_BYTES: usize = 256;
+const MAX_DEFERRED_READS: usize = 1 << 14;
 
 /// Who made an access, and when.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,6 +119,9 @@ struct Cell {
 pub(crate) struct History {
     pages: Vec<Option<Page>>,
     cells: Vec<Cell>,
+    /// Reads cannot race until there is a write, which most inputs never see. So they wait here.
+    deferred: Vec<(Range<usize>, Accessor)>,
+    is_written: bool,
 }
 
 /// A page has a cell for each dword until part of a dword is accessed, and then one for each byte.
@@ -132,10 +136,30 @@ impl History {
     pub fn clear(&mut self) {
         self.pages.clear();
         self.cells.clear();
+        self.deferred.clear();
+        self.is_written = false;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, range: Range<usize>, by: Accessor) -> Option<Race> {
+        if self.is_written {
+            return self.record_read(range, by);
+        }
+        if self.deferred.len() == MAX_DEFERRED_READS {
+            self.record_deferred();
+        }
+        self.deferred.push((range, by));
+        None
+    }
+
+    #[cold]
+    fn record_deferred(&mut self) {
+        for (range, by) in std::mem::take(&mut self.deferred) {
+            self.record_read(range, by);
+        }
+    }
+
+    fn record_read(&mut self, range: Range<usize>, by: Accessor) -> Option<Race> {
         self.visit(range, |cell| {
             cell.read = by.merged_with(cell.read);
             // A lane reads back what it stored along with the rest of its wave.
@@ -145,7 +169,15 @@ impl History {
 
     #[inline]
     pub fn write(&mut self, range: Range<usize>, by: Accessor) -> Option<Race> {
+        if !self.is_written {
+            self.is_written = true;
+            self.record_deferred();
+        }
         self.visit(range, |cell| {
+            if cell.write.phase | cell.read.phase == 0 {
+                cell.write = by.stamp;
+                return None;
+            }
             let race = by.conflict_with(cell.write).max(by.conflict_with(cell.read));
             cell.write = by.merged_with(cell.write);
             race

@@ -173,3 +173,14 @@ fn a_trace_shows_each_instruction_and_its_result() {
     assert_eq!(lines.len(), 6);
     assert_eq!(lines[1], "wave 0  line 4  lanes 0x3  lane 0: 0x2a");
 }
+
+#[test]
+fn a_workgroup_must_be_one_that_the_kernel_allows() {
+    for attributes in
+        [r#""amdgpu-flat-work-group-size"="1,64""#, "!reqd_work_group_size !{i32 64, i32 1, i32 1}"]
+    {
+        let bounded = Kernel { attributes, ..kernel("%r = add i32 0, 0") };
+        bounded.gives(|_| 0);
+        bounded.threads(65).is_undefined("workgroup");
+    }
+}

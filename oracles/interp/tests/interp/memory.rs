@@ -174,3 +174,26 @@ fn memcpy_carries_open_bits_and_must_not_overlap() {
     kernel(&overlapping).is_undefined("overlap");
     kernel(&overlapping.replace("memcpy", "memmove")).leaves_open(!0xffff);
 }
+
+#[test]
+fn a_write_races_with_an_earlier_read() {
+    let text = "%r = load i32, ptr addrspace(1) %mem
+        %group = call i32 @llvm.amdgcn.workgroup.id.x()
+        %own = getelementptr i32, ptr addrspace(1) %mem, i32 %group
+        %other = getelementptr i32, ptr addrspace(1) %own, i32 FIRST
+        store i32 %group, ptr addrspace(1) %other";
+    kernel(&text.replace("FIRST", "1")).groups(2).gives(|_| 0);
+    kernel(&text.replace("i32 FIRST", "i32 0").replace("%mem, i32 %group", "%mem, i32 0"))
+        .groups(2)
+        .is_undefined("workgroups");
+}
+
+#[test]
+fn a_masked_access_skips_its_other_elements() {
+    let text = "%last = getelementptr i32, ptr addrspace(1) %mem, i32 255
+        call void @llvm.masked.store(<2 x i32> splat (i32 5), ptr addrspace(1) %last, <2 x i1> <i1 1, i1 0>)
+        %pair = call <2 x i32> @llvm.masked.load(ptr addrspace(1) %last, i32 4, <2 x i1> <i1 1, i1 0>, <2 x i32> splat (i32 2))
+        %r = call i32 @llvm.vector.reduce.add(<2 x i32> %pair)";
+    kernel(text).gives(|_| 7);
+    kernel(&text.replace("i1 0>", "i1 1>")).is_undefined("outside");
+}
