@@ -66,6 +66,7 @@ features! {
     Lds "memory/lds",
     FlatMemory "memory/flat",
     Barrier "memory/barrier",
+    BarrierLoop "memory/barrier-loop",
     Atomic "memory/atomic",
     SharedAtomic "memory/shared-atomic",
 
@@ -91,6 +92,7 @@ features! {
     AsmEmpty "asm/empty",
     AsmInstruction "asm/instruction",
     AsmSgpr "asm/sgpr",
+    AsmComputedSgpr "asm/computed-sgpr",
     AsmVgpr "asm/vgpr",
     AsmAgpr "asm/agpr",
     AsmEitherFile "asm/vgpr-or-agpr",
@@ -146,6 +148,7 @@ features! {
     SeveralWaves "launch/several-waves",
     PartialWave "launch/partial-wave",
     SeveralGroups "launch/several-groups",
+    PreloadedArguments "launch/preloaded-arguments",
     OtherWaveSize "launch/wave64-on-rdna",
 
     Unoptimised "flags/O0",

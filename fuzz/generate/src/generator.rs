@@ -50,6 +50,8 @@ pub struct Frame {
     pub pool: Pool,
     /// Memory of this thread's own that is in scope.
     pub cells: Vec<Cell>,
+    /// The SGPR outputs of asm statements, whether or not they are still in scope.
+    pub scalar_outputs: Vec<Value>,
     /// Values that are being kept live for the pressure they exert.
     pub held: Vec<Held>,
     /// How many more times this call may recurse, in a function that may.
@@ -98,6 +100,7 @@ impl Frame {
             buffers,
             pool: Pool::default(),
             cells: Vec::new(),
+            scalar_outputs: Vec::new(),
             held: Vec::new(),
             recursion_fuel: None,
             flow,

@@ -26,13 +26,20 @@ pub fn write(bytes: &mut Unstructured, plan: &Plan) -> Case {
     // Uniform loads can go through the scalar cache only if no store may alias them.
     let (input, output) = if g.dice.percent(70) { (" noalias readonly", " noalias") } else { ("", "") };
 
+    let is_preloaded = plan.machine.facts().kernarg_preload && g.dice.percent(10);
+    g.note_if(is_preloaded, Feature::PreloadedArguments);
+    let inreg = if is_preloaded { " inreg" } else { "" };
+
     let first = g.load_input(I32);
     g.offer(first);
     g.all_statements();
     g.finish_function();
 
-    let scalars = fmt::from_fn(|f| scalars.iter().try_for_each(|scalar| write!(f, ", {scalar}")));
-    let parameters = format_args!("ptr addrspace(1){input} %in, ptr addrspace(1){output} %out{scalars}");
+    let scalars = fmt::from_fn(|f| {
+        scalars.iter().try_for_each(|scalar| write!(f, ", {}{inreg} {}", scalar.ty, scalar.bare()))
+    });
+    let parameters =
+        format_args!("ptr addrspace(1){inreg}{input} %in, ptr addrspace(1){inreg}{output} %out{scalars}");
     let header = format_args!("amdgpu_kernel void @k({parameters}) convergent nounwind{}", plan.attributes);
     g.ir.end_function(header, outer);
     note_plan(&mut g);

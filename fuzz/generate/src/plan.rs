@@ -91,12 +91,21 @@ fn choose_flags(dice: &mut Dice) -> Flags {
 /// that often stop LLVM are in only some cases, though every combination stays possible.
 fn choose_omissions(dice: &mut Dice, flags: Flags) -> Features {
     use Feature::*;
-    const STOP_GLOBAL_ISEL: &[Feature] =
-        &[BFloat, AsmSgpr, Inreg, BooleanPhi, Switch, Unstructured, MultiExitLoop, Irreducible, EarlyReturn];
+    const STOP_GLOBAL_ISEL: &[Feature] = &[
+        BFloat,
+        AsmComputedSgpr,
+        Inreg,
+        BooleanPhi,
+        Switch,
+        Unstructured,
+        MultiExitLoop,
+        Irreducible,
+        EarlyReturn,
+    ];
     let chances: [(&[Feature], u32); 4] = [
         (&[AsmOverBudget, AsmInvalid], 95),
         (&[Inreg], 60),
-        (&[AsmSgpr], 15),
+        (&[AsmComputedSgpr], 80),
         (STOP_GLOBAL_ISEL, if flags.global_isel { 85 } else { 0 }),
     ];
     chances

@@ -1,6 +1,7 @@
 //! Loads, stores and atomics in every address space, none of which race.
 
-use super::{Row, always, can_nest, row};
+use super::cfg::region;
+use super::{Row, always, can_nest, cfg, row};
 use crate::Feature;
 use crate::buffers::{BUFFER_BYTES, SHARED_BYTES};
 use crate::generator::Generator;
@@ -14,6 +15,7 @@ pub const ROWS: &[Row] = &[
     row(Feature::Store, 1, can_nest, global_cell),
     row(Feature::Store, 10, |g| !g.frame.cells.is_empty(), access_any_cell),
     row(Feature::Barrier, 3, |g| can_exchange(g, 16), exchange_any),
+    row(Feature::BarrierLoop, 2, |g| can_exchange(g, 16) && region::can_loop(g), pass_round),
     row(Feature::SharedAtomic, 2, |g| g.frame.is_kernel, shared_atomic),
 ];
 
@@ -38,13 +40,26 @@ fn memory_type(g: &mut Generator, bytes: u32) -> Ty {
     if ty == I1 || ty.is_pointer() { I32 } else { ty }
 }
 
+/// The address of any of `count` elements, which is a power of two. It may be reached from above or
+/// from outside the array, where folding an offset into the instruction takes care.
+fn element(g: &mut Generator, array: Value, stride: u32, count: u32) -> Value {
+    let ty = g.dice.pick(&[I32, I32, I32, I64]);
+    let index = g.masked(ty, count - 1);
+    if g.dice.percent(70) {
+        return g.ir.index(array, stride, index);
+    }
+    let detour = g.dice.pick(&[1, -1, 16, -16, 1000, -1000_i64]) as u64;
+    let shifted = g.ir.with_constant("add", index, detour);
+    let beyond = g.ir.stray(array, stride, shifted);
+    g.ir.stray(beyond, stride, Value::int(ty, detour.wrapping_neg()))
+}
+
 fn load(g: &mut Generator) {
     let (ty, mut base) = (memory_type(g, 64), g.input_base());
     match g.dice.below(6) {
         0 | 1 => {
-            let index_type = g.dice.pick(&[I32, I32, I64]);
-            let index = g.masked(index_type, 63);
-            base = g.ir.index(base, ty.alignment() << g.dice.below(3), index);
+            let stride = ty.alignment() << g.dice.below(3);
+            base = element(g, base, stride, 64);
         }
         2 => {
             let (condition, uniform) = (g.condition(), g.uniform_input());
@@ -148,8 +163,7 @@ pub fn access(g: &mut Generator, cell: Cell) {
     let ty = if is_atomic { g.dice.pick(&[I32, I32, I64]) } else { memory_type(g, cell.bytes) };
     let (stride, align) = (ty.bytes().next_power_of_two(), ty.alignment());
     let address = if stride < cell.bytes && g.dice.percent(60) {
-        let index = g.masked(I32, cell.bytes / stride - 1);
-        g.ir.index(cell.pointer, stride, index)
+        element(g, cell.pointer, stride, cell.bytes / stride)
     } else {
         g.ir.offset(cell.pointer, g.dice.below(cell.bytes / stride) * stride)
     };
@@ -207,23 +221,43 @@ pub fn can_exchange(g: &Generator, bytes: u32) -> bool {
     g.flow().control == Spread::Group && g.allows_convergent() && has_lds(g, bytes.next_multiple_of(16))
 }
 
+/// An LDS array in which each thread writes its own element and reads another thread's.
+struct Mailboxes {
+    ty: Ty,
+    own: Value,
+    peer: Value,
+}
+
+impl Mailboxes {
+    fn new(g: &mut Generator, ty: Ty) -> Self {
+        g.note(Feature::Barrier);
+        let (stride, threads) = (ty.bytes().next_multiple_of(ty.alignment()), g.plan.threads());
+        let ((array, own), id) = (lds_array(g, stride), g.local_id());
+        let shifted = g.ir.with_constant("add", id, g.dice.below(threads).into());
+        let peer = g.ir.with_constant("urem", shifted, threads.into());
+        Self { ty, own, peer: g.ir.index(array, stride, peer) }
+    }
+
+    fn send(&self, g: &mut Generator, value: Value) {
+        g.ir.store(value, self.own, self.ty.alignment());
+    }
+
+    /// Waits for all to have sent. If they will send again, it also waits for all to have read.
+    fn receive(&self, g: &mut Generator, sends_again: bool) -> Value {
+        g.ir.barrier();
+        let received = g.ir.load(self.ty, self.peer, self.ty.alignment());
+        if sends_again {
+            g.ir.barrier();
+        }
+        received
+    }
+}
+
 /// Publishes a value in LDS, and gives the one that another thread published.
 pub fn exchange(g: &mut Generator, value: Value) -> Value {
-    g.note(Feature::Barrier);
-    let (ty, threads) = (value.ty, g.plan.threads());
-    let stride = ty.bytes().next_multiple_of(ty.alignment());
-    let (array, own) = lds_array(g, stride);
-    g.ir.store(value, own, ty.alignment());
-    g.ir.barrier();
-    let id = g.local_id();
-    let shifted = g.ir.with_constant("add", id, g.dice.below(threads).into());
-    let peer = g.ir.with_constant("urem", shifted, threads.into());
-    let theirs = g.ir.index(array, stride, peer);
-    let received = g.ir.load(ty, theirs, ty.alignment());
-    if g.flow().in_loop {
-        g.ir.barrier();
-    }
-    received
+    let mailboxes = Mailboxes::new(g, value.ty);
+    mailboxes.send(g, value);
+    mailboxes.receive(g, g.flow().in_loop)
 }
 
 fn exchange_any(g: &mut Generator) {
@@ -231,4 +265,21 @@ fn exchange_any(g: &mut Generator) {
     let value = g.operand(ty);
     let received = exchange(g, value);
     g.offer(received);
+}
+
+/// A pipelined loop: each trip reads what the one before it wrote.
+fn pass_round(g: &mut Generator) {
+    let ty = memory_type(g, 16);
+    let (mailboxes, first) = (Mailboxes::new(g, ty), g.operand(ty));
+    mailboxes.send(g, first);
+    let graph = cfg::pick_graph(g, &cfg::LOOPS);
+    region::write(g, &graph, Spread::Group, &[], &mut |g, _| {
+        let received = mailboxes.receive(g, true);
+        g.share(received);
+        g.statements(0..=1);
+        let next = cfg::combine(g, received);
+        mailboxes.send(g, next);
+    });
+    let last = mailboxes.receive(g, g.flow().in_loop);
+    g.offer(last);
 }

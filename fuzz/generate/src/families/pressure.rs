@@ -63,7 +63,8 @@ fn fill(g: &mut Generator, file: RegFile) {
     g.note([Feature::SgprPressure, Feature::VgprPressure, Feature::AgprPressure][file as usize]);
     g.note_if(file == RegFile::Vgpr && left > 256, Feature::HighVgprs);
     let typical = (left.div_ceil(MAX_PIECES) << g.dice.below(3)).next_power_of_two();
-    let seed = g.with_spread(Constraint::File(file).spread(), |g| g.steering(I32));
+    let seed_file = Constraint::File(if file == RegFile::Sgpr { file } else { RegFile::Vgpr });
+    let seed = asm::value_for(g, seed_file, I32, false);
     while left > 0 {
         let (mut room, mut statement) = (Room::new(g, 50), Statement::default());
         for _ in 0..g.dice.index(MAX_OPERANDS) + 1 {
@@ -74,8 +75,7 @@ fn fill(g: &mut Generator, file: RegFile) {
                 left -= dwords;
             }
         }
-        let seed_file = if file == RegFile::Sgpr { file } else { RegFile::Vgpr };
-        statement.input(Constraint::File(seed_file), seed);
+        statement.input(seed_file, seed);
         for value in statement.write_probe(g, true) {
             g.share(value);
             g.frame.held.push((file, value));

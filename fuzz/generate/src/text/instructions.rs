@@ -90,6 +90,12 @@ impl Builder {
         self.assign(pointer.ty, spread_of(&[pointer, index]), instruction)
     }
 
+    /// Like [`Self::index`], but the result may lie outside the object.
+    pub fn stray(&mut self, pointer: Value, stride: u32, index: Value) -> Value {
+        let instruction = format_args!("getelementptr [{stride} x i8], {pointer}, {index}");
+        self.assign(pointer.ty, spread_of(&[pointer, index]), instruction)
+    }
+
     pub fn offset(&mut self, pointer: Value, bytes: u32) -> Value {
         if bytes == 0 {
             return pointer;

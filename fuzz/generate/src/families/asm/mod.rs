@@ -11,7 +11,7 @@ use wavecheck_isa::{Agprs, Reg, RegFile};
 
 use super::{Row, always, row};
 use crate::generator::Generator;
-use crate::text::{HALF, I16, I32, Ty, Value};
+use crate::text::{HALF, I16, I32, Spread, Ty, Value};
 use crate::{Expectation, Feature, Profile};
 
 pub const ROWS: &[Row] = &[
@@ -28,10 +28,6 @@ const EITHER_FILE_SINCE: u32 = 22;
 
 fn may_be_refused(g: &Generator) -> bool {
     g.expectation == Expectation::Compiles
-}
-
-fn allows_sgprs(g: &Generator) -> bool {
-    g.allows_convergent() && g.plan.allows(Feature::AsmSgpr)
 }
 
 /// Chooses the operands of one statement so that they fit.
@@ -101,13 +97,29 @@ pub fn is_operand_type(ty: Ty) -> bool {
 }
 
 /// A value that a constraint accepts. `is_hashed` says whether it affects an output.
-fn value_for(g: &mut Generator, constraint: Constraint, ty: Ty, is_hashed: bool) -> Value {
-    let spread = g.spread.min(constraint.spread());
-    g.with_spread(spread, |g| match () {
+pub fn value_for(g: &mut Generator, constraint: Constraint, ty: Ty, is_hashed: bool) -> Value {
+    if constraint.spread() == Spread::Wave {
+        if !g.plan.allows(Feature::AsmComputedSgpr) {
+            return scalar_output_or_constant(g, ty);
+        }
+        g.note(Feature::AsmComputedSgpr);
+    }
+    g.with_spread(g.spread.min(constraint.spread()), |g| match () {
         _ if g.dice.percent(12) => g.constant(ty),
         _ if is_hashed => g.operand(ty),
         _ => g.steering(ty),
     })
+}
+
+/// A uniform value that a compiler has no cause to compute in a vector register.
+fn scalar_output_or_constant(g: &mut Generator, ty: Ty) -> Value {
+    let in_scope = g.frame.pool.iter().map(|entry| entry.value);
+    let outputs =
+        in_scope.filter(|value| value.ty.bits() == ty.bits() && g.frame.scalar_outputs.contains(value));
+    match g.dice.among(outputs) {
+        Some(output) => g.ir.reinterpret(output, ty),
+        None => g.constant(ty),
+    }
 }
 
 pub fn probe(g: &mut Generator) {

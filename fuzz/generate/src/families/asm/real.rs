@@ -54,7 +54,7 @@ impl Body {
 
     fn is_possible(&self, g: &Generator) -> bool {
         self.operands().all(|constraint| match constraint {
-            Constraint::File(RegFile::Sgpr) => super::allows_sgprs(g),
+            Constraint::File(RegFile::Sgpr) => g.allows_convergent(),
             Constraint::File(RegFile::Agpr) => g.frame.attributes.ceilings.agprs > 0,
             _ => true,
         })

@@ -10,7 +10,7 @@ use crate::generator::Generator;
 /// Constraints reach no register past this one.
 const NAMEABLE: u32 = 256;
 /// SGPRs at the top of the budget that compilers keep for scratch access, EXEC and long branches.
-const TOP_SGPRS: u32 = 12;
+const TOP_SGPRS: u32 = 16;
 /// The stack, frame and base pointers.
 const STACK_SGPRS: Range<u16> = 32..35;
 /// The scratch descriptor, on targets that have one.
@@ -39,7 +39,7 @@ impl Room {
     /// Room for operands that take up to this share of each file.
     pub fn new(g: &Generator, percent: u32) -> Self {
         let ceilings = g.frame.attributes.ceilings;
-        let sgprs = if super::allows_sgprs(g) { ceilings.sgprs - TOP_SGPRS } else { 0 };
+        let sgprs = if g.allows_convergent() { ceilings.sgprs - TOP_SGPRS } else { 0 };
         let sizes = [sgprs, (ceilings.vgprs - TOP_VGPRS).min(NAMEABLE), ceilings.agprs];
         let mut taken = sizes.map(|size| vec![0; size as usize]);
         let scratch = if g.target().facts().architected_flat_scratch { 0..0 } else { SCRATCH_SGPRS };

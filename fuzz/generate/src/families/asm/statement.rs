@@ -131,7 +131,9 @@ impl Statement {
         let results = call(g, body, &constraints.join(","), &types, &arguments, is_volatile);
         let with_spread =
             |(result, output): (Value, &Operand)| Value { spread: output.constraint.spread(), ..result };
-        results.into_iter().zip(&self.outputs).map(with_spread).collect()
+        let results: Vec<_> = results.into_iter().zip(&self.outputs).map(with_spread).collect();
+        g.frame.scalar_outputs.extend(results.iter().filter(|result| result.spread == Spread::Wave));
+        results
     }
 
     fn note_features(&self, g: &mut Generator) {

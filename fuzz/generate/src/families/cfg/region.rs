@@ -48,7 +48,12 @@ pub fn write(
     for node in 1..graph.exit() {
         g.frame.flow = region.flow_at(node, outer);
         variables = region.enter(g, node);
-        body(g, &mut variables[..initial.len()]);
+        let (own, counter) = variables.split_at_mut(initial.len());
+        counter
+            .iter()
+            .filter(|counter| !counter.value.is_constant())
+            .for_each(|counter| g.share(counter.value));
+        body(g, own);
         region.leave(g, node, &mut variables);
     }
     g.frame.flow = outer;
