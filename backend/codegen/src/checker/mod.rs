@@ -43,7 +43,7 @@ pub enum Flaw {
     Overlap(usize, usize),
     #[error("operand {operand} is in a clobbered register")]
     Clobbered { operand: usize },
-    #[error("{0} is written, although it is reserved or holds spilled SGPRs")]
+    #[error("{0} is set aside for spilled SGPRs")]
     Reserved(Location),
     #[error("a vector value is moved where EXEC need not hold its lanes")]
     WrongExec,

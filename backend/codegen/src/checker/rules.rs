@@ -50,6 +50,9 @@ impl Rules<'_> {
                 return Err(Flaw::Misplaced { operand: index, reg });
             }
             check_sharing(inst, &allocated.regs, index)?;
+            if matches!(inst.op, Op::Exit) && self.lane_vgprs.iter().any(|lanes| lanes.overlaps(reg)) {
+                return Err(Flaw::Reserved(Location::Reg(reg)));
+            }
             if operand.role.is_def() && !inst.is_pin() {
                 self.spares_lanes(|lanes| lanes.overlaps(reg))?;
             }

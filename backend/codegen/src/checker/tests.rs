@@ -84,3 +84,14 @@ fn a_lane_vgpr_may_be_clobbered_only_while_it_is_stashed() {
     case.1.blocks[ENTRY].insts[1].after.push(Edit::Unstash(0));
     assert_eq!(flaw(&case), None);
 }
+
+#[test]
+fn a_result_may_not_leave_in_a_lane_vgpr() {
+    let mut case = asm([Role::Def, Role::Use], [2, 0]);
+    case.1.lane_vgprs.push(Reg::vgpr(1));
+    for inst in &mut case.1.blocks[ENTRY].insts {
+        (inst.before, inst.after) = (vec![Edit::Stash(0)], vec![Edit::Unstash(0)]);
+    }
+    case.0.blocks[ENTRY].insts[1].op = Op::Exit;
+    assert_eq!(flaw(&case), Some(Flaw::Reserved(Location::Reg(Reg::vgprs(0, 2)))));
+}

@@ -9,7 +9,11 @@ use crate::mir::{Allocated, Item, RegSet};
 pub const FAULTS: &[Fault] = &[
     fault("lost-carry", "the high half of a scalar sum ignores the carry", Spoil(lose_carry)),
     fault("logical-for-arithmetic-shift", "a signed shift brings in zeros", Spoil(shift_in_zeros)),
-    fault("copy-clobbers-scc", "scalar copies are made with `s_or_b32`", Spoil(copy_with_or)),
+    fault(
+        "copy-clobbers-scc",
+        "a scalar copy between a compare and its select changes SCC",
+        Spoil(copy_with_or),
+    ),
     fault(
         "gfx908-direct-agpr-copy",
         "a copy between AGPRs skips the VGPR that it needs",
@@ -56,10 +60,18 @@ fn shift_in_zeros(code: &mut Allocated) {
     insts_with(code, VInt::AshrrevI32).for_each(|inst| inst.opcode = VInt::LshrrevB32.into());
 }
 
+/// Before each scalar select, one of its sources is copied onto itself.
 fn copy_with_or(code: &mut Allocated) {
-    for inst in insts_with(code, Salu::MovB32) {
-        inst.opcode = Salu::OrB32.into();
-        inst.operands.push(Operand::Imm(0));
+    let copy_before = |item: &Item| match item {
+        Item::Inst(inst) if inst.opcode == Salu::CselectB32.into() => {
+            let source = Operand::Reg(inst.sources().iter().find_map(|source| source.reg())?);
+            Some(Item::Inst(Inst::new(Salu::OrB32, [source, source, Operand::Imm(0)])))
+        }
+        _ => None,
+    };
+    for block in code.blocks.values_mut() {
+        block.items =
+            block.items.drain(..).flat_map(|item| copy_before(&item).into_iter().chain([item])).collect();
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use wavecheck_isa::Reg;
-
 use super::Rewrite::Assembly;
 use super::{Fault, fault};
 
@@ -23,7 +21,7 @@ pub const FAULTS: &[Fault] = &[
     fault(
         "missing-dispatch-registers",
         "the SGPR count leaves out what only the hardware writes",
-        Assembly(count_named_sgprs),
+        Assembly(enable_uncounted_sgprs),
     ),
     fault("lds-undercount", "the descriptor asks for half the LDS", Assembly(|lines| halve(lines, LDS_SIZE))),
     fault(
@@ -111,9 +109,11 @@ fn lower_accum_offset(lines: &mut [String]) {
     update(lines, &[ACCUM_OFFSET], |offset| offset.saturating_sub(4).max(4));
 }
 
-fn count_named_sgprs(lines: &mut [String]) {
-    let words = lines.iter().flat_map(|line| line.split([' ', '\t', ',', '(', ')', '-', '|']));
-    let named = words.filter_map(Reg::parse).filter(|reg| reg.is_scalar() && !reg.is_special());
-    let count = named.map(Reg::end).max().unwrap_or(0).into();
-    update(lines, &[".amdhsa_next_free_sgpr"], |declared| declared.min(count));
+/// Has the hardware deliver a workgroup id in `s16`, which nothing reads, and leaves the count as it
+/// was. A kernel that has system SGPRs is spared, since they would move.
+fn enable_uncounted_sgprs(lines: &mut [String]) {
+    if !lines.iter().any(|line| line.contains(".amdhsa_system_sgpr_") && line.ends_with(" 1")) {
+        update(lines, &[".amdhsa_user_sgpr_count"], |count| count.max(16));
+        update(lines, &[".amdhsa_system_sgpr_workgroup_id_x"], |_| 1);
+    }
 }

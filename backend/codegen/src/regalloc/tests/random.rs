@@ -23,6 +23,7 @@ pub fn function(seed: u64, size: usize) -> (Function, Budget) {
     while builder.function.blocks.values().map(|block| block.insts.len()).sum::<usize>() < size {
         builder.region(3);
     }
+    builder.exit();
     (builder.function, budget)
 }
 
@@ -44,6 +45,11 @@ impl Builder {
         let operands =
             [Reg::sgprs(4, 6), Reg::vgprs(0, 3)].map(|reg| self.def(Place::Fixed(reg), reg.dwords));
         self.push(Inst::new(Op::Entry, operands.into()));
+    }
+
+    fn exit(&mut self) {
+        let result = self.usage(Place::Fixed(Reg::vgprs(0, 4)), 4);
+        self.push(Inst::new(Op::Exit, vec![result]));
     }
 
     fn region(&mut self, levels: u32) {
