@@ -89,7 +89,9 @@ impl Inst {
             if !accepted(spec, info.unit, machine).intersects(kind(operand)) {
                 return Err(InvalidInst::Kind(index));
             }
-            let Some(reg) = operand.reg().filter(|&reg| reg != Reg::NULL) else { continue };
+            let Some(reg) = operand.reg().filter(|&reg| reg != Reg::NULL && reg != Reg::SCC) else {
+                continue;
+            };
             if let Some(dwords) =
                 self.operand_dwords(index, spec, machine).filter(|&dwords| dwords != reg.dwords)
             {

@@ -14,6 +14,8 @@ pub struct Module {
     pub code_object_version: u32,
     /// What the target id says of XNACK replay; `None` means that code must allow for it.
     pub xnack: Option<bool>,
+    /// Whether the triple is spelled as in `amdgpu9.42-amd-amdhsa`, which LLVM 22 does not know yet.
+    pub is_after_llvm_22: bool,
     /// Every instruction, in order of address.
     pub insts: Vec<Inst>,
     /// The address of each instruction. The halves of a dual pair share one, and a
@@ -122,6 +124,7 @@ impl Module {
             machine,
             code_object_version: 5,
             xnack: None,
+            is_after_llvm_22: false,
             insts: Vec::new(),
             addresses: Vec::new(),
             exprs: Exprs::default(),

@@ -30,9 +30,8 @@ const IGNORED: [&str; 17] = [
 ];
 
 /// Directives whose blocks are not interpreted, each with the one that ends it.
-const BLOCKS: [(&str, &str); 5] = [
+const BLOCKS: [(&str, &str); 4] = [
     (".macro", ".endm"),
-    (".rept", ".endr"),
     (".irp", ".endr"),
     (".irpc", ".endr"),
     (".amd_kernel_code_t", ".end_amd_kernel_code_t"),
@@ -73,7 +72,8 @@ impl Parser {
                 self.in_descriptor = true;
             }
             ".amdgcn_target" => {
-                self.module.xnack = rest.split_once(":xnack").map(|(_, sign)| sign.starts_with('+'))
+                self.module.xnack = rest.split_once(":xnack").map(|(_, sign)| sign.starts_with('+'));
+                self.module.is_after_llvm_22 = rest.starts_with("\"amdgpu");
             }
             ".amdhsa_code_object_version" => self.module.code_object_version = self.count(rest)? as u32,
             ".file" => self.file(rest),
@@ -157,7 +157,7 @@ impl Parser {
         let size = match name {
             ".p2align" | ".p2alignl" | ".p2alignw" => return self.align(1 << argument(0, 0)?.min(63)),
             ".align" | ".balign" => return self.align(argument(0, 1)?),
-            _ if self.section == Section::Code && self.in_asm => None,
+
             ".zero" | ".space" | ".skip" => return self.emit(&[argument(1, 0)? as u8], argument(0, 0)?),
             ".fill" => {
                 let value = items(rest).nth(2).and_then(|text| self.absolute(text)).unwrap_or(0);
@@ -174,7 +174,7 @@ impl Parser {
             Some(size) => items(rest).try_for_each(|item| self.value(item, size))?,
             None => {
                 self.skip_until = BLOCKS.iter().find(|(start, _)| *start == name).map(|&(_, end)| end);
-                self.push_unknown(name.into());
+                self.push_unknown(name.into(), 0);
             }
         }
         Ok(())
@@ -208,11 +208,19 @@ impl Parser {
             Section::Data(segment) => self.module.segments[segment].bytes.len() as u64,
             _ => self.address,
         };
-        self.emit(&[0], offset.checked_next_multiple_of(alignment).map_or(0, |aligned| aligned - offset))
+        self.append(&[0], offset.checked_next_multiple_of(alignment).map_or(0, |aligned| aligned - offset))
+    }
+
+    /// Emits so many copies of some bytes. Among a user's instructions, they are instructions too.
+    fn emit(&mut self, bytes: &[u8], copies: u64) -> Result<()> {
+        match self.section == Section::Code && self.in_asm && copies < MAX_DATA_BYTES {
+            true => self.encoded_instructions(bytes, copies),
+            false => self.append(bytes, copies),
+        }
     }
 
     /// Appends so many copies of some bytes to the current section. In code they are only padding.
-    fn emit(&mut self, bytes: &[u8], copies: u64) -> Result<()> {
+    fn append(&mut self, bytes: &[u8], copies: u64) -> Result<()> {
         let size = copies.saturating_mul(bytes.len() as u64);
         if self.data_bytes.saturating_add(size) > MAX_DATA_BYTES {
             return Err(

@@ -52,7 +52,7 @@ impl Parser {
         };
         match parsed {
             Ok(()) => {}
-            Err(Rejection::Unknown(name)) => self.push_unknown(name),
+            Err(Rejection::Unknown(name)) => self.push_unknown(name, 4),
             Err(Rejection::Malformed(message)) => return Err(self.error(message)),
         }
         Ok(())

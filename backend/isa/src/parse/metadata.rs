@@ -40,7 +40,12 @@ impl Parser {
             // LLVM marks a string that looks like a number with a tag of its own.
             yaml.extend([&line.replacen(" !str ", " !!str ", 1), "\n"]);
         }
-        match serde_saphyr::from_str::<Document>(&yaml) {
+        // The default budget would refuse a library of a thousand kernels.
+        let budget = serde_saphyr::budget! { max_events: usize::MAX, max_nodes: usize::MAX };
+        match serde_saphyr::from_str_with_options::<Document>(
+            &yaml,
+            serde_saphyr::options! { budget: budget },
+        ) {
             Ok(document) => self.add_metadata(document),
             // PAL metadata holds unresolved expressions, and only shaders, which are never run, need it.
             Err(_) if start == ".amdgpu_pal_metadata" => {}

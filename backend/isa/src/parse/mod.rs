@@ -10,6 +10,7 @@ mod inst;
 mod link;
 mod metadata;
 mod modifiers;
+mod repeat;
 mod text;
 
 use std::sync::Arc;
@@ -147,6 +148,8 @@ struct Parser {
     sections: FxHashMap<String, Section>,
     /// The size of all segments together.
     data_bytes: u64,
+    /// How many lines and instructions repetition has made.
+    repeated: u64,
     symbols: FxHashMap<String, Symbol>,
     /// How often each numbered label has been defined.
     local_labels: FxHashMap<i64, u32>,
@@ -175,6 +178,7 @@ impl Parser {
             earlier_sections: Vec::new(),
             sections: FxHashMap::default(),
             data_bytes: 0,
+            repeated: 0,
             symbols: FxHashMap::default(),
             local_labels: FxHashMap::default(),
             function_names: FxHashSet::default(),
@@ -191,7 +195,15 @@ impl Parser {
     }
 
     fn run(mut self, text: &str) -> Result<Module> {
-        let mut lines = text.trim_start_matches('\u{feff}').lines();
+        self.lines(text.trim_start_matches('\u{feff}').lines(), 0)?;
+        if self.in_descriptor {
+            return Err(self.error("the file ends inside `.amdhsa_kernel`"));
+        }
+        self.link()
+    }
+
+    /// Parses lines that lie inside so many `.rept` blocks.
+    fn lines(&mut self, mut lines: std::str::Lines<'_>, depth: u32) -> Result<()> {
         let mut in_block_comment = false;
         while let Some(line) = lines.next() {
             self.line += 1;
@@ -201,14 +213,14 @@ impl Parser {
                 start @ (".amdgpu_metadata" | ".amdgpu_pal_metadata") => {
                     self.metadata_block(start, &mut lines)?
                 }
+                code if code.starts_with(".rept") && self.skip_until.is_none() => {
+                    self.repeat(&code[".rept".len()..], &mut lines, depth)?;
+                }
                 code => self.statement(code)?,
             }
             self.comment(comment.trim_ascii_end(), line)?;
         }
-        if self.in_descriptor {
-            return Err(self.error("the file ends inside `.amdhsa_kernel`"));
-        }
-        self.link()
+        Ok(())
     }
 
     fn error(&self, message: impl Into<String>) -> ParseError {
@@ -344,8 +356,8 @@ impl Parser {
         self.address += size;
     }
 
-    fn push_unknown(&mut self, name: String) {
-        self.push(Inst::new(Opcode::Unknown, [Operand::Imm(self.module.unknown.len() as i64)]), 4);
+    fn push_unknown(&mut self, name: String, size: u64) {
+        self.push(Inst::new(Opcode::Unknown, [Operand::Imm(self.module.unknown.len() as i64)]), size);
         self.module.unknown.push(Unknown { line: self.line, name });
     }
 }

@@ -107,6 +107,18 @@ fn inline_asm_keeps_its_region_and_local_labels() {
 }
 
 #[test]
+fn inline_asm_can_fill_space() {
+    let body = ".rept 3\n.rept 2\nv_nop\n.endr\n.endr\n.fill 2, 4, 0xbf800001\ns_branch 1f\n.space 64\n1: .space 8\ns_endpgm";
+    let module = wavecheck_isa::parse_body(body, Target::Gfx942.into()).unwrap();
+    assert_eq!(
+        module.insts.iter().map(|inst| inst.line).collect::<Vec<_>>(),
+        [3, 3, 3, 3, 3, 3, 6, 6, 7, 9, 10]
+    );
+    assert_eq!(module.addresses[10] - Module::BASE, 9 * 4 + 64 + 8);
+    assert_eq!(module.unknown.len(), 1);
+}
+
+#[test]
 fn everything_unknown_is_listed_at_once() {
     let module = parse(FILE, None).unwrap();
     let unknown: Vec<_> =
@@ -126,6 +138,7 @@ fn errors_name_the_line_and_the_cause() {
     let cases = [
         ("s_nop 0\nv_add_f32 v0, v1", 2, "2 operands"),
         ("v_mov_b32 v0, v[3:1]", 1, "`v[3:1]`"),
+        (".rept 9999\n.rept 9999\nv_nop\n.endr\n.endr", 2, "repetition"),
         ("a:\n\na:", 3, "defined twice"),
         (".data\n.zero 1 << 40", 2, "MiB of data"),
         (
