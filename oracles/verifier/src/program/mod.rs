@@ -65,9 +65,16 @@ impl<'a> Program<'a> {
 fn check_encoding(module: &Module, index: usize, violations: &mut Vec<Violation>) -> bool {
     let inst = &module.insts[index];
     if inst.opcode == Opcode::Unknown {
-        return false;
+        // Reproducers of branch bugs fill the distance with zeros, which are not meant to do anything.
+        let unknown = inst.operands[0].imm().and_then(|index| module.unknown.get(index as usize));
+        return unknown.is_some_and(|unknown| unknown.name == ".space");
     }
     let Err(error) = inst.check(module.machine) else { return true };
+    // A module has one wave size here, so the masks of a function at the other size look wrong.
+    let mut waves = module.kernels.iter().map(|kernel| kernel.descriptor.wavefront_size32);
+    if matches!(error, InvalidInst::Width(..)) && waves.any(|is_32| is_32 != (module.machine.lanes() == 32)) {
+        return false;
+    }
     let is_misaligned = matches!(error, InvalidInst::Misaligned(..));
     let kind = if is_misaligned { Kind::Resource } else { Kind::InvalidCode };
     let message = format!("{}: {error}", inst.opcode.mnemonic(module.machine.target));

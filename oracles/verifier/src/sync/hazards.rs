@@ -4,7 +4,7 @@
 //! are in [`super::pipeline`] and [`super::mfma`] for gfx9, and in [`super::wmma`] for the rest.
 
 use smallvec::SmallVec;
-use wavecheck_isa::{Control, Encoding, Generation, Machine, Opcode, Reg, Unit};
+use wavecheck_isa::{Control, Encoding, Generation, Module, Opcode, Reg, Target, Unit};
 
 use super::{mfma, pipeline, wmma};
 use crate::dataflow::{Analysis, solve};
@@ -16,12 +16,16 @@ pub(super) type Gap = (u8, Reg);
 
 /// Two instructions, of which `earlier` may run shortly before `later`.
 pub(super) struct Pair<'a> {
-    pub machine: Machine,
+    pub module: &'a Module,
     pub earlier: &'a Step<'a>,
     pub later: &'a Step<'a>,
 }
 
 impl Pair<'_> {
+    pub fn target(&self) -> Target {
+        self.module.machine.target
+    }
+
     /// A gap of `states`, if the earlier instruction writes a register of an access that `wanted` picks.
     pub fn after_write(&self, states: u8, wanted: impl Fn(&Use) -> bool) -> Option<Gap> {
         let written = |access: &&Use| wanted(access) && self.earlier.writes_to(access.reg);
@@ -50,7 +54,7 @@ impl Analysis for Gaps<'_> {
     type Output = Vec<Violation>;
 
     fn step(&mut self, recent: &mut Self::State, inst: usize, found: &mut Vec<Violation>) -> bool {
-        let (steps, machine) = (&self.program.steps, self.program.machine);
+        let (steps, module) = (&self.program.steps, self.program.module);
         let later = &steps[inst];
         if later.unit() == Unit::Pseudo {
             return true;
@@ -58,7 +62,7 @@ impl Analysis for Gaps<'_> {
         // LLVM 22 does not guard either half of a dual pair.
         if !matches!(later.inst.mods.encoding, Encoding::DualX | Encoding::DualY) {
             let shortfalls = recent.iter().filter_map(|&(earlier, distance)| {
-                let pair = Pair { machine, earlier: &steps[earlier as usize], later };
+                let pair = Pair { module, earlier: &steps[earlier as usize], later };
                 let gap =
                     if self.is_gfx9 { pipeline::gap(&pair).max(mfma::gap(&pair)) } else { wmma::gap(&pair) };
                 gap.filter(|&(needed, _)| needed > distance).map(|gap| (gap, earlier as usize, distance))
@@ -113,7 +117,7 @@ impl Gaps<'_> {
         match (self.is_gfx9, step.unit()) {
             (true, Unit::Matrix) => mfma::LONGEST_GAP,
             (true, _) => pipeline::reach(step),
-            (false, _) => wmma::reach(step),
+            (false, _) => wmma::reach(step, self.program.module),
         }
     }
 

@@ -52,7 +52,7 @@ pub(super) fn gap(pair: &Pair) -> Option<Gap> {
     if later.is_some() && pair.earlier.unit() == Unit::Valu && pair.earlier.writes_to(Reg::EXEC) {
         return Some((4, Reg::EXEC));
     }
-    match (pair.machine.target, earlier, later) {
+    match (pair.target(), earlier, later) {
         (Target::Gfx908, ..) => on_gfx908(pair, earlier, later.is_some()),
         (_, Some(earlier), Some(later)) => between_mfmas(pair, earlier, later),
         (_, Some(earlier), None) => after_mfma(pair, earlier),
@@ -81,7 +81,7 @@ fn is_16x16(step: &Step) -> bool {
 }
 
 fn between_mfmas(pair: &Pair, earlier: Mfma, later: Mfma) -> Option<Gap> {
-    let (target, d) = (pair.machine.target, pair.earlier.reg(0)?);
+    let (target, d) = (pair.target(), pair.earlier.reg(0)?);
     let is_input = |access: &Use| {
         access.role != wavecheck_isa::Role::Dst && access.operand != Some(later.c_operand as u8)
     };
@@ -107,7 +107,7 @@ fn between_mfmas(pair: &Pair, earlier: Mfma, later: Mfma) -> Option<Gap> {
 }
 
 fn after_mfma(pair: &Pair, mfma: Mfma) -> Option<Gap> {
-    let (target, is_large) = (pair.machine.target, is_16x16(pair.earlier));
+    let (target, is_large) = (pair.target(), is_16x16(pair.earlier));
     let latency = result_latency(target, mfma, is_large);
     let (read, overwrite) = match (mfma.pipe, pair.later.unit()) {
         (_, unit) if !unit.is_vector() => return None,

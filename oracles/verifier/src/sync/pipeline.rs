@@ -62,7 +62,7 @@ fn after_valu(pair: &Pair) -> Option<Gap> {
 /// gfx942 and gfx950 forward fewer results than their predecessors.
 fn after_valu_on_gfx942(pair: &Pair) -> Option<Gap> {
     let Pair { earlier, later, .. } = pair;
-    if pair.machine.target < Target::Gfx942 || !later.is_valu() {
+    if pair.target() < Target::Gfx942 || !later.is_valu() {
         return None;
     }
     let is_trans = |step: &Step| step.info.traits.contains(Traits::TRANS);
@@ -81,7 +81,7 @@ fn after_valu_on_gfx942(pair: &Pair) -> Option<Gap> {
 /// A dot product's result is ready at once only as the accumulator of the same operation.
 fn after_dot(pair: &Pair) -> Option<Gap> {
     let Pair { earlier, later, .. } = pair;
-    if pair.machine.target == Target::Gfx908
+    if pair.target() == Target::Gfx908
         || !earlier.info.traits.contains(Traits::DOT)
         || later.unit() == Unit::Matrix
     {
@@ -109,7 +109,7 @@ fn after_wide_store(pair: &Pair) -> Option<Gap> {
         earlier.opcode().space() == Some(Space::Buffer) && earlier.reg_as(Role::Offset).is_some();
     let data = earlier.reg_as(Role::Data).filter(|data| data.dwords > 2 && !is_delayed);
     let is_valu = later.is_valu() && later.opcode() != VInt::Nop.into();
-    pair.before_overwrite(if pair.machine.target < Target::Gfx942 { 1 } else { 2 }, data.filter(|_| is_valu))
+    pair.before_overwrite(if pair.target() < Target::Gfx942 { 1 } else { 2 }, data.filter(|_| is_valu))
 }
 
 fn after_setreg(pair: &Pair) -> Option<Gap> {

@@ -138,9 +138,18 @@ impl Scoreboard<'_> {
     /// for everything, so an unknown one is taken to do the same.
     fn drained_by_callee(&self, inst: usize) -> Option<Waits> {
         let program = self.program;
-        let is_transfer = matches!(program.steps[inst].flow, Flow::Call | Flow::Leave);
-        let &(_, callee) =
-            self.summary.calls.iter().take_while(|_| is_transfer).find(|(call, _)| *call == inst)?;
+        let known = || {
+            self.summary
+                .calls
+                .binary_search_by_key(&inst, |&(call, _)| call)
+                .ok()
+                .map(|index| self.summary.calls[index].1)
+        };
+        let callee = match program.steps[inst].flow {
+            Flow::Call => known().flatten(),
+            Flow::Leave => known()?,
+            _ => return None,
+        };
         let mut drained = Waits::default();
         let Some(callee) = callee else {
             Counter::ALL.into_iter().for_each(|counter| drained.require(counter, 0, self.target));

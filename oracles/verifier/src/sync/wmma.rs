@@ -1,15 +1,15 @@
 //! The gaps of gfx11 and later, which only vector ALU instructions fill. The figures are LLVM's.
 
 use wavecheck_isa::matrix::{Element, Inputs};
-use wavecheck_isa::{Opcode, Reg, Role, Target, Traits, Ty, Unit, VInt, VLane};
+use wavecheck_isa::{Module, Opcode, Reg, Role, Target, Traits, Ty, Unit, VInt, VLane};
 
 use super::hazards::{Gap, Pair};
 use crate::program::Step;
 
 /// The longest gap that a rule here asks for after an instruction.
-pub(super) fn reach(step: &Step) -> u8 {
+pub(super) fn reach(step: &Step, module: &Module) -> u8 {
     match step.opcode() {
-        Opcode::Matrix(_) => overlap(step) + 1,
+        Opcode::Matrix(_) => overlap(step, module) + 1,
         Opcode::VCmpx(_) => 1,
         _ => is_trans(step).into(),
     }
@@ -20,15 +20,24 @@ fn is_trans(step: &Step) -> bool {
 }
 
 /// For how many instructions a gfx1250 WMMA runs beside the vector ALU.
-fn overlap(step: &Step) -> u8 {
+fn overlap(step: &Step, module: &Module) -> u8 {
     let Opcode::Matrix(id) = step.opcode() else { return 0 };
     let op = id.op();
-    let has_8_bit_input = op.elements(&step.inst.mods.matrix).iter().any(|element| element.bits() == 8);
+    let widths = op.elements(&step.inst.mods.matrix).map(Element::bits);
     let dense = match op.inputs {
         _ if op.target != Target::Gfx1250 => 0,
         Inputs::Fixed(Element::F32 | Element::F64, _) => 0,
         Inputs::Iu8 | Inputs::Iu4 => 8,
-        Inputs::F8f6f4 if has_8_bit_input => 8,
+        // Later versions of LLVM leave shorter gaps after the faster floats.
+        Inputs::F8f6f4 if module.is_after_llvm_22 => {
+            if widths == [4, 4] {
+                1
+            } else {
+                4
+            }
+        }
+        _ if module.is_after_llvm_22 && widths == [8, 8] && op.shape.k == 64 && !op.sparse => 1,
+        Inputs::F8f6f4 if widths.contains(&8) => 8,
         _ => 4,
     };
     dense >> u8::from(op.sparse)
@@ -40,17 +49,18 @@ pub(super) fn gap(pair: &Pair) -> Option<Gap> {
     match (earlier.opcode(), later.opcode()) {
         (Opcode::Matrix(_), Opcode::Matrix(id)) => {
             let last_input = if id.op().sparse { 3 } else { 2 };
-            pair.after_write(overlap(earlier) + 1, |access| {
+            pair.after_write(overlap(earlier, pair.module) + 1, |access| {
                 access.operand.is_some_and(|operand| (1..=last_input).contains(&operand))
             })
         }
         (Opcode::Matrix(id), _) if is_plain_valu => {
             let inputs = (1..=if id.op().sparse { 3 } else { 2 }).map(|operand| earlier.reg(operand));
-            let overwrites = inputs.filter_map(|input| pair.before_overwrite(overlap(earlier), input)).next();
-            pair.after_write(overlap(earlier), |_| true).or(overwrites)
+            let overwrites =
+                inputs.filter_map(|input| pair.before_overwrite(overlap(earlier, pair.module), input)).next();
+            pair.after_write(overlap(earlier, pair.module), |_| true).or(overwrites)
         }
         (Opcode::VCmpx(_), Opcode::VLane(op)) if is_permlane(op) => Some((1, Reg::EXEC)),
-        _ if is_trans(earlier) && is_plain_valu && pair.machine.target == Target::Gfx1250 => {
+        _ if is_trans(earlier) && is_plain_valu && pair.target() == Target::Gfx1250 => {
             let overwrites = pair.before_overwrite(1, earlier.reg(1));
             pair.after_write(1, |access| access.role == Role::Src).or(overwrites)
         }

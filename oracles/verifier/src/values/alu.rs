@@ -61,7 +61,7 @@ fn rule(step: &Step) -> Rule {
         Opcode::VPacked(VPacked::PkAddF32 | VPacked::PkMulF32 | VPacked::PkFmaF32 | VPacked::PkMovB32) => {
             Rule::Parallel
         }
-        Opcode::VLane(VLane::MbcntLo | VLane::MbcntHi) => Rule::Strict,
+
         Opcode::Matrix(_) => Rule::Parallel,
         _ => Rule::Strict,
     }
@@ -164,6 +164,7 @@ impl Interpreter<'_> {
             let (reg, source) =
                 (access.reg, access.operand.map_or(7, |operand| usize::from(operand) - first));
             let value = match rule {
+                Rule::Merge(_) if source == 0 && mods.dpp.is_some() => continue,
                 _ if source == 0 && mods.dpp.is_some() => state.whole(reg).clone(),
                 Rule::Merge(set) if set >> source & 1 != 0 => {
                     let value = state.get(reg.part(dword.min(reg.dwords - 1)));
@@ -178,10 +179,7 @@ impl Interpreter<'_> {
                 }
                 _ => all_of(state, reg),
             };
-            needed = match rule {
-                Rule::Merge(_) if source == 0 => Value::DEFINED,
-                _ => needed.and(&value),
-            };
+            needed = needed.and(&value);
         }
         match (rule, merged) {
             // A constant among the merged sources is a defined one.

@@ -117,11 +117,15 @@ impl Interpreter<'_> {
         self.apply_frame(state, inst, summary, findings);
         let Some(exit) = &summary.exit else { return false };
         let returned = self.facts.returned_vgprs(&self.program.module.functions[callee].name);
+        let is_result = |reg: Reg| reg.file == RegFile::Vgpr && reg.index < returned;
         let is_changed = |reg: Reg| {
-            exit.whole(reg).symbol != Symbol::entry(reg) && !LINKAGE.contains(reg) && !Reg::EXEC.contains(reg)
+            (exit.whole(reg).symbol.differs_from_entry(reg)
+                || is_result(reg) && exit.whole(reg).symbol == Symbol::Untracked)
+                && !LINKAGE.contains(reg)
+                && !Reg::EXEC.contains(reg)
         };
         let result = |reg: Reg| match exit.whole(reg) {
-            value if reg.file == RegFile::Vgpr && reg.index < returned && !value.is_undefined() => {
+            value if is_result(reg) && !value.is_undefined() => {
                 value.taint.arguments().fold(Value::DEFINED, |all, argument| all.and(state.get(argument)))
             }
             _ if !self.facts.has_usual_calls() => Value::DEFINED,
@@ -134,7 +138,7 @@ impl Interpreter<'_> {
     }
 
     fn check_scratch_resource(&self, state: &mut State, inst: usize, findings: &mut Findings) {
-        let lost = SCRATCH_RESOURCE.parts().find(|&part| state.get(part).symbol != Symbol::entry(part));
+        let lost = SCRATCH_RESOURCE.parts().find(|&part| state.get(part).symbol.differs_from_entry(part));
         if let Some(part) = lost.filter(|_| self.has_scratch_resource() && self.facts.has_usual_calls()) {
             let message = format!(
                 "{part} has been overwritten, but a callee expects the scratch descriptor in {SCRATCH_RESOURCE}"
@@ -201,7 +205,7 @@ impl Interpreter<'_> {
         let holds_return_address = |pair: Reg| {
             pair.parts()
                 .zip(RETURN_ADDRESS.parts())
-                .all(|(part, original)| state.get(part).symbol == Symbol::entry(original))
+                .all(|(part, original)| !state.get(part).symbol.differs_from_entry(original))
         };
         let is_tail_call = !holds_return_address(address) && address != RETURN_ADDRESS;
         if self.facts.has_usual_calls() {
@@ -224,7 +228,7 @@ impl Interpreter<'_> {
     }
 
     fn check_restored(&self, state: &State, inst: usize, findings: &mut Findings) {
-        let is_lost = |reg: Reg| state.whole(reg).symbol != Symbol::entry(reg);
+        let is_lost = |reg: Reg| state.whole(reg).symbol.differs_from_entry(reg);
         for (pointer, name) in [(STACK_POINTER, "stack"), (FRAME_POINTER, "frame")] {
             if is_lost(pointer)
                 && (pointer == STACK_POINTER || self.program.module.functions[self.function].is_global)
@@ -245,7 +249,7 @@ impl Interpreter<'_> {
             // At -O0, LLVM parks whole registers in AGPRs that it does not save.
             let keeps_idle_lanes =
                 reg.file == RegFile::Vgpr || reg.file == RegFile::Agpr && self.is_callee_saved(reg);
-            if keeps_idle_lanes && state.whole(reg).idle != Symbol::entry(reg) {
+            if keeps_idle_lanes && state.whole(reg).idle.differs_from_entry(reg) {
                 self.report(inst, format!("the inactive lanes of {reg} are not restored"), findings);
             } else if self.is_callee_saved(reg) && is_lost(reg) {
                 let message = format!("the callee-saved {reg} is not restored");

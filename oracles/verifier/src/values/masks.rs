@@ -114,6 +114,9 @@ fn symbol(bitwise: Bitwise, a: Symbol, b: Symbol, exec: Option<Reg>) -> Symbol {
     match (bitwise, mask, other) {
         (Bitwise::And, ..) if a == b && a != Symbol::Unknown => a,
         (Bitwise::And, Symbol::ALL_LANES, _) => other,
+        (Bitwise::AndNot, Symbol::Constant(low_bits), _) if b == mask && exec.is_none() => {
+            symbol(Bitwise::And, a, Symbol::Constant(!low_bits), None)
+        }
         (Bitwise::And, Symbol::Constant(mask), Symbol::Entry(file, index, _))
             if Reg::new(file, index, 1) == STACK_POINTER && mask.wrapping_neg().is_power_of_two() =>
         {

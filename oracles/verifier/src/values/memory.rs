@@ -19,16 +19,12 @@ pub(super) struct StackAddress {
 impl Interpreter<'_> {
     pub(super) fn memory(&mut self, state: &mut State, inst: usize, findings: &mut Findings) {
         let step = &self.program.steps[inst];
-        if let Opcode::Mem(op @ (Mem::DsSwizzle | Mem::DsPermute | Mem::DsBpermute | Mem::DsBpermuteFi)) =
+        // These only move data between lanes.
+        if let Opcode::Mem(Mem::DsSwizzle | Mem::DsPermute | Mem::DsBpermute | Mem::DsBpermuteFi) =
             step.opcode()
         {
-            let data = step.reg(if op == Mem::DsSwizzle { 1 } else { 2 });
-            let value =
-                data.map_or(Value::DEFINED, |data| state.whole(data).and(&self.operand(state, inst, 1, 0)));
-            return self.write_all(
-                inst,
-                &if op == Mem::DsSwizzle { state.whole(data.unwrap_or(Reg::M0)).or(&value) } else { value },
-            );
+            let value = step.reads().fold(Value::DEFINED, |all, access| all.and(state.whole(access.reg)));
+            return self.write_all(inst, &value);
         }
         for access in step.reads().filter(|access| !matches!(access.role, Role::Dst | Role::Data)) {
             self.require(&all_of(state, access.reg), inst, "the address", findings);
@@ -68,12 +64,18 @@ impl Interpreter<'_> {
             state.stack_escaped |= is_private || step.opcode().space() == Some(Space::Flat);
             // A vector of three elements is stored as one of four.
             let may_be_padded = self.facts.undefined == Undefined::Unknown && access.reg.dwords == 4;
+            let is_save =
+                matches!(state.get(access.reg).symbol, Symbol::Entry(RegFile::Vgpr | RegFile::Agpr, 32.., 0));
+            state.has_untracked_save |= is_private && (is_save || step.reg_as(Role::Addr).is_none());
             if !is_private {
                 let data = access.reg.slice(0, access.reg.dwords - u8::from(may_be_padded));
                 self.require(&all_of(state, data), inst, "the data", findings);
             }
         }
-        self.write_all(inst, &Value::DEFINED);
+        // A load through a per-lane address is the program's own, unless LLVM says otherwise.
+        let may_restore = step.reg_as(Role::Addr).is_none() || self.is_reload(inst);
+        let is_untracked = step.moves_block() || may_restore && (is_private || self.is_reload(inst));
+        self.write_all(inst, &Value::known(if is_untracked { Symbol::Untracked } else { Symbol::Unknown }));
         if let (Some(dst), Some(loaded)) = (step.reg(0), self.constant_load(state, inst)) {
             self.results.push((dst.part(0), Value::known(loaded)));
         }
@@ -178,13 +180,20 @@ impl Interpreter<'_> {
         }
     }
 
+    fn is_reload(&self, inst: usize) -> bool {
+        self.program.module.reloads.binary_search(&inst).is_ok()
+    }
+
     /// A slot that is not known to be a spill slot may belong to a variable or an argument. Those
     /// can be written elsewhere, and may rightly be read before they are written.
     fn load_dword(&mut self, state: &State, inst: usize, address: StackAddress, distance: u32) -> Value {
         let mut value = state.active(self.stack_slot(state, address, distance)).clone();
-        let is_reload = self.program.module.reloads.binary_search(&inst).is_ok();
+        let is_reload = self.is_reload(inst);
         let must_be_written = self.kernel.is_some() && self.facts.undefined == Undefined::Never;
         let is_unwritten = value.origin == Origin::UnwrittenSlot(0);
+        if state.has_untracked_save {
+            return Value::known(Symbol::Untracked);
+        }
         let is_in_callee_frame = matches!(value.origin, Origin::OverwrittenSlot(_));
         if !is_reload && !is_in_callee_frame && (state.stack_escaped || is_unwritten && !must_be_written) {
             value.taint = Taint::DEFINED;
@@ -221,7 +230,10 @@ impl Interpreter<'_> {
     /// Saves or restores the registers of a block that M0 selects.
     fn move_block(&mut self, state: &mut State, inst: usize, address: StackAddress) {
         let step = &self.program.steps[inst];
-        let Symbol::Constant(selected) = state.get(Reg::M0).symbol else { return };
+        let Symbol::Constant(selected) = state.get(Reg::M0).symbol else {
+            state.has_untracked_save = true;
+            return;
+        };
         let Some(first) = step.reg_as(Role::Data).or(step.reg_as(Role::Dst)) else { return };
         let layout = state.layout;
         for dword in

@@ -27,7 +27,7 @@ use crate::{Kind, Violation};
 /// What other functions and other checks need to know of a function.
 #[derive(Default)]
 pub(crate) struct Summary {
-    /// Each call: its instruction, and the function called if that is known.
+    /// Each call, in order: its instruction, and the function called if that is known.
     pub calls: Vec<(usize, Option<usize>)>,
     /// How far past its first stack pointer it and its callees reach, and an instruction that does.
     pub stack_reach: (u32, usize),
@@ -132,6 +132,7 @@ impl Summary {
                 (exit, other) => *exit = exit.take().or(other),
             }
         }
+        self.calls.sort_unstable();
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) struct State {
     chunks: Vec<Rc<Chunk>>,
     /// Whether the stack may have been written through an address that is not known.
     pub stack_escaped: bool,
+    /// Whether a register may have been saved or spilled through such an address.
+    pub has_untracked_save: bool,
     /// Whether `s_set_gpr_idx_on` may be in force.
     pub is_indexing: bool,
 }
@@ -93,7 +95,13 @@ impl Chunk {
 
 impl State {
     pub fn new(layout: Layout, initial: impl Fn(Reg) -> Value) -> Self {
-        let mut state = Self { layout, chunks: Vec::new(), stack_escaped: false, is_indexing: false };
+        let mut state = Self {
+            layout,
+            chunks: Vec::new(),
+            stack_escaped: false,
+            has_untracked_save: false,
+            is_indexing: false,
+        };
         layout.registers().for_each(|reg| state.set(layout.slot(reg), initial(reg)));
         state
     }
@@ -184,9 +192,10 @@ impl State {
 
     /// Merges in the state of another path, and says whether that changed anything.
     pub fn join(&mut self, other: &State) -> bool {
-        let mut changed = other.stack_escaped & !self.stack_escaped | other.is_indexing & !self.is_indexing;
-        self.stack_escaped |= other.stack_escaped;
-        self.is_indexing |= other.is_indexing;
+        let raise = |ours: &mut bool, theirs: bool| theirs && !std::mem::replace(ours, true);
+        let mut changed = raise(&mut self.stack_escaped, other.stack_escaped)
+            | raise(&mut self.has_untracked_save, other.has_untracked_save)
+            | raise(&mut self.is_indexing, other.is_indexing);
         // Slots that one path never reached take the other's values: nothing relies on them there.
         for (ours, theirs) in self.chunks.iter_mut().zip(&other.chunks).filter(|(a, b)| !Rc::ptr_eq(a, b)) {
             for (index, theirs_cell) in theirs.cells.iter().enumerate() {

@@ -25,7 +25,10 @@ pub(super) enum Origin {
 /// A dword's exact value, as far as the calling convention and the stack need it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Symbol {
+    /// Computed, and so not what any register held before.
     Unknown,
+    /// Loaded from a stack address that could not be followed. It may be anything, so it is never reported.
+    Untracked,
     Constant(u32),
     /// What a register held when the function began, plus an offset.
     Entry(RegFile, u16, i32),
@@ -84,12 +87,20 @@ impl Symbol {
         Symbol::Entry(reg.file, reg.index, 0)
     }
 
+    /// Whether this is certainly not, on every path, what the register held when the function began.
+    pub fn differs_from_entry(self, reg: Reg) -> bool {
+        self != Symbol::entry(reg) && self != Symbol::Untracked
+    }
+
     /// Whether this is either half of EXEC as the function found it.
     pub fn is_entry_exec(self) -> bool {
         Reg::EXEC.parts().any(|part| self == Symbol::entry(part))
     }
 
     pub fn plus(self, other: Symbol) -> Symbol {
+        if self == Symbol::Untracked {
+            return self;
+        }
         let ((symbol, Symbol::Constant(addend)) | (Symbol::Constant(addend), symbol)) = (self, other) else {
             return Symbol::Unknown;
         };
@@ -107,6 +118,7 @@ impl Symbol {
     pub fn merge(self, other: Symbol) -> Symbol {
         match (self, other) {
             _ if self == other => self,
+            (Symbol::Untracked, _) | (_, Symbol::Untracked) => Symbol::Untracked,
             (Symbol::FewerLanes, whole) | (whole, Symbol::FewerLanes) if whole.is_entry_exec() => {
                 Symbol::FewerLanes
             }
@@ -146,15 +158,16 @@ impl Value {
         Value { taint: Taint(self.taint.0 & other.taint.0), origin: self.origin, ..Value::DEFINED }
     }
 
+    fn any_lane(&self) -> Value {
+        self.with_symbol(if self.symbol == Symbol::Untracked { self.symbol } else { Symbol::Unknown })
+    }
+
     pub fn lane(&self, lane: usize) -> Value {
-        self.lanes
-            .as_ref()
-            .and_then(|lanes| lanes.get(lane).cloned())
-            .unwrap_or_else(|| self.with_symbol(Symbol::Unknown))
+        self.lanes.as_ref().and_then(|lanes| lanes.get(lane).cloned()).unwrap_or_else(|| self.any_lane())
     }
 
     pub fn set_lane(&mut self, lane: usize, value: Value) {
-        let (merged, blank) = (self.or(&value), self.with_symbol(Symbol::Unknown));
+        let (merged, blank) = (self.or(&value), self.any_lane());
         Rc::make_mut(self.lanes.get_or_insert_with(|| Rc::new(vec![blank; 64])))[lane % 64] = value;
         (self.taint, self.symbol) = (merged.taint, Symbol::Unknown);
     }

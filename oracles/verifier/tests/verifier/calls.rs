@@ -30,6 +30,17 @@ fn the_stack_and_frame_pointers_are_restored() {
 }
 
 #[test]
+fn a_frame_that_cannot_be_followed_is_not_reported() {
+    let frame = |base: &str| {
+        function(&format!(
+            "{base} / scratch_store_dword off, v40, s4 / v_mov_b32 v40, 0 / {{{{scratch_load_dword v40, off, s4|}}}}"
+        ))
+    };
+    frame("s_add_i32 s4, s32, 63 / s_andn2_b32 s4, s4, 63").fires(Liveness, "callee-saved v40");
+    frame("s_mul_i32 s4, s32, s5").fires(Liveness, "callee-saved v40");
+}
+
+#[test]
 fn exec_is_restored() {
     function("s_and_saveexec_b64 s[4:5], s[6:7] / {{s_or_b64 exec, exec, s[4:5]|}}").fires(Liveness, "EXEC");
     function("s_or_saveexec_b64 s[4:5], -1 / {{s_mov_b64 exec, s[4:5]|}}").fires(Liveness, "EXEC");

@@ -50,6 +50,13 @@ fn each_gap_is_needed_and_enough() {
 }
 
 #[test]
+fn later_versions_of_llvm_set_their_own_wmma_gaps() {
+    let triple = ".amdgcn_target \"{{amdgpu12.50-amd-amdhsa-unknown|amdgcn-amd-amdhsa-}}-gfx1250\"";
+    let wmma = WMMA.replace("32_f16", "64_fp8_fp8");
+    code(Gfx1250, &format!("{triple} / {wmma} / v_nop / v_mov_b32 v30, v7")).fires(Sync, "needs 4");
+}
+
+#[test]
 fn s_nop_fills_gaps_only_on_gfx9() {
     code(Gfx90a, &format!("{MFMA} / s_nop {{{{10|9}}}} / v_accvgpr_read_b32 v9, a1"))
         .fires(Sync, "but has 10");

@@ -1,7 +1,7 @@
 //! The verifier on LLVM's output for generated cases.
 
 use wavecheck_generate::{Case, Config, Expectation, from_seed};
-use wavecheck_isa::Module;
+use wavecheck_isa::{Control, Inst, Module, Operand};
 use wavecheck_testkit::{cases, has_tools, pipe};
 use wavecheck_verifier::{Facts, Kind, Violation, verify};
 
@@ -55,6 +55,33 @@ fn llvms_output_shows_only_its_known_faults() {
         }
     }
     assert!(unexplained.is_empty(), "{}", unexplained.join("\n"));
+}
+
+#[test]
+fn most_deleted_definitions_are_caught_and_no_mutant_panics() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let (mut caught, mut tried) = (0, 0);
+    for (_, _, assembly) in compiled(6) {
+        let module = wavecheck_isa::parse(&assembly, None).unwrap();
+        let mut written = Vec::new();
+        for (index, inst) in module.insts.iter().enumerate().take(60) {
+            let Some((Operand::Reg(dst), _)) = inst.specs().find(|(_, spec)| spec.is_written()) else {
+                continue;
+            };
+            let is_first =
+                dst.is_vector() && dst.index > 2 && !written.iter().any(|&other| dst.overlaps(other));
+            written.push(dst);
+            let mut mutant = module.clone();
+            mutant.insts[index] = Inst::new(Control::Nop, [Operand::Imm(0)]);
+            let is_caught =
+                verify(&mutant, &Facts::default()).iter().any(|found| found.kind == Kind::Liveness);
+            caught += u32::from(is_first && is_caught);
+            tried += u32::from(is_first);
+        }
+    }
+    assert!(2 * caught > tried, "{caught} of {tried}");
 }
 
 #[test]
