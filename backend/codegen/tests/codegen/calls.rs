@@ -119,8 +119,6 @@ fn each_lane_calls_its_own_target_recursively() {
 
 /// Spill slots and saved registers lie beyond the reach of an instruction's offset.
 #[test]
-/// Spill slots and saved registers lie beyond the reach of an instruction's offset.
-#[test]
 fn large_frames() {
     let each =
         |statement: &str| (0..9).map(|index| statement.replace('#', &index.to_string())).collect::<String>();

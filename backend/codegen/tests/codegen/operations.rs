@@ -1,6 +1,6 @@
 //! Each operation on each of its types, with uniform and with divergent operands.
 
-use wavecheck_codegen::ErrorKind;
+use wavecheck_codegen::{ErrorKind, Options};
 use wavecheck_isa::{Machine, Target};
 use wavecheck_testkit::cases;
 
@@ -214,4 +214,24 @@ fn powers_and_logarithms_reach_denormals() {
 #[test]
 fn a_comparison_can_be_its_own_ballot() {
     sweep(&["i16", "i64"], "i64", each("33 36 39", "%r = call i64 @llvm.amdgcn.icmp(T %a, T %b, i32 OP)"));
+}
+
+#[test]
+fn a_pin_that_makes_no_sense_is_its_value_and_a_warning() {
+    let ir = kernel(
+        "%short = trunc i32 %x to i16
+        %a = call i16 @llvm.amdgcn.pin.vgpr.i16(i16 %short, i32 4)
+        %b = call i32 @llvm.amdgcn.pin.vgpr.i32(i32 %y, i32 8)
+        store i32 %b, ptr addrspace(1) %to
+        store i16 %a, ptr addrspace(1) %to",
+    );
+    let options = Options::new(Target::Gfx942.into());
+    let output = wavecheck_codegen::compile(&wavecheck_ir::parse(&ir).unwrap(), &options).unwrap();
+    assert_eq!(output.pins.iter().map(|pin| (pin.id, pin.line)).collect::<Vec<_>>(), [(1, 11)]);
+    assert!(
+        matches!(&output.warnings[..], [warning] if warning.contains("line 10")),
+        "{:?}",
+        output.warnings
+    );
+    assert!(output.assembly.contains("global_store_short"));
 }
