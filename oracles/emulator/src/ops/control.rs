@@ -203,10 +203,15 @@ impl Decoder<'_> {
         if field.register != HardwareField::MODE {
             return Ok(Step::Nop);
         }
+        // On gfx1250, the immediate form also loads the VGPR MSBs from where its immediate has them.
+        let loads_msbs = self.inst.opcode == Control::SetregImm32.into() && self.machine.facts().vgprs > 256;
+        let (msb_mask, msbs) =
+            if loads_msbs { (0xff << Mode::VGPR_MSB, self.constant(1)? as u32) } else { (0, 0) };
         operation(move |wave, _| {
             let value = source.require(source.read(wave)?.low(field.width))?;
             let mask = (low_bits(field.width) << field.offset) as u32 & visible;
-            wave.set_mode(Mode(wave.mode().0 & !mask | (value << field.offset) as u32 & mask));
+            let mode = wave.mode().0 & !mask | (value << field.offset) as u32 & mask;
+            wave.set_mode(Mode(mode & !msb_mask | msbs & msb_mask));
             Ok(())
         })
     }
