@@ -26,9 +26,10 @@ struct Reads<'a>(&'a Program<'a>);
 
 /// Whether the module's compiler knows the hazard. LLVM 19 does not, and never waits for it.
 pub(super) fn is_guarded(program: &Program) -> bool {
-    program
-        .steps
-        .iter()
+    let compiled =
+        program.steps.iter().enumerate().filter(|&(inst, _)| program.module.asm_region_of(inst).is_none());
+    compiled
+        .map(|(_, step)| step)
         .any(|step| waits_for(step, SA_SDST) || waits_for(step, VA_SDST) || waits_for(step, VA_VCC))
 }
 

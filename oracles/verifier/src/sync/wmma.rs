@@ -29,13 +29,8 @@ fn overlap(step: &Step, module: &Module) -> u8 {
         Inputs::Fixed(Element::F32 | Element::F64, _) => 0,
         Inputs::Iu8 | Inputs::Iu4 => 8,
         // Later versions of LLVM leave shorter gaps after the faster floats.
-        Inputs::F8f6f4 if module.is_after_llvm_22 => {
-            if widths == [4, 4] {
-                1
-            } else {
-                4
-            }
-        }
+        Inputs::F8f6f4 if module.is_after_llvm_22 && widths == [4, 4] => 1,
+        Inputs::F8f6f4 if module.is_after_llvm_22 => 4,
         _ if module.is_after_llvm_22 && widths == [8, 8] && op.shape.k == 64 && !op.sparse => 1,
         Inputs::F8f6f4 if widths.contains(&8) => 8,
         _ => 4,

@@ -93,4 +93,7 @@ fn a_rewritten_sgpr_needs_s_wait_alu_on_gfx1201() {
     rewritten("s_mov_b32 s0, 0", "depctr_sa_sdst").fires(Sync, "s_wait_alu");
     rewritten("v_readfirstlane_b32 s0, v0", "depctr_va_sdst").fires(Sync, "s_wait_alu");
     rewritten("s_mov_b32 s2, 0", "depctr_sa_sdst").is_silent();
+    let unguarded =
+        ";;#ASMSTART / s_wait_alu 0 / ;;#ASMEND / v_mov_b32 v0, s0 / s_mov_b32 s0, 0 / v_mov_b32 v1, s0";
+    code(Gfx1201, unguarded).is_silent();
 }
