@@ -116,7 +116,8 @@ impl Inst {
         Self { op, operands, clobbers: None, removable: false, glued: false, line: 0 }
     }
 
-    /// Pins `source`, giving `result`, a fresh vector tuple of the same length.
+    /// Pins `source`, giving `result`, a fresh vector tuple of the same length. Both are empty if the
+    /// value fills no tuple, so that the pin is only reported.
     pub fn pin(pin: Pin, result: Tuple, source: Tuple) -> Self {
         let operands = vec![
             Operand::new(Role::Def, result, Place::AnyVector),

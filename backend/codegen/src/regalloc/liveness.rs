@@ -28,6 +28,8 @@ pub struct BlockLiveness {
     pub copies: Vec<(Value, Dword)>,
 }
 
+type DefiningBlocks = SecondaryMap<Value, Option<BlockId>>;
+
 impl BlockLiveness {
     /// The step of the instruction with this index.
     pub fn step(&self, index: usize) -> Step {
@@ -101,7 +103,7 @@ impl Liveness {
         &self,
         function: &Function,
         bank: Bank,
-    ) -> (SecondaryMap<Value, Option<BlockId>>, Vec<(Value, BlockId)>) {
+    ) -> (DefiningBlocks, Vec<(Value, BlockId)>) {
         let mut defined_in = SecondaryMap::with_capacity(function.value_count());
         let mut uses = Vec::new();
         for (id, block) in &function.blocks {

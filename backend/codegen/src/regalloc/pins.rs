@@ -50,6 +50,8 @@ pub enum PinFate {
     Off,
     /// It asks for AGPRs on a target that has none.
     NoAgprs,
+    /// Its value is not 1 to 32 whole dwords.
+    NotATuple,
     /// The target has no such tuple.
     OutOfRange,
     /// The tuple does not start where the target requires.
@@ -215,8 +217,11 @@ fn requested_tuple(site: &Site, target: Target, mode: PinMode) -> Result<Reg, Pi
     if file == RegFile::Agpr && !target.has_agprs() {
         return Err(PinFate::NoAgprs);
     }
+    if !(1..=Reg::MAX_DWORDS.into()).contains(&dwords) {
+        return Err(PinFate::NotATuple);
+    }
     let last_start = i64::from(target.addressable(file)) - dwords;
-    if !(1..=Reg::MAX_DWORDS.into()).contains(&dwords) || !(0..=last_start).contains(&first) {
+    if !(0..=last_start).contains(&first) {
         return Err(PinFate::OutOfRange);
     }
     let reg = Reg::new(file, first as u16, dwords as u8);
@@ -248,7 +253,7 @@ impl Site<'_> {
     fn requested(&self) -> String {
         let (letter, first) = (self.pin.file.letter(), self.pin.first);
         match self.dwords() {
-            1 => format!("{letter}{first}"),
+            0 | 1 => format!("{letter}{first}"),
             dwords => format!("{letter}[{first}:{}]", first.saturating_add(dwords - 1)),
         }
     }
@@ -372,6 +377,7 @@ impl fmt::Display for PinFate {
             Self::Honoured(reg) => write!(f, "the value is in {reg}"),
             Self::Off => f.write_str("pins are off"),
             Self::NoAgprs => f.write_str("the target has no AGPRs"),
+            Self::NotATuple => f.write_str("the value is not 1 to 32 whole dwords"),
             Self::OutOfRange => f.write_str("the tuple is out of range"),
             Self::Misaligned => f.write_str("the tuple is misaligned"),
             Self::OverBudget => f.write_str("the tuple is beyond the function's register budget"),

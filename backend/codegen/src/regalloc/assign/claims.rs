@@ -98,10 +98,8 @@ impl Claim {
             _ => true,
         };
         let is_overwritten = |early: Claim, reader: Claim| early.is_early && reader.read.is_some();
-        reads_agree
-            && !(self.is_written && other.is_written)
-            && !is_overwritten(self, other)
-            && !is_overwritten(other, self)
+        let are_both_written = self.is_written && other.is_written;
+        reads_agree && !(are_both_written || is_overwritten(self, other) || is_overwritten(other, self))
     }
 }
 

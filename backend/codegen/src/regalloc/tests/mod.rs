@@ -5,8 +5,8 @@ pub mod random;
 
 use wavecheck_isa::{RegFile, Target};
 
-use super::{Budget, Options, PinMode, allocate};
-use crate::mir::{Bank, Function, Inst, Item, Op, Operand, Place, Role};
+use super::{Budget, Options, PinFate, PinMode, allocate};
+use crate::mir::{Bank, Function, Inst, Item, Op, Operand, Pin, Place, Role, Tuple};
 
 const MODES: [PinMode; 3] = [PinMode::Hard, PinMode::Hint, PinMode::Off];
 
@@ -98,4 +98,12 @@ fn asm_may_take_the_vgpr_that_holds_spilled_sgprs() {
     let mut items = code.blocks.values().flat_map(|block| &block.items);
     assert!(items.any(|item| matches!(item, Item::Spill(access) if access.all_lanes)));
     assert_eq!(code.used.end(RegFile::Vgpr), 16);
+}
+
+#[test]
+fn a_pin_of_no_tuple_is_reported() {
+    let pin = Pin { id: 0, file: RegFile::Vgpr, first: 8 };
+    let mut function = straight(Target::Gfx942, |_| vec![Inst::pin(pin, Tuple::new(), Tuple::new())]);
+    let (_, pins) = allocate(&mut function, &options(budget(16, 16, 0), PinMode::Hard)).unwrap();
+    assert_eq!((pins[0].fate, pins[0].requested.as_str()), (PinFate::NotATuple, "v8"));
 }
