@@ -336,12 +336,14 @@ pub(crate) struct Shuffle {
     pub result: Slot,
     pub source: Slot,
     pub old: Slot,
-    /// Given a lane and its values of the controls.
-    pub pick: fn(u32, [u32; 4]) -> Pick,
+    pub pick: Picker,
     pub controls: [Slot; 4],
     /// What to take in place of an inactive lane.
     pub if_inactive: Pick,
 }
+
+/// Takes a lane and its values of the controls.
+pub(crate) type Picker = fn(u32, [u32; 4]) -> Pick;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pick {
@@ -355,9 +357,11 @@ pub(crate) enum Pick {
 pub(crate) struct Transpose {
     pub results: Vec<Slot>,
     pub sources: Vec<Slot>,
-    /// The lane and element that a lane's element comes from.
-    pub origin: fn(usize, usize) -> (usize, usize),
+    pub origin: Origin,
 }
+
+/// The lane and element that a lane's element comes from.
+pub(crate) type Origin = fn(usize, usize) -> (usize, usize);
 
 #[derive(Debug)]
 pub(crate) struct Matrix {

@@ -236,11 +236,11 @@ impl Dispatch<'_> {
         Ok(targets)
     }
 
-    /// Triton overstates the alignment of wide vectors, where no instruction needs over 16 bytes.
+    /// Triton overstates the alignment of vectors, which hardware forgives if they lie on a dword.
     #[cold]
     fn report_misalignment(&mut self, lane: usize, address: u64, align: u64) -> Result<(), Fault> {
         let message = format!("lane {lane} accesses an address that is not aligned to {align} bytes");
-        if !address.is_multiple_of(16) {
+        if !address.is_multiple_of(4) {
             return undefined(message);
         }
         self.guess(|| message);

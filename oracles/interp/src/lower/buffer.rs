@@ -8,7 +8,7 @@ use super::emit::total_bits;
 use super::intrinsic::{Found, Site};
 use super::memory::{Place, Update};
 use super::{Lowered, Lowerer, Slots, unsupported};
-use crate::code::{BufferAddress, Op, Query, Slot, Transpose};
+use crate::code::{BufferAddress, Op, Origin, Query, Slot, Transpose};
 use crate::scalar::Flags;
 use crate::value::{Scalar, Space};
 
@@ -206,7 +206,7 @@ impl Lowerer<'_> {
 
     fn transposed_load(&mut self, site: &Site, name: &str) -> Found {
         let is_wave32 = self.code.machine.lanes() == 32;
-        let (width, count, origin): (u8, usize, fn(usize, usize) -> (usize, usize)) = match name {
+        let (width, count, origin): (u8, usize, Origin) = match name {
             // Each 16 lanes load a matrix of 16 columns, and each lane receives a column.
             "ds.read.tr16.b64" => (16, 4, |lane, row| (lane & !15 | (4 * row + lane % 16 / 4), lane % 4)),
             "ds.read.tr8.b64" => (8, 8, |lane, row| (lane & !15 | (2 * row + lane % 16 / 8), lane % 8)),

@@ -6,7 +6,7 @@ use wavecheck_isa::Generation;
 use super::intrinsic::{Found, Site};
 use super::{Lowered, Lowerer, Slots};
 use crate::code::Pick::{self, Lane, Old, Open, Zero};
-use crate::code::{Op, Query, Shuffle, Slot};
+use crate::code::{Op, Picker, Query, Shuffle, Slot};
 use crate::scalar::{Flags, Operation, float, int};
 use crate::value::{Scalar, Value};
 
@@ -14,7 +14,7 @@ const DIVERGENT_SELECTOR: &str = "an operand that selects lanes for the whole wa
 
 /// Which lane each lane reads.
 struct Route<'a> {
-    pick: fn(u32, [u32; 4]) -> Pick,
+    pick: Picker,
     controls: &'a [Slot],
     if_inactive: Pick,
 }
@@ -64,7 +64,7 @@ impl Lowerer<'_> {
         let lanes = self.code.machine.lanes();
         let scalars =
             |indices: std::ops::Range<usize>| indices.map(|i| site.scalar(i)).collect::<Lowered<Slots>>();
-        let (source, pick, controls, if_inactive): (_, fn(u32, [u32; 4]) -> Pick, Slots, _) = match name {
+        let (source, pick, controls, if_inactive): (_, Picker, Slots, _) = match name {
             "readlane" | "wave.shuffle" => {
                 let controls = smallvec![site.scalar(1)?, self.number(Scalar::I32, lanes)];
                 (0, |_, [source, lanes, ..]| Lane(source % lanes), controls, Open)
@@ -91,9 +91,12 @@ impl Lowerer<'_> {
             // In wave32 the instruction writes nothing.
             "permlane64" => (0, |lane, _| Lane(lane ^ 32), Slots::new(), Open),
             "permlane.bcast" => (0, |l, c| in_group(l, c, |_, by, size| by % size), scalars(1..3)?, Open),
-            "permlane.up" => {
-                (0, |l, c| in_group(l, c, |at, by, _| at.wrapping_sub(by)), scalars(1..3)?, Open)
-            }
+            "permlane.up" => (
+                0,
+                |l, c| in_group(l, c, |at, by, _| at.checked_sub(by).unwrap_or(u32::MAX)),
+                scalars(1..3)?,
+                Open,
+            ),
             "permlane.down" => {
                 (0, |l, c| in_group(l, c, |at, by, _| at.saturating_add(by)), scalars(1..3)?, Open)
             }

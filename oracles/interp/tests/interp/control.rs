@@ -190,3 +190,10 @@ fn a_barrier_needs_every_lane_that_has_work_left() {
     kernel("call void @llvm.amdgcn.s.barrier.wait(i16 -1)\n%r = add i32 0, 0")
         .is_undefined("none will signal");
 }
+
+#[test]
+fn a_lane_that_would_read_outside_its_group_reads_itself() {
+    let up = |by: i32| format!("%r = call i32 @llvm.amdgcn.permlane.up(i32 %tid, i32 {by}, i32 4)");
+    Kernel { target: Target::Gfx1250, ..kernel(&up(1)) }.gives(|lane| lane - u32::from(lane % 4 != 0));
+    Kernel { target: Target::Gfx1250, ..kernel(&up(-1)) }.gives(|lane| lane);
+}

@@ -28,6 +28,7 @@ fn an_access_must_be_within_its_object_and_aligned() {
     kernel(&load_at(1024)).is_undefined("argument 1, at offset 1024 of 1024");
     kernel(&load_at(-4)).is_undefined("outside");
     kernel(&load_at(2)).is_undefined("aligned");
+    kernel(&(load_at(8) + ", align 16")).guesses("aligned");
     kernel(&(load_at(2) + ", align 2")).gives(|_| 0);
     kernel("%r = load i32, ptr null").is_undefined("outside any object");
     kernel(&exchange("", 256)).is_undefined("LDS variable");

@@ -14,7 +14,8 @@ fn float_result(instructions: &str) -> String {
 
 #[test]
 fn a_broken_promise_gives_poison_in_just_those_lanes() {
-    let cases: [(&str, fn(usize) -> bool); 10] = [
+    type LaneSet = fn(usize) -> bool;
+    let cases: [(&str, LaneSet); 10] = [
         ("%r = add nsw i32 %tid, 2147483640", |lane| lane > 7),
         ("%r = sub nuw i32 5, %tid", |lane| lane > 5),
         ("%r = mul nsw i32 %tid, 268435456", |lane| lane > 7),

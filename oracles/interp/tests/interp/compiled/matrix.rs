@@ -26,7 +26,7 @@ fn llvm_and_the_emulator_agree_with_the_interpreter() {
         return;
     }
     for machine in Machine::all() {
-        (0..cases(3)).for_each(|round| check(machine, round as u64));
+        (0..cases(3)).for_each(|round| check(machine, round));
     }
 }
 
