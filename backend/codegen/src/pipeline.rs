@@ -27,10 +27,9 @@ pub fn compile(module: &ir::Module, options: &Options) -> Result<Output> {
         functions.push(code);
         pins.extend(reports);
     }
-    let finish::Emitted { mut assembly, mut warnings, remarks } =
+    let finish::Emitted { mut assembly, warnings, remarks } =
         finish::emit(&module, options.machine, functions, &budgets)?;
     options.fault.inspect(|fault| fault.on_assembly(&mut assembly));
-    warnings.extend(context.warn_of_ignored_pins(&pins));
     Ok(Output { assembly, warnings, remarks, pins })
 }
 

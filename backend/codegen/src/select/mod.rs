@@ -18,10 +18,8 @@ mod pointer;
 mod stack;
 mod value;
 
-use std::collections::BTreeSet;
-
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use wavecheck_ir::{self as ir, Callee, FuncId, InstId, Op, TypeId};
 
 use crate::abi::{LdsLayout, Needs};
@@ -31,7 +29,6 @@ use crate::flow::{Analyses, Plan, StopId};
 use crate::frame::Frame;
 use crate::mir;
 use crate::options::Options;
-use crate::regalloc::PinReport;
 use value::Value;
 
 /// What selection knows of the whole module.
@@ -75,17 +72,6 @@ impl<'a> Context<'a> {
         let mut function = selector.b.finish();
         function.reserved = selector.frame.reserved();
         Ok((function, selector.frame))
-    }
-
-    /// A warning for each pin that never reached the allocator, and so has no report.
-    pub fn warn_of_ignored_pins(&self, reports: &[PinReport]) -> impl Iterator<Item = String> {
-        let reported: FxHashSet<u32> = reports.iter().map(|report| report.id).collect();
-        let ignored = self.pin_ids.iter().filter(|(_, id)| !reported.contains(id));
-        let lines: BTreeSet<u32> =
-            ignored.map(|(&(function, inst), _)| self.module[function][inst].line).collect();
-        lines.into_iter().map(|line| {
-            format!("the pin on line {line} is ignored: it must be reachable, with a constant register and 1 to 32 whole dwords")
-        })
     }
 
     /// A number that no other instruction of the module has, for `${:uid}` in inline asm.

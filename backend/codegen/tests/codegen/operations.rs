@@ -1,6 +1,6 @@
 //! Each operation on each of its types, with uniform and with divergent operands.
 
-use wavecheck_codegen::{ErrorKind, Options};
+use wavecheck_codegen::{ErrorKind, Options, PinFate};
 use wavecheck_isa::{Machine, Target};
 use wavecheck_testkit::cases;
 
@@ -217,7 +217,7 @@ fn a_comparison_can_be_its_own_ballot() {
 }
 
 #[test]
-fn a_pin_that_makes_no_sense_is_its_value_and_a_warning() {
+fn a_pin_of_part_of_a_dword_is_declined() {
     let ir = kernel(
         "%short = trunc i32 %x to i16
         %a = call i16 @llvm.amdgcn.pin.vgpr.i16(i16 %short, i32 4)
@@ -227,11 +227,8 @@ fn a_pin_that_makes_no_sense_is_its_value_and_a_warning() {
     );
     let options = Options::new(Target::Gfx942.into());
     let output = wavecheck_codegen::compile(&wavecheck_ir::parse(&ir).unwrap(), &options).unwrap();
-    assert_eq!(output.pins.iter().map(|pin| (pin.id, pin.line)).collect::<Vec<_>>(), [(1, 11)]);
-    assert!(
-        matches!(&output.warnings[..], [warning] if warning.contains("line 10")),
-        "{:?}",
-        output.warnings
-    );
+    let fates: Vec<_> =
+        output.pins.iter().map(|pin| (pin.line, matches!(pin.fate, PinFate::Honoured(_)))).collect();
+    assert_eq!(fates, [(10, false), (11, true)]);
     assert!(output.assembly.contains("global_store_short"));
 }

@@ -16,7 +16,7 @@ use wavecheck_isa::{Opcode, Reg, RegFile};
 use super::Selector;
 use super::value::{Packing, Value};
 use crate::error::{Error, Result};
-use crate::mir::{Bank, Inst, Pin};
+use crate::mir::{Bank, Inst, Pin, Tuple};
 
 /// Intrinsics that need no code, by the start of their names after `llvm.`.
 #[rustfmt::skip]
@@ -91,15 +91,19 @@ impl Selector<'_> {
         }
     }
 
-    /// A pin is only a request, so one that makes no sense is just its value.
+    /// A pin is only a request. One of a type that fills no tuple has no operands, and is declined.
     fn pin(&mut self, id: InstId, file: RegFile, site: &Site) -> Result<Value> {
         let [value, first] = site.args()?;
+        let Some(first) = self.module.as_int(first) else { return self.value(value) };
+        let pin = Pin { id: self.context.pin_ids[&(self.id, id)], file, first: first as i64 };
         let source = self.packed(value, Packing::Dense)?;
         let fills_tuple = self.module.types.bits(site.ty) == 32 * source.len() as u64
             && (1..=Reg::MAX_DWORDS.into()).contains(&source.len());
-        let Some(first) = self.module.as_int(first).filter(|_| fills_tuple) else { return self.value(value) };
+        if !fills_tuple {
+            self.b.push(Inst::pin(pin, Tuple::new(), Tuple::new()));
+            return self.value(value);
+        }
         let result = self.b.fresh(Bank::Vector, source.len());
-        let pin = Pin { id: self.context.pin_ids[&(self.id, id)], file, first: first as i64 };
         self.b.push(Inst::pin(pin, result.clone(), source));
         self.unpack(&result, site.ty, Packing::Dense)
     }
