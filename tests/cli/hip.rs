@@ -29,7 +29,7 @@ fn the_gemm_uses_its_pinned_registers_on_both_back_ends() {
         .current_dir(scratch.0.path());
     let outcome = Outcome::of(&mut shell).expect(0, &[]);
     assert!(
-        !outcome.stderr.contains("dropped") && !outcome.stderr.contains("declined"),
+        !outcome.stderr.contains("dropped") && outcome.stderr.contains(" 0 declined"),
         "{}",
         outcome.stderr
     );

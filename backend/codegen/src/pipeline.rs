@@ -21,7 +21,9 @@ pub fn compile(module: &ir::Module, options: &Options) -> Result<Output> {
         let (code, reports) = loop {
             match compile_function(&context, id, budgets[id], options) {
                 Err(error) if error.kind == ErrorKind::DoesNotFit && budgets.relax(id) => {}
-                result => break result.map_err(|error| error.in_function(&function.name))?,
+                result => {
+                    break result.map_err(|error| budgets.explain(id, error).in_function(&function.name))?;
+                }
             }
         };
         functions.push(code);

@@ -16,6 +16,7 @@ use super::Calls;
 use super::agpr_alloc::{ATTRIBUTE, pinned_agprs};
 use super::asm_demand::{AGPRS, agpr_demand};
 use crate::regalloc::Budget;
+use crate::{Error, ErrorKind};
 
 /// VGPRs to allow for beside the operands of a function's widest instruction.
 const SPARE_VGPRS: u32 = 8;
@@ -113,6 +114,20 @@ impl Budgets {
         budget.pin_vgprs = budget.pin_vgprs.max(budget.vgprs);
         budget.pin_total = budget.pin_total.max(budget.vgprs + budget.agprs);
         true
+    }
+
+    /// Adds to a refusal for want of registers why the function had no more.
+    pub fn explain(&self, func: FuncId, mut error: Error) -> Error {
+        if let Some(&Plan { most_vgprs, total, .. }) = self.plans[func].as_ref()
+            && error.kind == ErrorKind::DoesNotFit
+            && most_vgprs < total.min(256) / 4 * 4
+        {
+            error.message += &format!(
+                "; the workgroup size and occupancy allow {total} registers, and AGPRs in the call graph take {}",
+                total - most_vgprs
+            );
+        }
+        error
     }
 
     /// Whether an attribute of the function, or of a caller, says how it is launched.

@@ -95,7 +95,11 @@ fn kernels_preload_the_arguments_that_llvm_does() {
             )
         };
         let (ours, theirs) = (compile(&ir, machine).unwrap(), llvm("llc-22", &[], machine, &ir).unwrap());
-        assert_eq!(counts(&ours), counts(&theirs), "on {machine}\n{ir}\n{ours}\n{theirs}");
+        // Where nothing is preloaded, LLVM 22 leaves the user SGPRs out of its count.
+        let (user, preloaded, sgprs) = counts(&theirs);
+        let omitted = if preloaded == 0 { user.into() } else { 0 };
+        let expected = (user, preloaded, sgprs.map(|sgprs| sgprs + omitted));
+        assert_eq!(counts(&ours), expected, "on {machine}\n{ir}\n{ours}\n{theirs}");
         assert_assembles(&ours, machine, HSA);
     }
 }

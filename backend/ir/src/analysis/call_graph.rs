@@ -64,14 +64,9 @@ impl CallGraph {
         self.nodes[func].calls_indirectly
     }
 
-    /// Whether it calls a function that another module defines.
-    pub fn calls_declaration(&self, func: FuncId) -> bool {
-        self.nodes[func].calls_declaration
-    }
-
     /// Whether it calls anything but [`Self::callees`].
     pub fn calls_unknown(&self, func: FuncId) -> bool {
-        self.calls_indirectly(func) || self.calls_declaration(func)
+        self.calls_indirectly(func) || self.nodes[func].calls_declaration
     }
 
     /// Whether an instruction or a global uses it other than as a callee.

@@ -62,7 +62,7 @@ impl Cfg {
         &self.reverse_postorder
     }
 
-    pub fn rpo_index(&self, block: BlockId) -> Option<u32> {
+    pub(super) fn rpo_index(&self, block: BlockId) -> Option<u32> {
         self.nodes[block].rpo_index
     }
 

@@ -94,10 +94,6 @@ impl DomTree {
         self.nodes[block].parent
     }
 
-    pub fn children(&self, block: BlockId) -> &[BlockId] {
-        &self.nodes[block].children
-    }
-
     /// Whether `a` dominates `b`, as a block does itself. It is false if either is unreachable.
     pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
         let ([enter_a, leave_a], [enter_b, _]) = (self.nodes[a].span, self.nodes[b].span);

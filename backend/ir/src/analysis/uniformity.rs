@@ -77,11 +77,6 @@ impl Uniformity {
     pub fn is_divergent_join(&self, block: BlockId) -> bool {
         self.joins.contains(block)
     }
-
-    /// Whether lanes may leave a cycle in different iterations.
-    pub fn has_divergent_exit(&self, cycle: CycleId) -> bool {
-        self.exits.contains(cycle)
-    }
 }
 
 struct Solver<'a> {
@@ -194,6 +189,7 @@ const WAVE_INTRINSICS: &[&str] =
 #[rustfmt::skip]
 const LANE_INTRINSICS: &[&str] = &[
     "workitem.id.", "mbcnt.", "inverse.ballot", "writelane", "set.inactive", "init.whole.wave", "dead",
+    "addrspacecast.nonnull",
     "mov.dpp", "update.dpp", "permlane", "wave.shuffle", "ds.", "cvt.scale.",
     "mfma.", "smfmac.", "wmma.", "swmmac.",
     "interp.", "lds.direct", "lds.param", "ps.live", "live.mask", "image.",

@@ -167,17 +167,13 @@ impl Function {
     }
 
     /// One more than the highest block id, those of removed blocks included.
-    pub fn block_id_bound(&self) -> usize {
+    pub(crate) fn block_id_bound(&self) -> usize {
         self.blocks.len()
     }
 
     /// Makes an instruction that is in no block yet, for [`Self::set_insts`] to place.
     pub fn create_inst(&mut self, inst: Inst) -> InstId {
         self.insts.push(Inst { block: None, ..inst })
-    }
-
-    pub fn append_inst(&mut self, block: BlockId, inst: Inst) -> InstId {
-        self.insert_inst(block, self[block].insts.len(), inst)
     }
 
     /// Puts an instruction at a position in a block, in time linear in the block's length.
@@ -216,13 +212,6 @@ impl Function {
                 kept
             });
         }
-    }
-
-    /// Adds an empty block after all others.
-    pub fn append_block(&mut self) -> BlockId {
-        let block = self.create_block();
-        self.order.push(block);
-        block
     }
 
     /// Makes an empty block that is not part of the function until [`Self::set_blocks`] lists it.

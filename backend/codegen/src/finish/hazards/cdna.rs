@@ -111,11 +111,11 @@ fn after_vector_result(earlier: &Access, later: &Access, target: Target) -> u32 
 }
 
 fn passes(access: &Access) -> u32 {
-    access.matrix.as_ref().map_or(0, |(op, modifiers, _)| op.passes(modifiers))
+    access.matrix.as_ref().map_or(0, |product| product.op.passes(&product.modifiers))
 }
 
 fn is_f64(access: &Access) -> bool {
-    access.matrix.as_ref().is_some_and(|(op, ..)| op.d == Element::F64)
+    access.matrix.as_ref().is_some_and(|product| product.op.d == Element::F64)
 }
 
 /// How long it takes until any instruction may read or overwrite a matrix result.

@@ -31,8 +31,7 @@ struct Access {
     traits: Traits,
     reads: Regs,
     writes: Regs,
-    /// A matrix instruction's modifiers, and the register of each source.
-    matrix: Option<(&'static MatrixOp, matrix::Modifiers, SmallVec<[Option<Reg>; 5]>)>,
+    matrix: Option<Product>,
     is_dpp: bool,
     /// Whether it writes only a part of its destination, or moves its result within it.
     writes_part: bool,
@@ -44,6 +43,14 @@ struct Access {
     padding: u32,
     /// How far behind it a hazard can lie.
     reach: u32,
+}
+
+/// A matrix instruction.
+struct Product {
+    op: &'static MatrixOp,
+    modifiers: matrix::Modifiers,
+    /// The register of each source that is in one.
+    sources: SmallVec<[Option<Reg>; 5]>,
 }
 
 /// What must stand between two instructions.
@@ -60,9 +67,11 @@ impl Access {
         let info = inst.info();
         let is_gfx9 = machine.target.generation() == Generation::Gfx9;
         let matrix = match inst.opcode {
-            Opcode::Matrix(id) => {
-                Some((id.op(), inst.mods.matrix, inst.sources().iter().map(|each| each.reg()).collect()))
-            }
+            Opcode::Matrix(id) => Some(Product {
+                op: id.op(),
+                modifiers: inst.mods.matrix,
+                sources: inst.sources().iter().map(|each| each.reg()).collect(),
+            }),
             _ => None,
         };
         let distance = match (inst.opcode, info.unit) {
@@ -100,7 +109,7 @@ impl Access {
 
     /// The registers of the matrix sources with these positions.
     fn matrix_sources(&self, wanted: impl Fn(matrix::Role) -> bool) -> Regs {
-        let Some((op, _, sources)) = &self.matrix else { return Regs::new() };
+        let Some(Product { op, sources, .. }) = &self.matrix else { return Regs::new() };
         op.sources()
             .iter()
             .zip(sources)

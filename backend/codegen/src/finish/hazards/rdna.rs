@@ -3,7 +3,7 @@
 use wavecheck_isa::matrix::{Element, Inputs, Role};
 use wavecheck_isa::{Machine, Opcode, Reg, Target, Traits, Unit, VLane};
 
-use super::{Access, Gap};
+use super::{Access, Gap, Product};
 use crate::finish::code::{Regs, overlap};
 
 /// On gfx1100, a transcendental result is safe to use after this many VALU instructions.
@@ -57,7 +57,8 @@ fn is_permlane(opcode: Opcode) -> bool {
 
 /// How many VALU instructions can issue while a matrix instruction is still at work.
 fn overlapped_slots(access: &Access, target: Target) -> u32 {
-    let Some((op, modifiers, _)) = access.matrix.as_ref().filter(|_| target == Target::Gfx1250) else {
+    let Some(Product { op, modifiers, .. }) = access.matrix.as_ref().filter(|_| target == Target::Gfx1250)
+    else {
         return 0;
     };
     let elements = op.elements(modifiers);

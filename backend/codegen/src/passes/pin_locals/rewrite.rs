@@ -108,7 +108,7 @@ impl<'a> Rewriter<'a> {
         if bits == 0 || bits % 32 != 0 || self.module.types.is_aggregate(ty) {
             return value;
         }
-        let fits = |offset: &u64| offset % 4 == 0 && offset.saturating_add(bits / 8) <= end;
+        let fits = |offset: &u64| offset.is_multiple_of(4) && offset.saturating_add(bits / 8) <= end;
         let register = |offset: u64| place.first + offset as u32 / 4;
         let Some(stride) = place.offset.terms.iter().map(|&(_, stride)| stride.max(1)).min() else {
             let offset = u64::try_from(place.offset.bytes).ok().filter(fits);

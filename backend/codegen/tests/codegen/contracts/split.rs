@@ -117,5 +117,7 @@ fn a_callee_spills_to_leave_room_for_its_sibling() {
 #[test]
 fn a_call_graph_that_nothing_can_save_is_refused() {
     let all_at_once = r#"call void asm sideeffect "", "v,v,v"(<32 x i32> %a, <32 x i32> %b, <32 x i32> %c)"#;
-    assert_eq!(compile(&siblings(all_at_once), Target::Gfx90a).unwrap_err().kind, ErrorKind::DoesNotFit);
+    let error = compile(&siblings(all_at_once), Target::Gfx90a).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::DoesNotFit);
+    assert!(error.message.ends_with("allow 128 registers, and AGPRs in the call graph take 48"), "{error}");
 }
