@@ -8,7 +8,7 @@ use crate::text::{I1, I8, I16, I32, I64, Ty, Value};
 pub const ROWS: &[Row] = &[
     row(Feature::Binary, 8, always, binary),
     row(Feature::Shift, 4, always, shift),
-    row(Feature::SharedSubterms, 8, always, shared_subterms),
+    row(Feature::SharedSubterms, 12, always, shared_subterms),
     row(Feature::Select, 4, always, select),
     row(Feature::Predicate, 3, always, predicate),
     row(Feature::MinMax, 3, always, min_max),
@@ -53,21 +53,23 @@ fn shift(g: &mut Generator) {
 /// A graph of related operations over a few leaves. Terms are used several times, which is what
 /// folds into three-operand instructions tend to get wrong.
 fn shared_subterms(g: &mut Generator) {
-    const THEMES: [&[&str]; 6] = [
+    const THEMES: [&[&str]; 8] = [
         &["and", "or", "xor"],
+        &["and", "or", "xor"],
+        &["and", "or", "xor", "xor"],
         &["and", "or", "xor", "xor", "not"],
         &["and", "or", "xor", "not", "shl", "lshr", "add"],
         &["add", "add", "sub", "mul", "shl"],
         &["smin", "smax", "umin", "umax", "sub"],
         &["add", "sub", "xor", "ashr", "lshr", "and"],
     ];
-    let (ty, theme) = (g.int_type(), g.dice.pick(&THEMES));
+    let (ty, theme) = (if g.dice.flip() { I32 } else { g.int_type() }, g.dice.pick(&THEMES));
     let mut terms: Vec<_> = (0..g.dice.range(2..=3)).map(|_| g.operand(ty)).collect();
     let mut unused = terms.clone();
     if g.dice.percent(25) {
         terms.push(g.constant(ty));
     }
-    for _ in 0..g.dice.range(2..=6) {
+    for _ in 0..g.dice.range(3..=8) {
         let mut term = |g: &mut Generator, fresh_percent| {
             let fresh = g.dice.percent(fresh_percent).then(|| unused.last().copied());
             let term = fresh.flatten().unwrap_or_else(|| g.dice.pick(&terms));
