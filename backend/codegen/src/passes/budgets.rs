@@ -59,9 +59,9 @@ struct Plan {
     ruled_vgprs: u16,
     /// How far `vgprs` may be relaxed.
     most_vgprs: u16,
-    /// How far `agprs` may be cut to pay for that.
-    fewest_agprs: u16,
-    /// What the two may come to.
+    /// Other counts of VGPRs and AGPRs, the next to try last.
+    fallbacks: Vec<(u16, u16)>,
+    /// What VGPRs and unified AGPRs may come to.
     total: u16,
     is_explicit: bool,
 }
@@ -96,22 +96,18 @@ impl Budgets {
                 function.calls().filter_map(|(inst, call)| reserved_clobbers(function, inst, call, ceilings)),
             );
             budgets.plans[func] = Some(plan);
-            if budgets[func].vgprs == 0 {
-                budgets.relax(func);
-            }
+            while budgets[func].vgprs == 0 && budgets.relax(func) {}
         }
         budgets
     }
 
-    /// Gives a function that did not fit more VGPRs, if the split left any within its total.
+    /// Gives a function that did not fit another split of its total, if one is left to try.
     pub fn relax(&mut self, func: FuncId) -> bool {
-        let Some(plan) = self.plans[func].as_mut().filter(|plan| plan.budget.vgprs < plan.most_vgprs) else {
-            return false;
-        };
-        let budget = &mut plan.budget;
-        budget.vgprs = (budget.vgprs + (budget.vgprs / 8).max(1)).next_multiple_of(4).min(plan.most_vgprs);
-        budget.agprs = budget.agprs.min(plan.total.saturating_sub(budget.vgprs)).max(plan.fewest_agprs);
+        let Some(Plan { budget, fallbacks, .. }) = &mut self.plans[func] else { return false };
+        let Some(next) = fallbacks.pop() else { return false };
+        (budget.vgprs, budget.agprs) = next;
         budget.pin_vgprs = budget.pin_vgprs.max(budget.vgprs);
+        budget.pin_agprs = budget.pin_agprs.max(budget.agprs);
         budget.pin_total = budget.pin_total.max(budget.vgprs + budget.agprs);
         true
     }
@@ -346,11 +342,32 @@ fn plan(
         budget,
         ruled_vgprs: budget.vgprs,
         most_vgprs: limits.most_vgprs as u16,
-        fewest_agprs: if is_unified { needs.agprs as u16 } else { budget.agprs },
+        fallbacks: fallbacks(vgprs, agprs, needs, limits, is_unified),
         total: limits.total as u16,
         is_explicit: limits.is_explicit,
     };
     (plan, Ceilings { sgprs: budget.sgprs, vgprs: ruled_vgprs as u16, agprs: ruled_agprs as u16 })
+}
+
+/// The splits to try after the first, in reverse. The allocator may not find the one tight placement of a
+/// large asm, so some more AGPRs come first. Then the VGPRs grow, as far as the total allows.
+fn fallbacks(vgprs: u32, agprs: u32, needs: Needs, limits: Limits, is_unified: bool) -> Vec<(u16, u16)> {
+    let beside =
+        |count: u32| if is_unified { limits.total.saturating_sub(count) / 4 * 4 } else { limits.total };
+    let looser =
+        [needs.agprs / 16, needs.agprs / 3].map(|more| (needs.agprs + more).min(limits.total).min(AGPRS));
+    let more_agprs =
+        looser.into_iter().filter(|&more| more > agprs).map(|more| (vgprs.min(beside(more)), more));
+    let grown = |&count: &u32| {
+        (count < limits.most_vgprs)
+            .then(|| (count + (count / 8).max(1)).next_multiple_of(4).min(limits.most_vgprs))
+    };
+    let more_vgprs = std::iter::successors(Some(vgprs), grown).skip(1);
+    let more_vgprs = more_vgprs.map(|more| (more, agprs.min(beside(more)).max(needs.agprs.min(agprs))));
+    let splits = more_agprs.chain(more_vgprs).filter(|&(vgprs, _)| vgprs > 0);
+    let mut splits: Vec<_> = splits.map(|(vgprs, agprs)| (vgprs as u16, agprs as u16)).collect();
+    splits.reverse();
+    splits
 }
 
 fn reserved_clobbers(function: &Function, inst: InstId, call: &Call, ceilings: Ceilings) -> Option<String> {

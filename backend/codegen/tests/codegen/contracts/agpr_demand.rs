@@ -126,6 +126,20 @@ fn is_the_least_that_fits_and_is_what_the_back_end_uses() {
 }
 
 #[test]
+fn an_asm_too_large_to_pack_exactly_still_compiles() {
+    let mut rng = Rng::with_seed(1);
+    let kinds = [Kind::Input, Kind::Output, Kind::Input, Kind::EarlyClobber].into_iter().cycle();
+    let tuples =
+        kinds.take(24).map(|kind| Operand { kind, dwords: [2, 3, 5, 7][rng.usize(..4)], fixed: None });
+    let clobbers =
+        [5, 18, 32, 41, 57].map(|first| Operand { kind: Kind::Clobber, dwords: 1, fixed: Some(first) });
+    let ir = kernel(&tuples.chain(clobbers).collect::<Vec<_>>());
+    let (least, used) =
+        (demand(&ir, Target::Gfx90a), kernels(&compile(&ir, Target::Gfx90a).unwrap())[0].agpr_count);
+    assert!(used <= least + least / 3, "{used} AGPRs for a demand of {least}");
+}
+
+#[test]
 fn counts_every_kind_of_operand() {
     let cases = [
         (r#"void asm "", "a,{a[1:4]}"(<4 x i32> poison, <4 x i32> poison)"#, 9),
