@@ -164,6 +164,8 @@ struct Needs {
     wanted_agprs: u32,
     /// An estimate of the VGPRs that it cannot do without.
     vgprs: u32,
+    /// One more than the highest VGPR that its asm names.
+    named_vgprs: u32,
     /// Whether it has operands that may be in either file.
     is_flexible: bool,
 }
@@ -182,7 +184,8 @@ impl Needs {
                 agprs: demand.operands,
                 clobbered_agprs: demand.with_clobbers,
                 wanted_agprs: 0,
-                vgprs: vgpr_estimate(module, function, inst, call),
+                vgprs: vgpr_estimate(module, function, inst, call).max(named_vgprs(call)),
+                named_vgprs: named_vgprs(call),
                 is_flexible: call.as_asm().is_some_and(either)
                     || module.intrinsic(call).is_some_and(Intrinsic::is_matrix_name),
             });
@@ -205,9 +208,21 @@ impl Needs {
             clobbered_agprs: self.clobbered_agprs.max(other.clobbered_agprs),
             wanted_agprs: self.wanted_agprs.max(other.wanted_agprs),
             vgprs: self.vgprs.max(other.vgprs),
+            named_vgprs: self.named_vgprs.max(other.named_vgprs),
             is_flexible: self.is_flexible || other.is_flexible,
         }
     }
+}
+
+fn named_vgprs(call: &Call) -> u32 {
+    let ends =
+        call.as_asm().into_iter().flat_map(|asm| &asm.constraints.0).map(|constraint| {
+            match constraint.place {
+                Place::Physical(range) if range.file == RegFile::Vgpr => range.indices().end.min(256),
+                _ => 0,
+            }
+        });
+    ends.max().unwrap_or(0)
 }
 
 /// About how many VGPRs a call's operands take up at once.
@@ -220,19 +235,17 @@ fn vgpr_estimate(module: &Module, function: &Function, inst: InstId, call: &Call
             .min(2 * ARGUMENT_VGPRS + SPARE_VGPRS);
     };
     let types = module.asm_operand_types(function, inst);
-    let (mut sum, mut highest) = (0, 0);
+    let mut sum = 0;
     for (index, constraint) in asm.constraints.0.iter().enumerate() {
         match constraint.place {
-            Place::Physical(range) if range.file == RegFile::Vgpr => {
-                (sum, highest) = (sum + range.count, highest.max(range.indices().end));
-            }
+            Place::Physical(range) if range.file == RegFile::Vgpr => sum += range.count,
             Place::File(RegFile::Vgpr) | Place::VgprOrAgpr => {
                 sum += types.get(index).copied().map_or(0, dwords)
             }
             _ => {}
         }
     }
-    sum.max(highest).min(256)
+    sum.min(256)
 }
 
 /// What a function imposes on itself and on all that it calls.
@@ -328,7 +341,12 @@ fn plan(
     let (pin_vgprs, pin_agprs) = match machine.facts().agprs {
         Agprs::None => (reach, 0),
         Agprs::Unified if limits.is_explicit && !is_isolated => (limits.vgprs, limits.agprs.max(agprs)),
-        _ => (reach.min(256), reach.min(AGPRS)),
+        // A pin in one file may shrink the other, but not below the registers that asm names.
+        Agprs::Unified => (
+            (reach.saturating_sub(needs.clobbered_agprs) / 4 * 4).clamp(vgprs, 256),
+            reach.saturating_sub(needs.named_vgprs.next_multiple_of(4)).clamp(agprs, AGPRS),
+        ),
+        Agprs::Separate => (reach, reach),
     };
     let budget = Budget {
         sgprs: limits.sgprs as u16,

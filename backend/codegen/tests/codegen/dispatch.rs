@@ -98,6 +98,8 @@ fn kernels_preload_the_arguments_that_llvm_does() {
         // Where nothing is preloaded, LLVM 22 leaves the user SGPRs out of its count.
         let (user, preloaded, sgprs) = counts(&theirs);
         let omitted = if preloaded == 0 { user.into() } else { 0 };
+        // It also prints gfx1250's 32 user SGPRs as 0.
+        let user = if user < preloaded { user + 32 } else { user };
         let expected = (user, preloaded, sgprs.map(|sgprs| sgprs + omitted));
         assert_eq!(counts(&ours), expected, "on {machine}\n{ir}\n{ours}\n{theirs}");
         assert_assembles(&ours, machine, HSA);

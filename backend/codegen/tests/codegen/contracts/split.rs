@@ -85,6 +85,19 @@ fn too_few_vgprs_are_relaxed_with_a_warning() {
     }
 }
 
+#[test]
+fn a_pin_does_not_take_the_room_of_a_clobber_in_the_other_file() {
+    for (clobber, file) in [("v123", "agpr"), ("a123", "vgpr")] {
+        let body = format!(
+            "call void asm sideeffect \"\", \"~{{{clobber}}}\"()
+             %pinned = call i32 @llvm.amdgcn.pin.{file}.i32(i32 %x, i32 204)
+             store i32 %pinned, ptr addrspace(1) %to"
+        );
+        let ir = with_attributes(&kernel(&body), r#""amdgpu-flat-work-group-size"="1,512""#);
+        assert!(kernels(&assert_clean(&ir, Target::Gfx90a.into()))[0].vgpr_count <= 256);
+    }
+}
+
 /// A kernel of 1,024 threads, and so of 128 registers, with one callee that holds 96 VGPRs and one 48 AGPRs.
 fn siblings(many_vgprs: &str) -> String {
     let callees = format!(
