@@ -34,7 +34,7 @@ impl Input {
         if result.with_context(|| format!("cannot read {name}"))? as u64 > MAX_FILE_BYTES {
             bail!("{name} is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
         }
-        Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+        Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n") })
     }
 
     /// The program, with IR that we cannot parse left for a compiler to try.

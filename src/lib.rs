@@ -13,6 +13,7 @@ use std::fmt;
 use wavecheck_campaign::property;
 use wavecheck_generate::Config;
 use wavecheck_isa::Target;
+use wavecheck_judge::Effort;
 use wavecheck_judge::compiler::{self, Compiled, Embedded, Failure, Job, Llvm};
 use wavecheck_judge::process::Limits;
 
@@ -22,7 +23,8 @@ use wavecheck_judge::process::Limits;
 /// # Errors
 /// On a finding. The error prints as a `.ll` file that `wavecheck check` and `wavecheck reduce` take.
 pub fn check(bytes: &[u8], compiler: &Compiler) -> Result<Verdict, Error> {
-    match property::check(&property::subject(bytes, &compiler.config), compiler.inner.as_ref()) {
+    let subject = property::subject(bytes, &compiler.config, Effort::suiting(compiler.inner.as_ref()));
+    match property::check(&subject, compiler.inner.as_ref()) {
         Ok(wavecheck_judge::Verdict::Clean) => Ok(Verdict::Clean),
         Ok(_) => Ok(Verdict::Inconclusive),
         Err(counterexample) => Err(Error::new(counterexample)),

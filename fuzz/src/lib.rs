@@ -5,7 +5,7 @@ use std::fmt;
 use arbitrary::{Arbitrary, Unstructured};
 use wavecheck_campaign::property;
 use wavecheck_generate::{Config, Profile};
-use wavecheck_judge::{Compiler, Subject};
+use wavecheck_judge::{Compiler, Effort, Subject};
 
 /// The profile number that lets each case draw its own mix.
 pub const MIXED: usize = Profile::ALL.len();
@@ -28,7 +28,11 @@ impl<const PROFILE: usize> Case<PROFILE> {
 impl<'a, const PROFILE: usize> Arbitrary<'a> for Case<PROFILE> {
     fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
         let profiles = Profile::ALL.get(PROFILE).copied().into_iter().collect();
-        Ok(Self(property::subject(bytes.bytes(bytes.len())?, &Config { profiles, ..Config::default() })))
+        Ok(Self(property::subject(
+            bytes.bytes(bytes.len())?,
+            &Config { profiles, ..Config::default() },
+            Effort::Quick,
+        )))
     }
 }
 

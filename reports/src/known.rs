@@ -10,7 +10,7 @@ pub struct Known(Vec<String>);
 impl Known {
     /// Reads the file's text. Blank lines, and lines that start with `#`, are skipped.
     pub fn parse(text: &str) -> Self {
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let lines = text.lines().map(str::trim);
         Self(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
     }
 
@@ -30,7 +30,7 @@ mod tests {
 
     #[test]
     fn lists_whole_causes() {
-        let known = Known::parse("\u{feff}# accepted\r\n\r\n  wrong-code: SDWA\t\r\nhang\r\n");
+        let known = Known::parse("# accepted\r\n\r\n  wrong-code: SDWA\t\r\nhang\r\n");
         assert!(
             ["wrong-code: SDWA", "hang", "wrong-code: not reduced"].iter().all(|cause| known.contains(cause))
         );

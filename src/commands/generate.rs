@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use wavecheck_campaign::property;
 use wavecheck_generate::{Config, Profile, from_seed};
 use wavecheck_isa::Target;
-use wavecheck_judge::Subject;
+use wavecheck_judge::{Effort, Subject};
 
 use crate::output::{OutputArgs, Status};
 
@@ -56,9 +56,9 @@ pub fn run(args: Args) -> Result<Status> {
     let subject = match &args.artifact {
         Some(path) => {
             let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-            property::subject(&bytes, &config)
+            property::subject(&bytes, &config, Effort::Thorough)
         }
-        None => Subject::from_case(&from_seed(args.seed.unwrap_or_default(), &config)),
+        None => Subject::from_case(&from_seed(args.seed.unwrap_or_default(), &config), Effort::Thorough),
     };
     args.output.write(&subject.text)?;
     Ok(Status::Clean)

@@ -51,7 +51,7 @@ fn files_read_the_same_however_they_were_saved() {
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = [b"; caf\xe9\n", clean.as_bytes()].concat();
     let expected = wavecheck(&format!("compile {SDWA_BUG}")).expect(0, &["s_endpgm"]).stdout;
-    for bytes in [windows.into_bytes(), utf16, latin1] {
+    for bytes in [windows.into_bytes(), utf16, latin1, clean.replace('\n', "\r").into_bytes()] {
         assert_eq!(wavecheck(&format!("compile {}", scratch.write("saved.ll", bytes))).stdout, expected);
     }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use wavecheck_generate::{Config, from_seed};
 use wavecheck_isa::{self as isa, Inst, Machine, Opcode, Operand, Reg, Role};
-use wavecheck_judge::{Compiler, Judge, JudgeError, Subject, Verdict};
+use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Subject, Verdict};
 
 use crate::campaign::case_seed;
 
@@ -42,7 +42,8 @@ pub struct Mutant {
 pub fn survey(compiler: &dyn Compiler, seed: u64, count: usize) -> Result<Vec<Mutant>, JudgeError> {
     let (mut mutants, mut rng) = (Vec::new(), Rng::with_seed(seed));
     for case_seed in (0..count as u64).map(|case| case_seed(seed, case)) {
-        let subject = Subject::from_case(&from_seed(case_seed, &Config::default()));
+        let subject =
+            Subject::from_case(&from_seed(case_seed, &Config::default()), Effort::suiting(compiler));
         let judge = Judge::new(&subject)?;
         let judgement = judge.judge(compiler)?;
         let was_run = judgement.verdict() == Verdict::Clean && judgement.reference_steps > 0;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use arbitrary::Unstructured;
 use wavecheck_generate::{Config, generate};
-use wavecheck_judge::{Compiler, Judge, Subject, Verdict};
+use wavecheck_judge::{Compiler, Effort, Judge, Subject, Verdict};
 
 /// A failed case. It prints as a `.ll` file that `wavecheck check` replays.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
@@ -16,8 +16,8 @@ pub struct Counterexample {
 }
 
 /// The case that these bytes describe.
-pub fn subject(bytes: &[u8], config: &Config) -> Subject {
-    Subject::from_case(&generate(&mut Unstructured::new(bytes), config))
+pub fn subject(bytes: &[u8], config: &Config, effort: Effort) -> Subject {
+    Subject::from_case(&generate(&mut Unstructured::new(bytes), config), effort)
 }
 
 /// Judges a compiler on one case. The verdict is clean or inconclusive.

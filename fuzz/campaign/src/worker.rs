@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use wavecheck_generate::{Config, Features, from_seed};
-use wavecheck_judge::{Compiler, Finding, Judge, JudgeError, Subject};
+use wavecheck_judge::{Compiler, Effort, Finding, Judge, JudgeError, Subject};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
 use wavecheck_reports::{Folder, Record};
 
@@ -52,7 +52,8 @@ impl<'a> Worker<'a> {
 
     pub fn judge(&self, number: u64) -> Result<CaseResult, JudgeError> {
         let case = from_seed(case_seed(self.seed, number), self.config);
-        let subject = Subject::from_case(&case);
+        let effort = self.compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
+        let subject = Subject::from_case(&case, effort.unwrap_or(Effort::Quick));
         let mut result = CaseResult { case: number, features: case.features, ..CaseResult::default() };
         match &subject.module {
             Ok(module) => result.instructions = instruction_count(module),

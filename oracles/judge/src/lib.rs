@@ -25,4 +25,4 @@ pub use finding::{Evidence, Finding, Judgement, Kind, Verdict, WrongOutput, norm
 pub use header::{Flags, Header, PinLowering, Promise};
 pub use judge::{Judge, JudgeError};
 pub use launches::Trial;
-pub use subject::{Overrides, Subject, SubjectError, default_max_steps, wave_of_features};
+pub use subject::{Effort, Overrides, Subject, SubjectError, default_max_steps, wave_of_features};

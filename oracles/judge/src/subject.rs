@@ -7,10 +7,23 @@ use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{Machine, Target, UnknownTarget, Wave};
 use wavecheck_launch::LaunchFile;
 
+use crate::compiler::{Compiler, llc_arguments};
 use crate::header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments, run_line_option};
 
-/// The input sets that a generated case runs on: random bits, edge values, and a mix.
-const GENERATED_INPUTS: [u32; 3] = [0, 1, 2];
+/// How many input sets a generated case runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// Random bits, edge values and a mix. More would cost more than the embedded back end does.
+    Quick = 3,
+    /// For a compiler that takes much longer than the oracles.
+    Thorough = 10,
+}
+
+impl Effort {
+    pub fn suiting(compiler: &dyn Compiler) -> Self {
+        if compiler.llvm_major().is_some() { Self::Thorough } else { Self::Quick }
+    }
+}
 
 /// One program, ready to be judged.
 #[derive(Clone, Debug)]
@@ -77,7 +90,7 @@ impl Subject {
     }
 
     /// A generated case, as a file that replays it.
-    pub fn from_case(case: &Case) -> Self {
+    pub fn from_case(case: &Case, effort: Effort) -> Self {
         let flags = Flags {
             opt_level: Some(case.flags.opt_level),
             global_isel: case.flags.global_isel,
@@ -96,7 +109,7 @@ impl Subject {
             grid: Some(case.grid),
             block: Some(case.block),
             seed: case.input_seed,
-            inputs: Some(GENERATED_INPUTS.into()),
+            inputs: Some((0..effort as u32).collect()),
             promise: Some(promise),
             ..Header::default()
         };
@@ -120,7 +133,7 @@ impl Subject {
     }
 
     fn with_header(ir: &str, header: Header, machine: Machine, triple: &str) -> Self {
-        let run_line = crate::compiler::llc_arguments(machine, triple, &header.flags).join(" ");
+        let run_line = llc_arguments(machine, triple, &header.flags).join(" ");
         let text = format!("; RUN: llc {run_line} < %s\n{}\n{ir}", header.line());
         let (module, max_steps) = (read_ir(&text), default_max_steps(false));
         Self {

@@ -109,9 +109,9 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn launch_file(&mut self, path: &Path) -> Result<LaunchFile, String> {
-        let text = String::from_utf8(self.bytes(path)?).map_err(|_| "the file is not UTF-8 text")?;
+        let bytes = self.bytes(path)?;
         let document: Document =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
+            serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| error.to_string())?;
         if let Some(format) = document.format.filter(|&format| format != FORMAT) {
             return Err(format!("this version of wavecheck reads format {FORMAT}, not {format}"));
         }
