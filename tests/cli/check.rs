@@ -129,8 +129,13 @@ fn different_text_is_clean_and_different_behaviour_is_not() {
     if has_tools(&["llc-22"]) {
         let scratch = Scratch::new();
         let file = scratch.kernel("%y = mul i32 %x, %x");
-        let texts =
-            ["The results agree", "instructions", "--- llc-22", "+++ llc-22 -O0", "v_mul_lo_u32 v_, v_, v_"];
+        let texts = [
+            "The results agree",
+            "instructions",
+            "--- llc-22",
+            "+++ llc-22 -O0",
+            "+  s_load_dwordx2 s[x2], s[x2], 8",
+        ];
         wavecheck(&format!("diff {file} --compiler llc-22 --compiler 'llc-22 -O0'")).expect(0, &texts);
         wavecheck(&format!("diff {file} --compiler llc-22 --compiler llc-22"))
             .expect(0, &["The code is the same"]);

@@ -9,6 +9,7 @@ use wavecheck_testkit::{cases, has_tools, pipe};
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: cases(256) as u32,
+        max_shrink_iters: 200,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: Some(Box::new(FileFailurePersistence::Direct("corpus/proptest-regressions.txt"))),
         ..ProptestConfig::default()

@@ -21,7 +21,7 @@ fn ir_and_assembly_are_compared_with_the_launch_file() {
     );
     for file in [&ir, &assembly] {
         scratch.write("y.bin", dwords((0..64).map(|x| 3 * x)));
-        wavecheck(&format!("run {file} --launch {launch} --trace")).expect(0, &["clean", "mul"]);
+        wavecheck(&format!("run {file} --launch {launch} --trace")).expect(0, &["clean", " line "]);
         scratch.write("y.bin", dwords((0..64).map(|x| if x == 5 { 16 } else { 3 * x })));
         wavecheck(&format!("run {file} --launch {launch}")).expect(1, &["element 5: expected 16", "got 15"]);
         wavecheck(&format!("run {file} --launch {launch} --max-steps 2")).expect(125, &["inconclusive"]);

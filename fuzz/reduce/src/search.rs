@@ -73,13 +73,10 @@ pub fn shrink(module: Module, test: &(dyn Fn(&str) -> bool + Sync), control: Con
     if let Some(swept) = search.candidate(&[]) {
         search.sweeps = search.adopt_first(vec![swept]).is_some();
     }
-    while !(control.should_stop)() {
-        let before = search.best.size;
-        edits::PASSES.iter().for_each(|pass| search.run(pass));
-        if search.best.size == before {
-            break;
-        }
-    }
+    search.exhaust(&edits::PASSES);
+    // The last use of a value may go too, if the value matters even when it is dead.
+    search.sweeps = false;
+    search.exhaust(&[edits::REMOVE_UNUSED]);
     let progress = search.progress();
     (search.best.text, progress)
 }
@@ -96,6 +93,17 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Runs passes in turn until none makes a difference.
+    fn exhaust(&mut self, passes: &[Pass]) {
+        while !(self.control.should_stop)() {
+            let before = self.best.size;
+            passes.iter().for_each(|pass| self.run(pass));
+            if self.best.size == before {
+                break;
+            }
+        }
+    }
+
     fn run(&mut self, pass: &Pass) {
         let mut edits = (pass.edits)(&self.best.module);
         let mut batch = match pass.batching {

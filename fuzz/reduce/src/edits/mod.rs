@@ -33,11 +33,13 @@ const fn single(edits: fn(&Module) -> Vec<Edit>) -> Pass {
     Pass { edits, batching: Batching::Single }
 }
 
+pub(crate) const REMOVE_UNUSED: Pass = halving(values::remove_unused);
+
 /// The boldest first, since each success makes every later test cheaper.
 pub(crate) const PASSES: [Pass; 21] = [
     halving(decorations::strip_metadata),
     halving(functions::remove_entries),
-    halving(values::remove_unused),
+    REMOVE_UNUSED,
     single(values::observe_earlier),
     halving(blocks::take_last_edge),
     halving(blocks::take_first_edge),

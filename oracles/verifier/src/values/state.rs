@@ -167,7 +167,12 @@ impl State {
             Symbol::Constant(_) => *whole = value.clone(),
             _ if exec.is_entry_exec() => *whole = Value { idle: whole.idle, ..value.clone() },
             Symbol::IdleLanes => {
-                *whole = Value { symbol: whole.symbol, idle: value.idle, ..whole.or(&value) };
+                *whole = Value {
+                    symbol: whole.symbol,
+                    idle: value.idle,
+                    lanes: value.lanes.clone(),
+                    ..whole.or(&value)
+                };
                 chunk.is_split = true;
             }
             _ => {
