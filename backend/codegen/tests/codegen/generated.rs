@@ -3,7 +3,7 @@
 use wavecheck_codegen::ErrorKind;
 use wavecheck_generate::{Case, Config, Expectation, Feature, from_seed};
 use wavecheck_isa as isa;
-use wavecheck_judge::Subject;
+use wavecheck_judge::{Effort, Subject};
 use wavecheck_testkit::{cases, has_tools};
 
 use crate::support::{HSA, assert_assembles, compile, judge, llvm};
@@ -20,8 +20,10 @@ fn fitting_cases() -> impl Iterator<Item = Case> {
 #[test]
 fn are_clean() {
     let count = cases(500) as usize;
-    let undecided =
-        all_cases().take(count).filter(|case| !judge(&Subject::from_case(case)).doubts.is_empty()).count();
+    let undecided = all_cases()
+        .take(count)
+        .filter(|case| !judge(&Subject::from_case(case, Effort::Quick)).doubts.is_empty())
+        .count();
     assert!(undecided * 100 <= count, "{undecided} of {count} cases are inconclusive");
 }
 
