@@ -48,6 +48,8 @@ const COMMONPLACE: [&str; 32] = [
     "xor",
 ];
 
+const MNEMONIC_PREFIXES: [&str; 7] = ["v_", "s_", "ds_", "global_", "flat_", "scratch_", "buffer_"];
+
 pub(crate) struct Diagnosis {
     pub cause: String,
     /// The line of the assembly that is most likely at fault.
@@ -141,7 +143,7 @@ fn family(inst: &Inst, target: Target) -> Option<String> {
     }
 }
 
-/// An oracle's message without its line, registers and quoted instructions.
+/// An oracle's message without its line, registers and instructions.
 fn symptom(message: &str) -> String {
     let text = message
         .strip_prefix("line ")
@@ -149,7 +151,9 @@ fn symptom(message: &str) -> String {
         .map_or(message, |(_, rest)| rest);
     let unquoted: String =
         text.split(" (").next().unwrap_or(text).split('`').step_by(2).collect::<Vec<_>>().join("_");
-    normalise(&unquoted).replace("[N:N]", "N")
+    let is_mnemonic = |word: &str| MNEMONIC_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
+    let words = Vec::from_iter(unquoted.split(' ').map(|word| if is_mnemonic(word) { "_" } else { word }));
+    normalise(&words.join(" ")).replace("[N:N]", "N")
 }
 
 /// The most telling construct that reduction could not remove.

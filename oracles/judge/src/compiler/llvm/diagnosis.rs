@@ -109,7 +109,8 @@ fn after<'a>(line: &'a str, marker: &str) -> &'a str {
 
 /// Drops the `FILE:LINE:COLUMN: in function NAME TYPE: ` that may lead a diagnostic.
 fn without_location(message: &str) -> &str {
-    let message = message.strip_prefix("<unknown>:0:0: ").unwrap_or(message);
+    let has_position = message.starts_with("<unknown>:") || message.starts_with("<inline asm>:");
+    let message = if has_position { after(message, ": ") } else { message };
     if message.contains("in function ") { after(message, "): ") } else { message }
 }
 
