@@ -8,7 +8,9 @@ cd "$(dirname "$0")/.."
 target=$1
 shift
 case $target in
-  parse_* | parallel_copy) seeds=corpus/seeds/$target ;;
+  parse_ir | compile_text) seeds=corpus/seeds/ir ;;
+  parse_assembly) seeds=corpus/seeds/assembly ;;
+  parse_constraints) seeds=corpus/seeds/constraints ;;
   *) seeds=corpus/seeds/cases ;;
 esac
 mkdir -p "fuzz/corpus/$target"

@@ -1,5 +1,6 @@
 //! The `wavecheck` command.
 
+mod artifact;
 mod commands;
 mod input;
 mod options;
@@ -9,9 +10,9 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{check, compile, diff, fuzz, generate, opt, reduce, report, run, verify};
+use commands::{check, compile, completions, diff, fuzz, generate, opt, reduce, report, run, verify};
 use output::Status;
 
 /// Options that users of `llc` and `opt` write with one dash.
@@ -46,6 +47,7 @@ enum Command {
     Generate(generate::Args),
     Reduce(reduce::Args),
     Report(report::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Generate(args) => generate::run(args),
         Command::Reduce(args) => reduce::run(args),
         Command::Report(args) => report::run(args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
     };
     let status = result.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.

@@ -25,6 +25,8 @@ jobs:
           - calls
           - arith
           - llvm
+          - planted
+          - compile_text
           - parallel_copy
           - parse_ir
           - parse_constraints

@@ -3,7 +3,7 @@
 #![no_main]
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use wavecheck_campaign::Collector;
 use wavecheck_fuzz::{Case, MIXED};
@@ -11,11 +11,12 @@ use wavecheck_judge::compiler::{Llvm, serve_if_worker};
 use wavecheck_judge::process::Limits;
 
 static LLVM: LazyLock<Llvm> = LazyLock::new(|| Llvm::library(Limits::default()).expect("a libLLVM loads"));
-static FINDINGS: LazyLock<Collector> =
-    LazyLock::new(|| Collector::new(Path::new("wavecheck-out")).expect("the folder is writable"));
+static FINDINGS: LazyLock<Mutex<Collector>> =
+    LazyLock::new(|| Collector::new(Path::new("wavecheck-out")).expect("the folder is writable").into());
 
 libfuzzer_sys::fuzz_target!(init: serve_if_worker(), |case: Case<MIXED>| {
-    if let Some(folder) = FINDINGS.judge(case.subject(), &*LLVM).expect("the case is judged and stored") {
+    let mut findings = FINDINGS.lock().expect("a panic ends the process");
+    if let Some(folder) = findings.judge(case.subject(), &*LLVM).expect("the case is judged and stored") {
         eprintln!("finding: {}", folder.display());
     }
 });

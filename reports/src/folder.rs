@@ -50,16 +50,13 @@ pub struct Folder {
 impl Record {
     /// The name of its folder, which every campaign and version gives the same cause and compiler.
     pub fn folder_name(&self) -> String {
-        Self::name_for(&self.finding, &self.cause)
-    }
-
-    pub fn name_for(finding: &Finding, cause: &str) -> String {
+        let Self { finding, cause, .. } = self;
         format!("{}-{}", finding.kind, &digest(&format!("{}\n{cause}", finding.compiler))[..10])
     }
 }
 
 impl Folder {
-    pub(crate) const REDUCED: &str = "reduced.ll";
+    pub const REDUCED: &str = "reduced.ll";
     pub(crate) const ASSEMBLY: &str = "reduced.s";
     pub(crate) const REPLAY: &str = "replay.sh";
     pub const ORIGINAL: &str = "original.ll";
@@ -70,7 +67,7 @@ impl Folder {
             (RECORD_FILE, json),
             (Self::ORIGINAL, source.original.text.clone()),
             (Self::REDUCED, source.reduced.text.clone()),
-            (Self::REPLAY, replay_script(&record.finding)),
+            (Self::REPLAY, replay_script(&record.finding, source)),
         ];
         texts.extend(source.assembly.map(|assembly| (Self::ASSEMBLY, assembly.to_owned())));
         texts.extend(source.launch.map(|launch| ("launch.json", launch_file(launch, &record.finding.mcpu))));
@@ -85,17 +82,20 @@ impl Folder {
     }
 
     /// A text file's contents, which are empty if the folder has no such file.
-    pub(crate) fn text(&self, name: &str) -> &str {
+    pub fn text(&self, name: &str) -> &str {
         let file = self.files.iter().find(|(other, _)| other == name);
         file.and_then(|(_, bytes)| str::from_utf8(bytes).ok()).unwrap_or_default()
     }
 }
 
-fn replay_script(finding: &Finding) -> String {
-    let compiler = draft::shell_words([format!("--compiler={}", finding.compiler)]);
+fn replay_script(finding: &Finding, source: &Source) -> String {
+    let passes = source.reduced.passes.iter().map(|passes| format!("--passes={passes}"));
+    let options = draft::shell_words(passes.chain([format!("--compiler={}", finding.compiler)]));
+    let has_own_launch = source.reduced.launch_file.is_some() && source.launch.is_some();
+    let launch = if has_own_launch { " --launch \"$folder/launch.json\"" } else { "" };
     format!(
-        "#!/bin/sh\n# Exits 1 while the finding reproduces.\n\
-         exec \"${{WAVECHECK:-wavecheck}}\" check \"$(dirname \"$0\")/{}\" {compiler} \"$@\"\n",
+        "#!/bin/sh\n# Exits 1 while the finding reproduces.\nfolder=$(dirname \"$0\")\n\
+         exec \"${{WAVECHECK:-wavecheck}}\" check \"$folder/{}\"{launch} {options} \"$@\"\n",
         Folder::REDUCED
     )
 }

@@ -108,7 +108,7 @@ impl fmt::Display for Report {
         }
         write!(f, "Exercised {} features", self.tally.features.len())?;
         for (compiler, counts) in &self.tally.mnemonics {
-            write!(f, ", {} mnemonics from {compiler}", counts.len())?;
+            write!(f, ", ran {} mnemonics from {compiler}", counts.len())?;
         }
         writeln!(f)?;
         self.runs.iter().try_for_each(|run| {

@@ -18,6 +18,17 @@ pub struct Run {
     /// Whether it reached its own end, so that there is nothing to resume.
     pub finished: bool,
     pub tally: Tally,
+    /// What triage has met so far, by the signatures that it tells findings apart with.
+    pub signatures: BTreeMap<String, Signature>,
+}
+
+/// The findings that looked alike before they were reduced.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Signature {
+    /// How many were looked into.
+    pub examined: u64,
+    /// The folder that the last of those was filed in. The others are counted there too.
+    pub folder: String,
 }
 
 /// The options that decide which cases a campaign judges, and on what.
@@ -52,7 +63,7 @@ pub struct Tally {
     pub doubts: BTreeMap<String, u64>,
     /// How many cases used each feature of the generators.
     pub features: BTreeMap<String, u64>,
-    /// For each compiler, how many of its outputs held each mnemonic.
+    /// For each compiler, in how many cases the emulator ran each mnemonic.
     pub mnemonics: BTreeMap<String, BTreeMap<String, u64>>,
     /// By the name of the finding's folder.
     pub hits: BTreeMap<String, Hits>,

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use wavecheck_campaign::property;
+use anyhow::Result;
 use wavecheck_generate::{Config, Profile, from_seed};
 use wavecheck_isa::Target;
 use wavecheck_judge::{Effort, Subject};
 
+use crate::artifact;
 use crate::output::{OutputArgs, Status};
 
 /// Print one generated case, which `check` replays
@@ -19,7 +19,7 @@ pub struct Args {
     /// The case's seed
     #[arg(long, value_name = "N", required_unless_present = "artifact")]
     seed: Option<u64>,
-    /// Take the case from a libFuzzer input instead; give the fuzz target's profile too
+    /// Take the case from a libFuzzer input instead; its folder's name is the default profile
     #[arg(long, value_name = "FILE", conflicts_with = "seed")]
     artifact: Option<PathBuf>,
     #[command(flatten)]
@@ -53,13 +53,9 @@ impl CaseArgs {
 
 pub fn run(args: Args) -> Result<Status> {
     let config = args.cases.config();
-    let subject = match &args.artifact {
-        Some(path) => {
-            let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-            property::subject(&bytes, &config, Effort::Thorough)
-        }
-        None => Subject::from_case(&from_seed(args.seed.unwrap_or_default(), &config), Effort::Thorough),
-    };
-    args.output.write(&subject.text)?;
+    args.output.write(&match &args.artifact {
+        Some(path) => artifact::read(path, config)?.text,
+        None => Subject::from_case(&from_seed(args.seed.unwrap_or_default(), &config), Effort::Thorough).text,
+    })?;
     Ok(Status::Clean)
 }

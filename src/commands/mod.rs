@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod compile;
+pub mod completions;
 pub mod diff;
 pub mod fuzz;
 pub mod generate;

@@ -44,6 +44,6 @@ pub fn run(args: Args) -> Result<Status> {
             Err(error) => return refuse(&input, error, false),
         }
     }
-    args.output.write(&format!("{}{module}", subject.leading_comments()))?;
+    args.output.write(&format!("{}{module}", input.leading_comments()))?;
     Ok(Status::Clean)
 }

@@ -143,3 +143,29 @@ fn different_text_is_clean_and_different_behaviour_is_not() {
             .expect(1, &["The results differ"]);
     }
 }
+
+#[test]
+fn the_exit_statuses_lead_git_bisect_to_the_commit_at_fault() {
+    if !wavecheck_testkit::has_tools(&["git"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let (own, kernel) = (
+        crate::support::word(env!("CARGO_BIN_EXE_wavecheck").as_ref()),
+        scratch.kernel("%y = add i32 %x, 1"),
+    );
+    // Each commit holds a compiler: one that works, one that gives nothing to judge, or a faulty one.
+    let script = format!(
+        "cd {} && git init -q . && export GIT_AUTHOR_NAME=test GIT_COMMITTER_NAME=test EMAIL=test@example.com
+         number=0
+         for compiler in embedded true embedded embedded embedded:dropped-wait embedded:dropped-wait true; do
+           echo $compiler > compiler && git add compiler && git commit -q --allow-empty -m \"commit $number\"
+           number=$((number + 1))
+         done
+         git bisect start HEAD HEAD~6 && git bisect run sh -c '\"$0\" check \"$1\" --compiler $(cat compiler)' {own} {kernel}
+         git log -1 --format=%s refs/bisect/bad",
+        scratch.path("")
+    );
+    let outcome = crate::support::Outcome::of(std::process::Command::new("sh").args(["-c", &script]));
+    assert!(outcome.stdout.ends_with("commit 4\n"), "{outcome:#?}");
+}

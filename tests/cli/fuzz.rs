@@ -1,5 +1,6 @@
 //! Campaigns.
 
+use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -75,10 +76,11 @@ fn findings_replay_and_do_not_depend_on_jobs_or_shards() {
         fuzz(&scratch, shard, &format!("{FAULTY} --cases 60 --shard {shard}/2"));
     }
     let [first, second, merged] = ["0", "1", "merged"].map(|name| scratch.path(name));
-    assert_eq!(
-        essence(&wavecheck(&format!("report {first} {second} --out {merged} --json"))),
-        essence(&whole)
-    );
+    let merged = wavecheck(&format!("report {first} {second} --out {merged} --json"));
+    assert_eq!(merged.findings("cause"), whole.findings("cause"));
+    for counts in ["cases", "features", "mnemonics"] {
+        assert_eq!(merged.json()[counts], whole.json()[counts]);
+    }
 
     for (path, kind) in whole.findings("path").iter().zip(whole.findings("kind")) {
         let mut replay = Command::new("sh");
@@ -117,4 +119,51 @@ fn a_compilers_message_stays_text_in_every_report() {
     }
     let draft = std::fs::read_to_string(Path::new(&outcome.findings("path")[0]).join("issue.md")).unwrap();
     assert!(draft.contains("````\n<script>&\"```$(x)\n````"), "{draft}");
+}
+
+#[test]
+fn a_common_cause_is_not_reduced_again_and_hides_no_other() {
+    // This compiler drops every wait, and crashes on one case in about thirty.
+    let scratch = Scratch::new();
+    let (own, calls) = (word(env!("CARGO_BIN_EXE_wavecheck").as_ref()), scratch.path("calls"));
+    let compiler = scratch.fake_compiler(&format!(
+        "case \"$*\" in *filetype=obj*) exit;; esac; echo >> {calls}; ir=$(cat)
+         case $ir in *' urem '*) kill -SEGV $$;; esac
+         echo \"$ir\" | {own} compile - --mcpu gfx942 | grep -v 's_waitcnt.*lgkm'"
+    ));
+    let compilations = |cases: u64| {
+        scratch.write("calls", "");
+        let options = format!("--compiler {compiler} --mcpu gfx942 --profile arith --seed 1 --cases {cases}");
+        let causes = fuzz(&scratch, "out", &options).expect(1, &[]).findings("cause");
+        (scratch.read("calls").len(), causes)
+    };
+    let ((few, _), (many, causes)) = (compilations(2), compilations(100));
+    assert!(causes.len() <= 3 && causes.contains(&"crash: SIGSEGV".into()), "{causes:?}");
+    assert!(many < few + 400, "{few} and {many}");
+}
+
+#[test]
+fn no_compiler_outlives_a_killed_campaign() {
+    let scratch = Scratch::new();
+    let fifo = scratch.0.path().join("fifo");
+    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    let compiler = scratch.fake_compiler(&format!("sleep 3600 > {}", word(&fifo)));
+    let line = format!("fuzz --compiler {compiler} --timeout 1h --out {}", scratch.path("out"));
+    let mut campaign = command(&line).stderr(Stdio::null()).spawn().unwrap();
+    // Opening waits for the compiler to start, and reading for it to end.
+    let mut held_by_compiler = std::fs::File::open(&fifo).unwrap();
+    campaign.kill().unwrap();
+    campaign.wait().unwrap();
+    assert_eq!(held_by_compiler.read(&mut [0]).unwrap(), 0);
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_is_named() {
+    wavecheck("fuzz --compiler embedded --cases 1 --out /dev/null/out")
+        .expect(2, &["cannot create /dev/null/out"]);
+}
+
+#[test]
+fn there_are_shell_completions() {
+    wavecheck("completions bash").expect(0, &["--compiler", "reduce"]);
 }

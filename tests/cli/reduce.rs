@@ -1,8 +1,11 @@
 //! `reduce`.
 
 use std::fs;
+use std::process::Command;
 
-use crate::support::wavecheck;
+use wavecheck_testkit::has_tools;
+
+use crate::support::{Outcome, wavecheck, word};
 use crate::{SDWA_BUG, Scratch, has_libllvm};
 
 fn instructions(ir: &str) -> usize {
@@ -54,4 +57,69 @@ fn an_input_that_does_not_reproduce_is_refused() {
     let scratch = Scratch::new();
     wavecheck(&format!("reduce {SDWA_BUG} --test {}", scratch.script("no.sh", "false")))
         .expect(2, &["does not exit 0"]);
+}
+
+/// LLVM reads `callbr`, and wavecheck does not.
+const FOREIGN: &str = "; RUN: llc -mcpu=gfx942
+define i32 @f(i32 %a) {
+  %b = mul i32 %a, 77
+  %c = udiv i32 %b, %a
+  callbr void asm \"\", \"\"() to label %next []
+next:
+  ret i32 %c
+}
+";
+
+#[test]
+fn ir_that_we_cannot_parse_goes_to_llvm_reduce() {
+    if !has_tools(&["llvm-reduce-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let file = scratch.write("foreign.ll", FOREIGN);
+    let script = scratch.script("test.sh", "grep -q udiv \"$1\"");
+    let compiler = scratch.fake_compiler("! grep -q udiv || kill -SEGV $$");
+    for test in [format!("--test {script}"), format!("--compiler {compiler}")] {
+        let reduced = wavecheck(&format!("reduce {file} {test}")).expect(0, &["llvm-reduce", "udiv"]).stdout;
+        assert!(!reduced.contains("mul"), "{reduced}");
+    }
+}
+
+#[test]
+fn an_artifact_becomes_a_finding_whose_folder_reduces_again() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.0.path().join("asm")).unwrap();
+    let bytes = Vec::from_iter((0..160u8).map(|byte| byte.wrapping_mul(89)));
+    let artifact = scratch.write(&format!("asm/crash-{}", "5a".repeat(20)), bytes);
+    wavecheck(&format!("generate --artifact {artifact}")).expect(0, &[" asm "]);
+    let line = format!("reduce {artifact} --compiler embedded:dropped-wait --out {}", scratch.path("out"));
+    wavecheck(&line).expect(0, &["sync: "]);
+    let folder = fs::read_dir(scratch.0.path().join("out/findings")).unwrap().next().unwrap().unwrap().path();
+    wavecheck(&format!("reduce {}", word(&folder))).expect(0, &["Reduced"]);
+
+    let record = fs::read_to_string(folder.join("finding.json")).unwrap();
+    fs::write(folder.join("finding.json"), record.replace("embedded:dropped-wait", "llc/../touch x"))
+        .unwrap();
+    wavecheck(&format!("reduce {}", word(&folder))).expect(2, &["give that as --compiler"]);
+}
+
+#[test]
+fn check_serves_as_the_test_of_llvm_reduce() {
+    if !has_tools(&["llvm-reduce-22", "llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%u = mul i32 %x, 77\n  %y = udiv i32 %u, %id");
+    let compiler = scratch.fake_compiler("! grep -q udiv || kill -SEGV $$");
+    let check = format!(
+        "{} check --mcpu gfx942 --compiler {compiler}",
+        word(env!("CARGO_BIN_EXE_wavecheck").as_ref())
+    );
+    let script = scratch.script("test.sh", &format!("exec {check} --expect 'crash: SIGSEGV' \"$1\""));
+    let line = format!(
+        "llvm-reduce-22 --delta-passes=instructions --test {script} {file} -o {}",
+        scratch.path("small.ll")
+    );
+    assert_eq!(Outcome::of(Command::new("sh").args(["-c", &line])).status, 0);
+    assert_eq!(instructions(&scratch.read("small.ll")), 2, "{}", scratch.read("small.ll"));
 }

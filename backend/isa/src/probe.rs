@@ -187,21 +187,35 @@ impl Probe {
         self.operands.iter().enumerate().filter(move |(_, input)| counts(input))
     }
 
-    /// Hashes, for one lane, the inputs that an output of this file depends on. `read` gives a dword
-    /// of an operand, from their two indices.
-    pub fn digest(&self, output: ProbeFile, mut read: impl FnMut(usize, u32) -> u32) -> u32 {
-        self.inputs_of(output).fold(mix(0x9e37_79b9, self.salt), |state, (index, input)| {
-            (0..input.dwords()).fold(state, |state, dword| mix(state, read(index, dword) & input.mask(dword)))
-        })
+    /// Hashes, in each of `N` lanes, the inputs that an output of this file depends on. `read` gives
+    /// a dword of an operand, from their two indices.
+    #[inline(always)]
+    pub fn digest<const N: usize>(
+        &self,
+        output: ProbeFile,
+        read: impl Fn(usize, u32) -> [u32; N],
+    ) -> [u32; N] {
+        let mut states = [mix(0x9e37_79b9, self.salt); N];
+        for (index, input) in self.inputs_of(output) {
+            for dword in 0..input.dwords() {
+                let mask = input.mask(dword);
+                for (state, word) in states.iter_mut().zip(read(index, dword)) {
+                    *state = mix(*state, word & mask);
+                }
+            }
+        }
+        states
     }
 
     /// A dword of the output with this index among the operands, given the digest for its file.
+    #[inline(always)]
     pub fn output(digest: u32, operand: usize, dword: u32) -> u32 {
         mix(digest, (operand as u32) << 8 | dword)
     }
 }
 
 /// One step of the hash. It is a bijection of either argument, so one changed dword always shows.
+#[inline(always)]
 fn mix(state: u32, word: u32) -> u32 {
     let spread = (state.rotate_left(5) ^ word).wrapping_add(0x6d2b_79f5).wrapping_mul(0x85eb_ca6b);
     let spread = (spread ^ spread >> 15).wrapping_mul(0xc2b2_ae35);

@@ -1,4 +1,4 @@
-//! Prints the table of planted faults in `docs/planted-faults.md`.
+//! Prints the table of planted faults in `docs/sensitivity.md`.
 
 use std::collections::BTreeSet;
 

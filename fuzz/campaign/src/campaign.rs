@@ -1,24 +1,20 @@
 //! Hands out cases, and files their results in order.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use wavecheck_generate::{Config, Profile};
 use wavecheck_isa::Target;
-use wavecheck_judge::{Compiler, JudgeError, normalise};
-use wavecheck_reports::{FORMAT, Hits, Plan, Record, Run, Shard, Store, StoreError, Tally};
+use wavecheck_judge::{Compiler, JudgeError};
+use wavecheck_reports::{FORMAT, Plan, Record, Run, Shard, Store, StoreError};
 
-use crate::worker::{CaseResult, Hit, Worker};
+use crate::filing::Filing;
+use crate::worker::Worker;
 
 /// How long reductions may go on after a campaign's time is up.
 const GRACE: Duration = Duration::from_secs(6);
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
-/// The most distinct reasons for inconclusive cases that a run keeps.
-const MAX_DOUBTS: usize = 200;
 
 pub struct Campaign<'a> {
     pub compilers: &'a [Box<dyn Compiler>],
@@ -75,9 +71,9 @@ impl Campaign<'_> {
         let is_aborted = || self.interrupted.load(Ordering::Relaxed) || failed.load(Ordering::Relaxed);
         let last = self.cases.map_or(u64::MAX, |cases| self.shard.share(cases));
         let must_stop = || is_aborted() || is_past(GRACE);
-        let worker = Worker::new(self.compilers, &config, run.seed, &must_stop);
+        let worker = Worker::new(self.compilers, &config, &run, &must_stop);
 
-        let mut filing = Filing { store, seconds_before: run.seconds, run, start, saved: start };
+        let mut filing = Filing::new(store, run, start);
         thread::scope(|scope| {
             let (sender, results) = mpsc::channel();
             for sender in std::iter::repeat_n(sender, self.jobs) {
@@ -85,7 +81,7 @@ impl Campaign<'_> {
                 scope.spawn(move || {
                     let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&nth| nth < last);
                     while let Some(nth) = (!is_past(Duration::ZERO) && !is_aborted()).then(claim).flatten() {
-                        let result = worker.judge(self.shard.case(nth));
+                        let result = worker.judge(nth, self.shard.case(nth));
                         // A reduction that was cut short is done again when the run resumes.
                         if is_aborted() || sender.send((nth, result)).is_err() {
                             break;
@@ -130,90 +126,6 @@ impl Campaign<'_> {
 fn new_run(plan: Plan) -> Run {
     let from_clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let seed = plan.seed.unwrap_or_else(from_clock);
-    Run { format: FORMAT, plan, seed, next_case: 0, seconds: 0.0, finished: false, tally: Tally::default() }
-}
-
-/// The one place where a run changes.
-struct Filing<'a> {
-    store: &'a Store,
-    run: Run,
-    start: Instant,
-    seconds_before: f64,
-    saved: Instant,
-}
-
-impl Filing<'_> {
-    fn collect(
-        &mut self,
-        results: &mpsc::Receiver<(u64, Result<CaseResult, JudgeError>)>,
-        observe: &mut impl FnMut(Event),
-    ) -> Result<(), CampaignError> {
-        let mut early = BTreeMap::new();
-        let mut shown = self.start;
-        loop {
-            match results.recv_timeout(PROGRESS_INTERVAL) {
-                Ok((nth, result)) => _ = early.insert(nth, result?),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            }
-            self.run.seconds = self.seconds_before + self.start.elapsed().as_secs_f64();
-            while let Some(result) = early.remove(&self.run.next_case) {
-                self.file(result, observe)?;
-            }
-            if self.saved.elapsed() >= CHECKPOINT_INTERVAL {
-                self.save()?;
-            }
-            if shown.elapsed() >= PROGRESS_INTERVAL {
-                shown = Instant::now();
-                observe(Event::Progress(&self.run));
-            }
-        }
-    }
-
-    fn file(&mut self, result: CaseResult, observe: &mut impl FnMut(Event)) -> Result<(), StoreError> {
-        let tally = &mut self.run.tally;
-        tally.cases += 1;
-        tally.instructions += result.instructions as u64;
-        result.features.iter().for_each(|feature| count(&mut tally.features, feature.name()));
-        for (compiler, mnemonics) in result.mnemonics {
-            let counts = tally.mnemonics.entry(compiler).or_default();
-            mnemonics.into_iter().for_each(|mnemonic| count(counts, mnemonic));
-        }
-        if result.hits.is_empty() && !result.doubts.is_empty() {
-            tally.inconclusive += 1;
-            for doubt in result.doubts.iter().map(|doubt| normalise(doubt)) {
-                let has_room = tally.doubts.len() < MAX_DOUBTS || tally.doubts.contains_key(&doubt);
-                count(&mut tally.doubts, if has_room { &doubt } else { "other reasons" });
-            }
-        }
-        let mut wrote = false;
-        for Hit { name, folder } in result.hits {
-            let fresh = Hits { count: 0, first_seen: self.run.seconds, smallest: (usize::MAX, result.case) };
-            let hits = self.run.tally.hits.entry(name).or_insert(fresh);
-            hits.count += 1;
-            if let Some(folder) = folder.filter(|folder| folder.record.reduced_instructions < hits.smallest.0)
-            {
-                hits.smallest = (folder.record.reduced_instructions, result.case);
-                self.store.save_finding(&folder)?;
-                wrote = true;
-                if hits.count == 1 {
-                    observe(Event::NewCause(&folder.record));
-                }
-            }
-        }
-        self.run.next_case += 1;
-        if wrote { self.save() } else { Ok(()) }
-    }
-
-    fn save(&mut self) -> Result<(), StoreError> {
-        self.saved = Instant::now();
-        self.store.save_run(&self.run)
-    }
-}
-
-fn count(counts: &mut BTreeMap<String, u64>, key: &str) {
-    match counts.get_mut(key) {
-        Some(count) => *count += 1,
-        None => _ = counts.insert(key.to_owned(), 1),
-    }
+    let (tally, signatures) = Default::default();
+    Run { format: FORMAT, plan, seed, next_case: 0, seconds: 0.0, finished: false, tally, signatures }
 }

@@ -8,6 +8,8 @@
 mod campaign;
 mod cause;
 mod collector;
+mod filing;
+mod gate;
 pub mod mutants;
 pub mod planted;
 pub mod property;
@@ -16,3 +18,4 @@ mod worker;
 
 pub use campaign::{Campaign, CampaignError, Event, case_seed};
 pub use collector::Collector;
+pub use triage::Triage;

@@ -143,3 +143,18 @@ fn change_opcode(site: &Site, rng: &mut Rng) -> Option<Inst> {
         .filter(|_| old.info().unit != isa::Unit::Control)?;
     Some(Inst { opcode, ..site.inst.clone() })
 }
+
+#[cfg(test)]
+mod tests {
+    use wavecheck_judge::compiler::Embedded;
+
+    use super::*;
+
+    #[test]
+    fn most_mutants_of_our_own_assembly_are_caught() {
+        let mutants = survey(&Embedded::default(), 1, 300).unwrap();
+        let caught = mutants.iter().filter(|mutant| mutant.verdict == Verdict::Finding).count();
+        assert!(mutants.len() == 300 && caught > 225, "{caught} of {}", mutants.len());
+        assert!(mutants.iter().all(|mutant| mutant.before != mutant.after));
+    }
+}

@@ -1,44 +1,101 @@
 //! Turns a finding into a folder: reduces it, works out its cause, and gathers the files.
 
-use wavecheck_judge::{Compiler, Judge, Kind, Subject};
-use wavecheck_reduce::{Control, Reproducer, instruction_count, reduce};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use wavecheck_judge::{Compiler, Finding, Judge, Kind, Subject};
+use wavecheck_reduce::{Control, Progress, Reproducer, instruction_count, reduce};
 use wavecheck_reports::{FORMAT, Folder, Record, Source};
 
-use crate::cause::{self, Diagnosis};
+use crate::cause::{Clue, Diagnosis, Failing};
 
-/// The folder for the finding with this key.
-///
-/// # Panics
-/// If the reproducer's judgement has no such finding.
-pub(crate) fn triage(original: Reproducer, compiler: &dyn Compiler, key: &str, control: Control) -> Folder {
-    // Each test of a hang takes the whole time limit, so reducing one is left to the user.
-    let is_hang = key == Kind::Hang.name();
-    let reduced = if is_hang { original.clone() } else { reduce(original.clone(), compiler, key, control).0 };
-    let finding = reduced.judgement.finding(key).expect("reduction keeps the finding").clone();
-    let Diagnosis { cause, suspect } = cause::diagnose(&reduced, &finding, compiler, (control.should_stop)());
-    let judge = Judge::new(&reduced.subject).ok();
-    let launch = finding.evidence.launch.and_then(|index| Some(&judge.as_ref()?.trials().get(index)?.launch));
-    let source = Source {
-        original: &original.subject,
-        reduced: &reduced.subject,
-        assembly: reduced.judgement.assembly.as_deref(),
-        launch,
-        llc: compiler.llc_command(&reduced.subject.job()),
-        suspect,
-    };
-    let size = |subject: &Subject| subject.module.as_ref().map_or(0, instruction_count);
-    let record = Record {
-        format: FORMAT,
-        failing_lanes: judge
-            .as_ref()
-            .zip(source.assembly)
-            .map(|(judge, assembly)| judge.failing_lanes(assembly, &finding))
-            .unwrap_or_default(),
-        finding,
-        cause,
-        compiler_version: compiler.version().into(),
-        original_instructions: size(&original.subject),
-        reduced_instructions: size(&reduced.subject),
-    };
-    Folder::new(record, &source)
+/// About as many tests as it takes to keep one store, and find the first wrong value behind it.
+const SKETCH_TESTS: usize = 20;
+
+/// A finding on its way to a folder.
+pub struct Triage<'a> {
+    compiler: &'a dyn Compiler,
+    key: String,
+    original: Subject,
+    smallest: Reproducer,
+}
+
+impl<'a> Triage<'a> {
+    /// Takes a case's first finding, if it has one. The others mostly follow from it.
+    pub(crate) fn of_first(original: Reproducer, compiler: &'a dyn Compiler) -> Option<Self> {
+        let key = original.judgement.findings.first()?.key.clone();
+        Some(Self::new(original, compiler, key))
+    }
+
+    /// The judgement must have a finding with this key.
+    pub fn new(original: Reproducer, compiler: &'a dyn Compiler, key: String) -> Self {
+        Self { compiler, key, original: original.subject.clone(), smallest: original }
+    }
+
+    pub(crate) fn clue(&self) -> Clue {
+        Clue::of(self.finding())
+    }
+
+    /// What the finding has in common with most others of its cause, as far as shows without compiling.
+    pub(crate) fn signature(&self) -> String {
+        format!("{}: {}", self.compiler.name(), self.failing().appearance())
+    }
+
+    /// Starts the reduction and gives a closer signature, unless the first one is close enough.
+    pub(crate) fn sketch(&mut self, control: Control) -> Option<String> {
+        if self.clue() != Clue::Value {
+            return None;
+        }
+        let tests = AtomicUsize::new(0);
+        self.reduce(Control {
+            jobs: 1,
+            should_stop: &|| tests.load(Relaxed) >= SKETCH_TESTS || (control.should_stop)(),
+            on_progress: &|progress: Progress| tests.store(progress.tests, Relaxed),
+        });
+        Some(format!("{}: sketch: {}", self.compiler.name(), self.failing().outline()))
+    }
+
+    pub fn finish(mut self, control: Control) -> Folder {
+        // Each test of a hang takes the whole time limit, so reducing one is left to the user.
+        if self.finding().kind != Kind::Hang {
+            self.reduce(control);
+        }
+        let (reduced, finding) = (&self.smallest, self.finding());
+        let Diagnosis { cause, suspect } = self.failing().diagnose(self.compiler, control.should_stop);
+        let judge = Judge::new(&reduced.subject).ok();
+        let launch =
+            finding.evidence.launch.and_then(|index| Some(&judge.as_ref()?.trials().get(index)?.launch));
+        let source = Source {
+            original: &self.original,
+            reduced: &reduced.subject,
+            assembly: reduced.judgement.assembly.as_deref(),
+            launch,
+            llc: self.compiler.llc_command(&reduced.subject.job()),
+            suspect,
+        };
+        let size = |subject: &Subject| subject.module.as_ref().map_or(0, instruction_count);
+        let lanes =
+            judge.as_ref().zip(source.assembly).map(|(judge, text)| judge.failing_lanes(text, finding));
+        let record = Record {
+            format: FORMAT,
+            failing_lanes: lanes.unwrap_or_default(),
+            finding: finding.clone(),
+            cause,
+            compiler_version: self.compiler.version().into(),
+            original_instructions: size(&self.original),
+            reduced_instructions: size(&reduced.subject),
+        };
+        Folder::new(record, &source)
+    }
+
+    fn reduce(&mut self, control: Control) {
+        self.smallest = reduce(self.smallest.clone(), self.compiler, &self.key, control);
+    }
+
+    fn finding(&self) -> &Finding {
+        self.smallest.judgement.finding(&self.key).expect("reduction keeps the finding")
+    }
+
+    fn failing(&self) -> Failing<'_> {
+        Failing { reproducer: &self.smallest, finding: self.finding() }
+    }
 }

@@ -66,7 +66,7 @@ pub fn instruction_count(module: &Module) -> usize {
 }
 
 /// Shrinks a module that passes `test`, and gives the text of the smallest one found that does.
-pub fn shrink(module: Module, test: &(dyn Fn(&str) -> bool + Sync), control: Control) -> (String, Progress) {
+pub fn shrink(module: Module, test: &(dyn Fn(&str) -> bool + Sync), control: Control) -> String {
     let best = Candidate::new(module);
     let mut search = Search { best, test, control, failed: FxHashSet::default(), sweeps: true, tests: 0 };
     // Dead code sometimes matters to a compiler. Then it has to go one edit at a time.
@@ -77,8 +77,8 @@ pub fn shrink(module: Module, test: &(dyn Fn(&str) -> bool + Sync), control: Con
     // The last use of a value may go too, if the value matters even when it is dead.
     search.sweeps = false;
     search.exhaust(&[edits::REMOVE_UNUSED]);
-    let progress = search.progress();
-    (search.best.text, progress)
+    (control.on_progress)(search.progress());
+    search.best.text
 }
 
 struct Search<'a> {
@@ -108,7 +108,7 @@ impl Search<'_> {
         let mut edits = (pass.edits)(&self.best.module);
         let mut batch = match pass.batching {
             Batching::Halving => edits.len().max(1),
-            Batching::Single => 1,
+            Batching::Single | Batching::Restarting => 1,
         };
         let mut position = 0;
         while !(self.control.should_stop)() {
@@ -124,7 +124,8 @@ impl Search<'_> {
             let (indices, candidates): (Vec<_>, Vec<_>) = candidates.take(self.control.jobs.max(1)).unzip();
             match (self.adopt_first(candidates), indices.last()) {
                 (Some(adopted), _) => {
-                    position += indices[adopted] * batch;
+                    let restarts = matches!(pass.batching, Batching::Restarting);
+                    position = if restarts { 0 } else { position + indices[adopted] * batch };
                     edits = (pass.edits)(&self.best.module);
                 }
                 (None, Some(last)) => position += (last + 1) * batch,

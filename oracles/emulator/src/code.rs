@@ -1,5 +1,7 @@
 //! A module's decoded instructions, and the loop that runs them in one wave.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use rustc_hash::FxHashSet;
 use wavecheck_isa::{Module, Opcode, Operand};
 use wavecheck_numerics::simd::vectorised;
@@ -14,6 +16,8 @@ pub(crate) struct Code {
     steps: Vec<Step>,
     /// The registers that the instructions name.
     pub named: Extent,
+    /// For each instruction, the end of the longest stretch without a jump that has run from there.
+    stretches: Vec<AtomicUsize>,
 }
 
 impl Code {
@@ -37,12 +41,29 @@ impl Code {
             }
         }
         if causes.is_empty() {
-            return Ok(Self { steps, named: named_registers(module) });
+            let stretches = steps.iter().map(|_| AtomicUsize::new(0)).collect();
+            return Ok(Self { steps, named: named_registers(module), stretches });
         }
         causes.sort_by_key(|cause| cause.line);
         let mut seen = FxHashSet::default();
         causes.retain(|cause| seen.insert(cause.message.clone()));
         Err(Unsupported { causes })
+    }
+
+    /// The indices of the instructions that any wave has run.
+    pub fn executed(&self) -> impl Iterator<Item = usize> {
+        let mut end = 0;
+        (0..self.steps.len()).filter(move |&index| {
+            end = end.max(self.stretches[index].load(Relaxed));
+            index < end
+        })
+    }
+
+    #[inline(always)]
+    fn note_stretch(&self, start: usize, end: usize) {
+        if let Some(longest) = self.stretches.get(start).filter(|longest| longest.load(Relaxed) < end) {
+            longest.fetch_max(end, Relaxed);
+        }
     }
 
     pub fn is_past_end(&self, wave: &Wave) -> bool {
@@ -63,6 +84,7 @@ impl Code {
             #[inline(always)]
             || {
                 let (mut left, mut pc, mut outcome) = (*fuel, wave.pc, Ok(()));
+                let mut start = pc;
                 while left > 0 && wave.status == Status::Running {
                     if let Some(steps @ [Step::Direct(_), ..]) = self.steps.get(pc..) {
                         let count = run_direct(steps, left - 1, wave);
@@ -76,13 +98,18 @@ impl Code {
                     };
                     left -= 1;
                     match advance(step, pc, module, wave, memory, workspace) {
-                        Ok(next) => pc = next,
+                        Ok(next) if next == pc + 1 => pc = next,
+                        Ok(target) => {
+                            self.note_stretch(start, pc + 1);
+                            (start, pc) = (target, target);
+                        }
                         Err(fault) => {
                             outcome = Err(fault);
                             break;
                         }
                     }
                 }
+                self.note_stretch(start, pc);
                 (*fuel, wave.pc) = (left, pc);
                 outcome
             },

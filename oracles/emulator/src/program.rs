@@ -1,6 +1,6 @@
 //! A module, ready to run.
 
-use wavecheck_isa::Module;
+use wavecheck_isa::{Inst, Module};
 use wavecheck_launch::{Launch, Observed};
 
 use crate::abi::Dispatch;
@@ -34,6 +34,11 @@ impl<'m> Program<'m> {
     /// Runs a kernel to its end, and gives what it left in its buffers.
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Observed, Stop> {
         Scheduler::run(self.module, &self.code, Dispatch::new(self.module, launch)?, options.max_steps, None)
+    }
+
+    /// The instructions that the runs so far have executed, in order.
+    pub fn executed(&self) -> impl Iterator<Item = &'m Inst> {
+        self.code.executed().map(|index| &self.module.insts[index])
     }
 
     pub(crate) fn observe(

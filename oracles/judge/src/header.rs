@@ -117,7 +117,7 @@ impl Header {
     }
 }
 
-pub(crate) fn leading_comments(text: &str) -> impl Iterator<Item = &str> {
+fn leading_comments(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with(';'))
 }
 

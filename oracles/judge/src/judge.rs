@@ -147,7 +147,6 @@ impl<'a> Judge<'a> {
         let mut judgement = Judgement {
             doubts: reference.doubts.clone(),
             remarks: reference.remarks.clone(),
-            mnemonics: mnemonics(assembly),
             reference_steps: reference.answers.iter().map(|answer| answer.steps).max().unwrap_or(0),
             ..Judgement::default()
         };
@@ -197,6 +196,7 @@ impl<'a> Judge<'a> {
                 break;
             }
         }
+        judgement.mnemonics = executed_mnemonics(program, assembly.machine.target);
         faults
     }
 
@@ -259,10 +259,13 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn mnemonics(assembly: &isa::Module) -> Vec<&'static str> {
-    let is_real = |opcode: &Opcode| !matches!(opcode, Opcode::Probe | Opcode::PinMark | Opcode::Unknown);
-    let opcodes: FxHashSet<Opcode> = assembly.insts.iter().map(|inst| inst.opcode).filter(is_real).collect();
-    opcodes.into_iter().map(|opcode| opcode.mnemonic(assembly.machine.target)).collect()
+fn executed_mnemonics(program: &Program, target: Target) -> Vec<&'static str> {
+    let is_real = |opcode: &Opcode| !matches!(opcode, Opcode::Probe | Opcode::PinMark);
+    let opcodes: FxHashSet<Opcode> = program.executed().map(|inst| inst.opcode).filter(is_real).collect();
+    let mut mnemonics = Vec::from_iter(opcodes.into_iter().map(|opcode| opcode.mnemonic(target)));
+    mnemonics.sort_unstable();
+    mnemonics.dedup();
+    mnemonics
 }
 
 impl Subject {

@@ -19,10 +19,12 @@ pub mod process;
 mod reference;
 mod refusal;
 mod subject;
+mod wording;
 
 pub use compiler::Compiler;
-pub use finding::{Evidence, Finding, Judgement, Kind, Verdict, WrongOutput, normalise};
+pub use finding::{Evidence, Finding, Judgement, Kind, Verdict, WrongOutput};
 pub use header::{Flags, Header, PinLowering, Promise};
 pub use judge::{Judge, JudgeError};
 pub use launches::Trial;
 pub use subject::{Effort, Overrides, Subject, SubjectError, default_max_steps, wave_of_features};
+pub use wording::normalise;

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -47,19 +47,61 @@ impl From<ExitStatus> for Status {
     }
 }
 
-/// A child in a process group of its own, so that Ctrl-C does not pass for its crash. Dropping it
-/// kills the group.
-pub(crate) struct Supervised(pub Child);
+/// A process group that ends when we do, even by `kill -9`: its leader waits for our end of a pipe
+/// to close, and then kills it.
+struct Group(Child);
+
+/// Groups whose last child ended by itself.
+static IDLE_GROUPS: Mutex<Vec<Group>> = Mutex::new(Vec::new());
+
+impl Group {
+    fn take() -> io::Result<Self> {
+        let idle = IDLE_GROUPS.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        if let Some(mut group) = idle
+            && group.0.try_wait()?.is_none()
+        {
+            return Ok(group);
+        }
+        let mut leader = Command::new("/bin/sh");
+        leader.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
+        Ok(Self(leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Both fail only if there is nothing left to end.
+        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        let _ = self.0.wait();
+    }
+}
+
+/// A child outside our process group, so that Ctrl-C does not pass for its crash. Dropping it kills
+/// it and whatever it started.
+pub(crate) struct Supervised {
+    pub process: Child,
+    group: Option<Group>,
+}
 
 impl Supervised {
     /// Starts `command` with piped standard input and output.
     pub fn spawn(command: &mut Command, limits: Limits) -> io::Result<Self> {
         // Symbolising a stack trace costs several times as much as the crash itself.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;
-        let child = Self(child);
+        let group = Group::take()?;
+        let process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .process_group(group.0.id() as i32)
+            .spawn()?;
+        let child = Self { process, group: Some(group) };
         child.restrict(limits);
         Ok(child)
+    }
+
+    /// Keeps the group of a child that has ended, for the next one.
+    fn release(mut self) {
+        IDLE_GROUPS.lock().unwrap_or_else(PoisonError::into_inner).extend(self.group.take());
     }
 
     #[cfg(target_os = "linux")]
@@ -67,8 +109,11 @@ impl Supervised {
         use rustix::process::{Resource, Rlimit, prlimit};
         for (resource, limit) in [(Resource::Data, limits.memory), (Resource::Core, Some(0))] {
             // This fails only if the child has gone already, or has a lower limit.
-            let _ =
-                prlimit(Some(Pid::from_child(&self.0)), resource, Rlimit { current: limit, maximum: limit });
+            let _ = prlimit(
+                Some(Pid::from_child(&self.process)),
+                resource,
+                Rlimit { current: limit, maximum: limit },
+            );
         }
     }
 
@@ -79,7 +124,7 @@ impl Supervised {
     pub fn status(&mut self, start: Instant, time: Duration) -> io::Result<Status> {
         let mut pause = Duration::from_micros(50);
         loop {
-            match self.0.try_wait()? {
+            match self.process.try_wait()? {
                 Some(status) => return Ok(status.into()),
                 None if start.elapsed() >= time => return Ok(Status::TimedOut(time)),
                 None => thread::sleep(pause),
@@ -91,9 +136,10 @@ impl Supervised {
 
 impl Drop for Supervised {
     fn drop(&mut self) {
-        // Both fail only if there is nothing left to end.
-        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-        let _ = self.0.wait();
+        self.group = None;
+        // The child may have left its group. Both fail only if there is nothing left to end.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
 }
 
@@ -101,13 +147,16 @@ impl Drop for Supervised {
 pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Exit> {
     let start = Instant::now();
     let mut child = Supervised::spawn(command.stderr(Stdio::piped()), limits)?;
-    let mut stdin = child.0.stdin.take().expect("stdin is piped");
+    let mut stdin = child.process.stdin.take().expect("stdin is piped");
     let input = input.to_owned();
     // A program that stops reading says why through its exit status.
     thread::spawn(move || stdin.write_all(input.as_bytes()));
-    let streams = [collect(child.0.stdout.take()), collect(child.0.stderr.take())];
+    let streams = [collect(child.process.stdout.take()), collect(child.process.stderr.take())];
     let [stdout, stderr] = streams.map(|text| text.recv_timeout(limits.time.saturating_sub(start.elapsed())));
     let status = child.status(start, limits.time)?;
+    if matches!(status, Status::Code(_)) && stdout.is_ok() && stderr.is_ok() {
+        child.release();
+    }
     Ok(Exit { status, stdout: stdout.unwrap_or_default(), stderr: stderr.unwrap_or_default() })
 }
 

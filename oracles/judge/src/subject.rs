@@ -8,7 +8,7 @@ use wavecheck_isa::{Machine, Target, UnknownTarget, Wave};
 use wavecheck_launch::LaunchFile;
 
 use crate::compiler::{Compiler, llc_arguments};
-use crate::header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments, run_line_option};
+use crate::header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, run_line_option};
 
 /// How many input sets a generated case runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,11 +125,6 @@ impl Subject {
             max_steps: self.max_steps,
             ..Self::with_header(ir, header, self.machine, &self.triple)
         }
-    }
-
-    /// The comments at the top of the file, which name its target and its launch.
-    pub fn leading_comments(&self) -> String {
-        leading_comments(&self.text).filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
     }
 
     fn with_header(ir: &str, header: Header, machine: Machine, triple: &str) -> Self {

@@ -70,7 +70,7 @@ impl Report {
             h2 { "Cases that used each feature" }
             (counts(&self.tally.features))
             @for (compiler, mnemonics) in &self.tally.mnemonics {
-                details { summary { (mnemonics.len()) " mnemonics from " (compiler) } (counts(mnemonics)) }
+                details { summary { "Cases that ran each of " (mnemonics.len()) " mnemonics from " (compiler) } (counts(mnemonics)) }
             }
         }
     }

@@ -76,14 +76,15 @@ pub struct OpcodeInfo {
     /// Where a vector instruction has a 32-bit encoding (VOP1, VOP2 or VOPC). That encoding takes a
     /// literal as its first source, but only a VGPR as its second, and only VCC as a mask.
     pub short_encoding: TargetSet,
-    spellings: String,
+    spellings: &'static str,
+    /// For each target.
+    mnemonics: [&'static str; Target::ALL.len()],
 }
 
 impl OpcodeInfo {
     /// The mnemonic that LLVM 22 prints for the target, without an encoding suffix.
-    pub fn mnemonic(&self, target: Target) -> &str {
-        let mut current = self.spellings().filter(|(since, _)| since.is_some_and(|since| since <= target));
-        current.next_back().map_or("", |(_, name)| name)
+    pub fn mnemonic(&self, target: Target) -> &'static str {
+        self.mnemonics[target as usize]
     }
 
     /// The index of the first operand with this role.
@@ -96,17 +97,17 @@ impl OpcodeInfo {
     pub fn first_source(&self) -> usize {
         self.operands.iter().take_while(|spec| spec.role == Role::Dst).count()
     }
+}
 
-    /// Each name, with the first target that prints it.
-    fn spellings(&self) -> impl DoubleEndedIterator<Item = (Option<Target>, &str)> {
-        self.spellings.split(' ').map(|word| match word.split_once(':') {
-            None => (Some(Gfx908), word),
-            Some(("11", name)) => (Some(Gfx1100), name),
-            Some(("12", name)) => (Some(Gfx1201), name),
-            Some(("125", name)) => (Some(Gfx1250), name),
-            Some((_, name)) => (None, name),
-        })
-    }
+/// Each of a row's names, with the first target that prints it.
+fn names(spellings: &str) -> impl DoubleEndedIterator<Item = (Option<Target>, &str)> {
+    spellings.split(' ').map(|word| match word.split_once(':') {
+        None => (Some(Gfx908), word),
+        Some(("11", name)) => (Some(Gfx1100), name),
+        Some(("12", name)) => (Some(Gfx1201), name),
+        Some(("125", name)) => (Some(Gfx1250), name),
+        Some((_, name)) => (None, name),
+    })
 }
 
 /// Declares an irregular family: its enum, and a function that adds its rows to the table.
@@ -160,6 +161,12 @@ impl Table {
             (Opcode::Mem(_), Some("s")) => Unit::Smem,
             _ => unit,
         };
+        let spellings: &'static str = spellings.leak();
+        let printed_on = |target| {
+            let mut current =
+                names(spellings).filter(|(since, _)| since.is_some_and(|since| since <= target));
+            current.next_back().map_or("", |(_, name)| name)
+        };
         let mut row = OpcodeInfo {
             opcode,
             targets,
@@ -171,6 +178,7 @@ impl Table {
             traits: Traits::empty(),
             short_encoding: TargetSet::NONE,
             spellings,
+            mnemonics: Target::ALL.map(printed_on),
         };
         signature::apply(&mut row, signature);
         row.short_encoding = row.short_encoding.intersection(targets);
@@ -234,21 +242,22 @@ pub(super) fn row(opcode: Opcode) -> &'static OpcodeInfo {
 pub(crate) fn find(target: Target, mnemonic: &str) -> Option<&'static OpcodeInfo> {
     type Names = FxHashMap<&'static str, &'static OpcodeInfo>;
     static NAMES: [OnceLock<Names>; Target::ALL.len()] = [const { OnceLock::new() }; _];
-    let names = NAMES[target as usize].get_or_init(|| {
+    let by_name = NAMES[target as usize].get_or_init(|| {
         let named = || rows().iter().filter(|row| row.targets.contains(target) && has_own_name(row.opcode));
-        let other_names = named().flat_map(|row| row.spellings().map(move |(_, name)| (name, row)));
+        let other_names = named().flat_map(|row| names(row.spellings).map(move |(_, name)| (name, row)));
         // The target's own names come last, and so win.
         other_names.chain(named().map(|row| (row.mnemonic(target), row))).collect()
     });
-    names.get(mnemonic).copied()
+    by_name.get(mnemonic).copied()
 }
 
 /// The opcode behind `v_dual_NAME`. Some exist on a target only as half of a pair.
 pub(crate) fn find_dual(name: &str) -> Option<&'static OpcodeInfo> {
     static NAMES: LazyLock<FxHashMap<&str, &OpcodeInfo>> = LazyLock::new(|| {
         let duals = rows().iter().filter(|row| row.traits.contains(Traits::DUAL));
-        let names = duals.flat_map(|row| row.spellings().map(move |(_, name)| (&name["v_".len()..], row)));
-        names.chain([("bitop2_b32", row(VInt::Bitop3B32.into()))]).collect()
+        let named =
+            duals.flat_map(|row| names(row.spellings).map(move |(_, name)| (&name["v_".len()..], row)));
+        named.chain([("bitop2_b32", row(VInt::Bitop3B32.into()))]).collect()
     });
     NAMES.get(name).copied()
 }

@@ -36,9 +36,10 @@ fn other_comments_are_not_probes_and_other_versions_are_errors() {
 #[test]
 fn the_digest_sees_exactly_the_bits_of_the_inputs() {
     let flipped = |file, operand, bit: u32| {
-        template().digest(file, |index, dword| u32::from((index, dword) == (operand, bit / 32)) << (bit % 32))
+        template()
+            .digest(file, |index, dword| [u32::from((index, dword) == (operand, bit / 32)) << (bit % 32)])
     };
-    let plain = |file| template().digest(file, |_, _| 0);
+    let plain = |file| template().digest(file, |_, _| [0]);
     for bit in 0..64 {
         assert_eq!(flipped(ProbeFile::Vgpr, 1, bit) != plain(ProbeFile::Vgpr), bit < 48);
         assert_eq!(flipped(ProbeFile::Sgpr, 1, bit), plain(ProbeFile::Sgpr));

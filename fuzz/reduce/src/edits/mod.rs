@@ -23,6 +23,8 @@ pub(crate) enum Batching {
     Halving,
     /// One at a time. It suits edits that are alternatives to each other.
     Single,
+    /// One at a time, and from the first again after each success. It suits a search by halves.
+    Restarting,
 }
 
 const fn halving(edits: fn(&Module) -> Vec<Edit>) -> Pass {
@@ -40,7 +42,7 @@ pub(crate) const PASSES: [Pass; 21] = [
     halving(decorations::strip_metadata),
     halving(functions::remove_entries),
     REMOVE_UNUSED,
-    single(values::observe_earlier),
+    Pass { edits: values::observe_earlier, batching: Batching::Restarting },
     halving(blocks::take_last_edge),
     halving(blocks::take_first_edge),
     halving(values::replace_with_input),

@@ -25,8 +25,8 @@ pub(super) fn remove_unused(module: &Module) -> Vec<Edit> {
         .collect()
 }
 
-/// Stores one of a stored value's sources instead, earliest first. The first that still shows the
-/// fault cuts off everything after it.
+/// Stores one of a stored value's sources instead. One that still shows the fault cuts off everything
+/// after it, so the middle one is tried first, then the middle of the rest, and so on.
 pub(super) fn observe_earlier(module: &Module) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (id, function, store) in sites(module) {
@@ -45,7 +45,10 @@ pub(super) fn observe_earlier(module: &Module) -> Vec<Edit> {
         };
         let earlier = function.insts().filter(|inst| sources.contains(inst) && *inst != stored);
         let earlier: Vec<_> = earlier.filter(|&inst| is_storable(inst) && reaches_store(inst)).collect();
-        for &source in earlier.iter().step_by(earlier.len().div_ceil(OBSERVED_SOURCES).max(1)) {
+        let count = earlier.len();
+        let halving = (1..=count.checked_ilog2().unwrap_or(0)).map(|step| count - (count >> step));
+        let evenly = (0..count).step_by(count.div_ceil(OBSERVED_SOURCES).max(1));
+        for source in halving.chain(evenly).map(|index| earlier[index]) {
             edits.push(Box::new(move |module: &mut Module| store_instead(module, id, store, source)) as Edit);
         }
     }

@@ -7,7 +7,7 @@ use wavecheck_numerics::simd::vectorised;
 
 use super::{Decoded, Decoder, Refusal, operation, unsupported};
 use crate::stop::Try;
-use crate::vreg::{LANES, Vreg, lanes_of, nonzero_lanes};
+use crate::vreg::{LANES, Vreg, nonzero_lanes};
 use crate::wave::{VectorOperand, Wave};
 use crate::word::Word;
 
@@ -76,8 +76,10 @@ impl ProbeOp {
         // One digest serves every uniform output, and one every other.
         let (mut digests, mut value) = ([None, None], Vreg::UNDEFINED);
         for (index, operand) in operands.iter().enumerate().filter(|(_, it)| it.role.is_output()) {
-            let digest = digests[usize::from(operand.file.is_uniform())]
-                .get_or_insert_with(|| self.digest(operand.file, &inputs, exec));
+            let digest = match &mut digests[usize::from(operand.file.is_uniform())] {
+                Some(digest) => digest,
+                none => none.insert(self.digest(operand.file, &inputs)),
+            };
             let Some(reg) = operand.reg() else { continue };
             for dword in 0..reg.dwords {
                 for (bits, &digest) in value.bits.iter_mut().zip(&digest.bits) {
@@ -106,7 +108,8 @@ impl ProbeOp {
         Ok(())
     }
 
-    fn digest(&self, file: ProbeFile, inputs: &[Vreg], exec: u64) -> Vreg {
+    #[inline(always)]
+    fn digest(&self, file: ProbeFile, inputs: &[Vreg]) -> Vreg {
         let dwords = |(index, operand): (usize, &ProbeOperand)| {
             &inputs[self.starts[index]..][..operand.dwords() as usize]
         };
@@ -114,11 +117,8 @@ impl ProbeOp {
         digest.set_tainted(
             self.probe.inputs_of(file).flat_map(dwords).fold(0, |lanes, input| lanes | input.tainted()),
         );
-        for lane in lanes_of(if file.is_uniform() { 1 } else { exec }) {
-            digest.bits[lane] = self
-                .probe
-                .digest(file, |index, dword| inputs[self.starts[index] + dword as usize].bits[lane]);
-        }
+        digest.bits =
+            self.probe.digest(file, |index, dword| inputs[self.starts[index] + dword as usize].bits);
         digest
     }
 }

@@ -12,6 +12,7 @@ use crate::stop::{Fault, undefined};
 use crate::value::{Scalar, Space, Value, lanes};
 
 impl Registers {
+    #[inline(always)]
     pub(super) fn run_probe(&mut self, call: &ProbeCall) {
         let ProbeCall { probe, operands } = call;
         for (is_uniform, file) in [(true, ProbeFile::Sgpr), (false, ProbeFile::Vgpr)] {
@@ -21,10 +22,11 @@ impl Registers {
             if outputs.peek().is_none() {
                 continue;
             }
-            let digest = |lane: usize| {
-                probe.digest(file, |index, dword| self.row(operands[index][dword as usize].row).0[lane])
-            };
-            let digests = if is_uniform { Row([digest(self.first_lane()); _]) } else { Row::from_fn(digest) };
+            let mut digests =
+                Row(probe.digest(file, |index, dword| self.row(operands[index][dword as usize].row).0));
+            if is_uniform {
+                digests = Row([digests.0[self.first_lane()]; _]);
+            }
             let inputs = probe.inputs_of(file).flat_map(|(index, _)| &operands[index]);
             let unknown = inputs.fold(0, |mask, dword| mask | self.inexact(dword.row));
             let open = Row::from_fn(|lane| {

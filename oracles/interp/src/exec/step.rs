@@ -98,7 +98,10 @@ impl Dispatch<'_> {
                 wave.registers.reduce(result, source, start, operation);
             }
             Op::Matrix(ref matrix) => wave.registers.multiply(matrix),
-            Op::Probe(ref probe) => wave.registers.run_probe(probe),
+            Op::Probe(ref probe) => vectorised(
+                #[inline(always)]
+                || wave.registers.run_probe(probe),
+            ),
             Op::Guess(reason) => self.guess(|| reason.into()),
             Op::Asm(ref asm) => self.run_asm(wave, asm)?,
             Op::Call { target, signature } => self.call(wave, target, signature)?,

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-const PAGE_BYTES: usize = 256;
+const PAGE_BYTES: usize = 64;
 const MAX_DEFERRED_READS: usize = 1 << 14;
 
 /// Who made an access, and when.
@@ -127,7 +127,7 @@ pub(crate) struct History {
 /// A page has a cell for each dword until part of a dword is accessed, and then one for each byte.
 #[derive(Clone, Copy, Debug)]
 struct Page {
-    first_cell: usize,
+    first_cell: u32,
     /// The logarithm of the bytes per cell.
     shift: u8,
 }
@@ -199,7 +199,9 @@ impl History {
                 Some(&Some(page)) if page.shift <= shift => page,
                 _ => self.refine(index, shift),
             };
-            for cell in &mut self.cells[page.first_cell + (offset >> page.shift)..][..length >> page.shift] {
+            for cell in
+                &mut self.cells[page.first_cell as usize + (offset >> page.shift)..][..length >> page.shift]
+            {
                 worst = worst.max(each(cell));
             }
             start += length;
@@ -210,11 +212,12 @@ impl History {
     #[cold]
     fn refine(&mut self, index: usize, shift: u8) -> Page {
         self.pages.resize(self.pages.len().max(index + 1), None);
-        let page = Page { first_cell: self.cells.len(), shift };
-        self.cells.resize(page.first_cell + (PAGE_BYTES >> shift), Cell::default());
+        let first = self.cells.len();
+        let page = Page { first_cell: first as u32, shift };
+        self.cells.resize(first + (PAGE_BYTES >> shift), Cell::default());
         if let Some(coarse) = self.pages[index].replace(page) {
             for byte in 0..PAGE_BYTES {
-                self.cells[page.first_cell + byte] = self.cells[coarse.first_cell + (byte >> coarse.shift)];
+                self.cells[first + byte] = self.cells[coarse.first_cell as usize + (byte >> coarse.shift)];
             }
         }
         page

@@ -15,7 +15,8 @@ fn a_probe_hashes_its_inputs() {
     let comment = "; wavecheck.probe.1 7, out v32 $0, in v32 $1, in s16 $2";
     let probe = Probe::parse(comment).unwrap().unwrap();
     let call = |input: &str| format!(r#"%r = call i32 asm "{comment}", "=v,v,s"(i32 {input}, i16 -1)"#);
-    let digest = |lane| probe.digest(ProbeFile::Vgpr, |operand, _| if operand == 1 { lane } else { 0xffff });
+    let digest =
+        |lane| probe.digest(ProbeFile::Vgpr, |operand, _| [if operand == 1 { lane } else { 0xffff }])[0];
     kernel(&call("%tid")).gives(|lane| Probe::output(digest(lane), 0, 0));
     kernel(&call("undef")).leaves_open(u32::MAX);
 }

@@ -4,6 +4,7 @@ mod embedded;
 mod llvm;
 
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use wavecheck_codegen::passes;
@@ -45,6 +46,11 @@ pub trait Compiler: Send + Sync {
 
     /// The target that the compiler's own command line names.
     fn fixed_target(&self) -> Option<Target> {
+        None
+    }
+
+    /// The program whose name has `name` where this one's has `llc`, if this is an `llc` command.
+    fn sibling_tool(&self, _name: &str) -> Option<PathBuf> {
         None
     }
 

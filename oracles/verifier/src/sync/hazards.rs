@@ -8,7 +8,7 @@ use wavecheck_isa::{Control, Encoding, Generation, Module, Opcode, Reg, Target, 
 
 use super::{mfma, pipeline, wmma};
 use crate::dataflow::{Analysis, solve};
-use crate::program::{Flow, Program, Routine, Step, Use};
+use crate::program::{Block, Flow, Program, Routine, Step, Use};
 use crate::{Kind, Violation};
 
 /// How far apart two instructions must be, and the register that is the reason.
@@ -40,12 +40,16 @@ impl Pair<'_> {
 
 struct Gaps<'a> {
     program: &'a Program<'a>,
+    blocks: &'a [Block],
     is_gfx9: bool,
 }
 
 pub(super) fn check(program: &Program, routine: &Routine) -> Vec<Violation> {
     let is_gfx9 = program.machine.target.generation() == Generation::Gfx9;
-    solve(&mut Gaps { program, is_gfx9 }, &routine.blocks, SmallVec::new()).into_iter().flatten().collect()
+    solve(&mut Gaps { program, blocks: &routine.blocks, is_gfx9 }, &routine.blocks, SmallVec::new())
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 impl Analysis for Gaps<'_> {
@@ -124,8 +128,11 @@ impl Gaps<'_> {
     fn violation(&self, (needed, reg): Gap, earlier: usize, later: usize, distance: u8) -> Violation {
         let program = self.program;
         let unit = if self.is_gfx9 { "wait states" } else { "VALU instructions" };
+        let holds_both = |block: &Block| block.insts.contains(&earlier) && block.insts.contains(&later);
+        let is_straight = earlier < later && self.blocks.iter().any(holds_both);
+        let path = if is_straight { "" } else { " across a branch" };
         let message = format!(
-            "{} needs {needed} {unit} after {} at line {}, because of {reg}, but has {distance}",
+            "{} needs {needed} {unit} after {} at line {}{path}, because of {reg}, but has {distance}",
             program.mnemonic(later),
             program.mnemonic(earlier),
             program.line(earlier),

@@ -164,7 +164,7 @@ impl State {
         let chunk = self.chunk_mut(slot);
         let Cell { active, whole } = &mut chunk.cells[slot.0 % CHUNK];
         match exec {
-            Symbol::Constant(_) => *whole = value.clone(),
+            Symbol::Constant(1..) => *whole = value.clone(),
             _ if exec.is_entry_exec() => *whole = Value { idle: whole.idle, ..value.clone() },
             Symbol::IdleLanes => {
                 *whole = Value {

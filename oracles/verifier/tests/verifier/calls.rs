@@ -65,6 +65,12 @@ fn the_return_address_and_inactive_lanes_are_restored() {
 }
 
 #[test]
+fn a_write_with_no_lane_enabled_leaves_inactive_lanes_alone() {
+    let body = "s_mov_b64 s[4:5], exec / s_mov_b64 exec, {{0|-1}} / v_mov_b32 v5, 0 / s_mov_b64 exec, s[4:5]";
+    function(body).fires(Liveness, "inactive lanes of v5");
+}
+
+#[test]
 fn a_caller_keeps_nothing_in_what_its_callee_overwrites() {
     let body = format!("v_mov_b32 v40, 0 / {} / global_store_dword v0, v40, s[0:1]", call("g"));
     let callee = format!("v_mov_b32 {{{{v41|v40}}}}, 0 / {RETURN}");

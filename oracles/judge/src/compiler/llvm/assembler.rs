@@ -22,8 +22,13 @@ impl Llvm {
             None => {
                 let statement =
                     log.lines().skip_while(|line| !line.contains("error: ")).nth(1).unwrap_or_default();
-                let mnemonic = statement.split_whitespace().next().unwrap_or("the code");
-                let message = format!("the assembler refuses {mnemonic}: {message}");
+                let mut bodies =
+                    assembly.split("#ASMSTART").skip(1).filter_map(|it| it.split("#ASMEND").next());
+                let culprit = match statement.split_whitespace().next() {
+                    Some(_) if bodies.any(|body| body.contains(statement.trim())) => "inline asm's operands",
+                    mnemonic => mnemonic.unwrap_or("the code"),
+                };
+                let message = format!("the assembler refuses {culprit}: {message}");
                 Failure::InvalidCode { message, log, assembly: Some(assembly.into()) }
             }
         })

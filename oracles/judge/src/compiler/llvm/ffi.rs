@@ -1,6 +1,8 @@
 //! The part of LLVM's C API that the worker needs, loaded at run time.
 #![expect(unsafe_code, reason = "calls the LLVM C API")]
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
@@ -93,6 +95,11 @@ impl Drop for Owned {
     }
 }
 
+/// Target machines by triple, processor, features and level. Each builds tables of the register
+/// file on first use, which takes a third as long as compiling a case.
+#[derive(Default)]
+pub struct Machines(HashMap<(String, String, String, Option<u8>), Owned>);
+
 /// Where a context's diagnostics go.
 struct Sink<'a> {
     api: &'a Api,
@@ -146,9 +153,13 @@ impl Api {
     }
 
     /// Does what `llc` or `opt` would. Diagnostics go to standard error, and so should the error.
-    pub fn invoke(&self, invocation: &Invocation) -> Result<String, String> {
+    pub fn invoke(&self, invocation: &Invocation, machines: &mut Machines) -> Result<String, String> {
         let sink = Sink { api: self, failed: false.into() };
-        let machine = self.target_machine(invocation)?;
+        let Invocation { triple, cpu, features, opt_level, .. } = invocation;
+        let machine = match machines.0.entry((triple.clone(), cpu.clone(), features.clone(), *opt_level)) {
+            Entry::Occupied(known) => &*known.into_mut(),
+            Entry::Vacant(new) => new.insert(self.target_machine(invocation)?),
+        };
         // SAFETY: `sink` and `machine` outlive the context, and the context owns the module.
         let output = unsafe {
             let context = Owned { object: (self.LLVMContextCreate)(), dispose: self.LLVMContextDispose };
@@ -157,11 +168,11 @@ impl Api {
                 on_diagnostic,
                 (&raw const sink).cast_mut().cast(),
             );
-            let module = self.parse(&context, &machine, invocation)?;
+            let module = self.parse(&context, machine, invocation)?;
             match &invocation.stage {
-                Stage::Compile => self.emit(module, &machine, ASSEMBLY_FILE)?,
-                Stage::Assemble => self.emit(module, &machine, OBJECT_FILE).map(|_| String::new())?,
-                Stage::Optimize(pipeline) => self.optimize(module, &machine, pipeline)?,
+                Stage::Compile => self.emit(module, machine, ASSEMBLY_FILE)?,
+                Stage::Assemble => self.emit(module, machine, OBJECT_FILE).map(|_| String::new())?,
+                Stage::Optimize(pipeline) => self.optimize(module, machine, pipeline)?,
             }
         };
         if sink.failed.get() { Err(String::new()) } else { Ok(output) }

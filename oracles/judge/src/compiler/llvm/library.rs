@@ -110,7 +110,7 @@ impl Worker {
         let mut command = Command::new(own_executable()?);
         command.env(LIBRARY_VARIABLE, library).env(OPTIONS_VARIABLE, options.join(" "));
         let mut child = Supervised::spawn(command.stderr(log.try_clone()?), limits)?;
-        let stdout = BufReader::new(child.0.stdout.take().expect("stdout is piped"));
+        let stdout = BufReader::new(child.process.stdout.take().expect("stdout is piped"));
         let (sender, replies) = mpsc::channel();
         thread::spawn(move || {
             let lines = stdout.lines().map_while(Result::ok);
@@ -127,7 +127,7 @@ impl Worker {
         let mut line = serde_json::to_vec(invocation)?;
         line.push(b'\n');
         self.invocations += 1;
-        self.child.0.stdin.as_mut().expect("stdin is piped").write_all(&line)?;
+        self.child.process.stdin.as_mut().expect("stdin is piped").write_all(&line)?;
         self.await_reply(limits)
     }
 

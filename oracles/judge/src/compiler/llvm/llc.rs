@@ -56,21 +56,22 @@ impl Llc {
         self.arguments.iter().any(|argument| option_name(argument) == Some(wanted))
     }
 
-    /// The program whose name has `opt` for `llc`, if it runs.
+    /// The `opt` beside it, if that runs.
     fn opt(&self) -> Option<&Path> {
-        let find = || {
-            let llc = Path::new(&self.program);
-            let (prefix, suffix) = llc.file_name()?.to_str()?.rsplit_once("llc")?;
-            let opt = llc.with_file_name(format!("{prefix}opt{suffix}"));
-            ask_version(&mut Command::new(&opt), self.limits).is_ok().then_some(opt)
-        };
-        self.opt.get_or_init(find).as_deref()
+        let runs = |opt: &PathBuf| ask_version(&mut Command::new(opt), self.limits).is_ok();
+        self.opt.get_or_init(|| self.sibling("opt").filter(runs)).as_deref()
     }
 }
 
 impl Tool for Llc {
     fn version(&self) -> &str {
         &self.version
+    }
+
+    fn sibling(&self, name: &str) -> Option<PathBuf> {
+        let llc = Path::new(&self.program);
+        let (prefix, suffix) = llc.file_name()?.to_str()?.rsplit_once("llc")?;
+        Some(llc.with_file_name(format!("{prefix}{name}{suffix}")))
     }
 
     fn can_optimize(&self) -> bool {

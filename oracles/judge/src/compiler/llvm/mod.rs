@@ -8,6 +8,7 @@ mod llc;
 mod worker;
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -43,6 +44,9 @@ pub struct Llvm {
 /// A way to reach LLVM.
 trait Tool: Send + Sync {
     fn version(&self) -> &str;
+    fn sibling(&self, _name: &str) -> Option<PathBuf> {
+        None
+    }
     /// Whether it can run [`Stage::Optimize`].
     fn can_optimize(&self) -> bool;
     fn invoke(&self, invocation: &Invocation) -> io::Result<Exit>;
@@ -225,6 +229,10 @@ impl Compiler for Llvm {
 
     fn fixed_target(&self) -> Option<Target> {
         self.fixed_target
+    }
+
+    fn sibling_tool(&self, name: &str) -> Option<PathBuf> {
+        self.tool.sibling(name)
     }
 
     fn llc_command(&self, job: &Job) -> Option<LlcCommand> {

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::{env, process, thread};
 
 use super::Invocation;
-use super::ffi::Api;
+use super::ffi::{Api, Machines};
 
 /// Names the library in a worker's environment, and so marks the process as one.
 pub(super) const LIBRARY_VARIABLE: &str = "WAVECHECK_WORKER_LIBRARY";
@@ -42,9 +42,10 @@ fn serve(library: &Path, options: &[String]) -> io::Result<()> {
         rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL)
     });
     reply(&Some(api.version()))?;
+    let mut machines = Machines::default();
     for line in invocations {
         let invocation: Invocation = serde_json::from_str(&line)?;
-        reply(&api.invoke(&invocation).inspect_err(|error| eprintln!("{error}")).ok())?;
+        reply(&api.invoke(&invocation, &mut machines).inspect_err(|error| eprintln!("{error}")).ok())?;
     }
     Ok(())
 }

@@ -1,0 +1,93 @@
+//! What stands out in a reduced program. All that is left in one is needed for the finding.
+
+use wavecheck_ir::{BinaryOp, Call, CastOp, Cfg, Cycles, Function, InstId, Module, Op, Value};
+
+pub(super) const INREG_CALL: &str = "an inreg call";
+
+/// Intrinsics that LLVM treats alike: a part of their names, and what to call them.
+const INTRINSIC_FAMILIES: [(&str, &str); 8] = [
+    (".with.overflow", "a carry"),
+    ("add.sat", "saturation"),
+    ("sub.sat", "saturation"),
+    ("i.sat", "a saturating conversion"),
+    ("fsh", "a funnel shift"),
+    ("min", "min or max"),
+    ("max", "min or max"),
+    ("dot", "a dot product"),
+];
+
+/// The most telling thing that the program has besides straight-line arithmetic.
+pub(super) fn structure(module: &Module) -> Option<&'static str> {
+    let has = |test: &dyn Fn(&Op) -> bool| ops(module).any(test);
+    let has_call = |test: &dyn Fn(&Call) -> bool| has(&|op| matches!(op, Op::Call(call) if test(call)));
+    let is_irreducible = |function: &Function| !Cycles::new(&Cfg::new(function)).is_reducible();
+    let found = [
+        (INREG_CALL, has_call(&|call| call.args.iter().any(|arg| arg.attrs.has("inreg")))),
+        ("an irreducible loop", module.definitions().any(|(_, function)| is_irreducible(function))),
+        ("a call", has_call(&|call| call.as_asm().is_none() && module.intrinsic(call).is_none())),
+        ("inline asm", has_call(&|call| call.as_asm().is_some())),
+        ("control flow", has(&|op| matches!(op, Op::CondBr { .. } | Op::Switch { .. }))),
+        ("the stack", has(&|op| matches!(op, Op::Alloca { .. }))),
+    ];
+    found.into_iter().find_map(|(name, is_there)| is_there.then_some(name))
+}
+
+/// The rarest kind of operation in the program.
+pub(super) fn telling_operation(module: &Module) -> String {
+    ops(module).filter_map(|op| operation(module, op)).min().map_or("moves".into(), |(_, name)| name)
+}
+
+/// The operation whose result the last store writes, looking through casts.
+pub(super) fn last_stored(module: &Module) -> Option<String> {
+    let stores = module.definitions().flat_map(|(_, function)| {
+        function.insts().filter_map(move |inst| match function[inst].op {
+            Op::Store { value: Value::Inst(value), .. } => Some((function, value)),
+            _ => None,
+        })
+    });
+    let (function, stored) = stores.last()?;
+    let first_operand = |&inst: &InstId| function[inst].op.operands().first()?.as_inst();
+    let mut sources = std::iter::successors(Some(stored), first_operand).take(8);
+    sources.find_map(|inst| match &function[inst].op {
+        Op::Binary { op, .. } => Some(op.to_string()),
+        Op::Phi(_) => Some("phi".into()),
+        op => operation(module, op).map(|(_, name)| name),
+    })
+}
+
+fn ops(module: &Module) -> impl Iterator<Item = &Op> {
+    module.definitions().flat_map(|(_, function)| function.insts().map(|inst| &function[inst].op))
+}
+
+/// A rank, which is lower for rarer operations, and a name.
+fn operation(module: &Module, op: &Op) -> Option<(u8, String)> {
+    use BinaryOp::{AShr, LShr, Mul, SDiv, SRem, Shl, UDiv, URem};
+    use CastOp::{FPExt, FPToSI, FPToUI, FPTrunc, SIToFP, UIToFP};
+    let (rank, name) = match op {
+        Op::Call(call) if !call.args.is_empty() => {
+            let name = module.intrinsic(call)?;
+            (
+                0,
+                INTRINSIC_FAMILIES
+                    .iter()
+                    .find(|(part, _)| name.contains(part))
+                    .map_or(name, |(_, family)| family),
+            )
+        }
+        Op::AtomicRmw { .. } | Op::CmpXchg { .. } => (1, "an atomic"),
+        Op::Binary { op: UDiv | SDiv | URem | SRem, .. } => (2, "division"),
+        Op::Cast { op: FPTrunc | FPExt | FPToUI | FPToSI | UIToFP | SIToFP, .. } => (3, "a float conversion"),
+        Op::Binary { op, .. } if op.is_float() => (4, "float arithmetic"),
+        Op::FNeg(_) | Op::FCmp { .. } => (4, "float arithmetic"),
+        Op::Binary { op: Mul, .. } => (5, "multiplication"),
+        Op::Select { .. } => (6, "select"),
+        Op::ExtractElement { .. } | Op::InsertElement { .. } | Op::ShuffleVector { .. } => {
+            (7, "vector elements")
+        }
+        Op::ICmp { .. } => (8, "comparison"),
+        Op::Binary { op: Shl | LShr | AShr, .. } => (9, "shifts"),
+        Op::Binary { .. } => (10, "sums and logic"),
+        _ => return None,
+    };
+    Some((rank, name.into()))
+}

@@ -1,0 +1,31 @@
+//! What stands out in the instructions behind a wrong value.
+
+use wavecheck_isa::{self as isa, Inst, Opcode, Target};
+
+/// Operations that appear in most code, and so tell nothing: the word after `v_` or `s_`.
+const COMMONPLACE: &str = "accvgpr add add3 addc addk and andn2 ashr ashrrev bfe cmp cmpk cmpx cndmask cselect \
+    load lshl lshlrev lshr lshrrev mad mov movk mul mulk not or or3 pack readfirstlane sext sub subb subbrev subrev xor";
+
+/// The first of these lines that holds an instruction which is not commonplace, and its family.
+pub(super) fn first_unusual(text: &str, target: Target, lines: &[u32]) -> Option<(u32, String)> {
+    let assembly = isa::parse(text, Some(target)).ok()?;
+    let mut insts =
+        lines.iter().flat_map(|&line| assembly.insts.iter().filter(move |inst| inst.line == line));
+    insts.find_map(|inst| Some((inst.line, family(inst, target)?)))
+}
+
+fn family(inst: &Inst, target: Target) -> Option<String> {
+    match inst.opcode {
+        _ if inst.mods.sdwa.is_some() => Some("SDWA".into()),
+        Opcode::Matrix(_) => Some("a matrix product".into()),
+        opcode => {
+            // One spelling serves all the targets that have the opcode.
+            let oldest = opcode.info().targets.iter().next().unwrap_or(target);
+            let mnemonic = opcode.mnemonic(oldest);
+            let operation = mnemonic.strip_prefix("v_").or(mnemonic.strip_prefix("s_"))?;
+            let word = operation.trim_start_matches("pk_").split('_').next()?;
+            let name = &mnemonic[..mnemonic.find(word)? + word.len()];
+            (!COMMONPLACE.split(' ').any(|common| common == word)).then(|| name.to_owned())
+        }
+    }
+}

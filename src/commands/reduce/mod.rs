@@ -1,0 +1,172 @@
+//! `wavecheck reduce`.
+
+mod foreign;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use indicatif::ProgressBar;
+use wavecheck_campaign::Triage;
+use wavecheck_generate::Config;
+use wavecheck_judge::process::{self, Limits};
+use wavecheck_judge::{Judge, Verdict};
+use wavecheck_reduce::{Control, Progress, Reproducer, instruction_count, reduce, shrink};
+use wavecheck_reports::{Folder, Record, Store};
+
+use crate::artifact;
+use crate::input::Input;
+use crate::options::{CompilerArgs, JobsArgs, SubjectArgs, interruption, parse_time};
+use crate::output::{OutputArgs, Status, Verdicts};
+
+/// Minimize a reproducer
+///
+/// Exits 0 with the smallest program found, also on Ctrl-C, and 2 if the input does not reproduce.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavecheck reduce big.ll --compiler llc-22 -o small.ll
+  wavecheck reduce big.ll --test ./still-crashes.sh -o small.ll
+  wavecheck reduce fuzz/artifacts/asm/crash-HASH --out wavecheck-out")]
+pub struct Args {
+    /// LLVM IR text, a finding's folder, a libFuzzer artifact, or - for standard input
+    #[arg(value_name = "FILE.ll")]
+    file: PathBuf,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Also work out the cause, and write a finding's folder under DIR as `fuzz` does
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    compilers: CompilerArgs,
+    #[command(flatten)]
+    subject: SubjectArgs,
+    /// The key or kind of the finding to keep [default: the first that `check` prints]
+    #[arg(long, value_name = "KEY")]
+    expect: Option<String>,
+    /// Keep what this program exits 0 on, given a file's path, instead of a finding
+    #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["names", "expect", "out"])]
+    test: Option<PathBuf>,
+    /// Stop after this long, with the best result so far
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    time: Option<Duration>,
+    #[command(flatten)]
+    jobs: JobsArgs,
+}
+
+/// A smaller program, and how many instructions there were at first if we could parse it.
+struct Reduced {
+    text: String,
+    original_size: Option<usize>,
+}
+
+pub fn run(mut args: Args) -> Result<Status> {
+    let input = read(&mut args)?;
+    let (start, interrupted, bar) = (Instant::now(), interruption()?, ProgressBar::new_spinner());
+    let latest = Mutex::new(String::new());
+    let control = Control {
+        jobs: args.jobs.count(),
+        should_stop: &|| {
+            interrupted.load(Ordering::Relaxed) || args.time.is_some_and(|time| start.elapsed() >= time)
+        },
+        on_progress: &|Progress { tests, instructions }| {
+            let message = format!("{instructions} instructions after {tests} tests");
+            bar.set_message(message.clone());
+            *latest.lock().expect("nothing panics with the lock held") = message;
+        },
+    };
+    let reduced = match &args.test {
+        Some(script) => keep_test(&input, script, control),
+        None => keep_finding(&input, &args, control),
+    };
+    bar.finish_and_clear();
+    let Reduced { text, original_size } = reduced?;
+    args.output.write(&text)?;
+    match original_size {
+        Some(size) => eprintln!("Reduced from {size} to {}", latest.into_inner()?),
+        None => eprintln!("Reduced with llvm-reduce, since wavecheck cannot parse {}", input.name),
+    }
+    Ok(Status::Clean)
+}
+
+/// The program. A finding's folder also supplies the options that were not given.
+fn read(args: &mut Args) -> Result<Input> {
+    if !args.file.is_dir() {
+        let is_artifact = artifact::is_named_like_one(&args.file);
+        return if is_artifact {
+            artifact::read(&args.file, Config::default())
+        } else {
+            Input::read(&args.file)
+        };
+    }
+    let finding = Record::read(&args.file)?.finding;
+    args.expect.get_or_insert(finding.key);
+    if args.compilers.names.is_empty() && args.test.is_none() {
+        // A folder may come from a stranger, so it does not get to name any program that it likes.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-.:".contains(c);
+        let is_compiler = ["embedded", "llvm", "llc"].iter().any(|name| finding.compiler.starts_with(name));
+        if !is_compiler || !finding.compiler.chars().all(is_plain) {
+            bail!(
+                "{} was found with `{}`; give that as --compiler to run it",
+                args.file.display(),
+                finding.compiler
+            );
+        }
+        args.compilers.names.push(finding.compiler);
+    }
+    Input::read(&args.file.join(Folder::ORIGINAL))
+}
+
+fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced> {
+    let compilers = args.compilers.open()?;
+    let [compiler] = &compilers[..] else { bail!("reduce takes one --compiler") };
+    let (compiler, subject) = (compiler.as_ref(), args.subject.subject(input, &compilers, None)?);
+    let judgement = Judge::new(&subject).and_then(|judge| judge.judge(compiler));
+    let judgement = judgement.map_err(|error| input.judge_error(error))?;
+    let finding = args.expect.as_deref().map_or(judgement.findings.first(), |key| judgement.finding(key));
+    let Some(key) = finding.map(|finding| finding.key.clone()) else {
+        let such = if judgement.verdict() == Verdict::Finding { "such " } else { "" };
+        let verdicts = Verdicts(vec![(format!("{} on {}", compiler.name(), subject.machine), judgement)]);
+        bail!("{} shows no {such}finding to keep\n{}", input.name, verdicts.text().trim_end());
+    };
+    let original_size = subject.module.as_ref().ok().map(instruction_count);
+    let mut reproducer = Reproducer { subject, judgement };
+    if original_size.is_none() {
+        reproducer = foreign::keep_finding(input, reproducer, compiler, &key, control)?;
+    }
+    let Some(out) = &args.out else {
+        return Ok(Reduced { text: reduce(reproducer, compiler, &key, control).subject.text, original_size });
+    };
+    let (store, folder) = (Store::create(out)?, Triage::new(reproducer, compiler, key).finish(control));
+    store.save_finding(&folder)?;
+    eprintln!("{}\n  {}", folder.record.cause, store.finding_path(&folder.record.folder_name()).display());
+    Ok(Reduced { text: folder.text(Folder::REDUCED).into(), original_size })
+}
+
+fn keep_test(input: &Input, script: &Path, control: Control) -> Result<Reduced> {
+    // The script needs no target, but may read the comments that name one.
+    let parsed =
+        wavecheck_ir::parse(&input.text).ok().filter(|module| wavecheck_ir::validate(module).is_ok());
+    let comments = input.leading_comments();
+    let script = std::path::absolute(script)?;
+    let passes = |text: &str| -> Result<bool> {
+        let mut file = tempfile::Builder::new().suffix(".ll").tempfile()?;
+        write!(file, "{comments}{text}")?;
+        let exit = process::run(Command::new(&script).arg(file.path()), "", Limits::default());
+        Ok(exit.with_context(|| format!("cannot run {}", script.display()))?.status
+            == process::Status::Code(0))
+    };
+    if !passes(&parsed.as_ref().map_or(input.text.clone(), ToString::to_string))? {
+        bail!("{} does not exit 0 on {}", script.display(), input.name);
+    }
+    let original_size = parsed.as_ref().map(instruction_count);
+    let text = match parsed {
+        Some(module) => shrink(module, &|text| passes(text).unwrap_or(false), control),
+        None => foreign::keep_test(input, &script, control)?,
+    };
+    Ok(Reduced { text: format!("{comments}{text}"), original_size })
+}
