@@ -14,7 +14,7 @@ pub(crate) fn lit_test(record: &Record, source: &Source, llc: &LlcCommand) -> St
         Some(instruction) if !record.finding.kind.needs_only_valid_ir() && !instruction.is_empty() => {
             format!(" | FileCheck %s\n; CHECK-NOT{{LITERAL}}: {instruction}")
         }
-        _ => " -filetype=obj -o /dev/null".into(),
+        _ => assembling(record, llc),
     };
     format!("; RUN: {command}{check}\n\n{}", without_header(&llc.input))
 }
@@ -24,7 +24,7 @@ pub(crate) fn issue(record: &Record, source: &Source, llc: &LlcCommand) -> Strin
     let finding = &record.finding;
     let mut command = pipeline(llc, "test.ll");
     if finding.kind == Kind::InvalidCode {
-        command.push_str(" -filetype=obj -o /dev/null");
+        command.push_str(&assembling(record, llc));
     }
     let mut sections = vec![
         format!("# [AMDGPU] {} on {}", inline_code(&record.cause), finding.mcpu),
@@ -72,6 +72,19 @@ fn listing(assembly: &str, marked: &[u32]) -> String {
     let row =
         |(line, number)| format!("{} {number:3} {line}", if marked.contains(&number) { '>' } else { ' ' });
     code_lines(assembly, marked).map(row).collect::<Vec<_>>().join("\n")
+}
+
+/// The end of a command that checks the output. LLVM can encode operands that it cannot read back
+/// from its own text, so a refusal of that text takes the assembler proper.
+fn assembling(record: &Record, llc: &LlcCommand) -> String {
+    if !record.finding.message.starts_with("the assembler refuses") {
+        return " -filetype=obj -o /dev/null".into();
+    }
+    let is_shared =
+        |argument: &&String| ["-mtriple=", "-mcpu=", "-mattr="].iter().any(|it| argument.starts_with(it));
+    let arguments =
+        llc.llc.iter().filter(is_shared).map(|argument| argument.replace("-mtriple=", "-triple="));
+    format!(" | llvm-mc {} -filetype=obj -o /dev/null", shell_words(arguments))
 }
 
 fn pipeline(llc: &LlcCommand, file: &str) -> String {

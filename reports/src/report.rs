@@ -84,10 +84,12 @@ impl Report {
     }
 
     /// Why cases were inconclusive, the commonest reason first.
-    pub(crate) fn reasons(&self) -> impl Iterator<Item = (&String, u64)> {
-        let mut reasons = Vec::from_iter(self.tally.doubts.iter().map(|(reason, cases)| (reason, *cases)));
-        reasons.sort_by_key(|(_, cases)| Reverse(*cases));
-        reasons.into_iter()
+    pub(crate) fn reasons(&self) -> impl Iterator<Item = (String, u64)> {
+        let mut doubts = Vec::from_iter(&self.tally.doubts);
+        doubts.sort_by_key(|(_, doubt)| Reverse(doubt.cases));
+        doubts
+            .into_iter()
+            .map(|(reason, doubt)| (format!("{reason}, as with seed {}", doubt.seed), doubt.cases))
     }
 }
 

@@ -59,14 +59,22 @@ pub struct Tally {
     pub inconclusive: u64,
     /// IR instructions in all cases together.
     pub instructions: u64,
-    /// How many cases each reason left inconclusive.
-    pub doubts: BTreeMap<String, u64>,
+    /// Why cases were inconclusive.
+    pub doubts: BTreeMap<String, Doubt>,
     /// How many cases used each feature of the generators.
     pub features: BTreeMap<String, u64>,
     /// For each compiler, in how many cases the emulator ran each mnemonic.
     pub mnemonics: BTreeMap<String, BTreeMap<String, u64>>,
     /// By the name of the finding's folder.
     pub hits: BTreeMap<String, Hits>,
+}
+
+/// The cases that one reason left inconclusive.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Doubt {
+    pub cases: u64,
+    /// The seed with which `generate` gives one of them.
+    pub seed: u64,
 }
 
 /// How often a campaign met one cause on one compiler.
@@ -88,7 +96,9 @@ impl Tally {
         self.cases += other.cases;
         self.inconclusive += other.inconclusive;
         self.instructions += other.instructions;
-        add_counts(&mut self.doubts, &other.doubts);
+        for (reason, theirs) in &other.doubts {
+            self.doubts.entry(reason.clone()).or_insert(Doubt { cases: 0, ..*theirs }).cases += theirs.cases;
+        }
         add_counts(&mut self.features, &other.features);
         for (compiler, counts) in &other.mnemonics {
             add_counts(self.mnemonics.entry(compiler.clone()).or_default(), counts);

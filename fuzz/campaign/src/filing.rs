@@ -5,9 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use wavecheck_judge::{JudgeError, normalise};
-use wavecheck_reports::{Hits, Run, Store, StoreError};
+use wavecheck_reports::{Doubt, Hits, Run, Store, StoreError};
 
-use crate::campaign::{CampaignError, Event};
+use crate::campaign::{CampaignError, Event, case_seed};
 use crate::worker::{CaseResult, Hit, Outcome};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
@@ -69,7 +69,9 @@ impl<'a> Filing<'a> {
             tally.inconclusive += 1;
             for doubt in result.doubts.iter().map(|doubt| normalise(doubt)) {
                 let has_room = tally.doubts.len() < MAX_DOUBTS || tally.doubts.contains_key(&doubt);
-                count(&mut tally.doubts, if has_room { &doubt } else { "other reasons" });
+                let reason = if has_room { doubt } else { "other reasons".into() };
+                let fresh = Doubt { cases: 0, seed: case_seed(self.run.seed, result.case) };
+                tally.doubts.entry(reason).or_insert(fresh).cases += 1;
             }
         }
         let mut wrote = false;

@@ -1,15 +1,10 @@
 //! Turns a finding into a folder: reduces it, works out its cause, and gathers the files.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use wavecheck_judge::{Compiler, Finding, Judge, Kind, Subject};
-use wavecheck_reduce::{Control, Progress, Reproducer, instruction_count, reduce};
+use wavecheck_reduce::{Control, Depth, Reproducer, instruction_count, reduce};
 use wavecheck_reports::{FORMAT, Folder, Record, Source};
 
 use crate::cause::{Clue, Diagnosis, Failing};
-
-/// About as many tests as it takes to keep one store, and find the first wrong value behind it.
-const SKETCH_TESTS: usize = 20;
 
 /// A finding on its way to a folder.
 pub struct Triage<'a> {
@@ -45,12 +40,7 @@ impl<'a> Triage<'a> {
         if self.clue() != Clue::Value {
             return None;
         }
-        let tests = AtomicUsize::new(0);
-        self.reduce(Control {
-            jobs: 1,
-            should_stop: &|| tests.load(Relaxed) >= SKETCH_TESTS || (control.should_stop)(),
-            on_progress: &|progress: Progress| tests.store(progress.tests, Relaxed),
-        });
+        self.reduce(Control { depth: Depth::Rough, ..control });
         Some(format!("{}: sketch: {}", self.compiler.name(), self.failing().outline()))
     }
 

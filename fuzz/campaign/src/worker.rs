@@ -1,7 +1,7 @@
 //! Takes one case from its number to its findings' folders.
 //!
 //! A reduction costs as much as a hundred cases, so a finding has to pass two gates to get one. The
-//! first knows it by what the oracles said. The second knows it by a sketch: the start of a
+//! first knows it by what the oracles said. The second knows it by a sketch: a rough
 //! reduction, which goes about as far as the first wrong value.
 
 use wavecheck_generate::{Config, Features, from_seed};
@@ -130,7 +130,8 @@ impl<'a> Worker<'a> {
 fn ration(clue: Clue) -> Ration {
     match clue {
         Clue::Key => Ration { at_once: 1, cases_for_another: u64::MAX },
+        Clue::Shortage => Ration { at_once: 2, cases_for_another: 2048 },
         Clue::Rule => Ration { at_once: 2, cases_for_another: 4096 },
-        Clue::Value => Ration { at_once: 8, cases_for_another: 32 },
+        Clue::Value => Ration { at_once: 8, cases_for_another: 16 },
     }
 }

@@ -1,9 +1,11 @@
 //! Shrinks everything that goes into a finding: the inputs, the flags, the launch and the program.
 
-use wavecheck_ir::{Module, Op};
+use std::time::Duration;
+
+use wavecheck_ir::{Const, Module, Op};
 use wavecheck_judge::{Compiler, Finding, Flags, Header, Judge, Judgement, Kind, Subject};
 
-use crate::search::{Control, shrink};
+use crate::search::{Control, Depth, shrink};
 
 /// A program that shows a finding.
 #[derive(Clone, Debug)]
@@ -24,6 +26,14 @@ const SIMPLER_HEADERS: [fn(&mut Header); 8] = [
     |header| header.block = None,
 ];
 
+type Taboo = fn(&Module) -> bool;
+
+/// What a program must not come to have, if its finding rests on what it means. A compiler could
+/// then be right after all, even if the reference sees nothing undefined on the path that it runs.
+const TABOOS: [Taboo; 3] = [has_bare_barrier, uses_null, |module| module.kernels().next().is_none()];
+/// A step may take this many times as long to compile as the original, and a second besides.
+const SLOWDOWN: u32 = 10;
+
 /// The smallest program found that still gives a finding with this key. Where the key depends on
 /// execution, it is free of undefined behaviour. A program that we cannot parse comes back as it is.
 pub fn reduce(original: Reproducer, compiler: &dyn Compiler, key: &str, control: Control) -> Reproducer {
@@ -38,7 +48,7 @@ pub fn reduce(original: Reproducer, compiler: &dyn Compiler, key: &str, control:
         finding: &finding,
         may_share_stores: needs_no_meaning
             || Judge::new(&original.subject).is_ok_and(|judge| judge.lanes_share_a_store()),
-        may_lack_fences: needs_no_meaning || has_bare_barrier(&module),
+        taboos: TABOOS.into_iter().filter(|has| !needs_no_meaning && !has(&module)).collect(),
         should_stop: control.should_stop,
     };
     let (mut best, text) = (original, module.to_string());
@@ -49,14 +59,19 @@ pub fn reduce(original: Reproducer, compiler: &dyn Compiler, key: &str, control:
     }
     goal.simplify_header(&mut best, &text);
 
-    // An edit can make a loop endless, which should not take long to notice.
+    // An edit can make a loop or the compiler run for ever, which should not take long to notice.
     let mut base = best.subject.clone();
     base.max_steps = base.max_steps.min(4 * best.judgement.reference_steps + 10_000);
+    base.max_compile_time =
+        (finding.kind != Kind::Hang).then(|| best.judgement.compile_time * SLOWDOWN + Duration::from_secs(1));
     let attempt = |text: &str| goal.reproduce(base.variant(text, base.header.clone()));
     let text = shrink(module, &|text| attempt(text).is_some(), control);
     if let Some(smallest) = attempt(&text) {
         best = smallest;
-        goal.simplify_header(&mut best, &text);
+        best.subject.max_compile_time = None;
+        if control.depth == Depth::Full {
+            goal.simplify_header(&mut best, &text);
+        }
     }
     best
 }
@@ -67,14 +82,13 @@ struct Goal<'a> {
     finding: &'a Finding,
     /// Whether lanes may store to one address. If they did not at first, they should not start to.
     may_share_stores: bool,
-    /// Whether a barrier may stand without fences, across which a compiler is free to move loads.
-    may_lack_fences: bool,
+    taboos: Vec<Taboo>,
     should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl Goal<'_> {
     fn reproduce(&self, subject: Subject) -> Option<Reproducer> {
-        if !self.may_lack_fences && subject.module.as_ref().is_ok_and(has_bare_barrier) {
+        if subject.module.as_ref().is_ok_and(|module| self.taboos.iter().any(|has| has(module))) {
             return None;
         }
         let judge = Judge::new(&subject)
@@ -104,7 +118,21 @@ impl Goal<'_> {
     }
 }
 
-/// Whether some barrier lacks a fence just before or just after it.
+fn uses_null(module: &Module) -> bool {
+    let mut ops =
+        module.definitions().flat_map(|(_, function)| function.insts().map(|inst| &function[inst].op));
+    ops.any(|op| match *op {
+        Op::Load { ptr, .. }
+        | Op::Store { ptr, .. }
+        | Op::AtomicRmw { ptr, .. }
+        | Op::GetElementPtr { base: ptr, .. } => {
+            ptr.as_const().is_some_and(|ptr| module[ptr].kind == Const::Zero)
+        }
+        _ => false,
+    })
+}
+
+/// Whether some barrier lacks a fence just before or just after it, so that loads may move across it.
 fn has_bare_barrier(module: &Module) -> bool {
     module.definitions().any(|(_, function)| {
         let ops = Vec::from_iter(function.insts().map(|inst| &function[inst].op));

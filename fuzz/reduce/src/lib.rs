@@ -11,4 +11,4 @@ mod search;
 mod sweep;
 
 pub use finding::{Reproducer, reduce};
-pub use search::{Control, Progress, instruction_count, shrink};
+pub use search::{Control, Depth, Progress, instruction_count, shrink};

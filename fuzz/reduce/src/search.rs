@@ -10,9 +10,22 @@ use wavecheck_ir::{Module, Op};
 use crate::edits::{self, Batching, Edit, Pass};
 use crate::sweep;
 
+/// A rough pass gives up after this many failures in a row.
+const ROUGH_PATIENCE: usize = 4;
+
+/// How far a reduction goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// A few dozen tests, which leave little but what computes the fault.
+    Rough,
+    /// Until no edit helps.
+    Full,
+}
+
 /// How to run a reduction.
 #[derive(Clone, Copy)]
 pub struct Control<'a> {
+    pub depth: Depth,
     /// How many candidates to test at once. The result does not depend on it.
     pub jobs: usize,
     /// Asked before each test. Once it says yes, the best program so far is the result.
@@ -23,7 +36,7 @@ pub struct Control<'a> {
 
 impl Default for Control<'_> {
     fn default() -> Self {
-        Self { jobs: 1, should_stop: &|| false, on_progress: &|_| {} }
+        Self { depth: Depth::Full, jobs: 1, should_stop: &|| false, on_progress: &|_| {} }
     }
 }
 
@@ -73,10 +86,13 @@ pub fn shrink(module: Module, test: &(dyn Fn(&str) -> bool + Sync), control: Con
     if let Some(swept) = search.candidate(&[]) {
         search.sweeps = search.adopt_first(vec![swept]).is_some();
     }
-    search.exhaust(&edits::PASSES);
-    // The last use of a value may go too, if the value matters even when it is dead.
-    search.sweeps = false;
-    search.exhaust(&[edits::REMOVE_UNUSED]);
+    edits::ROUGH_PASSES.iter().for_each(|pass| search.run(pass, ROUGH_PATIENCE));
+    if control.depth == Depth::Full {
+        search.exhaust(&edits::PASSES);
+        // The last use of a value may go too, if the value matters even when it is dead.
+        search.sweeps = false;
+        search.exhaust(&[edits::REMOVE_UNUSED]);
+    }
     (control.on_progress)(search.progress());
     search.best.text
 }
@@ -97,21 +113,22 @@ impl Search<'_> {
     fn exhaust(&mut self, passes: &[Pass]) {
         while !(self.control.should_stop)() {
             let before = self.best.size;
-            passes.iter().for_each(|pass| self.run(pass));
+            passes.iter().for_each(|pass| self.run(pass, usize::MAX));
             if self.best.size == before {
                 break;
             }
         }
     }
 
-    fn run(&mut self, pass: &Pass) {
+    /// Runs a pass until its edits are used up, or `patience` tests in a row have failed.
+    fn run(&mut self, pass: &Pass, patience: usize) {
         let mut edits = (pass.edits)(&self.best.module);
         let mut batch = match pass.batching {
             Batching::Halving => edits.len().max(1),
             Batching::Single | Batching::Restarting => 1,
         };
-        let mut position = 0;
-        while !(self.control.should_stop)() {
+        let (mut position, mut failures) = (0, 0);
+        while failures < patience && !(self.control.should_stop)() {
             if position >= edits.len() {
                 if batch == 1 {
                     return;
@@ -121,9 +138,12 @@ impl Search<'_> {
             }
             let batches = edits[position..].chunks(batch).enumerate();
             let candidates = batches.filter_map(|(index, batch)| Some((index, self.candidate(batch)?)));
-            let (indices, candidates): (Vec<_>, Vec<_>) = candidates.take(self.control.jobs.max(1)).unzip();
+            let (indices, candidates): (Vec<_>, Vec<_>) =
+                candidates.take(self.control.jobs.clamp(1, patience - failures)).unzip();
+            failures += indices.len();
             match (self.adopt_first(candidates), indices.last()) {
                 (Some(adopted), _) => {
+                    failures = 0;
                     let restarts = matches!(pass.batching, Batching::Restarting);
                     position = if restarts { 0 } else { position + indices[adopted] * batch };
                     edits = (pass.edits)(&self.best.module);
@@ -164,7 +184,8 @@ impl Search<'_> {
             std::iter::once(first).chain(others).collect()
         });
         self.tests += passed.len();
-        let failures = candidates.iter().zip(&passed).filter(|(_, passed)| !**passed);
+        // What only a second job would have tested is forgotten, so that the jobs change nothing.
+        let failures = candidates.iter().zip(&passed).take_while(|(_, passed)| !**passed);
         self.failed.extend(failures.map(|(candidate, _)| hash(&candidate.text)));
         let adopted = passed.iter().position(|&passed| passed);
         if let Some(index) = adopted {

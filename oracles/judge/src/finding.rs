@@ -1,6 +1,7 @@
 //! Findings and verdicts.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_isa::Target;
@@ -152,6 +153,7 @@ pub struct Judgement {
     pub mnemonics: Vec<&'static str>,
     /// The most instructions that the reference ran in one launch.
     pub reference_steps: u64,
+    pub compile_time: Duration,
 }
 
 impl Judgement {

@@ -1,6 +1,7 @@
 //! Puts one program through a compiler and every oracle.
 
 use std::cell::OnceCell;
+use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 use wavecheck_emulator::Program;
@@ -8,7 +9,7 @@ use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{self as isa, Machine, Opcode, Target, Wave};
 use wavecheck_verifier::{Facts, verify};
 
-use crate::compiler::{Compiler, Failure, Job};
+use crate::compiler::{Compiled, Compiler, Failure, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
 use crate::finding::{Evidence, Fault, Finding, Judgement, Kind};
 use crate::header::Promise;
@@ -58,10 +59,16 @@ impl<'a> Judge<'a> {
 
     /// Judges a compiler on a variation of the subject's own [`Job`].
     pub fn judge_job(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
-        let compiled = match compiler.compile(job) {
-            Ok(compiled) => compiled,
-            Err(failure) => return self.judge_failure(compiler, failure),
+        let start = Instant::now();
+        let (outcome, compile_time) = (compiler.compile(job), start.elapsed());
+        let judgement = match outcome {
+            Ok(compiled) => self.judge_output(compiler, compiled)?,
+            Err(failure) => self.judge_failure(compiler, failure)?,
         };
+        Ok(Judgement { compile_time, ..judgement })
+    }
+
+    fn judge_output(&self, compiler: &dyn Compiler, compiled: Compiled) -> Result<Judgement, JudgeError> {
         let mut judgement = Judgement::default();
         if self.subject.header.promise != Some(Promise::Invalid) {
             match self.judge_code(compiler.name(), &compiled.assembly, compiler.counts_every_input()) {
@@ -280,6 +287,7 @@ impl Subject {
             passes: self.passes.as_deref(),
             options: &[],
             assemble: true,
+            max_time: self.max_compile_time,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The program under test, with its target and launches worked out.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use wavecheck_generate::{Case, Expectation as CaseExpectation};
 use wavecheck_ir::{self as ir, Module};
@@ -40,6 +41,8 @@ pub struct Subject {
     pub passes: Option<String>,
     /// How many instructions the reference may run in one launch, summed over its waves.
     pub max_steps: u64,
+    /// A shorter limit than the compiler's own.
+    pub max_compile_time: Option<Duration>,
 }
 
 /// What the user said of a program besides its text.
@@ -86,7 +89,17 @@ impl Subject {
         let triple = choose_triple(text, overrides.triple)?;
         let Overrides { launch_file, passes, max_steps, .. } = overrides;
         let max_steps = max_steps.unwrap_or(default_max_steps(launch_file.is_some()));
-        Ok(Self { text: text.into(), module, machine, triple, header, launch_file, passes, max_steps })
+        Ok(Self {
+            text: text.into(),
+            module,
+            machine,
+            triple,
+            header,
+            launch_file,
+            passes,
+            max_steps,
+            max_compile_time: None,
+        })
     }
 
     /// A generated case, as a file that replays it.
@@ -123,6 +136,7 @@ impl Subject {
             launch_file,
             passes,
             max_steps: self.max_steps,
+            max_compile_time: self.max_compile_time,
             ..Self::with_header(ir, header, self.machine, &self.triple)
         }
     }
@@ -140,6 +154,7 @@ impl Subject {
             launch_file: None,
             passes: None,
             max_steps,
+            max_compile_time: None,
         }
     }
 }

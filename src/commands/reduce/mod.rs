@@ -15,7 +15,7 @@ use wavecheck_campaign::Triage;
 use wavecheck_generate::Config;
 use wavecheck_judge::process::{self, Limits};
 use wavecheck_judge::{Judge, Verdict};
-use wavecheck_reduce::{Control, Progress, Reproducer, instruction_count, reduce, shrink};
+use wavecheck_reduce::{Control, Depth, Progress, Reproducer, instruction_count, reduce, shrink};
 use wavecheck_reports::{Folder, Record, Store};
 
 use crate::artifact;
@@ -69,6 +69,7 @@ pub fn run(mut args: Args) -> Result<Status> {
     let (start, interrupted, bar) = (Instant::now(), interruption()?, ProgressBar::new_spinner());
     let latest = Mutex::new(String::new());
     let control = Control {
+        depth: Depth::Full,
         jobs: args.jobs.count(),
         should_stop: &|| {
             interrupted.load(Ordering::Relaxed) || args.time.is_some_and(|time| start.elapsed() >= time)

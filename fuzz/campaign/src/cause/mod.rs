@@ -6,15 +6,23 @@ mod constructs;
 mod instructions;
 mod passes;
 
+use wavecheck_ir::Module;
 use wavecheck_judge::{Compiler, Finding, Kind};
 use wavecheck_reduce::Reproducer;
 use wavecheck_reports::NOT_REDUCED;
+
+const SHORTAGES: [&str; 3] =
+    ["ran out of registers", "more registers than available", "no registers from class"];
+/// Names of instruction selection, whose folds see one block and nothing around it.
+const SELECTION_PASSES: [&str; 2] = ["amdgpu-isel", "AMDGPU DAG->DAG Pattern Instruction Selection"];
 
 /// How much a finding says of its cause before it is reduced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Clue {
     /// The compiler's own message says it all.
     Key,
+    /// The compiler ran out of registers, which it says in the same words whatever the reason.
+    Shortage,
     /// The code breaks a rule that mostly one cause breaks.
     Rule,
     /// A value is wrong or undefined, which almost any miscompile comes to.
@@ -36,6 +44,7 @@ pub(crate) struct Diagnosis {
 impl Clue {
     pub fn of(finding: &Finding) -> Self {
         match finding.kind {
+            Kind::Rejected if SHORTAGES.iter().any(|words| finding.key.contains(words)) => Self::Shortage,
             kind if kind == Kind::Hang || finding.key != kind.name() => Self::Key,
             Kind::Liveness if finding.message.ends_with(" not restored") => Self::Rule,
             Kind::WrongCode | Kind::Liveness => Self::Value,
@@ -49,46 +58,64 @@ impl Failing<'_> {
     pub fn appearance(&self) -> String {
         match Clue::of(self.finding) {
             Clue::Key => self.finding.key.clone(),
+            Clue::Shortage => self.join([self.structure(), self.ir_passes()]),
             Clue::Rule => self.join([self.finding.symptom()]),
-            Clue::Value => {
-                self.join([self.selector(), self.finding.symptom(), self.fold().map(|(_, name)| name)])
-            }
+            Clue::Value => self.join([self.selector(), self.finding.symptom()]),
         }
     }
 
-    /// What shows once the wrong value is stored where it arises.
+    /// What shows after a rough reduction.
     pub fn outline(&self) -> String {
-        let module = self.reproducer.subject.module.as_ref().ok();
-        let fold = self.fold().map(|(_, name)| name);
-        let stored = module.filter(|_| fold.is_none()).and_then(constructs::last_stored);
-        let structure = module.and_then(constructs::structure).map(str::to_owned);
-        self.join([self.selector(), self.finding.symptom(), structure, fold, stored])
+        let structure = self.structure();
+        if structure.as_deref() == Some(constructs::INREG_CALL) {
+            return self.join([structure]);
+        }
+        let operation = self.fold().map(|(_, name)| name).or_else(|| constructs::last_stored(self.module()?));
+        self.join([self.selector(), self.finding.symptom(), structure, operation])
     }
 
     /// The cause of a reduced finding. If `is_late`, the reduction may not have ended.
     pub fn diagnose(&self, compiler: &dyn Compiler, is_late: &dyn Fn() -> bool) -> Diagnosis {
-        let (clue, lines) = (Clue::of(self.finding), &self.finding.evidence.lines);
-        let module = self.reproducer.subject.module.as_ref().ok();
-        let structure = module.and_then(constructs::structure);
-        let fold = self.fold().filter(|_| clue == Clue::Value && structure.is_none());
-        let suspect = fold.as_ref().map(|(line, _)| *line).or(lines.get(1).or(lines.first()).copied());
-        let cause = match clue {
+        let lines = &self.finding.evidence.lines;
+        let mut suspect = lines.get(1).or(lines.first()).copied();
+        let structure = self.structure();
+        let cause = match Clue::of(self.finding) {
             Clue::Key => self.appearance(),
-            _ if is_late() => self.join([Some(NOT_REDUCED.into())]),
+            _ if is_late() => format!("{}: {NOT_REDUCED}", self.finding.kind),
             // An argument in the wrong register has every symptom there is.
-            _ if structure == Some(constructs::INREG_CALL) => self.join([structure.map(str::to_owned)]),
-            Clue::Rule => self.appearance(),
+            _ if structure.as_deref() == Some(constructs::INREG_CALL) => self.join([structure]),
+            Clue::Shortage | Clue::Rule => self.appearance(),
             Clue::Value => {
-                let what = structure.map(str::to_owned).or(fold.map(|(_, name)| name));
-                let what = what.or_else(|| module.map(constructs::telling_operation));
-                self.join([
-                    self.selector(),
-                    passes::blamed(self.reproducer, compiler, &self.finding.key),
-                    what,
-                ])
+                let pass = passes::blamed(self.reproducer, compiler, &self.finding.key);
+                let is_fold = self.finding.kind == Kind::WrongCode
+                    && pass.as_deref().is_some_and(|pass| SELECTION_PASSES.contains(&pass));
+                let what = structure.filter(|_| !is_fold).or_else(|| {
+                    let fold = self.fold().inspect(|(line, _)| suspect = Some(*line));
+                    fold.map(|(_, name)| name).or_else(|| self.module().map(constructs::telling_operation))
+                });
+                self.join([self.selector(), pass, what])
             }
         };
         Diagnosis { cause, suspect }
+    }
+
+    fn module(&self) -> Option<&Module> {
+        self.reproducer.subject.module.as_ref().ok()
+    }
+
+    fn structure(&self) -> Option<String> {
+        constructs::structure(self.module()?).map(str::to_owned)
+    }
+
+    fn ir_passes(&self) -> Option<String> {
+        let subject = &self.reproducer.subject;
+        let passes = subject.passes.as_ref().or(subject.header.flags.llvm_passes.as_ref())?;
+        // Each optimisation level runs the attributor, which sets the budgets.
+        Some(if passes.starts_with("default<") {
+            "after amdgpu-attributor".into()
+        } else {
+            format!("after {passes}")
+        })
     }
 
     fn selector(&self) -> Option<String> {
@@ -105,6 +132,6 @@ impl Failing<'_> {
     }
 
     fn join<const N: usize>(&self, parts: [Option<String>; N]) -> String {
-        parts.into_iter().flatten().fold(self.finding.kind.to_string(), |all, part| format!("{all}: {part}"))
+        parts.into_iter().flatten().fold(self.finding.key.clone(), |all, part| format!("{all}: {part}"))
     }
 }

@@ -37,12 +37,25 @@ const fn single(edits: fn(&Module) -> Vec<Edit>) -> Pass {
 
 pub(crate) const REMOVE_UNUSED: Pass = halving(values::remove_unused);
 
+const OBSERVE_EARLIER: Pass = Pass { edits: values::observe_earlier, batching: Batching::Restarting };
+
+/// What takes most programs down to the neighbourhood of their fault, in a few tests each.
+pub(crate) const ROUGH_PASSES: [Pass; 7] = [
+    REMOVE_UNUSED,
+    OBSERVE_EARLIER,
+    halving(values::replace_with_input),
+    halving(blocks::take_last_edge),
+    halving(blocks::take_first_edge),
+    REMOVE_UNUSED,
+    OBSERVE_EARLIER,
+];
+
 /// The boldest first, since each success makes every later test cheaper.
 pub(crate) const PASSES: [Pass; 21] = [
     halving(decorations::strip_metadata),
     halving(functions::remove_entries),
     REMOVE_UNUSED,
-    Pass { edits: values::observe_earlier, batching: Batching::Restarting },
+    OBSERVE_EARLIER,
     halving(blocks::take_last_edge),
     halving(blocks::take_first_edge),
     halving(values::replace_with_input),

@@ -10,6 +10,8 @@ use super::{Edit, replace, sites};
 
 /// How many earlier values are tried in the place of one instruction.
 const STAND_INS: usize = 3;
+/// How many dwords past an existing load new ones may read.
+const LOAD_SLOTS: i128 = 1024;
 /// How many of a stored value's sources are tried in its place.
 const OBSERVED_SOURCES: usize = 64;
 
@@ -89,12 +91,19 @@ pub(super) fn replace_with_input(module: &Module) -> Vec<Edit> {
     for (id, function) in module.definitions() {
         let is_global = |ptr: Value| module[module.type_of(function, ptr)] == Type::Ptr(AddrSpace::GLOBAL);
         let entry = function[function.entry()].insts().iter();
-        let mut loads = entry.filter_map(|&inst| match function[inst].op {
-            Op::Load { ptr: ptr @ Value::Inst(_), align, .. } if is_global(ptr) => Some((inst, ptr, align)),
+        let loaded = entry.filter_map(|&inst| match function[inst].op {
+            Op::Load { ptr, align, .. } => Some((ptr, align, LOAD_SLOTS)),
             _ => None,
         });
-        let Some((first_load, ptr, align)) = loads.next() else { continue };
-        for (inst, slot) in function.insts().skip_while(|&inst| inst != first_load).zip(0..) {
+        // Around a store's address lie other lanes' outputs, so only that address itself will do.
+        let stored = function.insts().filter_map(|inst| match function[inst].op {
+            Op::Store { ptr, align, .. } => Some((ptr, align, 1)),
+            _ => None,
+        });
+        let mut bases = loaded.chain(stored).filter(|(ptr, ..)| ptr.as_inst().is_some() && is_global(*ptr));
+        let Some((ptr, align, slots)) = bases.next() else { continue };
+        let later = function.insts().skip_while(|&inst| Value::Inst(inst) != ptr);
+        for (inst, slot) in later.zip((0..slots).cycle()) {
             let ty = function[inst].ty;
             let is_data =
                 module.types.bits(module.types.scalar(ty)) >= 8 && module.types.addr_space(ty).is_none();
@@ -111,7 +120,7 @@ pub(super) fn replace_with_input(module: &Module) -> Vec<Edit> {
 
 fn load_instead(module: &mut Module, id: FuncId, inst: InstId, base: Value, align: u64, slot: i128) {
     let Some((block, position)) = module[id].position(inst) else { return };
-    let offset = module.const_int(TypeId::I32, slot % 1024).into();
+    let offset = module.const_int(TypeId::I32, slot).into();
     let (pointer_type, ty) = (module.type_of(&module[id], base), module[id][inst].ty);
     let function = &mut module[id];
     let position = position.max(function.phis(block).count());

@@ -75,6 +75,8 @@ pub struct Job<'a> {
     pub options: &'a [String],
     /// Whether to check that the output assembles, where the compiler can.
     pub assemble: bool,
+    /// A shorter limit than the compiler's own.
+    pub max_time: Option<Duration>,
 }
 
 impl Job<'_> {

@@ -74,7 +74,7 @@ impl Tool for Library {
 
     fn invoke(&self, invocation: &Invocation) -> io::Result<Exit> {
         let mut worker = self.take_worker(&invocation.options)?;
-        let exit = worker.invoke(invocation, self.limits)?;
+        let exit = worker.invoke(invocation, invocation.within(self.limits))?;
         // A failure may leave LLVM's state damaged, and a bisection's counter never resets.
         let counts_passes = invocation.options.iter().any(|option| option.starts_with("-opt-bisect"));
         if exit.status == Status::Code(0) && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {

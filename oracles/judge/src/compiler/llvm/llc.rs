@@ -88,7 +88,7 @@ impl Tool for Llc {
             command = Command::new(&self.program);
             command.args(self.llc_arguments(invocation));
         }
-        process::run(command.args(["-o", "-"]), &invocation.input, self.limits)
+        process::run(command.args(["-o", "-"]), &invocation.input, invocation.within(self.limits))
     }
 
     /// The user's own options win, but for `-mattr`, whose values add up.

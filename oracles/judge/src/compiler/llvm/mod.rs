@@ -10,6 +10,7 @@ mod worker;
 use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_codegen::passes;
@@ -67,6 +68,7 @@ struct Invocation {
     opt_level: Option<u8>,
     /// Options that hold for a whole process.
     options: Vec<String>,
+    max_time: Option<Duration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,7 +87,7 @@ impl Invocation {
         let features =
             if is_default_wave { String::new() } else { format!("+wavefrontsize{}", machine.lanes()) };
         let (triple, cpu) = (triple.to_owned(), machine.target.name().to_owned());
-        Self { stage, input, triple, cpu, features, opt_level: None, options: Vec::new() }
+        Self { stage, input, triple, cpu, features, opt_level: None, options: Vec::new(), max_time: None }
     }
 
     fn with_flags(mut self, flags: &Flags) -> Self {
@@ -97,7 +99,11 @@ impl Invocation {
 
     fn compilation(job: &Job, input: String) -> Self {
         let plain = Self::new(Stage::Compile, input, job.triple, job.machine);
-        Self { options: job.options.to_vec(), ..plain }.with_flags(job.flags)
+        Self { options: job.options.to_vec(), max_time: job.max_time, ..plain }.with_flags(job.flags)
+    }
+
+    fn within(&self, limits: Limits) -> Limits {
+        Limits { time: self.max_time.map_or(limits.time, |time| time.min(limits.time)), ..limits }
     }
 
     /// The command-line arguments, but for input and output.
