@@ -129,6 +129,7 @@ features! {
     MatrixFromLds "matrix/from-lds",
 
     Pressure "pressure/live-values",
+    Churn "pressure/reads-in-branches",
     SgprPressure "pressure/sgprs",
     VgprPressure "pressure/vgprs",
     AgprPressure "pressure/agprs",

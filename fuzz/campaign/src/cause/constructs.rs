@@ -1,6 +1,8 @@
 //! What stands out in a reduced program. All that is left in one is needed for the finding.
 
-use wavecheck_ir::{BinaryOp, Call, CastOp, Cfg, Cycles, Function, InstId, Module, Op, Value};
+use wavecheck_ir::{
+    BinaryOp, Call, CastOp, Cfg, Cycles, Function, InlineAsm, InstId, Module, Op, Place, Value,
+};
 
 pub(super) const INREG_CALL: &str = "an inreg call";
 
@@ -30,6 +32,13 @@ pub(super) fn structure(module: &Module) -> Option<&'static str> {
         ("the stack", has(&|op| matches!(op, Op::Alloca { .. }))),
     ];
     found.into_iter().find_map(|(name, is_there)| is_there.then_some(name))
+}
+
+/// Whether some inline asm ties an input to an output.
+pub(super) fn has_tie(module: &Module) -> bool {
+    let is_tied =
+        |asm: &InlineAsm| asm.constraints.inputs().any(|input| matches!(input.place, Place::Tied(_)));
+    ops(module).any(|op| matches!(op, Op::Call(call) if call.as_asm().is_some_and(is_tied)))
 }
 
 /// The rarest kind of operation in the program.

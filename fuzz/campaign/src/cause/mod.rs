@@ -58,7 +58,10 @@ impl Failing<'_> {
     pub fn appearance(&self) -> String {
         match Clue::of(self.finding) {
             Clue::Key => self.finding.key.clone(),
-            Clue::Shortage => self.join([self.structure(), self.ir_passes()]),
+            Clue::Shortage => {
+                let tie = self.module().filter(|module| constructs::has_tie(module)).map(|_| "a tie".into());
+                self.join([self.structure(), tie, self.ir_passes()])
+            }
             Clue::Rule => self.join([self.finding.symptom()]),
             Clue::Value => self.join([self.selector(), self.finding.symptom()]),
         }

@@ -4,6 +4,8 @@ use wavecheck_isa::RegFile;
 
 use super::asm::room::{Room, Span};
 use super::asm::statement::{Constraint, Statement};
+use super::cfg::graph;
+use super::cfg::region::{self, Variable, can_loop};
 use super::{Row, always, asm, cfg, row};
 use crate::Feature;
 use crate::generator::Generator;
@@ -18,7 +20,7 @@ pub const ROWS: &[Row] = &[
 
 /// The most operands of one statement here, and about the most values held in one file.
 const MAX_OPERANDS: usize = 8;
-const MAX_PIECES: u32 = 24;
+const MAX_PIECES: u32 = 48;
 
 /// A value that stays live, and the file that it was made in.
 pub type Held = (RegFile, Value);
@@ -36,7 +38,11 @@ fn hold(g: &mut Generator) {
         }
     }
     for _ in 0..g.dice.range(1..=3) {
-        if g.dice.percent(65) { cfg::any_region(g) } else { g.statements(1..=2) }
+        match g.dice.below(10) {
+            0..=3 if is_holding(g) => churn(g),
+            0..=7 => cfg::any_region(g),
+            _ => g.statements(1..=2),
+        }
     }
     let mut held = std::mem::take(&mut g.frame.held);
     g.dice.shuffle(&mut held);
@@ -62,7 +68,7 @@ fn fill(g: &mut Generator, file: RegFile) {
     };
     g.note([Feature::SgprPressure, Feature::VgprPressure, Feature::AgprPressure][file as usize]);
     g.note_if(file == RegFile::Vgpr && left > 256, Feature::HighVgprs);
-    let typical = (left.div_ceil(MAX_PIECES) << g.dice.below(3)).next_power_of_two();
+    let typical = (left.div_ceil(MAX_PIECES) << g.dice.below(4)).next_power_of_two();
     let seed_file = Constraint::File(if file == RegFile::Sgpr { file } else { RegFile::Vgpr });
     let seed = asm::value_for(g, seed_file, I32, false);
     while left > 0 {
@@ -107,6 +113,38 @@ fn touch(g: &mut Generator) {
     chosen.push((RegFile::Vgpr, g.with_spread(Spread::Lane, |g| g.steering(I32))));
     let result = read(g, &mut chosen);
     g.offer(result);
+}
+
+/// Threads one value through a few regions, reading held values in their arms and between them. The
+/// allocator then has to split ranges at the very places where EXEC changes.
+fn churn(g: &mut Generator) {
+    g.note(Feature::Churn);
+    let mut value = g.with_spread(Spread::Lane, |g| g.operand(I32));
+    for _ in 0..g.dice.range(1..=3) {
+        let is_loop = can_loop(g) && g.dice.percent(20);
+        let graph = cfg::pick_graph(
+            g,
+            if is_loop { &cfg::LOOPS } else { &[graph::IF, graph::IF_ELSE, graph::IF_ELSE] },
+        );
+        let branching = cfg::pick_branching(g, Spread::Lane);
+        let variable = Variable { value, spread: Spread::Lane, is_owed: true };
+        let mut arm = |g: &mut Generator, variables: &mut [Variable]| {
+            variables[0].value = read_into(g, variables[0].value);
+        };
+        value = region::write(g, &graph, branching, &[variable], &mut arm)[0];
+        value = read_into(g, value);
+    }
+    g.offer(value);
+}
+
+/// Hashes a value with up to four small sets of held values in turn.
+fn read_into(g: &mut Generator, mut value: Value) -> Value {
+    for _ in 0..g.dice.range(0..=4) {
+        let mut chosen: Vec<_> = (0..g.dice.range(1..=3)).map(|_| g.dice.pick(&g.frame.held)).collect();
+        chosen.push((RegFile::Vgpr, value));
+        value = read(g, &mut chosen);
+    }
+    value
 }
 
 /// Clobbers a run of registers, so that whatever lives across it must move or spill.
