@@ -31,10 +31,11 @@ fn is_holding(g: &Generator) -> bool {
 
 /// Fills some files to about their ceilings, and keeps those values live across other statements.
 fn hold(g: &mut Generator) {
-    let files = g.dice.range(1..=7);
+    let files = if g.dice.percent(40) { 0b011 } else { g.dice.range(1..=7) };
+    let grain = g.dice.pick(&[0, 0, 1, 2, 3]);
     for file in RegFile::ALL {
         if files >> file as u32 & 1 == 1 || (file == RegFile::Vgpr && g.dice.flip()) {
-            fill(g, file);
+            fill(g, file, grain);
         }
     }
     for _ in 0..g.dice.range(1..=3) {
@@ -56,19 +57,20 @@ fn hold(g: &mut Generator) {
     }
 }
 
-fn fill(g: &mut Generator, file: RegFile) {
+/// Each step of `grain` makes the values half as many and twice as wide.
+fn fill(g: &mut Generator, file: RegFile, grain: u32) {
     let (ceiling, widest) = (g.frame.attributes.ceilings.of(file), Room::new(g, 50).allowance(file));
     if widest == 0 {
         return;
     }
-    let mut left = match g.dice.below(4) {
-        0 => ceiling.div_ceil(2),
+    let mut left = match g.dice.below(5) {
+        0 | 4 => ceiling.div_ceil(g.dice.range(2..=4)),
         1 => ceiling + g.dice.below(16),
         _ => ceiling - g.dice.below(ceiling.min(24)),
     };
     g.note([Feature::SgprPressure, Feature::VgprPressure, Feature::AgprPressure][file as usize]);
     g.note_if(file == RegFile::Vgpr && left > 256, Feature::HighVgprs);
-    let typical = (left.div_ceil(MAX_PIECES) << g.dice.below(4)).next_power_of_two();
+    let typical = (left.div_ceil(MAX_PIECES).max(g.dice.range(1..=2)) << grain).next_power_of_two();
     let seed_file = Constraint::File(if file == RegFile::Sgpr { file } else { RegFile::Vgpr });
     let seed = asm::value_for(g, seed_file, I32, false);
     while left > 0 {
@@ -115,8 +117,8 @@ fn touch(g: &mut Generator) {
     g.offer(result);
 }
 
-/// Threads one value through a few regions, reading held values in their arms and between them. The
-/// allocator then has to split ranges at the very places where EXEC changes.
+/// Threads one value through a few regions, reading held values and clobbering registers in their
+/// arms. The allocator then has to split ranges at the very places where EXEC changes.
 fn churn(g: &mut Generator) {
     g.note(Feature::Churn);
     let mut value = g.with_spread(Spread::Lane, |g| g.operand(I32));
@@ -130,6 +132,10 @@ fn churn(g: &mut Generator) {
         let variable = Variable { value, spread: Spread::Lane, is_owed: true };
         let mut arm = |g: &mut Generator, variables: &mut [Variable]| {
             variables[0].value = read_into(g, variables[0].value);
+            for _ in 0..g.dice.pick(&[0, 1, 1]) {
+                g.note(Feature::ClobberMany);
+                clobber_many(g);
+            }
         };
         value = region::write(g, &graph, branching, &[variable], &mut arm)[0];
         value = read_into(g, value);
@@ -147,13 +153,15 @@ fn read_into(g: &mut Generator, mut value: Value) -> Value {
     value
 }
 
-/// Clobbers a run of registers, so that whatever lives across it must move or spill.
+/// Clobbers a run of registers in one or more files, so that whatever lives across it must move or spill.
 fn clobber_many(g: &mut Generator) {
     let (mut room, mut statement) = (Room::new(g, 100), Statement::default());
-    let file = g.dice.pick(&[RegFile::Sgpr, RegFile::Sgpr, RegFile::Vgpr, RegFile::Vgpr, RegFile::Agpr]);
-    let file = if room.allowance(file) == 0 { RegFile::Vgpr } else { file };
-    let size = room.allowance(file);
-    let [first, spared] = [(); 2].map(|()| g.dice.pick(&[0, 0, 4, 8, size / 2]).min(size / 2));
-    statement.clobber(room.take_each(file, first..size - spared));
+    let files = g.dice.pick(&[0b001, 0b010, 0b011, 0b011, 0b011, 0b100, 0b111]);
+    for file in RegFile::ALL.into_iter().filter(|&file| files >> file as u32 & 1 == 1) {
+        let size = room.allowance(file);
+        let first = g.dice.pick(&[0, 0, 0, 0, 4, size / 2]).min(size / 2);
+        let spared = if g.dice.percent(20) { 0 } else { g.dice.range(0..=size / 2) };
+        statement.clobber(room.take_each(file, first..size - spared));
+    }
     statement.write_probe(g, true);
 }
