@@ -4,7 +4,7 @@ use wavecheck_isa::RegFile;
 
 use super::asm::room::{Room, Span};
 use super::asm::statement::{Constraint, Statement};
-use super::cfg::graph;
+use super::cfg::graph::{self, Shape};
 use super::cfg::region::{self, Variable, can_loop};
 use super::{Row, always, asm, cfg, row};
 use crate::Feature;
@@ -22,6 +22,8 @@ pub const ROWS: &[Row] = &[
 const MAX_OPERANDS: usize = 8;
 const MAX_PIECES: u32 = 48;
 
+const BRANCHES: [Shape; 4] = [graph::IF, graph::IF_ELSE, graph::IF_ELSE, graph::IF_ELSE];
+
 /// A value that stays live, and the file that it was made in.
 pub type Held = (RegFile, Value);
 
@@ -38,11 +40,11 @@ fn hold(g: &mut Generator) {
             fill(g, file, grain);
         }
     }
-    for _ in 0..g.dice.range(1..=3) {
-        match g.dice.below(10) {
-            0..=3 if is_holding(g) => churn(g),
-            0..=7 => cfg::any_region(g),
-            _ => g.statements(1..=2),
+    if is_holding(g) && g.dice.percent(40) {
+        churn(g);
+    } else {
+        for _ in 0..g.dice.range(1..=3) {
+            if g.dice.percent(65) { cfg::any_region(g) } else { g.statements(1..=2) }
         }
     }
     let mut held = std::mem::take(&mut g.frame.held);
@@ -118,35 +120,32 @@ fn touch(g: &mut Generator) {
 }
 
 /// Threads one value through a few regions, reading held values and clobbering registers in their
-/// arms. The allocator then has to split ranges at the very places where EXEC changes.
+/// arms and between them. The allocator then has to split ranges at the very places where EXEC changes.
 fn churn(g: &mut Generator) {
     g.note(Feature::Churn);
     let mut value = g.with_spread(Spread::Lane, |g| g.operand(I32));
-    for _ in 0..g.dice.range(1..=3) {
-        let is_loop = can_loop(g) && g.dice.percent(20);
-        let graph = cfg::pick_graph(
-            g,
-            if is_loop { &cfg::LOOPS } else { &[graph::IF, graph::IF_ELSE, graph::IF_ELSE] },
-        );
-        let branching = cfg::pick_branching(g, Spread::Lane);
+    for _ in 0..g.dice.range(2..=4) {
+        let is_loop = can_loop(g) && g.dice.percent(15);
+        let graph = cfg::pick_graph(g, if is_loop { &cfg::LOOPS } else { &BRANCHES });
+        let branching = if g.dice.percent(70) { Spread::Lane } else { cfg::pick_branching(g, Spread::Lane) };
         let variable = Variable { value, spread: Spread::Lane, is_owed: true };
         let mut arm = |g: &mut Generator, variables: &mut [Variable]| {
-            variables[0].value = read_into(g, variables[0].value);
-            for _ in 0..g.dice.pick(&[0, 1, 1]) {
-                g.note(Feature::ClobberMany);
-                clobber_many(g);
-            }
+            variables[0].value = disturb(g, variables[0].value)
         };
         value = region::write(g, &graph, branching, &[variable], &mut arm)[0];
-        value = read_into(g, value);
+        value = disturb(g, value);
     }
     g.offer(value);
 }
 
-/// Hashes a value with up to four small sets of held values in turn.
-fn read_into(g: &mut Generator, mut value: Value) -> Value {
-    for _ in 0..g.dice.range(0..=4) {
-        let mut chosen: Vec<_> = (0..g.dice.range(1..=3)).map(|_| g.dice.pick(&g.frame.held)).collect();
+/// Hashes a value with some held ones, and perhaps clobbers registers on the way.
+fn disturb(g: &mut Generator, mut value: Value) -> Value {
+    for _ in 0..g.dice.range(1..=6) {
+        if g.dice.percent(12) {
+            g.note(Feature::ClobberMany);
+            clobber_many(g);
+        }
+        let mut chosen: Vec<_> = (0..g.dice.range(2..=4)).map(|_| g.dice.pick(&g.frame.held)).collect();
         chosen.push((RegFile::Vgpr, value));
         value = read(g, &mut chosen);
     }
