@@ -6,3 +6,5 @@ use wavecheck_generate::Profile;
 use wavecheck_judge::compiler::Embedded;
 
 libfuzzer_sys::fuzz_target!(|case: Case<{ Profile::Arith as usize }>| case.check(&Embedded::default()));
+
+wavecheck_fuzz::mutate_cases!();

@@ -20,3 +20,5 @@ libfuzzer_sys::fuzz_target!(init: serve_if_worker(), |case: Case<MIXED>| {
         eprintln!("finding: {}", folder.display());
     }
 });
+
+wavecheck_fuzz::mutate_cases!();

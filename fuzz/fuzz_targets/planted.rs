@@ -13,3 +13,5 @@ libfuzzer_sys::fuzz_target!(|case: Case<MIXED>| {
     let judge = Judge::new(case.subject()).expect("a case can be launched");
     judge.judge(&Embedded::with_fault(fault)).expect("there is a verdict");
 });
+
+wavecheck_fuzz::mutate_cases!();

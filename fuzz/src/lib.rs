@@ -41,3 +41,17 @@ impl<const PROFILE: usize> fmt::Debug for Case<PROFILE> {
         f.write_str(&self.0.text)
     }
 }
+
+/// Gives a target the generators' own mutations. With those, libFuzzer also stops holding inputs
+/// to a few bytes at first, which would make every case an empty kernel.
+#[macro_export]
+macro_rules! mutate_cases {
+    () => {
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            let bytes = wavecheck_generate::mutate(&data[..size], seed.into());
+            let size = bytes.len().min(max_size);
+            data[..size].copy_from_slice(&bytes[..size]);
+            size
+        });
+    };
+}

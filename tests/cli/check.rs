@@ -169,3 +169,23 @@ fn the_exit_statuses_lead_git_bisect_to_the_commit_at_fault() {
     let outcome = crate::support::Outcome::of(std::process::Command::new("sh").args(["-c", &script]));
     assert!(outcome.stdout.ends_with("commit 4\n"), "{outcome:#?}");
 }
+
+#[test]
+fn a_refusal_that_the_program_or_our_pins_brought_about_is_excused() {
+    let scratch = Scratch::new();
+    let refusing = |pattern: &str, message: &str| {
+        scratch.fake_compiler(&format!(
+            "ir=$(cat); case $ir in *'{pattern}'*) echo 'error: {message}' >&2; exit 1;; *pin.vgpr*) echo ' llvm.pin@';; esac"
+        ))
+    };
+    for (value, status) in [("%x", 125), ("7", 1)] {
+        let file = scratch.kernel(&format!("%y = call i32 asm \"\", \"=s,0\"(i32 {value})"));
+        wavecheck(&format!("check {file} --compiler {}", refusing("=s,0", "illegal VGPR to SGPR copy")))
+            .expect(status, &[]);
+    }
+    let file = scratch.kernel("%y = call i32 @llvm.amdgcn.pin.vgpr.i32(i32 %x, i32 8)");
+    for (pattern, status) in [("={v8}", 125), ("%to", 1)] {
+        wavecheck(&format!("check {file} --compiler {}", refusing(pattern, "ran out of registers")))
+            .expect(status, &[]);
+    }
+}

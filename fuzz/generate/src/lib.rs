@@ -13,6 +13,7 @@ mod families;
 mod feature;
 mod generator;
 mod kernel;
+mod mutate;
 mod plan;
 mod pool;
 mod registers;
@@ -23,6 +24,7 @@ use arbitrary::Unstructured;
 pub use case::{Case, Expectation, Flags, Passes};
 pub use config::{Config, Profile, UnknownProfile};
 pub use feature::{Feature, Features};
+pub use mutate::mutate;
 
 use dice::Dice;
 use generator::STATEMENT_BYTES;

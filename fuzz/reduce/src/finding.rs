@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use wavecheck_ir::{Const, Module, Op};
-use wavecheck_judge::{Compiler, Finding, Flags, Header, Judge, Judgement, Kind, Subject};
+use wavecheck_judge::{
+    Compiler, Finding, Flags, Header, Judge, Judgement, Kind, Subject, has_divergent_scalar_operand,
+};
 
 use crate::search::{Control, Depth, shrink};
 
@@ -28,9 +30,10 @@ const SIMPLER_HEADERS: [fn(&mut Header); 8] = [
 
 type Taboo = fn(&Module) -> bool;
 
-/// What a program must not come to have, if its finding rests on what it means. A compiler could
-/// then be right after all, even if the reference sees nothing undefined on the path that it runs.
-const TABOOS: [Taboo; 3] = [has_bare_barrier, uses_null, |module| module.kernels().next().is_none()];
+/// What a program must not come to have, since a compiler could then be right after all. All but
+/// the first matter only to a finding that rests on what the program means.
+const TABOOS: [Taboo; 4] =
+    [has_divergent_scalar_operand, has_bare_barrier, uses_null, |module| module.kernels().next().is_none()];
 /// A step may take this many times as long to compile as the original, and a second besides.
 const SLOWDOWN: u32 = 10;
 
@@ -43,12 +46,13 @@ pub fn reduce(original: Reproducer, compiler: &dyn Compiler, key: &str, control:
         return original;
     };
     let needs_no_meaning = finding.kind.needs_only_valid_ir();
+    let taboos = if needs_no_meaning { &TABOOS[..1] } else { &TABOOS };
     let goal = Goal {
         compiler,
         finding: &finding,
         may_share_stores: needs_no_meaning
             || Judge::new(&original.subject).is_ok_and(|judge| judge.lanes_share_a_store()),
-        taboos: TABOOS.into_iter().filter(|has| !needs_no_meaning && !has(&module)).collect(),
+        taboos: taboos.iter().copied().filter(|has| !has(&module)).collect(),
         should_stop: control.should_stop,
     };
     let (mut best, text) = (original, module.to_string());

@@ -1,7 +1,10 @@
 //! Finds registers that meet an inline asm's constraints, to tell a compiler's faults from the
 //! program's. It is deliberately simple: where it finds none, a refusal is not held against anyone.
 
-use wavecheck_ir::{self as ir, Call, Constraints, Function, InlineAsm, InstId, Module, Place, Role, TypeId};
+use wavecheck_ir::{
+    self as ir, Call, Cfg, Constraints, Cycles, Function, InlineAsm, InstId, Module, Place, Role, TypeId,
+    Uniformity,
+};
 use wavecheck_isa::budget::Ceilings;
 use wavecheck_isa::{Machine, Reg, RegFile, Target};
 
@@ -40,6 +43,35 @@ impl Demand {
 /// Every inline asm in a function.
 pub(crate) fn asm_calls(function: &Function) -> impl Iterator<Item = (InstId, &Call, &InlineAsm)> {
     function.calls().filter_map(|(inst, call)| Some((inst, call, call.as_asm()?)))
+}
+
+/// Whether some asm takes an input in SGPRs that a compiler cannot prove to be uniform.
+pub fn has_divergent_scalar_operand(module: &Module) -> bool {
+    module.definitions().any(|(_, function)| {
+        let cfg = Cfg::new(function);
+        let uniformity = Uniformity::new(module, function, &cfg, &Cycles::new(&cfg));
+        asm_calls(function).any(|(inst, call, asm)| {
+            let is_scalar = |place: &Place| {
+                let own = if let Place::Tied(output) = place {
+                    &asm.constraints.0[*output as usize].place
+                } else {
+                    place
+                };
+                matches!(
+                    own,
+                    Place::File(ir::RegFile::Sgpr)
+                        | Place::Physical(ir::RegRange { file: ir::RegFile::Sgpr, .. })
+                )
+            };
+            let is_divergent = |value| {
+                function[inst].block().is_some_and(|block| uniformity.is_divergent_at(function, value, block))
+            };
+            asm.constraints
+                .inputs()
+                .zip(&call.args)
+                .any(|(input, arg)| is_scalar(&input.place) && is_divergent(arg.value))
+        })
+    })
 }
 
 /// A register for each of an asm's constraints that takes one, or why there are none.

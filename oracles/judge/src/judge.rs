@@ -12,7 +12,7 @@ use wavecheck_verifier::{Facts, verify};
 use crate::compiler::{Compiled, Compiler, Failure, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
 use crate::finding::{Evidence, Fault, Finding, Judgement, Kind};
-use crate::header::Promise;
+use crate::header::{Flags, PinLowering, Promise};
 use crate::launches::Trial;
 use crate::panics::catch;
 use crate::reference::{Answer, Reference};
@@ -258,11 +258,24 @@ impl<'a> Judge<'a> {
             (None, _) => return Some("its register budgets are its own".into()),
         };
         match module {
-            Ok(module) => refusal::justification(module, *machine, major, message),
+            Ok(module) => refusal::justification(module, *machine, major, message).or_else(|| {
+                self.compiles_without_pins(compiler, message)
+                    .then(|| "its pins, rewritten as asm, leave too few registers".into())
+            }),
             Err(_) => {
                 message.contains("regist").then(|| "we cannot read the IR to tell whether it fits".into())
             }
         }
+    }
+
+    /// A pin must never fail a compilation, so a shortage that our own rewriting causes is ours.
+    fn compiles_without_pins(&self, compiler: &dyn Compiler, message: &str) -> bool {
+        let job = self.subject.job();
+        let is_shortage = message.contains("registers") || message.contains("enough VGPRs");
+        let flags = Flags { pins: PinLowering::Drop, ..job.flags.clone() };
+        let unpinned = Job { flags: &flags, assemble: false, ..job };
+        let input = |job: &Job| compiler.llc_command(job).map(|command| command.input);
+        is_shortage && input(&job) != input(&unpinned) && compiler.compile(&unpinned).is_ok()
     }
 }
 

@@ -22,6 +22,7 @@ mod subject;
 mod wording;
 
 pub use compiler::Compiler;
+pub use constraints::has_divergent_scalar_operand;
 pub use finding::{Evidence, Finding, Judgement, Kind, Verdict, WrongOutput};
 pub use header::{Flags, Header, PinLowering, Promise};
 pub use judge::{Judge, JudgeError};

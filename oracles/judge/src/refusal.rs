@@ -5,7 +5,7 @@ use wavecheck_ir::Module;
 use wavecheck_isa::Machine;
 use wavecheck_isa::budget::{Ceilings, llvm_ceilings};
 
-use crate::constraints::{asm_calls, place};
+use crate::constraints::{asm_calls, has_divergent_scalar_operand, place};
 
 /// Words with which LLVM blames the program for something other than its asm operands' registers.
 const PROGRAM_AT_FAULT: [&str; 12] = [
@@ -33,6 +33,9 @@ pub(crate) fn justification(
     let message = message.to_lowercase();
     if PROGRAM_AT_FAULT.iter().any(|words| message.contains(words)) {
         return Some("it is past a limit of the compiler or the target".into());
+    }
+    if has_divergent_scalar_operand(module) && message.contains("sgpr") {
+        return Some("an asm operand that must be in SGPRs may differ between lanes".into());
     }
     module.definitions().find_map(|(_, function)| {
         let room = llvm_ceilings(machine, llvm_major, &request(function));

@@ -4,7 +4,12 @@ use wavecheck_ir::{
     BinaryOp, Call, CastOp, Cfg, Cycles, Function, InlineAsm, InstId, Module, Op, Place, Value,
 };
 
-pub(super) const INREG_CALL: &str = "an inreg call";
+const INREG_CALL: &str = "an inreg call";
+const IRREDUCIBLE_LOOP: &str = "an irreducible loop";
+/// Structures that go wrong before any optional pass runs, and then have every symptom there is.
+pub(super) const DECISIVE: [&str; 2] = [INREG_CALL, IRREDUCIBLE_LOOP];
+/// Operations up to this rank become long sequences, whose instructions say less than they do.
+const LAST_EXPANDED_RANK: u8 = 3;
 
 /// Intrinsics that LLVM treats alike: a part of their names, and what to call them.
 const INTRINSIC_FAMILIES: [(&str, &str); 8] = [
@@ -25,7 +30,7 @@ pub(super) fn structure(module: &Module) -> Option<&'static str> {
     let is_irreducible = |function: &Function| !Cycles::new(&Cfg::new(function)).is_reducible();
     let found = [
         (INREG_CALL, has_call(&|call| call.args.iter().any(|arg| arg.attrs.has("inreg")))),
-        ("an irreducible loop", module.definitions().any(|(_, function)| is_irreducible(function))),
+        (IRREDUCIBLE_LOOP, module.definitions().any(|(_, function)| is_irreducible(function))),
         ("a call", has_call(&|call| call.as_asm().is_none() && module.intrinsic(call).is_none())),
         ("inline asm", has_call(&|call| call.as_asm().is_some())),
         ("control flow", has(&|op| matches!(op, Op::CondBr { .. } | Op::Switch { .. }))),
@@ -41,9 +46,23 @@ pub(super) fn has_tie(module: &Module) -> bool {
     ops(module).any(|op| matches!(op, Op::Call(call) if call.as_asm().is_some_and(is_tied)))
 }
 
-/// The rarest kind of operation in the program.
-pub(super) fn telling_operation(module: &Module) -> String {
-    ops(module).filter_map(|op| operation(module, op)).min().map_or("moves".into(), |(_, name)| name)
+/// The rarest kind of operation in the program, and whether it says more than any instruction.
+pub(super) fn telling_operation(module: &Module) -> (String, bool) {
+    let carry = has_written_carry(module).then(|| (0, "a carry".to_owned()));
+    let rarest = ops(module).filter_map(|op| operation(module, op)).chain(carry).min();
+    rarest.map_or(("moves".into(), false), |(rank, name)| (name, rank <= LAST_EXPANDED_RANK))
+}
+
+/// Whether a sum or difference is compared with one of its own terms, as C code finds a carry.
+fn has_written_carry(module: &Module) -> bool {
+    module.definitions().any(|(_, function)| {
+        let has_term = |sum: Value, term: Value| {
+            sum.as_inst().is_some_and(|sum| {
+                matches!(function[sum].op, Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, lhs, rhs } if [lhs, rhs].contains(&term))
+            })
+        };
+        function.insts().any(|inst| matches!(function[inst].op, Op::ICmp { lhs, rhs, .. } if has_term(lhs, rhs) || has_term(rhs, lhs)))
+    })
 }
 
 /// The operation whose result the last store writes, looking through casts.

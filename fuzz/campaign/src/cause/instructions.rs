@@ -3,7 +3,7 @@
 use wavecheck_isa::{self as isa, Inst, Opcode, Target};
 
 /// Operations that appear in most code, and so tell nothing: the word after `v_` or `s_`.
-const COMMONPLACE: &str = "accvgpr add add3 addc addk and andn2 ashr ashrrev bfe bfm bfrev brev cmp cmpk cmpx cndmask cselect \
+const COMMONPLACE: &str = "accvgpr add add3 addc addk and andn2 ashr ashrrev bfe bfm bfrev brev cbranch cmp cmpk cmpx cndmask cselect \
     getpc load lshl lshlrev lshr lshrrev mad mov movk mul mulk not or or3 pack readfirstlane sext sub subb subbrev subrev xor";
 
 /// The first of these lines that holds an instruction which is not commonplace, and its family.

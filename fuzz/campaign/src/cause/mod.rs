@@ -16,6 +16,11 @@ const SHORTAGES: [&str; 3] =
 /// Names of instruction selection, whose folds see one block and nothing around it.
 const SELECTION_PASSES: [&str; 2] = ["amdgpu-isel", "AMDGPU DAG->DAG Pattern Instruction Selection"];
 
+/// Names of a pass that does one thing, whatever code it meets.
+const SDWA_PASSES: [&str; 2] = ["si-peephole-sdwa", "SI Peephole SDWA"];
+/// GlobalISel says this of every operation on a type that it lacks.
+const UNTRANSLATED: &str = "rejected: unable to translate instruction";
+
 /// How much a finding says of its cause before it is reduced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Clue {
@@ -70,7 +75,7 @@ impl Failing<'_> {
     /// What shows after a rough reduction.
     pub fn outline(&self) -> String {
         let structure = self.structure();
-        if structure.as_deref() == Some(constructs::INREG_CALL) {
+        if self.is_decisive() {
             return self.join([structure]);
         }
         let operation = self.fold().map(|(_, name)| name).or_else(|| constructs::last_stored(self.module()?));
@@ -81,25 +86,41 @@ impl Failing<'_> {
     pub fn diagnose(&self, compiler: &dyn Compiler, is_late: &dyn Fn() -> bool) -> Diagnosis {
         let lines = &self.finding.evidence.lines;
         let mut suspect = lines.get(1).or(lines.first()).copied();
-        let structure = self.structure();
         let cause = match Clue::of(self.finding) {
+            Clue::Key
+                if self.finding.key.starts_with(UNTRANSLATED)
+                    && self.reproducer.subject.text.contains("bfloat") =>
+            {
+                format!("{UNTRANSLATED}: bfloat")
+            }
             Clue::Key => self.appearance(),
             _ if is_late() => format!("{}: {NOT_REDUCED}", self.finding.kind),
-            // An argument in the wrong register has every symptom there is.
-            _ if structure.as_deref() == Some(constructs::INREG_CALL) => self.join([structure]),
-            Clue::Shortage | Clue::Rule => self.appearance(),
-            Clue::Value => {
-                let pass = passes::blamed(self.reproducer, compiler, &self.finding.key);
-                let is_fold = self.finding.kind == Kind::WrongCode
-                    && pass.as_deref().is_some_and(|pass| SELECTION_PASSES.contains(&pass));
-                let what = structure.filter(|_| !is_fold).or_else(|| {
-                    let fold = self.fold().inspect(|(line, _)| suspect = Some(*line));
-                    fold.map(|(_, name)| name).or_else(|| self.module().map(constructs::telling_operation))
-                });
-                self.join([self.selector(), pass, what])
+            Clue::Shortage => self.appearance(),
+            Clue::Rule if self.finding.kind == Kind::Sync || !self.is_decisive() => self.appearance(),
+            _ if self.is_decisive() => self.join([self.structure()]),
+            Clue::Rule | Clue::Value => {
+                suspect = self.fold().map(|(line, _)| line).or(suspect);
+                self.cause_of_value(passes::blamed(self.reproducer, compiler, &self.finding.key))
             }
         };
         Diagnosis { cause, suspect }
+    }
+
+    fn cause_of_value(&self, pass: Option<String>) -> String {
+        let is_in = |passes: [&str; 2]| pass.as_deref().is_some_and(|pass| passes.contains(&pass));
+        if is_in(SDWA_PASSES) {
+            return self.join([pass, Some("SDWA".into())]);
+        }
+        let is_fold = self.finding.kind == Kind::WrongCode && is_in(SELECTION_PASSES);
+        let what = self.structure().filter(|_| !is_fold).or_else(|| {
+            let (operation, is_telling) = constructs::telling_operation(self.module()?);
+            Some(self.fold().filter(|_| !is_telling).map_or(operation, |(_, name)| name))
+        });
+        self.join([self.selector(), pass, what])
+    }
+
+    fn is_decisive(&self) -> bool {
+        self.structure().is_some_and(|structure| constructs::DECISIVE.contains(&&*structure))
     }
 
     fn module(&self) -> Option<&Module> {

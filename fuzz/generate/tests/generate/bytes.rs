@@ -2,7 +2,7 @@
 
 use arbitrary::Unstructured;
 use similar::{Algorithm, capture_diff_slices, get_diff_ratio};
-use wavecheck_generate::{Case, Config, Feature, Profile, from_seed, generate, seed_bytes};
+use wavecheck_generate::{Case, Config, Feature, Profile, from_seed, generate, mutate, seed_bytes};
 use wavecheck_isa::Target;
 
 use crate::{cases, instructions, parse};
@@ -53,6 +53,18 @@ fn changing_a_byte_of_a_statement_keeps_most_of_the_program() {
     };
     let mean = (0..200).map(similarity).sum::<f32>() / 200.0;
     assert!((0.8..1.0).contains(&mean), "{mean}");
+}
+
+#[test]
+fn mutation_gives_whole_cases_from_nothing_and_keeps_them_bounded() {
+    let mut bytes = Vec::new();
+    for seed in 0..300 {
+        let mutated = mutate(&bytes, seed);
+        assert!(mutated != bytes && mutated.len() < 400, "{seed}");
+        bytes = mutated;
+        parse(seed, &from_bytes(&bytes));
+    }
+    assert!(instructions(&from_bytes(&mutate(&[], 1))).count() > 30);
 }
 
 #[test]

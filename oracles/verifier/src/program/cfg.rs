@@ -25,6 +25,7 @@ pub(crate) enum Flow {
     End,
 }
 
+#[derive(Clone)]
 pub(crate) struct Block {
     pub insts: Range<usize>,
     /// Indices of blocks.

@@ -4,6 +4,8 @@ mod cfg;
 mod msb;
 mod step;
 
+use std::collections::BTreeSet;
+
 use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Space, Target};
 
 pub(crate) use cfg::{Block, Flow};
@@ -20,6 +22,8 @@ pub(crate) struct Program<'a> {
     pub steps: Vec<Step<'a>>,
     /// One for each of the module's functions.
     pub routines: Vec<Routine<'a>>,
+    /// The VGPRs of which some callable function writes just a half. A caller may keep the other.
+    pub half_written: BTreeSet<u16>,
 }
 
 pub(crate) struct Routine<'a> {
@@ -48,7 +52,11 @@ impl<'a> Program<'a> {
         let is_flat = module.machine.facts().architected_flat_scratch
             || steps.iter().any(|step| step.opcode().space() == Some(Space::Scratch));
         let stack_scale = if is_flat { 1 } else { module.machine.lanes().into() };
-        Self { module, machine: module.machine, stack_scale, steps, routines }
+        let callees = module.functions.iter().zip(&routines).filter(|(_, routine)| routine.kernel.is_none());
+        let writes = callees.flat_map(|(function, _)| &steps[function.insts.clone()]).flat_map(Step::writes);
+        let half_written =
+            writes.filter(|access| access.reg.half.is_some()).map(|access| access.reg.index).collect();
+        Self { module, machine: module.machine, stack_scale, steps, routines, half_written }
     }
 
     pub fn line(&self, inst: usize) -> u32 {

@@ -129,6 +129,9 @@ impl Interpreter<'_> {
                 value.taint.arguments().fold(Value::DEFINED, |all, argument| all.and(state.get(argument)))
             }
             _ if !self.facts.has_usual_calls() => Value::DEFINED,
+            _ if reg.file == RegFile::Vgpr && self.program.half_written.contains(&reg.index) => {
+                state.get(reg).with_symbol(Symbol::Unknown)
+            }
             _ => Value::undefined(Origin::Overwritten(reg, inst as u32)),
         };
         let results: Vec<_> =

@@ -1,6 +1,6 @@
 //! The calling convention, from both sides.
 
-use wavecheck_isa::Target::{Gfx90a, Gfx942, Gfx1250};
+use wavecheck_isa::Target::{Gfx90a, Gfx942, Gfx1100, Gfx1250};
 use wavecheck_verifier::Kind::Liveness;
 
 use crate::{Fixture, RETURN, call, kernel, kernel_with, module};
@@ -68,6 +68,13 @@ fn the_return_address_and_inactive_lanes_are_restored() {
 fn a_write_with_no_lane_enabled_leaves_inactive_lanes_alone() {
     let body = "s_mov_b64 s[4:5], exec / s_mov_b64 exec, {{0|-1}} / v_mov_b32 v5, 0 / s_mov_b64 exec, s[4:5]";
     function(body).fires(Liveness, "inactive lanes of v5");
+}
+
+#[test]
+fn a_caller_may_keep_the_half_that_its_callee_leaves_alone() {
+    let body = format!("v_mov_b16 v6.h, 0 / {} / global_store_d16_hi_b16 v0, v6, s[0:1]", call("g"));
+    let callee = format!("{{{{v_mov_b16 v6.l|v_mov_b32 v6}}}}, 0 / {RETURN}");
+    kernel(Gfx1100, &body).and_local("g", &callee).fires(Liveness, "v6, which s_swappc_b64");
 }
 
 #[test]

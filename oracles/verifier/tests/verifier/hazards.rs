@@ -64,6 +64,13 @@ fn s_nop_fills_gaps_only_on_gfx9() {
 }
 
 #[test]
+fn a_branch_on_an_exec_that_cannot_be_empty_is_no_path() {
+    let narrowing = "{{s_nop 0|s_and_b64 exec, exec, s[0:1]}} / s_nop 7";
+    let paths = "v_mov_b32 v0, 0 / s_cbranch_execz join / s_nop 7 / join: v_mov_b32 v1, v0 row_shr:1";
+    code(Gfx90a, &format!("{narrowing} / {paths}")).fires(Sync, "across a branch");
+}
+
+#[test]
 fn the_shortest_path_counts() {
     let paths =
         "v_mov_b32 v0, 0 / s_cbranch_scc0 join / s_nop 7 / join: {{s_nop 0|}} / v_mov_b32 v1, v0 row_shr:1";
