@@ -1,5 +1,7 @@
 //! The known-findings file: one accepted cause on each line.
 
+use crate::FORMAT;
+
 /// Ends the cause of a finding that time did not allow to be reduced.
 pub const NOT_REDUCED: &str = "not reduced";
 
@@ -7,11 +9,21 @@ pub const NOT_REDUCED: &str = "not reduced";
 #[derive(Clone, Debug, Default)]
 pub struct Known(Vec<String>);
 
+#[derive(Debug, thiserror::Error)]
+#[error("this version reads format {FORMAT}, not {0}")]
+pub struct UnknownFormat(u32);
+
 impl Known {
     /// Reads the file's text. Blank lines, and lines that start with `#`, are skipped.
-    pub fn parse(text: &str) -> Self {
-        let lines = text.lines().map(str::trim);
-        Self(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
+    pub fn parse(text: &str) -> Result<Self, UnknownFormat> {
+        let lines = || text.lines().map(str::trim);
+        match lines().next().and_then(|first| first.strip_prefix("# format ")?.parse().ok()) {
+            None | Some(FORMAT) => {}
+            Some(other) => return Err(UnknownFormat(other)),
+        }
+        Ok(Self(
+            lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect(),
+        ))
     }
 
     /// A finding that the end of a campaign left unreduced has no cause yet. It counts as known if
@@ -30,7 +42,8 @@ mod tests {
 
     #[test]
     fn lists_whole_causes() {
-        let known = Known::parse("# accepted\r\n\r\n  wrong-code: SDWA\t\r\nhang\r\n");
+        let known = Known::parse("# format 1\r\n# accepted\r\n\r\n  wrong-code: SDWA\t\r\nhang\r\n").unwrap();
+        assert!(Known::parse("# format 2\nhang").is_err());
         assert!(
             ["wrong-code: SDWA", "hang", "wrong-code: not reduced"].iter().all(|cause| known.contains(cause))
         );

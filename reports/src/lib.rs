@@ -20,5 +20,5 @@ pub use report::Report;
 pub use run::{Doubt, Hits, Plan, Run, Shard, Signature, Tally};
 pub use store::{Store, StoreError};
 
-/// The version of `finding.json`, of a run's file and of `--json` output.
+/// The version of `finding.json`, of a run's file, of a known-findings file and of `--json` output.
 pub const FORMAT: u32 = 1;

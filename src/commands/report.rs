@@ -34,8 +34,10 @@ pub struct ReportArgs {
 
 impl ReportArgs {
     pub fn known(&self) -> Result<Known> {
-        let file = self.known.as_deref().map(Input::read).transpose()?;
-        Ok(file.map_or_else(Known::default, |file| Known::parse(&file.text)))
+        let Some(file) = self.known.as_deref().map(Input::read).transpose()? else {
+            return Ok(Known::default());
+        };
+        Known::parse(&file.text).map_err(|error| file.error_at(1, None, &error.to_string()))
     }
 
     /// Renders the report on these runs into their store, and prints it.
