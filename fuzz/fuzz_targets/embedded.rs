@@ -4,6 +4,4 @@
 use wavecheck_fuzz::{Case, MIXED};
 use wavecheck_judge::compiler::Embedded;
 
-libfuzzer_sys::fuzz_target!(|case: Case<MIXED>| case.check(&Embedded::default()));
-
-wavecheck_fuzz::mutate_cases!();
+wavecheck_fuzz::case_target!(|case: Case<MIXED>| case.check(&Embedded::default()));

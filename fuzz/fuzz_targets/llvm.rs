@@ -7,18 +7,16 @@ use std::sync::{LazyLock, Mutex};
 
 use wavecheck_campaign::Collector;
 use wavecheck_fuzz::{Case, MIXED};
-use wavecheck_judge::compiler::{Llvm, serve_if_worker};
+use wavecheck_judge::compiler::Llvm;
 use wavecheck_judge::process::Limits;
 
 static LLVM: LazyLock<Llvm> = LazyLock::new(|| Llvm::library(Limits::default()).expect("a libLLVM loads"));
 static FINDINGS: LazyLock<Mutex<Collector>> =
     LazyLock::new(|| Collector::new(Path::new("wavecheck-out")).expect("the folder is writable").into());
 
-libfuzzer_sys::fuzz_target!(init: serve_if_worker(), |case: Case<MIXED>| {
+wavecheck_fuzz::case_target!(|case: Case<MIXED>| {
     let mut findings = FINDINGS.lock().expect("a panic ends the process");
     if let Some(folder) = findings.judge(case.subject(), &*LLVM).expect("the case is judged and stored") {
         eprintln!("finding: {}", folder.display());
     }
 });
-
-wavecheck_fuzz::mutate_cases!();

@@ -5,6 +5,4 @@ use wavecheck_fuzz::Case;
 use wavecheck_generate::Profile;
 use wavecheck_judge::compiler::Embedded;
 
-libfuzzer_sys::fuzz_target!(|case: Case<{ Profile::Matrix as usize }>| case.check(&Embedded::default()));
-
-wavecheck_fuzz::mutate_cases!();
+wavecheck_fuzz::case_target!(|case: Case<{ Profile::Matrix as usize }>| case.check(&Embedded::default()));

@@ -7,11 +7,9 @@ use wavecheck_fuzz::{Case, MIXED};
 use wavecheck_judge::Judge;
 use wavecheck_judge::compiler::Embedded;
 
-libfuzzer_sys::fuzz_target!(|case: Case<MIXED>| {
+wavecheck_fuzz::case_target!(|case: Case<MIXED>| {
     let faults = Vec::from_iter(Fault::all());
     let fault = faults[case.subject().header.seed as usize % faults.len()];
     let judge = Judge::new(case.subject()).expect("a case can be launched");
     judge.judge(&Embedded::with_fault(fault)).expect("there is a verdict");
 });
-
-wavecheck_fuzz::mutate_cases!();

@@ -1,6 +1,8 @@
 //! What the cargo-fuzz targets share.
 
-use std::fmt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::{env, fmt};
 
 use arbitrary::{Arbitrary, Unstructured};
 use wavecheck_campaign::property;
@@ -42,11 +44,13 @@ impl<const PROFILE: usize> fmt::Debug for Case<PROFILE> {
     }
 }
 
-/// Gives a target the generators' own mutations. With those, libFuzzer also stops holding inputs
-/// to a few bytes at first, which would make every case an empty kernel.
+/// Defines a target that takes cases, with the generators' own mutations. With those, libFuzzer also
+/// stops holding inputs to a few bytes at first, which would make every case an empty kernel.
 #[macro_export]
-macro_rules! mutate_cases {
-    () => {
+macro_rules! case_target {
+    (|$case:ident: $ty:ty| $body:expr) => {
+        libfuzzer_sys::fuzz_target!(init: $crate::start(), |$case: $ty| $body);
+
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             let bytes = wavecheck_generate::mutate(&data[..size], seed.into());
             let size = bytes.len().min(max_size);
@@ -54,4 +58,15 @@ macro_rules! mutate_cases {
             size
         });
     };
+}
+
+/// Starts the process again with `-entropic=0`, unless its arguments settle that. libFuzzer's
+/// default schedule is quadratic in the features of a run, and a case has over 100,000.
+pub fn start() {
+    wavecheck_judge::compiler::serve_if_worker();
+    if !env::args_os().any(|argument| argument.as_encoded_bytes().starts_with(b"-entropic=")) {
+        let own = env::current_exe().expect("a process knows its executable");
+        let error = Command::new(own).arg("-entropic=0").args(env::args_os().skip(1)).exec();
+        panic!("cannot start again: {error}");
+    }
 }
