@@ -14,6 +14,7 @@ mod top_level;
 mod types;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
@@ -46,6 +47,8 @@ struct Parser<'a> {
     vector_elements: u64,
     module: Module,
     symbols: FxHashMap<Cow<'a, str>, Symbol>,
+    /// The names of the symbols whose definitions have not been read yet, by position.
+    awaited: BTreeMap<u32, Token>,
     named_types: FxHashMap<Cow<'a, str>, types::NamedType>,
     groups: FxHashMap<&'a str, Attributes>,
     metadata_uses: Vec<(u32, Token)>,

@@ -56,6 +56,10 @@ impl Parser<'_> {
         while self.peek().kind != Kind::End {
             self.entity()?;
         }
+        // A directive's line or an unknown attribute's brackets can swallow what looked like a definition.
+        if let Some(&token) = self.awaited.values().next() {
+            return Err(self.malformed(token, format!("`{}` cannot be defined here", self.text(token))));
+        }
         self.check_metadata_uses()
     }
 
@@ -93,6 +97,7 @@ impl Parser<'_> {
 
     fn add_symbol(&mut self, token: Token, is_function: bool) -> Result<()> {
         let name = self.name(token)?;
+        self.awaited.insert(token.start, token);
         let symbol = match is_function {
             true => {
                 Symbol::Function(self.module.functions.push(Function::declaration(&name, TypeId::VOID, &[])))
@@ -175,6 +180,7 @@ impl Parser<'_> {
         let Some(&Symbol::Global(id)) = self.symbols.get(&name) else {
             return Err(self.defined_twice(token));
         };
+        self.awaited.remove(&token.start);
         let mut global = external_global(&name, token.line);
         let linkage = self.eat_keyword(Linkage::from_keyword);
         global.linkage = linkage.unwrap_or(Linkage::External);
@@ -249,6 +255,7 @@ impl Parser<'_> {
         let Some(&Symbol::Function(id)) = self.symbols.get(&*function.name) else {
             return Err(self.defined_twice(token));
         };
+        self.awaited.remove(&token.start);
         let names = self.params(&mut function)?;
         function.address_clauses =
             self.clauses(|word| word == "addrspace" || word.ends_with("unnamed_addr"))?;

@@ -68,6 +68,13 @@ fn llvm_refuses_them_too() {
 }
 
 #[test]
+fn a_definition_inside_something_else_is_refused() {
+    for text in ["$c = comdat any @g = global i32 0", "declare x(@g) declare void @f()"] {
+        assert!(refusal(text).message.contains("`@g` cannot be defined here"), "{text}");
+    }
+}
+
+#[test]
 fn columns_count_characters() {
     let error = refusal("@\"é\" = global i32 ?");
     assert_eq!((error.line, error.column), (1, 19));
