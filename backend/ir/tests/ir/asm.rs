@@ -1,6 +1,6 @@
 //! Constraints and bodies of inline asm.
 
-use quickcheck::{Arbitrary, Gen, quickcheck};
+use quickcheck::{Arbitrary, Gen, QuickCheck};
 use wavecheck_ir::{Constraint, Constraints, InlineAsm, Place, RegFile, RegRange, Role};
 
 #[derive(Clone, Debug)]
@@ -49,12 +49,12 @@ fn constraints_survive_printing() {
         let constraints = Constraints(list.into_iter().map(|any| any.0).collect());
         constraints.to_string().parse() == Ok(constraints)
     }
-    quickcheck(law as fn(_) -> _);
+    QuickCheck::new().rng(Gen::from_size_and_seed(100, 1)).quickcheck(law as fn(_) -> _);
 }
 
 #[test]
 fn ranges_overlap_when_they_share_a_register() {
-    let mut g = Gen::new(8);
+    let mut g = Gen::from_size_and_seed(8, 1);
     for _ in 0..1000 {
         let (a, b) = (range(&mut g), range(&mut g));
         assert_eq!(a.overlaps(b), a.file == b.file && a.indices().any(|index| b.indices().contains(&index)));

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use quickcheck::{Gen, QuickCheck};
 use wavecheck_isa::{Machine, Resources, Target, occupancy};
 use wavecheck_testkit::{has_tools, pipe};
 
@@ -36,4 +37,18 @@ fn a_workgroup_that_does_not_fit_has_no_occupancy() {
     assert_eq!(of(Resources { vgprs: 97, ..full }), 0);
     assert_eq!(of(Resources { lds_bytes: 65537, ..full }), 0);
     assert_eq!(of(Resources { lds_bytes: 32768, workgroup_size: 256, ..full }), 2);
+}
+
+#[test]
+fn asking_for_more_never_raises_occupancy() {
+    fn law(pick: u8, vgprs: [u8; 2], agprs: [u8; 2], sgprs: [u8; 2]) -> bool {
+        let machine = Machine::all().nth(usize::from(pick) % Machine::all().count()).unwrap();
+        let needs = |choose: fn(u8, u8) -> u8| {
+            let [vgprs, agprs, sgprs] = [vgprs, agprs, sgprs].map(|[a, b]| u32::from(choose(a, b)));
+            Resources { vgprs, agprs, sgprs: sgprs / 3, workgroup_size: 64, ..Resources::default() }
+        };
+        let [fewer, more] = [needs(u8::min), needs(u8::max)].map(|needs| occupancy(machine, &needs));
+        more <= fewer && fewer <= machine.facts().max_waves_per_simd.into()
+    }
+    QuickCheck::new().rng(Gen::from_size_and_seed(100, 1)).tests(5000).quickcheck(law as fn(_, _, _, _) -> _);
 }

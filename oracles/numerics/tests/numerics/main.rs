@@ -1,4 +1,5 @@
 //! Tests of the formats and products that need no reference tables.
 
 mod formats;
+mod layouts;
 mod products;
