@@ -92,13 +92,14 @@ fn an_artifact_becomes_a_finding_whose_folder_reduces_again() {
     let bytes = Vec::from_iter((0..160u8).map(|byte| byte.wrapping_mul(89)));
     let artifact = scratch.write(&format!("asm/crash-{}", "5a".repeat(20)), bytes);
     wavecheck(&format!("generate --artifact {artifact}")).expect(0, &[" asm "]);
-    let line = format!("reduce {artifact} --compiler embedded:dropped-wait --out {}", scratch.path("out"));
+    let line =
+        format!("reduce {artifact} --compiler embedded:dropped-scalar-wait --out {}", scratch.path("out"));
     wavecheck(&line).expect(0, &["sync: "]);
     let folder = fs::read_dir(scratch.0.path().join("out/findings")).unwrap().next().unwrap().unwrap().path();
     wavecheck(&format!("reduce {}", word(&folder))).expect(0, &["Reduced"]);
 
     let record = fs::read_to_string(folder.join("finding.json")).unwrap();
-    fs::write(folder.join("finding.json"), record.replace("embedded:dropped-wait", "llc/../touch x"))
+    fs::write(folder.join("finding.json"), record.replace("embedded:dropped-scalar-wait", "llc/../touch x"))
         .unwrap();
     wavecheck(&format!("reduce {}", word(&folder))).expect(2, &["give that as --compiler"]);
 }

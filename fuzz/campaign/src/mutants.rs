@@ -67,7 +67,11 @@ pub fn survey(compiler: &dyn Compiler, seed: u64, count: usize) -> Result<Vec<Mu
 fn mutate(module: &isa::Module, rng: &mut Rng) -> Option<(&'static str, u32, String)> {
     let index = rng.usize(..module.insts.len());
     let inst = &module.insts[index];
-    if inst.info().unit == isa::Unit::Pseudo || HINTS.contains(&inst.opcode.mnemonic(module.machine.target)) {
+    // The body of an asm is the program's, and no compiler would change it.
+    if inst.info().unit == isa::Unit::Pseudo
+        || module.asm_region_of(index).is_some()
+        || HINTS.contains(&inst.opcode.mnemonic(module.machine.target))
+    {
         return None;
     }
     let (name, mutation) = MUTATIONS[rng.usize(..MUTATIONS.len())];

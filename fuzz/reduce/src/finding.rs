@@ -17,7 +17,7 @@ pub struct Reproducer {
 }
 
 /// Ways to ask less of the launch and the compiler.
-const SIMPLER_HEADERS: [fn(&mut Header); 8] = [
+const SIMPLER_HEADERS: [fn(&mut Header); 9] = [
     |header| header.flags = Flags::default(),
     |header| header.flags.llvm_passes = None,
     |header| header.flags.embedded_passes = None,
@@ -26,6 +26,7 @@ const SIMPLER_HEADERS: [fn(&mut Header); 8] = [
     |header| header.flags.opt_level = None,
     |header| header.grid = None,
     |header| header.block = None,
+    |header| header.any_arguments = false,
 ];
 
 type Taboo = fn(&Module) -> bool;

@@ -25,6 +25,9 @@ pub struct Header {
     /// Which of the default input sets to run. Without it, all.
     #[serde(skip_serializing_if = "is_default")]
     pub inputs: Option<Vec<u32>>,
+    /// Whether integer arguments are drawn like a buffer's contents, and not from small numbers.
+    #[serde(rename = "any-arguments", skip_serializing_if = "is_default")]
+    pub any_arguments: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub promise: Option<Promise>,
 }
@@ -75,7 +78,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Default for Header {
     fn default() -> Self {
         let (flags, grid, block, seed, inputs, promise) = Default::default();
-        Self { format: FORMAT, flags, grid, block, seed, inputs, promise }
+        Self { format: FORMAT, flags, grid, block, seed, inputs, any_arguments: false, promise }
     }
 }
 

@@ -2,12 +2,14 @@
 
 use wavecheck_ir::{AddrSpace, FloatKind, Function, Module, Param, Type};
 use wavecheck_isa::{Kernel, KernelArg};
-use wavecheck_launch::{InputSet, Launch, Parameter};
+use wavecheck_launch::{Arg, InputSet, Launch, Parameter};
 
 use crate::header::Header;
 use crate::subject::Subject;
 
 const DEFAULT_BLOCK: u32 = 64;
+/// In bytes. The rest of a wider one keeps its small numbers.
+const WIDEST_ARGUMENT: usize = 128;
 const LAUNCH_FILE: &str = "the launch file";
 
 /// A launch, and words for where its inputs came from.
@@ -88,10 +90,26 @@ fn seeded_trials(kernel: &str, block: [u32; 3], parameters: &[Parameter], header
     let trial = |index| {
         let set = InputSet { seed: header.seed, index };
         let (grid, block) = (header.grid.unwrap_or([1; 3]), header.block.unwrap_or(block));
-        let launch = Launch { kernel: kernel.into(), grid, block, lds: 0, args: set.arguments(parameters) };
+        let mut args = set.arguments(parameters);
+        if header.any_arguments {
+            widen_integers(&mut args, parameters);
+        }
+        let launch = Launch { kernel: kernel.into(), grid, block, lds: 0, args };
         Trial { launch, inputs: set.description() }
     };
     header.input_sets().into_iter().map(trial).collect()
+}
+
+/// Gives integer arguments bytes from the end of the first buffer, which are in the style of its set.
+fn widen_integers(args: &mut [Arg], parameters: &[Parameter]) {
+    let Some((Arg::Buffer(source), others)) = args.split_first_mut() else { return };
+    let integers =
+        others.iter_mut().zip(&parameters[1..]).filter(|(_, it)| matches!(it, Parameter::Integers { .. }));
+    for ((arg, _), bytes) in integers.zip(source.rchunks(WIDEST_ARGUMENT)) {
+        if let Arg::Value(value) = arg {
+            value.iter_mut().zip(bytes).for_each(|(old, new)| *old = *new);
+        }
+    }
 }
 
 /// One workgroup of the default size, or the nearest that a kernel allows.
@@ -141,5 +159,22 @@ fn parameter(module: &Module, param: &Param) -> Parameter {
         Type::Float(FloatKind::Float) => floats(23),
         Type::Float(FloatKind::Double) => floats(52),
         _ => Parameter::Other(total),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integer_arguments_are_small_unless_the_header_lets_them_be_any() {
+        let parameters = [Parameter::Buffer, Parameter::Integers { size: 4, count: 1, total: 4 }];
+        for any_arguments in [false, true] {
+            let trials =
+                seeded_trials("k", [1; 3], &parameters, &Header { any_arguments, ..Header::default() });
+            let is_large =
+                |trial: &Trial| matches!(&trial.launch.args[1], Arg::Value(bytes) if bytes[3] != 0);
+            assert_eq!(trials.iter().any(is_large), any_arguments);
+        }
     }
 }

@@ -123,6 +123,7 @@ impl Subject {
             block: Some(case.block),
             seed: case.input_seed,
             inputs: Some((0..effort as u32).collect()),
+            any_arguments: true,
             promise: Some(promise),
             ..Header::default()
         };

@@ -133,6 +133,13 @@ pub fn probe(g: &mut Generator) {
             statement.tie(value_for(g, constraint, ty, true));
         }
     }
+    // Only a vector output shows whether the vector inputs were right.
+    if !statement.has_vector_output()
+        && g.dice.percent(75)
+        && chooser.room.take_lowest(RegFile::Vgpr, 1, Span::Throughout).is_some()
+    {
+        statement.output(Constraint::File(RegFile::Vgpr), I32, false);
+    }
     for _ in 0..g.dice.pick(&[0, 1, 1, 1, 2, 2, 3, 5]) {
         if g.dice.percent(8) {
             statement.input(Constraint::Immediate, g.constant(I32));
