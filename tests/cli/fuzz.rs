@@ -9,7 +9,7 @@ use crate::support::{Outcome, command, wavecheck, word};
 use crate::{Scratch, has_libllvm};
 
 /// The embedded back end with a fault that a few dozen cases find.
-const FAULTY: &str = "--compiler embedded:swap-in-wrong-order --profile cfg --seed 1";
+const FAULTY: &str = "--compiler embedded:phi-source-overwritten --profile cfg --seed 1";
 
 fn fuzz(scratch: &Scratch, out: &str, options: &str) -> Outcome {
     wavecheck(&format!("fuzz --json --out {} {options}", scratch.path(out)))

@@ -72,9 +72,9 @@ fn a_write_with_no_lane_enabled_leaves_inactive_lanes_alone() {
 
 #[test]
 fn a_caller_may_keep_the_half_that_its_callee_leaves_alone() {
-    let body = format!("v_mov_b16 v6.h, 0 / {} / global_store_d16_hi_b16 v0, v6, s[0:1]", call("g"));
-    let callee = format!("{{{{v_mov_b16 v6.l|v_mov_b32 v6}}}}, 0 / {RETURN}");
-    kernel(Gfx1100, &body).and_local("g", &callee).fires(Liveness, "v6, which s_swappc_b64");
+    let body = format!("v_mov_b16 v39.h, 0 / {} / global_store_d16_hi_b16 v0, v39, s[0:1]", call("g"));
+    let callee = format!("{{{{v_mov_b16 v39.l|v_mov_b32 v39}}}}, 0 / {RETURN}");
+    kernel(Gfx1100, &body).and_local("g", &callee).fires(Liveness, "v39, which s_swappc_b64");
 }
 
 #[test]
