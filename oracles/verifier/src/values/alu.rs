@@ -104,6 +104,18 @@ fn cancels(step: &Step) -> bool {
     can_cancel && matches!(step.inst.sources(), [a, b] if a == b)
 }
 
+/// Whether the result is 0 if either source is.
+fn zero_absorbs(step: &Step) -> bool {
+    use VInt::{AndB16, AndB32, MulHiI32, MulHiU32, MulI32I24, MulLoU16, MulLoU32, MulU32U24};
+    match step.opcode() {
+        Opcode::VInt(op) => {
+            matches!(op, AndB16 | AndB32 | MulLoU16 | MulLoU32 | MulHiU32 | MulHiI32 | MulU32U24 | MulI32I24)
+        }
+        Opcode::Salu(op) => matches!(op, Salu::MulI32 | Salu::MulHiU32 | Salu::MulHiI32),
+        _ => false,
+    }
+}
+
 impl Interpreter<'_> {
     pub(super) fn alu(&mut self, state: &mut State, inst: usize, findings: &mut Findings) {
         let step = &self.program.steps[inst];
@@ -154,7 +166,8 @@ impl Interpreter<'_> {
     fn result(&self, state: &State, inst: usize, rule: Rule, dword: u8) -> Value {
         let step = &self.program.steps[inst];
         let (mods, first) = (&step.inst.mods, step.info.first_source());
-        if cancels(step) {
+        let is_zero = |index| self.operand(state, inst, index, 0).symbol == Symbol::Constant(0);
+        if cancels(step) || zero_absorbs(step) && (is_zero(first) || is_zero(first + 1)) {
             return Value::DEFINED;
         } else if matches!(rule, Rule::Copy) && mods.dpp.is_none() && mods.sdwa.is_none() {
             return self.operand(state, inst, first, dword);

@@ -120,3 +120,12 @@ fn a_long_branch_must_land_on_its_label_and_spare_live_registers() {
         .fires(Liveness, "s4, which s_setpc_b64");
     branch("here", "{{s_cmp_eq_u32 s2, 0|}} / s_cbranch_scc1 k").fires(Liveness, "scc, which s_setpc_b64");
 }
+
+#[test]
+fn zero_makes_a_product_or_a_mask_of_anything_defined() {
+    for operation in ["v_and_b32_e64", "v_mul_lo_u32"] {
+        let body =
+            format!("s_mov_b32 s4, {{{{0|1}}}} / {operation} v2, v2, s4 / global_store_dword v0, v2, s[0:1]");
+        kernel(Gfx942, &body).fires(Liveness, "v2");
+    }
+}
