@@ -5,7 +5,6 @@ mod foreign;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -67,7 +66,6 @@ struct Reduced {
 pub fn run(mut args: Args) -> Result<Status> {
     let input = read(&mut args)?;
     let (start, interrupted, bar) = (Instant::now(), interruption()?, ProgressBar::new_spinner());
-    let latest = Mutex::new(String::new());
     let control = Control {
         depth: Depth::Full,
         jobs: args.jobs.count(),
@@ -75,9 +73,7 @@ pub fn run(mut args: Args) -> Result<Status> {
             interrupted.load(Ordering::Relaxed) || args.time.is_some_and(|time| start.elapsed() >= time)
         },
         on_progress: &|Progress { tests, instructions }| {
-            let message = format!("{instructions} instructions after {tests} tests");
-            bar.set_message(message.clone());
-            *latest.lock().expect("nothing panics with the lock held") = message;
+            bar.set_message(format!("{instructions} instructions after {tests} tests"));
         },
     };
     let reduced = match &args.test {
@@ -88,7 +84,7 @@ pub fn run(mut args: Args) -> Result<Status> {
     let Reduced { text, original_size } = reduced?;
     args.output.write(&text)?;
     match original_size {
-        Some(size) => eprintln!("Reduced from {size} to {}", latest.into_inner()?),
+        Some(size) => eprintln!("Reduced from {size} to {}", bar.message()),
         None => eprintln!("Reduced with llvm-reduce, since wavecheck cannot parse {}", input.name),
     }
     Ok(Status::Clean)

@@ -95,18 +95,20 @@ impl Failing<'_> {
             }
             Clue::Key => self.appearance(),
             _ if is_late() => format!("{}: {NOT_REDUCED}", self.finding.kind),
-            Clue::Shortage => self.appearance(),
-            Clue::Rule if self.finding.kind == Kind::Sync || !self.is_decisive() => self.appearance(),
-            _ if self.is_decisive() => self.join([self.structure()]),
-            Clue::Rule | Clue::Value => {
-                suspect = self.fold().map(|(line, _)| line).or(suspect);
-                self.cause_of_value(passes::blamed(self.reproducer, compiler, &self.finding.key))
+            Clue::Rule | Clue::Value if self.finding.kind != Kind::Sync && self.is_decisive() => {
+                self.join([self.structure()])
+            }
+            Clue::Shortage | Clue::Rule => self.appearance(),
+            Clue::Value => {
+                let (line, fold) = self.fold().unzip();
+                suspect = line.or(suspect);
+                self.cause_of_value(passes::blamed(self.reproducer, compiler, &self.finding.key), fold)
             }
         };
         Diagnosis { cause, suspect }
     }
 
-    fn cause_of_value(&self, pass: Option<String>) -> String {
+    fn cause_of_value(&self, pass: Option<String>, fold: Option<String>) -> String {
         let is_in = |passes: [&str; 2]| pass.as_deref().is_some_and(|pass| passes.contains(&pass));
         if is_in(SDWA_PASSES) {
             return self.join([pass, Some("SDWA".into())]);
@@ -114,7 +116,7 @@ impl Failing<'_> {
         let is_fold = self.finding.kind == Kind::WrongCode && is_in(SELECTION_PASSES);
         let what = self.structure().filter(|_| !is_fold).or_else(|| {
             let (operation, is_telling) = constructs::telling_operation(self.module()?);
-            Some(self.fold().filter(|_| !is_telling).map_or(operation, |(_, name)| name))
+            Some(fold.filter(|_| !is_telling).unwrap_or(operation))
         });
         self.join([self.selector(), pass, what])
     }
