@@ -37,12 +37,6 @@ impl Input {
         Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n") })
     }
 
-    /// The comments at the top of the file, which name its target and its launch.
-    pub fn leading_comments(&self) -> String {
-        let lines = self.text.lines().map(str::trim).filter(|line| !line.is_empty());
-        lines.take_while(|line| line.starts_with(';')).map(|line| format!("{line}\n")).collect()
-    }
-
     /// The program, with IR that we cannot parse left for a compiler to try.
     pub fn subject(&self, overrides: Overrides) -> Result<Subject> {
         Subject::new(&self.text, overrides).map_err(|error| match error {

@@ -6,14 +6,14 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// A campaign, as far as it has got. Every case before `next_case` is counted, and none after.
+/// A campaign, as far as it has got. Every batch of cases before `next_batch` is counted, and none after.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     pub format: u32,
     pub plan: Plan,
     pub seed: u64,
-    /// How many of its shard's cases are done.
-    pub next_case: u64,
+    /// How many of its shard's batches are done.
+    pub next_batch: u64,
     pub seconds: f64,
     /// Whether it reached its own end, so that there is nothing to resume.
     pub finished: bool,
@@ -45,7 +45,7 @@ pub struct Plan {
     pub shard: Shard,
 }
 
-/// One of `count` interleaved shares of a campaign's cases, counted from 0.
+/// One of `count` interleaved shares of a campaign's batches, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     index: u64,
@@ -135,12 +135,12 @@ impl fmt::Display for Plan {
 impl Shard {
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
-    /// The number in the whole campaign of this shard's `nth` case.
-    pub fn case(self, nth: u64) -> u64 {
+    /// The number in the whole campaign of this shard's `nth` batch.
+    pub fn batch(self, nth: u64) -> u64 {
         nth.saturating_mul(self.count).saturating_add(self.index)
     }
 
-    /// How many of a campaign's first `cases` are this shard's.
+    /// About how many of a campaign's first `cases` are this shard's.
     pub fn share(self, cases: u64) -> u64 {
         cases.saturating_sub(self.index).div_ceil(self.count)
     }
@@ -172,13 +172,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn shards_split_the_cases_without_overlap() {
+    fn shards_split_the_batches_without_overlap() {
         for spellings in [["0/3", "1/3", "2/3"], ["1/3", "2/3", "3/3"]] {
             let shards = spellings.map(|text| text.parse::<Shard>().unwrap());
-            let mut cases: Vec<u64> =
-                shards.iter().flat_map(|shard| (0..shard.share(10)).map(|n| shard.case(n))).collect();
-            cases.sort_unstable();
-            assert_eq!(cases, Vec::from_iter(0..10));
+            let mut batches: Vec<u64> =
+                shards.iter().flat_map(|shard| (0..shard.share(10)).map(|n| shard.batch(n))).collect();
+            batches.sort_unstable();
+            assert_eq!(batches, Vec::from_iter(0..10));
         }
         assert!(["4/3", "0/0", "1", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
     }

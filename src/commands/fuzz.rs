@@ -121,7 +121,7 @@ impl Progress {
             }
             Event::NewCause(record) => format!("Found in {}: {}", record.finding.compiler, record.cause),
             Event::Progress(run) => {
-                let by_cases = self.cases.map_or(0.0, |cases| run.next_case as f64 / cases as f64);
+                let by_cases = self.cases.map_or(0.0, |cases| run.tally.cases as f64 / cases as f64);
                 let by_time = self.time.map_or(0.0, |time| run.seconds / time.as_secs_f64());
                 self.bar.set_position((by_cases.max(by_time) * BAR_LENGTH as f64) as u64);
                 self.bar.set_message(run.to_string());

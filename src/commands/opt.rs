@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use wavecheck_codegen::passes;
+use wavecheck_judge::leading_comments;
 
 use super::compile::refuse;
 use crate::input::Input;
@@ -44,6 +45,7 @@ pub fn run(args: Args) -> Result<Status> {
             Err(error) => return refuse(&input, error, false),
         }
     }
-    args.output.write(&format!("{}{module}", input.leading_comments()))?;
+    let comments = String::from_iter(leading_comments(&input.text).flat_map(|line| [line, "\n"]));
+    args.output.write(&format!("{comments}{module}"))?;
     Ok(Status::Clean)
 }

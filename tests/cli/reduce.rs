@@ -86,6 +86,19 @@ fn ir_that_we_cannot_parse_goes_to_llvm_reduce() {
 }
 
 #[test]
+fn llvm_reduce_keeps_the_flags_in_a_files_header() {
+    if !has_tools(&["llvm-reduce-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let header = "; wavecheck: {\"flags\": {\"global-isel\": true}}\n";
+    let file = scratch.write("foreign.ll", format!("{header}{FOREIGN}"));
+    let compiler = scratch.fake_compiler("case $* in *-global-isel*) ! grep -q udiv || kill -SEGV $$; esac");
+    let reduced = wavecheck(&format!("reduce {file} --compiler {compiler}")).expect(0, &["udiv"]).stdout;
+    assert!(reduced.contains("global-isel") && !reduced.contains("mul"), "{reduced}");
+}
+
+#[test]
 fn an_artifact_becomes_a_finding_whose_folder_reduces_again() {
     let scratch = Scratch::new();
     fs::create_dir(scratch.0.path().join("asm")).unwrap();

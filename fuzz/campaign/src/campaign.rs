@@ -1,4 +1,4 @@
-//! Hands out cases, and files their results in order.
+//! Hands out batches of cases, and files their results in order.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc;
@@ -10,11 +10,14 @@ use wavecheck_isa::Target;
 use wavecheck_judge::{Compiler, JudgeError};
 use wavecheck_reports::{FORMAT, Plan, Record, Run, Shard, Store, StoreError};
 
+use crate::batch::Batch;
 use crate::filing::Filing;
-use crate::worker::Worker;
+use crate::worker::{End, Worker};
 
 /// How long reductions may go on after a campaign's time is up.
 const GRACE: Duration = Duration::from_secs(6);
+/// How long after that time any compiler is stopped.
+const HARD_GRACE: Duration = Duration::from_secs(8);
 
 pub struct Campaign<'a> {
     pub compilers: &'a [Box<dyn Compiler>],
@@ -48,11 +51,6 @@ pub enum CampaignError {
     Judge(#[from] JudgeError),
 }
 
-/// The seed with which `generate` gives a campaign's case. Case 0 has the campaign's own.
-pub fn case_seed(campaign_seed: u64, case: u64) -> u64 {
-    campaign_seed.wrapping_add(case.wrapping_mul(0x9e37_79b9_7f4a_7c15))
-}
-
 impl Campaign<'_> {
     /// Runs to the end of its cases or time. An unfinished run with the same plan is resumed.
     pub fn run(&self, store: &Store, mut observe: impl FnMut(Event)) -> Result<Run, CampaignError> {
@@ -67,11 +65,14 @@ impl Campaign<'_> {
 
         let time_left = self.time.map(|time| time.saturating_sub(Duration::from_secs_f64(run.seconds)));
         let is_past = |grace| time_left.is_some_and(|left| start.elapsed() >= left.saturating_add(grace));
-        let (next, failed) = (AtomicU64::new(run.next_case), AtomicBool::new(false));
+        let (next, failed) = (AtomicU64::new(run.next_batch), AtomicBool::new(false));
         let is_aborted = || self.interrupted.load(Ordering::Relaxed) || failed.load(Ordering::Relaxed);
-        let last = self.cases.map_or(u64::MAX, |cases| self.shard.share(cases));
+        let cases = self.cases.unwrap_or(u64::MAX);
+        let batch = |nth| Batch(self.shard.batch(nth));
         let must_stop = || is_aborted() || is_past(GRACE);
-        let worker = Worker::new(self.compilers, &config, &run, &must_stop);
+        let deadline = time_left.and_then(|left| start.checked_add(left.saturating_add(HARD_GRACE)));
+        let worker =
+            Worker::new(self.compilers, &config, &run, End { cases, must_stop: &must_stop, deadline });
 
         let mut filing = Filing::new(store, run, start);
         thread::scope(|scope| {
@@ -79,9 +80,10 @@ impl Campaign<'_> {
             for sender in std::iter::repeat_n(sender, self.jobs) {
                 let (worker, next, is_past, is_aborted) = (&worker, &next, &is_past, &is_aborted);
                 scope.spawn(move || {
-                    let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&nth| nth < last);
+                    let is_wanted = |&nth: &u64| batch(nth).cases().start < cases;
+                    let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(is_wanted);
                     while let Some(nth) = (!is_past(Duration::ZERO) && !is_aborted()).then(claim).flatten() {
-                        let result = worker.judge(nth, self.shard.case(nth));
+                        let result = worker.judge(nth, batch(nth));
                         // A reduction that was cut short is done again when the run resumes.
                         if is_aborted() || sender.send((nth, result)).is_err() {
                             break;
@@ -127,5 +129,5 @@ fn new_run(plan: Plan) -> Run {
     let from_clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let seed = plan.seed.unwrap_or_else(from_clock);
     let (tally, signatures) = Default::default();
-    Run { format: FORMAT, plan, seed, next_case: 0, seconds: 0.0, finished: false, tally, signatures }
+    Run { format: FORMAT, plan, seed, next_batch: 0, seconds: 0.0, finished: false, tally, signatures }
 }

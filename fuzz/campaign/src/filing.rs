@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use wavecheck_judge::{JudgeError, normalise};
 use wavecheck_reports::{Doubt, Hits, Run, Store, StoreError};
 
-use crate::campaign::{CampaignError, Event, case_seed};
+use crate::campaign::{CampaignError, Event};
 use crate::worker::{CaseResult, Hit, Outcome};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
@@ -31,7 +31,7 @@ impl<'a> Filing<'a> {
 
     pub fn collect(
         &mut self,
-        results: &mpsc::Receiver<(u64, Result<CaseResult, JudgeError>)>,
+        results: &mpsc::Receiver<(u64, Result<Vec<CaseResult>, JudgeError>)>,
         observe: &mut impl FnMut(Event),
     ) -> Result<(), CampaignError> {
         let mut early = BTreeMap::new();
@@ -43,8 +43,15 @@ impl<'a> Filing<'a> {
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
             self.run.seconds = self.seconds_before + self.start.elapsed().as_secs_f64();
-            while let Some(result) = early.remove(&self.run.next_case) {
-                self.file(result, observe)?;
+            while let Some(batch) = early.remove(&self.run.next_batch) {
+                let mut wrote = false;
+                for result in batch {
+                    wrote |= self.file(result, observe)?;
+                }
+                self.run.next_batch += 1;
+                if wrote {
+                    self.save()?;
+                }
             }
             if self.saved.elapsed() >= CHECKPOINT_INTERVAL {
                 self.save()?;
@@ -56,7 +63,8 @@ impl<'a> Filing<'a> {
         }
     }
 
-    fn file(&mut self, result: CaseResult, observe: &mut impl FnMut(Event)) -> Result<(), StoreError> {
+    /// Says whether it wrote a folder.
+    fn file(&mut self, result: CaseResult, observe: &mut impl FnMut(Event)) -> Result<bool, StoreError> {
         let tally = &mut self.run.tally;
         tally.cases += 1;
         tally.instructions += result.instructions as u64;
@@ -70,7 +78,7 @@ impl<'a> Filing<'a> {
             for doubt in result.doubts.iter().map(|doubt| normalise(doubt)) {
                 let has_room = tally.doubts.len() < MAX_DOUBTS || tally.doubts.contains_key(&doubt);
                 let reason = if has_room { doubt } else { "other reasons".into() };
-                let fresh = Doubt { cases: 0, seed: case_seed(self.run.seed, result.case) };
+                let fresh = Doubt { cases: 0, seed: result.seed };
                 tally.doubts.entry(reason).or_insert(fresh).cases += 1;
             }
         }
@@ -78,11 +86,9 @@ impl<'a> Filing<'a> {
         for hit in result.hits {
             wrote |= self.file_hit(hit, result.case, observe)?;
         }
-        self.run.next_case += 1;
-        if wrote { self.save() } else { Ok(()) }
+        Ok(wrote)
     }
 
-    /// Says whether it wrote a folder.
     fn file_hit(&mut self, hit: Hit, case: u64, observe: &mut impl FnMut(Event)) -> Result<bool, StoreError> {
         let signatures = &mut self.run.signatures;
         let (name, folder) = match hit.outcome {

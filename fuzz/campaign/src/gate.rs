@@ -1,12 +1,14 @@
 //! Rations the work spent on findings that look alike.
 //!
-//! Cases are let through in their own order, so what a gate admits does not depend on the number
-//! of jobs. Only a case with a finding ever waits, and only for earlier cases to arrive.
+//! Batches are let through in their own order, so what a gate admits does not depend on the number
+//! of jobs. Only a batch with a finding ever waits, and only for earlier ones to arrive.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use wavecheck_reports::Run;
+
+use crate::batch::Batch;
 
 /// How many findings with one signature are admitted: some at once, and more as a campaign goes on,
 /// so that a rare cause cannot hide for ever behind a common one.
@@ -22,14 +24,14 @@ pub(crate) struct Gate {
 }
 
 struct State {
-    /// Every case before this one has passed.
+    /// Every batch before this one has passed.
     next: u64,
-    /// Later cases that had nothing to ask.
+    /// Later batches that had nothing to ask.
     passed_early: BTreeSet<u64>,
     admitted: HashMap<String, u64>,
 }
 
-/// One case's place in the queue. Dropping it lets later cases on, even after an error or a panic.
+/// One batch's place in the queue. Dropping it lets later ones on, even after an error or a panic.
 pub(crate) struct Turn<'a> {
     gate: &'a Gate,
     nth: u64,
@@ -39,7 +41,7 @@ impl Gate {
     /// A gate that goes on from where a run has got to.
     pub fn resuming(run: &Run) -> Self {
         Self::new(
-            run.next_case,
+            run.next_batch,
             run.signatures.iter().map(|(name, it)| (name.clone(), it.examined)).collect(),
         )
     }
@@ -49,7 +51,7 @@ impl Gate {
         Self { state: Mutex::new(state), advanced: Condvar::new() }
     }
 
-    /// Each of a run's cases has to take its turn, once.
+    /// Each of a run's batches has to take its turn, once.
     pub fn turn(&self, nth: u64) -> Turn<'_> {
         Turn { gate: self, nth }
     }
@@ -64,7 +66,7 @@ impl Turn<'_> {
         let waited = self.gate.advanced.wait_while(self.gate.lock(), |state| state.next < self.nth);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         let admitted = state.admitted.entry(signature.to_owned()).or_default();
-        let has_room = *admitted < ration.at_once + self.nth / ration.cases_for_another;
+        let has_room = *admitted < ration.at_once + Batch(self.nth).cases().start / ration.cases_for_another;
         *admitted += u64::from(has_room);
         has_room
     }
@@ -86,7 +88,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn admits_the_earliest_cases_in_whatever_order_they_arrive() {
+    fn admits_the_earliest_batches_in_whatever_order_they_arrive() {
         let (gate, ration) = (&Gate::new(0, HashMap::new()), Ration { at_once: 2, cases_for_another: 8 });
         let admitted: Vec<u64> = std::thread::scope(|scope| {
             let ask = move |nth: u64| {
@@ -96,6 +98,6 @@ mod tests {
             let threads = Vec::from_iter((0..12).rev().map(|nth| scope.spawn(move || ask(nth))));
             threads.into_iter().rev().filter_map(|thread| thread.join().unwrap()).collect()
         });
-        assert_eq!(admitted, [0, 2, 5, 8]);
+        assert_eq!(admitted, [0, 2, 5, 6, 10]);
     }
 }

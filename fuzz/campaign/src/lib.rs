@@ -5,6 +5,7 @@
 //!
 //! Internal to wavecheck: this API may change in any release.
 
+mod batch;
 mod campaign;
 mod cause;
 mod collector;
@@ -16,6 +17,7 @@ pub mod property;
 mod triage;
 mod worker;
 
-pub use campaign::{Campaign, CampaignError, Event, case_seed};
+pub use batch::BATCH_SIZE;
+pub use campaign::{Campaign, CampaignError, Event};
 pub use collector::Collector;
 pub use triage::Triage;

@@ -5,7 +5,7 @@ use wavecheck_generate::{Config, from_seed};
 use wavecheck_judge::compiler::Embedded;
 use wavecheck_judge::{Effort, Judge, Judgement, Subject, Verdict};
 
-use crate::campaign::case_seed;
+use crate::batch::nth_seed;
 
 /// The first case of a campaign that exposed a fault.
 #[derive(Debug)]
@@ -22,8 +22,7 @@ pub fn hunt(seed: u64, max_cases: u64) -> Vec<(Fault, Option<Catch>)> {
         if results.iter().all(|(_, catch)| catch.is_some()) {
             break;
         }
-        let subject =
-            Subject::from_case(&from_seed(case_seed(seed, case), &Config::default()), Effort::Quick);
+        let subject = Subject::from_case(&from_seed(nth_seed(seed, case), &Config::default()), Effort::Quick);
         let Ok(judge) = Judge::new(&subject) else { continue };
         let finding =
             |compiler: Embedded| judge.judge(&compiler).ok().filter(|it| it.verdict() == Verdict::Finding);

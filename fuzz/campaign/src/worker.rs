@@ -1,15 +1,17 @@
-//! Takes one case from its number to its findings' folders.
+//! Takes a batch of cases from its number to its findings' folders.
 //!
 //! A reduction costs as much as a hundred cases, so a finding has to pass two gates to get one. The
 //! first knows it by what the oracles said. The second knows it by a sketch: a rough
 //! reduction, which goes about as far as the first wrong value.
 
+use std::time::Instant;
+
 use wavecheck_generate::{Config, Features, from_seed};
-use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Subject};
+use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Kind, Subject};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
 use wavecheck_reports::{Folder, Run};
 
-use crate::campaign::case_seed;
+use crate::batch::Batch;
 use crate::cause::Clue;
 use crate::gate::{Gate, Ration};
 use crate::triage::Triage;
@@ -22,13 +24,24 @@ pub(crate) struct Worker<'a> {
     compilers: &'a [Box<dyn Compiler>],
     config: &'a Config,
     seed: u64,
-    must_stop: &'a (dyn Fn() -> bool + Sync),
+    end: End<'a>,
     gates: [Gate; 2],
+}
+
+/// Where a campaign's work ends.
+pub(crate) struct End<'a> {
+    /// No case from this one on is judged.
+    pub cases: u64,
+    /// Whether reductions have to make do with what they have.
+    pub must_stop: &'a (dyn Fn() -> bool + Sync),
+    /// When compilers are stopped.
+    pub deadline: Option<Instant>,
 }
 
 #[derive(Default)]
 pub(crate) struct CaseResult {
     pub case: u64,
+    pub seed: u64,
     pub instructions: usize,
     pub features: Features,
     /// For each compiler whose code ran, the distinct mnemonics that did.
@@ -49,80 +62,95 @@ pub(crate) enum Outcome {
     Presumed(String),
 }
 
+/// A finding, with its case's position in the batch.
+type Found<'a> = (usize, Triage<'a>);
+
 impl<'a> Worker<'a> {
-    pub fn new(
-        compilers: &'a [Box<dyn Compiler>],
-        config: &'a Config,
-        run: &Run,
-        must_stop: &'a (dyn Fn() -> bool + Sync),
-    ) -> Self {
-        Self { compilers, config, seed: run.seed, must_stop, gates: [(); 2].map(|()| Gate::resuming(run)) }
+    pub fn new(compilers: &'a [Box<dyn Compiler>], config: &'a Config, run: &Run, end: End<'a>) -> Self {
+        Self { compilers, config, seed: run.seed, end, gates: [(); 2].map(|()| Gate::resuming(run)) }
     }
 
-    /// Judges the `nth` case of this shard, which is case `number` of the campaign.
-    pub fn judge(&self, nth: u64, number: u64) -> Result<CaseResult, JudgeError> {
+    /// Judges the `nth` batch of this shard.
+    pub fn judge(&self, nth: u64, batch: Batch) -> Result<Vec<CaseResult>, JudgeError> {
         let [first, second] = self.gates.each_ref().map(|gate| gate.turn(nth));
-        let (mut result, found) = self.examine(number)?;
-        let control = Control { should_stop: self.must_stop, ..Control::default() };
-        let mut presume =
-            |passed, signature| result.hits.push(Hit { passed, outcome: Outcome::Presumed(signature) });
+        let Some((mut results, found)) = self.examine(batch)? else { return Ok(Vec::new()) };
+        let control = Control { should_stop: self.end.must_stop, ..Control::default() };
+        let mut record =
+            |position: usize, passed, outcome| results[position].hits.push(Hit { passed, outcome });
 
         let mut admitted = Vec::new();
-        for triage in found {
+        for (position, triage) in found {
             let signature = triage.signature();
             match first.admits(&signature, ration(triage.clue())) {
-                true => admitted.push((triage, vec![signature])),
-                false => presume(Vec::new(), signature),
+                true => admitted.push((position, triage, vec![signature])),
+                false => record(position, Vec::new(), Outcome::Presumed(signature)),
             }
         }
         drop(first);
 
-        let sketches = Vec::from_iter(admitted.iter_mut().map(|(triage, _)| triage.sketch(control)));
+        let sketches = Vec::from_iter(admitted.iter_mut().map(|(_, triage, _)| triage.sketch(control)));
         let mut to_reduce = Vec::new();
-        for ((triage, mut passed), sketch) in admitted.into_iter().zip(sketches) {
+        for ((position, triage, mut passed), sketch) in admitted.into_iter().zip(sketches) {
             match sketch {
-                Some(signature) if !second.admits(&signature, SKETCHED) => presume(passed, signature),
+                Some(signature) if !second.admits(&signature, SKETCHED) => {
+                    record(position, passed, Outcome::Presumed(signature));
+                }
                 signature => {
                     passed.extend(signature);
-                    to_reduce.push((triage, passed));
+                    to_reduce.push((position, triage, passed));
                 }
             }
         }
         drop(second);
 
-        for (triage, passed) in to_reduce {
-            result.hits.push(Hit { passed, outcome: Outcome::Reduced(Box::new(triage.finish(control))) });
+        for (position, triage, passed) in to_reduce {
+            record(position, passed, Outcome::Reduced(Box::new(triage.finish(control))));
         }
-        Ok(result)
+        Ok(results)
     }
 
-    fn examine(&self, number: u64) -> Result<(CaseResult, Vec<Triage<'a>>), JudgeError> {
-        let case = from_seed(case_seed(self.seed, number), self.config);
+    /// `None` if the deadline cut a compilation short.
+    fn examine(&self, batch: Batch) -> Result<Option<(Vec<CaseResult>, Vec<Found<'a>>)>, JudgeError> {
+        let wanted = batch.cases().filter(|&case| case < self.end.cases);
+        let (mut results, subjects): (Vec<_>, Vec<_>) = wanted.map(|case| self.generate(batch, case)).unzip();
+        let positions =
+            Vec::from_iter((0..subjects.len()).filter(|&position| subjects[position].module.is_ok()));
+        let judges = positions.iter().map(|&position| Judge::new(&subjects[position]));
+        let judges = judges.collect::<Result<Vec<_>, _>>()?;
+        let mut found = Vec::new();
+        for compiler in self.compilers.iter().filter(|it| it.has_target(subjects[0].machine.target)) {
+            let judgements = Judge::judge_all(&judges, compiler.as_ref())?;
+            for (&position, mut judgement) in positions.iter().zip(judgements) {
+                let is_late = self.end.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+                if is_late && judgement.findings.iter().any(|finding| finding.kind == Kind::Hang) {
+                    return Ok(None);
+                }
+                let result = &mut results[position];
+                result.mnemonics.push((compiler.name().into(), std::mem::take(&mut judgement.mnemonics)));
+                result.doubts.extend(judgement.doubts.iter().cloned());
+                if !judgement.findings.is_empty() {
+                    let original = Reproducer { subject: subjects[position].clone(), judgement };
+                    found.extend(Triage::of_first(original, compiler.as_ref()).map(|it| (position, it)));
+                }
+            }
+        }
+        Ok(Some((results, found)))
+    }
+
+    fn generate(&self, batch: Batch, number: u64) -> (CaseResult, Subject) {
+        let seed = batch.seed_of(number, self.seed);
+        let case = from_seed(seed, self.config);
         let effort = self.compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
         let subject = Subject::from_case(&case, effort.unwrap_or(Effort::Quick));
-        let mut result = CaseResult { case: number, features: case.features, ..CaseResult::default() };
-        let mut found = Vec::new();
+        let mut result = CaseResult { case: number, seed, features: case.features, ..CaseResult::default() };
         match &subject.module {
             Ok(module) => result.instructions = instruction_count(module),
             Err(error) => {
                 let why = &error.message;
                 result.doubts.push(format!("the generator wrote bad IR, which is a bug in wavecheck: {why}"));
-                return Ok((result, found));
             }
         }
-        let judge = Judge::new(&subject)?;
-        for compiler in self.compilers.iter().filter(|compiler| compiler.has_target(case.machine.target)) {
-            let mut judgement = judge.judge(compiler.as_ref())?;
-            result.mnemonics.push((compiler.name().into(), std::mem::take(&mut judgement.mnemonics)));
-            result.doubts.extend(judgement.doubts.iter().cloned());
-            if !judgement.findings.is_empty() {
-                found.extend(Triage::of_first(
-                    Reproducer { subject: subject.clone(), judgement },
-                    compiler.as_ref(),
-                ));
-            }
-        }
-        Ok((result, found))
+        (result, Subject { deadline: self.end.deadline, ..subject })
     }
 }
 

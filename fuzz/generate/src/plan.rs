@@ -1,5 +1,7 @@
 //! The choices that hold for a whole case. Each group of them has its own bytes.
 
+use std::ops::Range;
+
 use arbitrary::Unstructured;
 use wavecheck_isa::{Machine, Target};
 
@@ -28,6 +30,8 @@ pub struct Plan {
 impl Plan {
     /// How many bytes [`Self::take`] consumes.
     pub const BYTES: usize = 6 * Dice::BYTES;
+    /// The bytes that choose the machine, and the flags.
+    pub const COMPILER_BYTES: [Range<usize>; 2] = [0..Dice::BYTES, 2 * Dice::BYTES..3 * Dice::BYTES];
     /// The most threads in a launch.
     pub const MAX_THREADS: u32 = 256;
 

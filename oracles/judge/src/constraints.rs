@@ -47,7 +47,7 @@ pub(crate) fn asm_calls(function: &Function) -> impl Iterator<Item = (InstId, &C
 
 /// Whether some asm takes an input in SGPRs that a compiler cannot prove to be uniform.
 pub fn has_divergent_scalar_operand(module: &Module) -> bool {
-    module.definitions().any(|(_, function)| {
+    module.definitions().filter(|(_, function)| asm_calls(function).next().is_some()).any(|(_, function)| {
         let cfg = Cfg::new(function);
         let uniformity = Uniformity::new(module, function, &cfg, &Cycles::new(&cfg));
         asm_calls(function).any(|(inst, call, asm)| {

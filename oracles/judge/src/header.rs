@@ -120,7 +120,8 @@ impl Header {
     }
 }
 
-fn leading_comments(text: &str) -> impl Iterator<Item = &str> {
+/// The comments and blank lines at the top of a file, which name its target and its launch.
+pub fn leading_comments(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with(';'))
 }
 

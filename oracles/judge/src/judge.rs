@@ -11,7 +11,7 @@ use wavecheck_verifier::{Facts, verify};
 
 use crate::compiler::{Compiled, Compiler, Failure, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
-use crate::finding::{Evidence, Fault, Finding, Judgement, Kind};
+use crate::finding::{Evidence, Fault, Finding, Judgement, Kind, Verdict};
 use crate::header::{Flags, PinLowering, Promise};
 use crate::launches::Trial;
 use crate::panics::catch;
@@ -55,6 +55,23 @@ impl<'a> Judge<'a> {
 
     pub fn judge(&self, compiler: &dyn Compiler) -> Result<Judgement, JudgeError> {
         self.judge_job(compiler, &self.subject.job())
+    }
+
+    /// Judges a compiler on each of several programs. It may compile them together, but whatever is
+    /// not then clean is judged again alone, so each finding replays by itself.
+    pub fn judge_all(judges: &[Self], compiler: &dyn Compiler) -> Result<Vec<Judgement>, JudgeError> {
+        let should_compile = |judge: &&Self| judge.subject.header.promise == Some(Promise::Compiles);
+        let jobs = Vec::from_iter(judges.iter().filter(should_compile).map(|judge| judge.subject.job()));
+        let mut assemblies = compiler.compile_together(&jobs).into_iter();
+        let judge_one = |judge: &Self| {
+            let assembly = should_compile(&judge).then(|| assemblies.next().flatten()).flatten();
+            let output = assembly.map(|assembly| Compiled { assembly, log: String::new() });
+            match output.map(|output| judge.judge_output(compiler, output)).transpose()? {
+                Some(judgement) if judgement.verdict() == Verdict::Clean => Ok(judgement),
+                _ => judge.judge(compiler),
+            }
+        };
+        judges.iter().map(judge_one).collect()
     }
 
     /// Judges a compiler on a variation of the subject's own [`Job`].
@@ -291,6 +308,7 @@ fn executed_mnemonics(program: &Program, target: Target) -> Vec<&'static str> {
 impl Subject {
     /// What a compiler needs to compile this.
     pub fn job(&self) -> Job<'_> {
+        let time_left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         Job {
             text: &self.text,
             module: self.module.as_ref().ok(),
@@ -300,7 +318,7 @@ impl Subject {
             passes: self.passes.as_deref(),
             options: &[],
             assemble: true,
-            max_time: self.max_compile_time,
+            max_time: self.max_compile_time.into_iter().chain(time_left).min(),
         }
     }
 }

@@ -11,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 /// The most that we read from each of a program's output streams.
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What one run of a compiler may use.
 #[derive(Clone, Copy, Debug)]
@@ -158,6 +159,19 @@ pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Exi
         child.release();
     }
     Ok(Exit { status, stdout: stdout.unwrap_or_default(), stderr: stderr.unwrap_or_default() })
+}
+
+/// Runs `command` without input, and drops its output. Gives `None` if it had to be stopped.
+pub fn run_until(command: &mut Command, should_stop: &dyn Fn() -> bool) -> io::Result<Option<Status>> {
+    let mut child = Supervised::spawn(command, Limits::default())?;
+    drop((child.process.stdin.take(), collect(child.process.stdout.take())));
+    while !should_stop() {
+        match child.status(Instant::now(), POLL_INTERVAL)? {
+            Status::TimedOut(_) => {}
+            status => return Ok(Some(status)),
+        }
+    }
+    Ok(None)
 }
 
 fn collect(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {

@@ -1,7 +1,7 @@
 //! The program under test, with its target and launches worked out.
 
 use std::borrow::Cow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wavecheck_generate::{Case, Expectation as CaseExpectation};
 use wavecheck_ir::{self as ir, Module};
@@ -43,6 +43,8 @@ pub struct Subject {
     pub max_steps: u64,
     /// A shorter limit than the compiler's own.
     pub max_compile_time: Option<Duration>,
+    /// When any compilation is given up, as if it hung.
+    pub deadline: Option<Instant>,
 }
 
 /// What the user said of a program besides its text.
@@ -99,6 +101,7 @@ impl Subject {
             passes,
             max_steps,
             max_compile_time: None,
+            deadline: None,
         })
     }
 
@@ -138,6 +141,7 @@ impl Subject {
             passes,
             max_steps: self.max_steps,
             max_compile_time: self.max_compile_time,
+            deadline: self.deadline,
             ..Self::with_header(ir, header, self.machine, &self.triple)
         }
     }
@@ -156,6 +160,7 @@ impl Subject {
             passes: None,
             max_steps,
             max_compile_time: None,
+            deadline: None,
         }
     }
 }
@@ -165,7 +170,8 @@ pub fn default_max_steps(has_launch_file: bool) -> u64 {
     if has_launch_file { 1_000_000_000 } else { 10_000_000 }
 }
 
-fn read_ir(text: &str) -> Result<Module, ir::Error> {
+/// Parses and validates.
+pub fn read_ir(text: &str) -> Result<Module, ir::Error> {
     let module = ir::parse(text)?;
     ir::validate(&module)?;
     Ok(module)

@@ -126,9 +126,9 @@ fn buffer(style: Style, rng: &mut Rng) -> Vec<u8> {
     let palette: [u32; 256] = std::array::from_fn(|_| draw(rng));
     let keep_random = if matches!(style, Style::Mixed) { 128 } else { 0 };
     for dword in bytes.as_chunks_mut::<4>().0 {
-        let [pick, keep, ..] = dword.map(usize::from);
-        let random = u32::from_le_bytes(*dword).wrapping_mul(0x9e37_79b1);
-        *dword = std::hint::select_unpredictable(keep < keep_random, random, palette[pick]).to_le_bytes();
+        let bits = u32::from_le_bytes(*dword);
+        let (drawn, random) = (palette[bits as usize & 0xff], bits.wrapping_mul(0x9e37_79b1));
+        *dword = std::hint::select_unpredictable(bits >> 8 & 0xff < keep_random, random, drawn).to_le_bytes();
     }
     bytes
 }

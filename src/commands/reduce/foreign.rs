@@ -1,20 +1,26 @@
 //! Hands IR that we cannot parse to `llvm-reduce`.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
-use std::{env, fs, thread};
+use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
+use wavecheck_judge::process::{self, Status};
 use wavecheck_judge::{Compiler, Judge};
 use wavecheck_reduce::{Control, Reproducer};
 
 use crate::input::Input;
 
 const TOOL: &str = "llvm-reduce";
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// `llvm-reduce` drops comments, so this puts them back before its candidate. `$0` holds them, and the
+/// other arguments are a command that reads standard input, and the candidate's path.
+const WITH_COMMENTS: &str = r#"for word; do
+  shift
+  if [ -n "${previous+set}" ]; then set -- "$@" "$previous"; fi
+  previous=$word
+done
+printf '%s\n' "$0" | cat - "$previous" | "$@""#;
 
 /// Reduces with `check --expect` as the test. The result may be IR that we can parse.
 pub fn keep_finding(
@@ -25,18 +31,19 @@ pub fn keep_finding(
     control: Control,
 ) -> Result<Reproducer> {
     let subject = &original.subject;
-    // `llvm-reduce` drops comments, so the test is told all that they said.
     let mut test = vec![
+        "-c".to_owned(),
+        WITH_COMMENTS.to_owned(),
+        subject.variant("", subject.header.clone()).text,
+        env::current_exe()?.display().to_string(),
         "check".to_owned(),
+        "-".to_owned(),
         format!("--compiler={}", compiler.name()),
-        format!("--mcpu={}", subject.machine.target),
-        format!("--mattr=+wavefrontsize{}", subject.machine.lanes()),
-        format!("--mtriple={}", subject.triple),
         format!("--expect={key}"),
     ];
     test.extend(subject.passes.iter().map(|passes| format!("--passes={passes}")));
     let tool = compiler.sibling_tool(TOOL).unwrap_or_else(|| on_path(compiler.llvm_major()));
-    let text = run(&tool, input, &env::current_exe()?, &test, control)?;
+    let text = run(&tool, input, Path::new("/bin/sh"), &test, control)?;
     let smaller = subject.variant(&text, subject.header.clone());
     let judgement = Judge::new(&smaller).and_then(|judge| judge.judge(compiler)).ok();
     // A test that was interrupted may have misled it.
@@ -64,19 +71,12 @@ fn run(tool: &Path, input: &Input, test: &Path, arguments: &[String], control: C
     let mut command = Command::new(tool);
     command.arg(OsString::from_iter(["--test=".as_ref(), test.as_os_str()]));
     command.args(arguments.iter().map(|argument| format!("--test-arg={argument}")));
-    command.arg("-o").args([&reduced, &original]).process_group(0);
-    let command = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(fs::File::create(&log)?);
+    command.arg("-o").args([&reduced, &original]).stderr(fs::File::create(&log)?);
     let cannot_run =
         || format!("wavecheck cannot parse {}, and cannot run {} instead", input.name, tool.display());
-    let mut child = command.spawn().with_context(cannot_run)?;
     // It saves each improvement, so it can be stopped at any time.
-    let succeeded = loop {
-        match child.try_wait()? {
-            Some(status) => break status.success(),
-            None if (control.should_stop)() => break child.kill().and_then(|()| child.wait()).is_ok(),
-            None => thread::sleep(POLL_INTERVAL),
-        }
-    };
+    let status = process::run_until(&mut command, control.should_stop).with_context(cannot_run)?;
+    let succeeded = matches!(status, None | Some(Status::Code(0)));
     match fs::read_to_string(&reduced) {
         Ok(text) => Ok(text),
         Err(_) if succeeded => Ok(input.text.clone()),

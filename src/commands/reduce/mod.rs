@@ -13,7 +13,7 @@ use indicatif::ProgressBar;
 use wavecheck_campaign::Triage;
 use wavecheck_generate::Config;
 use wavecheck_judge::process::{self, Limits};
-use wavecheck_judge::{Judge, Verdict};
+use wavecheck_judge::{Judge, Verdict, leading_comments, read_ir};
 use wavecheck_reduce::{Control, Depth, Progress, Reproducer, instruction_count, reduce, shrink};
 use wavecheck_reports::{Folder, Record, Store};
 
@@ -144,11 +144,14 @@ fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced>
     Ok(Reduced { text: folder.text(Folder::REDUCED).into(), original_size })
 }
 
+fn comments_of(text: &str) -> String {
+    leading_comments(text).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+}
+
 fn keep_test(input: &Input, script: &Path, control: Control) -> Result<Reduced> {
     // The script needs no target, but may read the comments that name one.
-    let parsed =
-        wavecheck_ir::parse(&input.text).ok().filter(|module| wavecheck_ir::validate(module).is_ok());
-    let comments = input.leading_comments();
+    let parsed = read_ir(&input.text).ok();
+    let comments = comments_of(&input.text);
     let script = std::path::absolute(script)?;
     let passes = |text: &str| -> Result<bool> {
         let mut file = tempfile::Builder::new().suffix(".ll").tempfile()?;

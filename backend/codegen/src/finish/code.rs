@@ -135,24 +135,32 @@ pub fn writes(inst: &Inst, machine: Machine) -> Regs {
     registers(inst, machine, isa::OperandSpec::is_written, inst.info().implicit_writes)
 }
 
+#[inline]
 fn registers(
     inst: &Inst,
     machine: Machine,
-    counts: fn(&isa::OperandSpec) -> bool,
+    counts: impl Fn(&isa::OperandSpec) -> bool,
     implicit: Implicit,
 ) -> Regs {
+    let mut regs = Regs::new();
     if inst.info().unit == isa::Unit::Pseudo {
-        return Regs::new();
+        return regs;
     }
-    let named = inst.specs().filter(|(_, spec)| counts(spec)).filter_map(|(operand, _)| operand.reg());
+    for (operand, _) in inst.specs().filter(|(_, spec)| counts(spec)) {
+        if let Some(reg) = operand.reg().filter(|reg| *reg != Reg::NULL) {
+            regs.push(reg);
+        }
+    }
     let unnamed = [
         (Implicit::SCC, Reg::SCC),
         (Implicit::VCC, machine.vcc()),
         (Implicit::EXEC, machine.exec()),
         (Implicit::M0, Reg::M0),
     ];
-    let unnamed = unnamed.into_iter().filter(|&(flag, _)| implicit.contains(flag)).map(|(_, reg)| reg);
-    named.filter(|reg| *reg != Reg::NULL).chain(unnamed).collect()
+    for (_, reg) in unnamed.into_iter().filter(|&(flag, _)| implicit.contains(flag)) {
+        regs.push(reg);
+    }
+    regs
 }
 
 /// Whether a register of one list shares a dword with a register of the other.

@@ -69,6 +69,9 @@ impl Ranges {
 
     /// Adds a range, joining it with those that it touches.
     pub fn insert(&mut self, range: Range) {
+        if self.0.last().is_none_or(|last| last.end < range.start) {
+            return self.0.push(range);
+        }
         let first = self.0.partition_point(|own| own.end < range.start);
         let touched = self.0[first..].iter().take_while(|own| own.start <= range.end).count();
         if touched == 0 {
@@ -76,7 +79,9 @@ impl Ranges {
         }
         let end = range.end.max(self.0[first + touched - 1].end);
         self.0[first] = Range { start: range.start.min(self.0[first].start), end };
-        self.0.drain(first + 1..first + touched);
+        if touched > 1 {
+            self.0.drain(first + 1..first + touched);
+        }
     }
 
     pub fn insert_all(&mut self, other: &Ranges) {

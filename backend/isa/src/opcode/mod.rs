@@ -120,6 +120,7 @@ impl Opcode {
     }
 
     /// The opcode's row. Parameters that make no instruction give a row with no targets.
+    #[inline]
     pub fn info(self) -> &'static OpcodeInfo {
         table::row(self)
     }

@@ -145,6 +145,23 @@ pub(super) use family;
 pub(super) struct Table {
     rows: Vec<OpcodeInfo>,
     by_opcode: FxHashMap<Opcode, usize>,
+    /// The first row of each irregular family. The others follow in the order of its enum.
+    family_starts: [usize; 8],
+}
+
+/// The number of an irregular opcode's family, and its position in that.
+fn position_in_family(opcode: Opcode) -> Option<(usize, usize)> {
+    Some(match opcode {
+        Opcode::Salu(op) => (0, op as usize),
+        Opcode::Control(op) => (1, op as usize),
+        Opcode::VInt(op) => (2, op as usize),
+        Opcode::VFloat(op) => (3, op as usize),
+        Opcode::VCvt(op) => (4, op as usize),
+        Opcode::VPacked(op) => (5, op as usize),
+        Opcode::VLane(op) => (6, op as usize),
+        Opcode::Mem(op) => (7, op as usize),
+        _ => return None,
+    })
 }
 
 impl Table {
@@ -186,8 +203,15 @@ impl Table {
             // The LDS address sits in the destination's field.
             row.operands[0].msb_field = Some(3);
         }
-        self.by_opcode.insert(opcode, self.rows.len());
+        match position_in_family(opcode) {
+            Some((family, position)) => self.family_starts[family] = self.rows.len() - position,
+            None => _ = self.by_opcode.insert(opcode, self.rows.len()),
+        }
         self.rows.push(row);
+    }
+
+    fn hashed_index(&self, opcode: Opcode) -> usize {
+        self.by_opcode.get(&opcode).copied().unwrap_or(0)
     }
 
     fn add_matrix_rows(&mut self, target: Target) {
@@ -235,8 +259,13 @@ pub(super) fn rows() -> &'static [OpcodeInfo] {
     &TABLE.rows
 }
 
+#[inline]
 pub(super) fn row(opcode: Opcode) -> &'static OpcodeInfo {
-    &TABLE.rows[TABLE.by_opcode.get(&opcode).copied().unwrap_or(0)]
+    let table = &*TABLE;
+    &table.rows[match position_in_family(opcode) {
+        Some((family, position)) => table.family_starts[family] + position,
+        None => table.hashed_index(opcode),
+    }]
 }
 
 pub(crate) fn find(target: Target, mnemonic: &str) -> Option<&'static OpcodeInfo> {

@@ -86,6 +86,7 @@ impl Failing<'_> {
     pub fn diagnose(&self, compiler: &dyn Compiler, is_late: &dyn Fn() -> bool) -> Diagnosis {
         let lines = &self.finding.evidence.lines;
         let mut suspect = lines.get(1).or(lines.first()).copied();
+        let not_reduced = || format!("{}: {NOT_REDUCED}", self.finding.kind);
         let cause = match Clue::of(self.finding) {
             Clue::Key
                 if self.finding.key.starts_with(UNTRANSLATED)
@@ -94,7 +95,7 @@ impl Failing<'_> {
                 format!("{UNTRANSLATED}: bfloat")
             }
             Clue::Key => self.appearance(),
-            _ if is_late() => format!("{}: {NOT_REDUCED}", self.finding.kind),
+            _ if is_late() => not_reduced(),
             Clue::Rule | Clue::Value if self.finding.kind != Kind::Sync && self.is_decisive() => {
                 self.join([self.structure()])
             }
@@ -102,7 +103,9 @@ impl Failing<'_> {
             Clue::Value => {
                 let (line, fold) = self.fold().unzip();
                 suspect = line.or(suspect);
-                self.cause_of_value(passes::blamed(self.reproducer, compiler, &self.finding.key), fold)
+                let pass = passes::blamed(self.reproducer, compiler, &self.finding.key);
+                // A deadline that stops the compiler misleads the search for the pass.
+                if is_late() { not_reduced() } else { self.cause_of_value(pass, fold) }
             }
         };
         Diagnosis { cause, suspect }

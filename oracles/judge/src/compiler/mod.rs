@@ -25,6 +25,12 @@ pub trait Compiler: Send + Sync {
 
     fn compile(&self, job: &Job) -> Result<Compiled, Failure>;
 
+    /// Assembly for those of the jobs that it can compile more cheaply together than one by one. That
+    /// assembles, but anything else wrong with it has to be confirmed by [`Self::compile`].
+    fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
+        vec![None; jobs.len()]
+    }
+
     /// The version of LLVM, such as `22.1.8`, or of the compiler itself.
     fn version(&self) -> &str {
         "unknown"

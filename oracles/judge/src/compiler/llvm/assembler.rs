@@ -35,7 +35,11 @@ impl Llvm {
     }
 
     /// Module-level asm reaches the assembler through `llc` or the C API alike.
-    fn assembler_error(&self, job: &Job, assembly: &str) -> Result<Option<(String, String)>, Failure> {
+    pub(super) fn assembler_error(
+        &self,
+        job: &Job,
+        assembly: &str,
+    ) -> Result<Option<(String, String)>, Failure> {
         let mut module = String::from("module asm \"");
         for character in assembly.chars() {
             match character {

@@ -5,6 +5,8 @@ mod diagnosis;
 mod ffi;
 mod library;
 mod llc;
+mod merge;
+mod together;
 mod worker;
 
 use std::io;
@@ -193,7 +195,14 @@ impl Llvm {
     fn optimization(&self, job: &Job, input: String) -> Option<Invocation> {
         let drawn = || job.flags.llvm_passes.as_deref().filter(|_| self.tool.can_optimize());
         let stage = Stage::Optimize(job.passes.or_else(drawn)?.to_owned());
-        Some(Invocation::new(stage, input, job.triple, job.machine))
+        Some(Invocation { max_time: job.max_time, ..Invocation::new(stage, input, job.triple, job.machine) })
+    }
+
+    fn optimize_and_compile(&self, job: &Job, mut input: String) -> Result<Compiled, Failure> {
+        if let Some(optimization) = self.optimization(job, input.clone()) {
+            input = self.run(&optimization)?.assembly;
+        }
+        self.run(&Invocation::compilation(job, input))
     }
 }
 
@@ -203,11 +212,7 @@ impl Compiler for Llvm {
     }
 
     fn compile(&self, job: &Job) -> Result<Compiled, Failure> {
-        let mut input = self.input(job);
-        if let Some(optimization) = self.optimization(job, input.clone()) {
-            input = self.run(&optimization)?.assembly;
-        }
-        let compiled = self.run(&Invocation::compilation(job, input))?;
+        let compiled = self.optimize_and_compile(job, self.input(job))?;
         let unknown = unknown_intrinsics(&compiled.assembly);
         if !unknown.is_empty() {
             return Err(Failure::Unsupported(format!("it does not know {}", unknown.join(", "))));
@@ -216,6 +221,10 @@ impl Compiler for Llvm {
             self.assemble(job, &compiled.assembly)?;
         }
         Ok(compiled)
+    }
+
+    fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
+        self.compile_in_groups(jobs)
     }
 
     fn version(&self) -> &str {
