@@ -10,7 +10,7 @@
 
 use std::fmt;
 
-use wavecheck_campaign::property;
+use wavecheck_campaign::{property, suited_config};
 use wavecheck_generate::Config;
 use wavecheck_isa::Target;
 use wavecheck_judge::Effort;
@@ -24,20 +24,18 @@ use wavecheck_judge::process::Limits;
 /// On a finding. The error prints as a `.ll` file that `wavecheck check` and `wavecheck reduce` take.
 pub fn check(bytes: &[u8], compiler: &Compiler) -> Result<Verdict, Error> {
     let subject = property::subject(bytes, &compiler.config, Effort::suiting(compiler.inner.as_ref()));
-    match property::check(&subject, compiler.inner.as_ref()) {
-        Ok(wavecheck_judge::Verdict::Clean) => Ok(Verdict::Clean),
-        Ok(_) => Ok(Verdict::Inconclusive),
-        Err(counterexample) => Err(Error::new(counterexample)),
-    }
+    let doubts = property::check(&subject, compiler.inner.as_ref()).map_err(Error::new)?;
+    Ok(if doubts.is_empty() { Verdict::Clean } else { Verdict::Inconclusive(doubts) })
 }
 
 /// The outcome of a case without a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
     Clean,
-    /// An oracle could not decide, or the compiler lacks something that the case uses.
-    Inconclusive,
+    /// An oracle could not decide, or the compiler lacks something that the case uses. Each
+    /// string is one reason, in words that may change.
+    Inconclusive(Vec<String>),
 }
 
 /// A compiler under test.
@@ -59,9 +57,8 @@ impl Compiler {
     pub fn llc(command_line: &str) -> Result<Self, Error> {
         let inner: Box<dyn compiler::Compiler> =
             Box::new(Llvm::command(command_line, Limits::default()).map_err(Error::new)?);
-        let default = Config::default();
-        let config = Config { llvm_major: inner.llvm_major().unwrap_or(default.llvm_major), ..default };
-        Self { inner, config }.only_on(&Target::ALL.map(Target::name))
+        let config = suited_config(&Config::default(), std::slice::from_ref(&inner)).map_err(Error::new)?;
+        Ok(Self { inner, config })
     }
 
     /// A function that gives AMDGPU assembly for a program, or a message if it refuses it. A panic
@@ -77,7 +74,7 @@ impl Compiler {
     pub fn only_on(mut self, mcpus: &[&str]) -> Result<Self, Error> {
         let wanted: Vec<Target> =
             mcpus.iter().map(|name| name.parse()).collect::<Result<_, _>>().map_err(Error::new)?;
-        self.config.targets.retain(|target| wanted.contains(target) && self.inner.has_target(*target));
+        self.config.targets.retain(|target| wanted.contains(target));
         if self.config.targets.is_empty() {
             return Err(Error::new(format_args!("{} has none of the targets {mcpus:?}", self.inner.name())));
         }

@@ -22,6 +22,7 @@ const LLVM_SPELLINGS: [&str; 4] = ["-mcpu", "-mattr", "-mtriple", "-passes"];
 #[derive(Parser)]
 #[command(
     version,
+    args_override_self = true,
     after_help = "\
 Examples:
   wavecheck fuzz --time 60s

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use wavecheck_isa::Target;
-use wavecheck_judge::compiler::{self, Compiler, OpenError};
+use wavecheck_judge::compiler::{self, Compiler};
 use wavecheck_judge::process::Limits;
 use wavecheck_judge::{Overrides, Subject, wave_of_features};
 use wavecheck_launch::LaunchFile;
@@ -64,15 +64,16 @@ pub struct CompilerArgs {
 }
 
 impl CompilerArgs {
-    pub fn open_one(&self, name: &str, default_timeout: Duration) -> Result<Box<dyn Compiler>, OpenError> {
+    pub fn limits(&self, default_timeout: Duration) -> Limits {
         let memory = self.memory.map(|mebibytes| u64::from(mebibytes) << 20);
-        compiler::open(name, Limits { time: self.timeout.unwrap_or(default_timeout), memory })
+        Limits { time: self.timeout.unwrap_or(default_timeout), memory }
     }
 
     /// The named compilers, or else the embedded one.
     pub fn open(&self) -> Result<Vec<Box<dyn Compiler>>> {
         let names = self.names.iter().map(String::as_str).chain(self.names.is_empty().then_some("embedded"));
-        Ok(names.map(|name| self.open_one(name, Limits::default().time)).collect::<Result<_, _>>()?)
+        let limits = self.limits(Limits::default().time);
+        Ok(names.map(|name| compiler::open(name, limits)).collect::<Result<_, _>>()?)
     }
 }
 

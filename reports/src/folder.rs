@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use wavecheck_judge::compiler::LlcCommand;
 use wavecheck_judge::{Finding, Subject};
-use wavecheck_launch::{Arg, Launch};
+use wavecheck_launch::{Arg, FILE_FORMAT, Launch};
 
-use crate::{FORMAT, draft};
+use crate::draft;
 
 pub(crate) const RECORD_FILE: &str = "finding.json";
 
@@ -90,7 +90,9 @@ impl Folder {
 
 fn replay_script(finding: &Finding, source: &Source) -> String {
     let passes = source.reduced.passes.iter().map(|passes| format!("--passes={passes}"));
-    let options = draft::shell_words(passes.chain([format!("--compiler={}", finding.compiler)]));
+    let timeout = finding.evidence.time_limit.map(|limit| format!("--timeout={}ms", limit.as_millis()));
+    let options =
+        draft::shell_words(passes.chain(timeout).chain([format!("--compiler={}", finding.compiler)]));
     let has_own_launch = source.reduced.launch_file.is_some() && source.launch.is_some();
     let launch = if has_own_launch { " --launch \"$folder/launch.json\"" } else { "" };
     format!(
@@ -113,7 +115,7 @@ fn launch_file(launch: &Launch, mcpu: &str) -> String {
     };
     let Launch { kernel, grid, block, lds, args } = launch;
     let args: Vec<_> = args.iter().enumerate().map(arg).collect();
-    let file = json!({ "format": FORMAT, "kernel": kernel, "mcpu": mcpu, "grid": grid, "block": block, "lds": lds, "args": args });
+    let file = json!({ "format": FILE_FORMAT, "kernel": kernel, "mcpu": mcpu, "grid": grid, "block": block, "lds": lds, "args": args });
     format!("{file}\n")
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ pub struct Run {
     pub format: u32,
     pub plan: Plan,
     pub seed: u64,
+    pub length: Length,
     /// How many of its shard's batches are done.
     pub next_batch: u64,
     pub seconds: f64,
@@ -43,6 +45,14 @@ pub struct Plan {
     /// The seed, if the user chose it.
     pub seed: Option<u64>,
     pub shard: Shard,
+}
+
+/// When a campaign ends. With neither limit, it goes on until it is interrupted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Length {
+    /// How many cases all shards judge together.
+    pub cases: Option<u64>,
+    pub time: Option<Duration>,
 }
 
 /// One of `count` interleaved shares of a campaign's batches, counted from 0.

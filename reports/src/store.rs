@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use crate::folder::{Folder, RECORD_FILE, Record, digest};
-use crate::{FORMAT, Plan, Report, Run};
+use crate::{FORMAT, Length, Plan, Report, Run};
 
 const FINDINGS: &str = "findings";
 const RUNS: &str = "runs";
@@ -47,9 +47,9 @@ impl Store {
         Ok(Self { root: root.to_owned() })
     }
 
-    /// A run with this plan that was interrupted, if there is one.
-    pub fn unfinished_run(&self, plan: &Plan) -> Result<Option<Run>, StoreError> {
-        Ok(self.runs()?.into_iter().find(|run| run.plan == *plan && !run.finished))
+    /// A run with this plan and length that was interrupted, if there is one.
+    pub fn unfinished_run(&self, plan: &Plan, length: Length) -> Result<Option<Run>, StoreError> {
+        Ok(self.runs()?.into_iter().find(|run| run.plan == *plan && run.length == length && !run.finished))
     }
 
     pub fn save_run(&self, run: &Run) -> Result<(), StoreError> {

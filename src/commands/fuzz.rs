@@ -1,5 +1,6 @@
 //! `wavecheck fuzz`.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,8 +9,8 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use wavecheck_campaign::{Campaign, Event};
 use wavecheck_judge::Compiler;
-use wavecheck_judge::compiler::OpenError;
-use wavecheck_reports::{Shard, Store};
+use wavecheck_judge::compiler::{self, OpenError};
+use wavecheck_reports::{Length, Shard, Store};
 
 use super::generate::CaseArgs;
 use super::report::ReportArgs;
@@ -61,16 +62,14 @@ pub fn run(args: Args) -> Result<Status> {
     let known = args.report.known()?;
     let compilers = open_compilers(&args.compilers)?;
     let store = Store::create(&args.out)?;
-    let (config, interrupted) = (args.generator.config(), interruption()?);
+    let interrupted = interruption()?;
     let campaign = Campaign {
         compilers: &compilers,
-        targets: config.targets,
-        profiles: config.profiles,
+        config: args.generator.config(),
         // Shards have to agree on the seed without talking to each other.
         seed: args.seed.or(args.shard.map(|_| 0)),
         shard: args.shard.unwrap_or(Shard::WHOLE),
-        cases: args.cases,
-        time: args.time,
+        length: Length { cases: args.cases, time: args.time },
         jobs: args.jobs.count(),
         interrupted: &interrupted,
     };
@@ -81,9 +80,11 @@ pub fn run(args: Args) -> Result<Status> {
 }
 
 fn open_compilers(args: &CompilerArgs) -> Result<Vec<Box<dyn Compiler>>> {
-    let open = |name: &str| args.open_one(name, COMPILE_TIME);
+    let open = |name: &str| compiler::open(name, args.limits(COMPILE_TIME));
     if !args.names.is_empty() {
-        return Ok(args.names.iter().map(|name| open(name)).collect::<Result<_, _>>()?);
+        let mut seen = HashSet::new();
+        let distinct = args.names.iter().filter(|&name| seen.insert(name));
+        return Ok(distinct.map(|name| open(name)).collect::<Result<_, _>>()?);
     }
     let mut compilers = vec![open("embedded")?];
     match open("llvm") {
@@ -102,11 +103,12 @@ struct Progress {
 
 impl Progress {
     fn new(campaign: &Campaign) -> Result<Self> {
-        let is_bounded = campaign.cases.is_some() || campaign.time.is_some();
+        let Length { cases, time } = campaign.length;
+        let is_bounded = cases.is_some() || time.is_some();
         let template = if is_bounded { "{bar:30} {percent:>3}% {wide_msg}" } else { "{spinner} {wide_msg}" };
         let bar = ProgressBar::new(BAR_LENGTH).with_style(ProgressStyle::with_template(template)?);
-        let cases = campaign.cases.map(|cases| campaign.shard.share(cases));
-        Ok(Self { bar, cases, time: campaign.time, next_log_line: LOG_INTERVAL })
+        let cases = cases.map(|cases| campaign.shard.share(cases));
+        Ok(Self { bar, cases, time, next_log_line: LOG_INTERVAL })
     }
 
     fn show(&mut self, event: Event) {

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use wavecheck_campaign::suited_config;
 use wavecheck_generate::{Config, Profile, from_seed};
 use wavecheck_isa::Target;
-use wavecheck_judge::{Effort, Subject};
+use wavecheck_judge::process::Limits;
+use wavecheck_judge::{Effort, Subject, compiler};
 
 use crate::artifact;
 use crate::output::{OutputArgs, Status};
@@ -24,6 +26,9 @@ pub struct Args {
     artifact: Option<PathBuf>,
     #[command(flatten)]
     cases: CaseArgs,
+    /// Keep to the targets and intrinsics of this compiler, as `fuzz` does; may be repeated
+    #[arg(long = "compiler", value_name = "COMPILER")]
+    compilers: Vec<String>,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -52,7 +57,11 @@ impl CaseArgs {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let config = args.cases.config();
+    let mut config = args.cases.config();
+    if !args.compilers.is_empty() {
+        let compilers = args.compilers.iter().map(|name| compiler::open(name, Limits::default()));
+        config = suited_config(&config, &compilers.collect::<Result<Vec<_>, _>>()?)?;
+    }
     args.output.write(&match &args.artifact {
         Some(path) => artifact::read(path, config)?.text,
         None => Subject::from_case(&from_seed(args.seed.unwrap_or_default(), &config), Effort::Thorough).text,

@@ -45,7 +45,6 @@ pub fn run(args: Args) -> Result<Status> {
             Err(error) => return refuse(&input, error, false),
         }
     }
-    let comments = String::from_iter(leading_comments(&input.text).flat_map(|line| [line, "\n"]));
-    args.output.write(&format!("{comments}{module}"))?;
+    args.output.write(&format!("{}{module}", leading_comments(&input.text)))?;
     Ok(Status::Clean)
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use wavecheck_testkit::has_tools;
+
 use crate::support::{Outcome, command, wavecheck, word};
 use crate::{Scratch, has_libllvm};
 
@@ -52,6 +54,8 @@ fn a_compiler_that_crashes_or_hangs_does_not_end_the_campaign() {
             format!("--compiler {} --cases 4 --seed 1 --timeout 2s", scratch.fake_compiler(commands));
         let outcome = fuzz(&scratch, "out", &options).expect(1, &[]);
         assert_eq!(outcome.findings("cause"), [cause]);
+        let replay = std::fs::read_to_string(Path::new(&outcome.findings("path")[0]).join("replay.sh"));
+        assert_eq!(replay.unwrap().contains("--timeout=2000ms"), cause == "hang");
         assert_eq!(
             (&outcome.json()["cases"], &outcome.json()["findings"][0]["cases"]),
             (&4.into(), &4.into())
@@ -107,6 +111,36 @@ fn a_killed_campaign_resumes_and_loses_nothing() {
         child.wait().unwrap();
     }
     assert_eq!(essence(&fuzz(&scratch, "killed", &options)), essence(&undisturbed));
+}
+
+#[test]
+fn an_interrupted_campaign_is_not_resumed_with_another_length() {
+    let scratch = Scratch::new();
+    let line = |length| format!("fuzz --compiler embedded --seed 1 --out {} {length}", scratch.path("out"));
+    let mut endless = command(&line("")).stderr(Stdio::piped()).spawn().unwrap();
+    // It saves its run before it says anything.
+    endless.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    endless.kill().unwrap();
+    endless.wait().unwrap();
+    assert!(wavecheck(&line("--cases 3")).expect(0, &["3 cases"]).stderr.starts_with("Testing"));
+}
+
+#[test]
+fn a_compiler_that_is_named_twice_is_tested_once() {
+    let scratch = Scratch::new();
+    let once = fuzz(&scratch, "once", &format!("{FAULTY} --cases 40")).expect(1, &[]);
+    let twice = fuzz(&scratch, "twice", &format!("{FAULTY} {FAULTY} --cases 40"));
+    assert_eq!(essence(&twice), essence(&once));
+}
+
+#[test]
+fn generate_keeps_to_the_targets_of_a_compiler() {
+    if has_tools(&["llc-19"]) {
+        for seed in 0..12 {
+            let case = wavecheck(&format!("generate --seed {seed} --compiler llc-19")).expect(0, &[]).stdout;
+            assert!(!case.contains("gfx950") && !case.contains("gfx1250"), "{case}");
+        }
+    }
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub struct Ceilings {
 
 /// The version whose rules apply where no LLVM is under test.
 pub const CURRENT_LLVM: u32 = 22;
-pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+const MAX_WORKGROUP_SIZE: u32 = 1024;
 const SIMDS: u32 = 4;
 
 /// The ceilings of LLVM 19 to 22. Earlier and later versions count as the nearest of these.

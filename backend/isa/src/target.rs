@@ -250,7 +250,7 @@ impl TargetSet {
         Self(self.0 | other.0)
     }
 
-    pub const fn intersection(self, other: Self) -> Self {
+    pub(crate) const fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
 

@@ -27,13 +27,14 @@ impl Batch {
 
     /// The seed with which `generate` gives one of its cases. Case 0 has the campaign's own.
     pub fn seed_of(self, case: u64, campaign_seed: u64) -> u64 {
-        sibling_seed(nth_seed(campaign_seed, self.0), (case - self.cases().start) as u8)
+        let eldest = campaign_seed.wrapping_add(self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        sibling_seed(eldest, (case - self.cases().start) as u8)
     }
 }
 
-/// A series of unrelated seeds, which begins with `first`.
-pub(crate) fn nth_seed(first: u64, nth: u64) -> u64 {
-    first.wrapping_add(nth.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+/// The seeds of a campaign's cases, in order.
+pub(crate) fn case_seeds(campaign_seed: u64) -> impl Iterator<Item = u64> {
+    (0..).map(Batch).flat_map(move |batch| batch.cases().map(move |case| batch.seed_of(case, campaign_seed)))
 }
 
 #[cfg(test)]

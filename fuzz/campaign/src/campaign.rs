@@ -5,10 +5,9 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use wavecheck_generate::{Config, Profile};
-use wavecheck_isa::Target;
+use wavecheck_generate::Config;
 use wavecheck_judge::{Compiler, JudgeError};
-use wavecheck_reports::{FORMAT, Plan, Record, Run, Shard, Store, StoreError};
+use wavecheck_reports::{FORMAT, Length, Plan, Record, Run, Shard, Store, StoreError};
 
 use crate::batch::Batch;
 use crate::filing::Filing;
@@ -21,15 +20,12 @@ const HARD_GRACE: Duration = Duration::from_secs(8);
 
 pub struct Campaign<'a> {
     pub compilers: &'a [Box<dyn Compiler>],
-    /// The targets to test, where a compiler has them.
-    pub targets: Vec<Target>,
-    pub profiles: Vec<Profile>,
+    /// The cases to test, as far as the compilers can take them.
+    pub config: Config,
     /// Without one, the seed comes from the clock.
     pub seed: Option<u64>,
     pub shard: Shard,
-    /// How many cases all shards judge together.
-    pub cases: Option<u64>,
-    pub time: Option<Duration>,
+    pub length: Length,
     pub jobs: usize,
     /// Set to end the campaign early. It can then be resumed.
     pub interrupted: &'a AtomicBool,
@@ -52,22 +48,23 @@ pub enum CampaignError {
 }
 
 impl Campaign<'_> {
-    /// Runs to the end of its cases or time. An unfinished run with the same plan is resumed.
+    /// Runs to the end of its cases or time. An unfinished run with the same plan and length is resumed.
     pub fn run(&self, store: &Store, mut observe: impl FnMut(Event)) -> Result<Run, CampaignError> {
         let start = Instant::now();
-        let config = self.config()?;
+        let config = suited_config(&self.config, self.compilers)?;
         let plan = self.plan(&config);
-        let resumed = store.unfinished_run(&plan)?;
+        let resumed = store.unfinished_run(&plan, self.length)?;
         let is_resumed = resumed.is_some();
-        let run = resumed.unwrap_or_else(|| new_run(plan));
+        let run = resumed.unwrap_or_else(|| new_run(plan, self.length));
         store.save_run(&run)?;
         observe(Event::Started { run: &run, is_resumed });
 
-        let time_left = self.time.map(|time| time.saturating_sub(Duration::from_secs_f64(run.seconds)));
+        let time_left =
+            self.length.time.map(|time| time.saturating_sub(Duration::from_secs_f64(run.seconds)));
         let is_past = |grace| time_left.is_some_and(|left| start.elapsed() >= left.saturating_add(grace));
         let (next, failed) = (AtomicU64::new(run.next_batch), AtomicBool::new(false));
         let is_aborted = || self.interrupted.load(Ordering::Relaxed) || failed.load(Ordering::Relaxed);
-        let cases = self.cases.unwrap_or(u64::MAX);
+        let cases = self.length.cases.unwrap_or(u64::MAX);
         let batch = |nth| Batch(self.shard.batch(nth));
         let must_stop = || is_aborted() || is_past(GRACE);
         let deadline = time_left.and_then(|left| start.checked_add(left.saturating_add(HARD_GRACE)));
@@ -79,7 +76,9 @@ impl Campaign<'_> {
             let (sender, results) = mpsc::channel();
             for sender in std::iter::repeat_n(sender, self.jobs) {
                 let (worker, next, is_past, is_aborted) = (&worker, &next, &is_past, &is_aborted);
+                let alarm = SetOnPanic(&failed);
                 scope.spawn(move || {
+                    let _alarm = alarm;
                     let is_wanted = |&nth: &u64| batch(nth).cases().start < cases;
                     let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(is_wanted);
                     while let Some(nth) = (!is_past(Duration::ZERO) && !is_aborted()).then(claim).flatten() {
@@ -98,21 +97,6 @@ impl Campaign<'_> {
         Ok(filing.run)
     }
 
-    fn config(&self) -> Result<Config, CampaignError> {
-        let is_tested = |target: &Target| self.compilers.iter().any(|compiler| compiler.has_target(*target));
-        let targets: Vec<Target> = self.targets.iter().copied().filter(is_tested).collect();
-        if targets.is_empty() {
-            return Err(CampaignError::NoTarget);
-        }
-        let default = Config::default();
-        let oldest = self.compilers.iter().filter_map(|compiler| compiler.llvm_major()).min();
-        Ok(Config {
-            targets,
-            profiles: self.profiles.clone(),
-            llvm_major: oldest.unwrap_or(default.llvm_major),
-        })
-    }
-
     fn plan(&self, config: &Config) -> Plan {
         Plan {
             version: env!("CARGO_PKG_VERSION").into(),
@@ -125,9 +109,37 @@ impl Campaign<'_> {
     }
 }
 
-fn new_run(plan: Plan) -> Run {
+/// Keeps the cases to targets that some compiler has, and to IR that all of them know.
+pub fn suited_config(wanted: &Config, compilers: &[Box<dyn Compiler>]) -> Result<Config, CampaignError> {
+    let mut config = wanted.clone();
+    config.targets.retain(|&target| compilers.iter().any(|compiler| compiler.has_target(target)));
+    let oldest = compilers.iter().filter_map(|compiler| compiler.llvm_major()).min();
+    config.llvm_major = oldest.unwrap_or(config.llvm_major);
+    if config.targets.is_empty() { Err(CampaignError::NoTarget) } else { Ok(config) }
+}
+
+/// Sets a flag if its thread panics. The other threads would wait for that one's results for ever.
+struct SetOnPanic<'a>(&'a AtomicBool);
+
+impl Drop for SetOnPanic<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_or(thread::panicking(), Ordering::Relaxed);
+    }
+}
+
+fn new_run(plan: Plan, length: Length) -> Run {
     let from_clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let seed = plan.seed.unwrap_or_else(from_clock);
     let (tally, signatures) = Default::default();
-    Run { format: FORMAT, plan, seed, next_batch: 0, seconds: 0.0, finished: false, tally, signatures }
+    Run {
+        format: FORMAT,
+        plan,
+        seed,
+        length,
+        next_batch: 0,
+        seconds: 0.0,
+        finished: false,
+        tally,
+        signatures,
+    }
 }

@@ -1,6 +1,6 @@
 //! Files cases' results in the cases' own order, and saves the run as it goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -75,7 +75,7 @@ impl<'a> Filing<'a> {
         }
         if result.hits.is_empty() && !result.doubts.is_empty() {
             tally.inconclusive += 1;
-            for doubt in result.doubts.iter().map(|doubt| normalise(doubt)) {
+            for doubt in BTreeSet::from_iter(result.doubts.iter().map(|doubt| normalise(doubt))) {
                 let has_room = tally.doubts.len() < MAX_DOUBTS || tally.doubts.contains_key(&doubt);
                 let reason = if has_room { doubt } else { "other reasons".into() };
                 let fresh = Doubt { cases: 0, seed: result.seed };

@@ -18,6 +18,6 @@ mod triage;
 mod worker;
 
 pub use batch::BATCH_SIZE;
-pub use campaign::{Campaign, CampaignError, Event};
+pub use campaign::{Campaign, CampaignError, Event, suited_config};
 pub use collector::Collector;
 pub use triage::Triage;

@@ -5,7 +5,7 @@ use wavecheck_generate::{Config, from_seed};
 use wavecheck_isa::{self as isa, Inst, Machine, Opcode, Operand, Reg, Role};
 use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Subject, Verdict};
 
-use crate::batch::nth_seed;
+use crate::batch::case_seeds;
 
 const MUTANTS_PER_CASE: usize = 5;
 /// Instructions that affect only speed, so that no change to one could be caught.
@@ -41,7 +41,7 @@ pub struct Mutant {
 /// instruction, at a uniformly chosen place.
 pub fn survey(compiler: &dyn Compiler, seed: u64, count: usize) -> Result<Vec<Mutant>, JudgeError> {
     let (mut mutants, mut rng) = (Vec::new(), Rng::with_seed(seed));
-    for case_seed in (0..count as u64).map(|case| nth_seed(seed, case)) {
+    for case_seed in case_seeds(seed).take(count) {
         let subject =
             Subject::from_case(&from_seed(case_seed, &Config::default()), Effort::suiting(compiler));
         let judge = Judge::new(&subject)?;

@@ -5,7 +5,7 @@ use wavecheck_generate::{Config, from_seed};
 use wavecheck_judge::compiler::Embedded;
 use wavecheck_judge::{Effort, Judge, Judgement, Subject, Verdict};
 
-use crate::batch::nth_seed;
+use crate::batch::case_seeds;
 
 /// The first case of a campaign that exposed a fault.
 #[derive(Debug)]
@@ -18,11 +18,11 @@ pub struct Catch {
 /// Runs the default campaign with this seed against each fault, until it is caught or `max_cases` are done.
 pub fn hunt(seed: u64, max_cases: u64) -> Vec<(Fault, Option<Catch>)> {
     let mut results: Vec<_> = Fault::all().map(|fault| (fault, None)).collect();
-    for case in 0..max_cases {
+    for (case, seed) in (0..max_cases).zip(case_seeds(seed)) {
         if results.iter().all(|(_, catch)| catch.is_some()) {
             break;
         }
-        let subject = Subject::from_case(&from_seed(nth_seed(seed, case), &Config::default()), Effort::Quick);
+        let subject = Subject::from_case(&from_seed(seed, &Config::default()), Effort::Quick);
         let Ok(judge) = Judge::new(&subject) else { continue };
         let finding =
             |compiler: Embedded| judge.judge(&compiler).ok().filter(|it| it.verdict() == Verdict::Finding);

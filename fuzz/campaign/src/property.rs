@@ -20,8 +20,8 @@ pub fn subject(bytes: &[u8], config: &Config, effort: Effort) -> Subject {
     Subject::from_case(&generate(&mut Unstructured::new(bytes), config), effort)
 }
 
-/// Judges a compiler on one case. The verdict is clean or inconclusive.
-pub fn check(subject: &Subject, compiler: &dyn Compiler) -> Result<Verdict, Counterexample> {
+/// Judges a compiler on one case. Without a finding, it gives the reasons why it is inconclusive, if it is.
+pub fn check(subject: &Subject, compiler: &dyn Compiler) -> Result<Vec<String>, Counterexample> {
     let failure = |problems| Counterexample { problems, ir: subject.text.clone() };
     if let Err(error) = &subject.module {
         return Err(failure(vec![format!("the generator wrote bad IR: {error}")]));
@@ -36,7 +36,7 @@ pub fn check(subject: &Subject, compiler: &dyn Compiler) -> Result<Verdict, Coun
                 .map(|it| format!("{} in {}: {}", it.kind, it.compiler, it.message))
                 .collect(),
         )),
-        verdict => Ok(verdict),
+        _ => Ok(judgement.doubts),
     }
 }
 

@@ -7,7 +7,7 @@
 use std::time::Instant;
 
 use wavecheck_generate::{Config, Features, from_seed};
-use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Kind, Subject};
+use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Subject, Verdict};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
 use wavecheck_reports::{Folder, Run};
 
@@ -73,7 +73,7 @@ impl<'a> Worker<'a> {
     /// Judges the `nth` batch of this shard.
     pub fn judge(&self, nth: u64, batch: Batch) -> Result<Vec<CaseResult>, JudgeError> {
         let [first, second] = self.gates.each_ref().map(|gate| gate.turn(nth));
-        let Some((mut results, found)) = self.examine(batch)? else { return Ok(Vec::new()) };
+        let (mut results, found) = self.examine(batch)?;
         let control = Control { should_stop: self.end.must_stop, ..Control::default() };
         let mut record =
             |position: usize, passed, outcome| results[position].hits.push(Hit { passed, outcome });
@@ -109,21 +109,22 @@ impl<'a> Worker<'a> {
         Ok(results)
     }
 
-    /// `None` if the deadline cut a compilation short.
-    fn examine(&self, batch: Batch) -> Result<Option<(Vec<CaseResult>, Vec<Found<'a>>)>, JudgeError> {
+    /// The results end before any case whose compilation the deadline may have cut short.
+    fn examine(&self, batch: Batch) -> Result<(Vec<CaseResult>, Vec<Found<'a>>), JudgeError> {
         let wanted = batch.cases().filter(|&case| case < self.end.cases);
         let (mut results, subjects): (Vec<_>, Vec<_>) = wanted.map(|case| self.generate(batch, case)).unzip();
         let positions =
             Vec::from_iter((0..subjects.len()).filter(|&position| subjects[position].module.is_ok()));
         let judges = positions.iter().map(|&position| Judge::new(&subjects[position]));
         let judges = judges.collect::<Result<Vec<_>, _>>()?;
-        let mut found = Vec::new();
+        let (mut found, mut judged) = (Vec::new(), results.len());
         for compiler in self.compilers.iter().filter(|it| it.has_target(subjects[0].machine.target)) {
-            let judgements = Judge::judge_all(&judges, compiler.as_ref())?;
-            for (&position, mut judgement) in positions.iter().zip(judgements) {
+            for (&position, judgement) in positions.iter().zip(Judge::judge_all(&judges, compiler.as_ref())) {
+                let mut judgement = judgement?;
                 let is_late = self.end.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-                if is_late && judgement.findings.iter().any(|finding| finding.kind == Kind::Hang) {
-                    return Ok(None);
+                if is_late && judgement.verdict() != Verdict::Clean {
+                    judged = judged.min(position);
+                    break;
                 }
                 let result = &mut results[position];
                 result.mnemonics.push((compiler.name().into(), std::mem::take(&mut judgement.mnemonics)));
@@ -134,7 +135,9 @@ impl<'a> Worker<'a> {
                 }
             }
         }
-        Ok(Some((results, found)))
+        results.truncate(judged);
+        found.retain(|&(position, _)| position < judged);
+        Ok((results, found))
     }
 
     fn generate(&self, batch: Batch, number: u64) -> (CaseResult, Subject) {

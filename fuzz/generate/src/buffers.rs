@@ -12,7 +12,7 @@ pub const BUFFER_BYTES: u32 = 64 << 10;
 /// The size of the shared end of the output.
 pub const SHARED_BYTES: u32 = 1 << 10;
 /// The distance between neighbouring threads' inputs.
-pub const INPUT_STRIDE: u32 = 128;
+const INPUT_STRIDE: u32 = 128;
 /// How far past its start a thread usually reads. Further offsets need more than an immediate.
 const NEAR_BYTES: u32 = 1 << 10;
 const FAR_BYTES: u32 = 16 << 10;
@@ -154,7 +154,7 @@ impl Generator<'_, '_> {
     }
 
     /// Whether the latest slot holds nothing that a store would lose.
-    pub fn is_slot_fresh(&self) -> bool {
+    fn is_slot_fresh(&self) -> bool {
         self.frame.is_kernel && !self.flow().in_loop && self.output_bytes <= self.output_stride()
     }
 

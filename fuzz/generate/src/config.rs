@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use wavecheck_isa::Target;
+use wavecheck_isa::budget::CURRENT_LLVM;
 
 /// Limits on the cases to generate. The default allows all of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { targets: Target::ALL.to_vec(), profiles: Vec::new(), llvm_major: 22 }
+        Self { targets: Target::ALL.to_vec(), profiles: Vec::new(), llvm_major: CURRENT_LLVM }
     }
 }
 

@@ -73,6 +73,9 @@ pub struct Evidence {
     pub launch: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<WrongOutput>,
+    /// What a compiler that hung was allowed.
+    #[serde(skip)]
+    pub time_limit: Option<Duration>,
 }
 
 /// The first dword that a kernel got wrong.

@@ -85,7 +85,7 @@ impl Default for Header {
 impl Header {
     /// Reads the header from a file's leading comments. The error has the line's number.
     pub(crate) fn read(text: &str) -> Result<Self, (u32, String)> {
-        let mut lines = leading_comments(text).zip(1..);
+        let mut lines = comment_lines(text).zip(1..);
         let Some((json, line)) = lines.find_map(|(text, line)| Some((text.strip_prefix(MARKER)?, line)))
         else {
             return Ok(Self::default());
@@ -121,7 +121,11 @@ impl Header {
 }
 
 /// The comments and blank lines at the top of a file, which name its target and its launch.
-pub fn leading_comments(text: &str) -> impl Iterator<Item = &str> {
+pub fn leading_comments(text: &str) -> String {
+    comment_lines(text).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn comment_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with(';'))
 }
 

@@ -9,18 +9,15 @@ use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{self as isa, Machine, Opcode, Target, Wave};
 use wavecheck_verifier::{Facts, verify};
 
-use crate::compiler::{Compiled, Compiler, Failure, Job};
+use crate::compiler::{Compiled, Compiler, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
-use crate::finding::{Evidence, Fault, Finding, Judgement, Kind, Verdict};
-use crate::header::{Flags, PinLowering, Promise};
+use crate::failure::judge_failure;
+use crate::finding::{Fault, Finding, Judgement, Kind, Verdict};
+use crate::header::Promise;
 use crate::launches::Trial;
 use crate::panics::catch;
 use crate::reference::{Answer, Reference};
-use crate::refusal;
 use crate::subject::Subject;
-
-/// How many lines of a compiler's log a finding keeps.
-const LOG_LINES: usize = 24;
 
 /// Judges compilers on one program. They share its launches and its reference results.
 pub struct Judge<'a> {
@@ -59,19 +56,21 @@ impl<'a> Judge<'a> {
 
     /// Judges a compiler on each of several programs. It may compile them together, but whatever is
     /// not then clean is judged again alone, so each finding replays by itself.
-    pub fn judge_all(judges: &[Self], compiler: &dyn Compiler) -> Result<Vec<Judgement>, JudgeError> {
+    pub fn judge_all(
+        judges: &[Self],
+        compiler: &dyn Compiler,
+    ) -> impl Iterator<Item = Result<Judgement, JudgeError>> {
         let should_compile = |judge: &&Self| judge.subject.header.promise == Some(Promise::Compiles);
         let jobs = Vec::from_iter(judges.iter().filter(should_compile).map(|judge| judge.subject.job()));
         let mut assemblies = compiler.compile_together(&jobs).into_iter();
-        let judge_one = |judge: &Self| {
+        judges.iter().map(move |judge| {
             let assembly = should_compile(&judge).then(|| assemblies.next().flatten()).flatten();
             let output = assembly.map(|assembly| Compiled { assembly, log: String::new() });
             match output.map(|output| judge.judge_output(compiler, output)).transpose()? {
                 Some(judgement) if judgement.verdict() == Verdict::Clean => Ok(judgement),
                 _ => judge.judge(compiler),
             }
-        };
-        judges.iter().map(judge_one).collect()
+        })
     }
 
     /// Judges a compiler on a variation of the subject's own [`Job`].
@@ -80,7 +79,7 @@ impl<'a> Judge<'a> {
         let (outcome, compile_time) = (compiler.compile(job), start.elapsed());
         let judgement = match outcome {
             Ok(compiled) => self.judge_output(compiler, compiled)?,
-            Err(failure) => self.judge_failure(compiler, failure)?,
+            Err(failure) => judge_failure(self.subject, compiler, failure)?,
         };
         Ok(Judgement { compile_time, ..judgement })
     }
@@ -223,77 +222,6 @@ impl<'a> Judge<'a> {
         judgement.mnemonics = executed_mnemonics(program, assembly.machine.target);
         faults
     }
-
-    fn judge_failure(&self, compiler: &dyn Compiler, failure: Failure) -> Result<Judgement, JudgeError> {
-        let (name, promise) = (compiler.name(), self.subject.header.promise);
-        let with_log = |kind, message, log: String| {
-            let details = log.lines().take(LOG_LINES).map(str::to_owned).collect();
-            Ok(Fault { kind, message, evidence: Evidence { details, ..Evidence::default() } })
-        };
-        let mut judgement = Judgement::default();
-        let outcome = match (failure, &self.subject.module) {
-            (Failure::Unavailable(why), _) => return Err(JudgeError::Unavailable(why)),
-            (Failure::Unreadable(_) | Failure::Unsupported(_), Err(error))
-                if error.kind == ir::ErrorKind::Malformed =>
-            {
-                return Err(JudgeError::Ir(error.clone()));
-            }
-            (Failure::Crashed { message, log }, _) => with_log(Kind::Crash, message, log),
-            (Failure::Hung(limit), _) => Ok(Fault::new(Kind::Hang, format!("no answer within {limit:?}"))),
-            _ if promise == Some(Promise::Invalid) => return Ok(Judgement::default()),
-            (Failure::Refused { .. }, _) if promise == Some(Promise::MayNotFit) => {
-                return Ok(Judgement::default());
-            }
-            (Failure::InvalidCode { message, log, assembly }, _) => {
-                judgement.assembly = assembly;
-                with_log(Kind::InvalidCode, message, log)
-            }
-            (Failure::Refused { message, log }, _) => match self.justification(compiler, &message) {
-                Some(why) => Err(format!("{name} refuses the program ({message}), and may: {why}")),
-                None => with_log(Kind::Rejected, message, log),
-            },
-            (Failure::Unreadable(_), Err(error)) => Err(format!("cannot read the IR: {error}")),
-            (Failure::Unreadable(why), Ok(_)) => Err(format!("{name} cannot read the IR: {why}")),
-            (Failure::Unsupported(why), _) => Err(format!("{name} cannot compile the program: {why}")),
-        };
-        match outcome {
-            Ok(fault) => {
-                judgement.witnesses.push("compiler");
-                judgement.add(fault, name, self.target());
-            }
-            Err(why) => judgement.doubt(why),
-        }
-        Ok(judgement)
-    }
-
-    fn justification(&self, compiler: &dyn Compiler, message: &str) -> Option<String> {
-        let Subject { module, machine, header, .. } = self.subject;
-        let major = match (compiler.llvm_major(), header.promise) {
-            (Some(major), _) => major,
-            // What the generator means to fit any LLVM has to fit every other compiler too.
-            (None, Some(Promise::Compiles)) => isa::budget::CURRENT_LLVM,
-            (None, _) => return Some("its register budgets are its own".into()),
-        };
-        match module {
-            Ok(module) => refusal::justification(module, *machine, major, message).or_else(|| {
-                self.compiles_without_pins(compiler, message)
-                    .then(|| "its pins, rewritten as asm, leave too few registers".into())
-            }),
-            Err(_) => {
-                message.contains("regist").then(|| "we cannot read the IR to tell whether it fits".into())
-            }
-        }
-    }
-
-    /// A pin must never fail a compilation, so a shortage that our own rewriting causes is ours.
-    fn compiles_without_pins(&self, compiler: &dyn Compiler, message: &str) -> bool {
-        let job = self.subject.job();
-        let is_shortage = message.contains("registers") || message.contains("enough VGPRs");
-        let flags = Flags { pins: PinLowering::Drop, ..job.flags.clone() };
-        let unpinned = Job { flags: &flags, assemble: false, ..job };
-        let input = |job: &Job| compiler.llc_command(job).map(|command| command.input);
-        is_shortage && input(&job) != input(&unpinned) && compiler.compile(&unpinned).is_ok()
-    }
 }
 
 fn executed_mnemonics(program: &Program, target: Target) -> Vec<&'static str> {
@@ -303,22 +231,4 @@ fn executed_mnemonics(program: &Program, target: Target) -> Vec<&'static str> {
     mnemonics.sort_unstable();
     mnemonics.dedup();
     mnemonics
-}
-
-impl Subject {
-    /// What a compiler needs to compile this.
-    pub fn job(&self) -> Job<'_> {
-        let time_left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        Job {
-            text: &self.text,
-            module: self.module.as_ref().ok(),
-            machine: self.machine,
-            triple: &self.triple,
-            flags: &self.header.flags,
-            passes: self.passes.as_deref(),
-            options: &[],
-            assemble: true,
-            max_time: self.max_compile_time.into_iter().chain(time_left).min(),
-        }
-    }
 }

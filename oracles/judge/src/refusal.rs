@@ -3,9 +3,12 @@
 use wavecheck_codegen::passes::request;
 use wavecheck_ir::Module;
 use wavecheck_isa::Machine;
-use wavecheck_isa::budget::{Ceilings, llvm_ceilings};
+use wavecheck_isa::budget::{CURRENT_LLVM, Ceilings, llvm_ceilings};
 
+use crate::compiler::{Compiler, Job};
 use crate::constraints::{asm_calls, has_divergent_scalar_operand, place};
+use crate::header::{Flags, PinLowering, Promise};
+use crate::subject::Subject;
 
 /// Words with which LLVM blames the program for something other than its asm operands' registers.
 const PROGRAM_AT_FAULT: [&str; 12] = [
@@ -23,13 +26,36 @@ const PROGRAM_AT_FAULT: [&str; 12] = [
     "without hsa target",
 ];
 
-/// Why the program is to blame for this refusal by an LLVM, if it may be.
-pub(crate) fn justification(
-    module: &Module,
-    machine: Machine,
-    llvm_major: u32,
-    message: &str,
-) -> Option<String> {
+/// Why the program, and not the compiler, may be to blame for this refusal.
+pub(crate) fn justification(subject: &Subject, compiler: &dyn Compiler, message: &str) -> Option<String> {
+    let Subject { module, machine, header, .. } = subject;
+    let major = match (compiler.llvm_major(), header.promise) {
+        (Some(major), _) => major,
+        // What the generator means to fit any LLVM has to fit every other compiler too.
+        (None, Some(Promise::Compiles)) => CURRENT_LLVM,
+        (None, _) => return Some("its register budgets are its own".into()),
+    };
+    match module {
+        Ok(module) => excess(module, *machine, major, message).or_else(|| {
+            compiles_without_pins(subject, compiler, message)
+                .then(|| "its pins, rewritten as asm, leave too few registers".into())
+        }),
+        Err(_) => message.contains("regist").then(|| "we cannot read the IR to tell whether it fits".into()),
+    }
+}
+
+/// A pin must never fail a compilation, so a shortage that our own rewriting causes is ours.
+fn compiles_without_pins(subject: &Subject, compiler: &dyn Compiler, message: &str) -> bool {
+    let job = subject.job();
+    let is_shortage = message.contains("registers") || message.contains("enough VGPRs");
+    let flags = Flags { pins: PinLowering::Drop, ..job.flags.clone() };
+    let unpinned = Job { flags: &flags, assemble: false, ..job };
+    let input = |job: &Job| compiler.llc_command(job).map(|command| command.input);
+    is_shortage && input(&job) != input(&unpinned) && compiler.compile(&unpinned).is_ok()
+}
+
+/// What the program asks for that this LLVM need not give.
+fn excess(module: &Module, machine: Machine, llvm_major: u32, message: &str) -> Option<String> {
     let message = message.to_lowercase();
     if PROGRAM_AT_FAULT.iter().any(|words| message.contains(words)) {
         return Some("it is past a limit of the compiler or the target".into());

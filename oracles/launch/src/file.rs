@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::{Arg, ElementType, Expectation, Launch};
 
 /// The newest version of the format, and the one assumed where a file names none.
-const FORMAT: u32 = 1;
+pub const FILE_FORMAT: u32 = 1;
 /// The most bytes that a launch file and its buffers may hold together.
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -112,8 +112,8 @@ impl Reader<'_> {
         let bytes = self.bytes(path)?;
         let document: Document =
             serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| error.to_string())?;
-        if let Some(format) = document.format.filter(|&format| format != FORMAT) {
-            return Err(format!("this version of wavecheck reads format {FORMAT}, not {format}"));
+        if let Some(format) = document.format.filter(|&format| format != FILE_FORMAT) {
+            return Err(format!("this version of wavecheck reads format {FILE_FORMAT}, not {format}"));
         }
         let args = document.args.into_iter().enumerate();
         let args =

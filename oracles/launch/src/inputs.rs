@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::Arg;
 
 /// The size of the buffer that each pointer parameter gets.
-pub const DEFAULT_BUFFER_BYTES: usize = 64 << 10;
+const DEFAULT_BUFFER_BYTES: usize = 64 << 10;
 /// Integer arguments are 1 to this, so that they can serve as counts, strides and divisors.
 const LARGEST_INTEGER: u8 = 16;
 

@@ -15,8 +15,8 @@ mod results;
 
 pub use abi::{DISPATCH_ADDRESS, KERNARG_ADDRESS, PRIVATE_APERTURE, QUEUE_ADDRESS, SHARED_APERTURE};
 pub use expect::{Deviation, ElementType, Expectation};
-pub use file::{FileError, LaunchFile};
-pub use inputs::{DEFAULT_BUFFER_BYTES, InputSet, Parameter};
+pub use file::{FILE_FORMAT, FileError, LaunchFile};
+pub use inputs::{InputSet, Parameter};
 pub use launch::{Arg, Launch, LaunchError, buffer_address, locate};
 pub use pins::{Misplacement, PinTrace};
 pub use results::{Expected, ExpectedBuffer, Mismatch, Observed, ObservedBuffer};

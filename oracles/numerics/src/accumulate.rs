@@ -98,12 +98,12 @@ impl Adder {
     }
 
     /// Whether a sum of zeros is positive even if they are all negative.
-    pub fn drops_sign_of_zero(&self) -> bool {
+    pub(crate) fn drops_sign_of_zero(&self) -> bool {
         !matches!(self.model, Model::FusedChain | Model::ExactSum | Model::FlushingTree | Model::Unknown)
     }
 
     /// Whether a negative term can make the result inexact.
-    pub fn needs_positive_terms(&self) -> bool {
+    pub(crate) fn needs_positive_terms(&self) -> bool {
         self.model == Model::OnesComplement
     }
 

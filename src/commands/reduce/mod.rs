@@ -77,7 +77,7 @@ pub fn run(mut args: Args) -> Result<Status> {
         },
     };
     let reduced = match &args.test {
-        Some(script) => keep_test(&input, script, control),
+        Some(script) => keep_test(&input, script, args.compilers.limits(Limits::default().time), control),
         None => keep_finding(&input, &args, control),
     };
     bar.finish_and_clear();
@@ -103,10 +103,7 @@ fn read(args: &mut Args) -> Result<Input> {
     let finding = Record::read(&args.file)?.finding;
     args.expect.get_or_insert(finding.key);
     if args.compilers.names.is_empty() && args.test.is_none() {
-        // A folder may come from a stranger, so it does not get to name any program that it likes.
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-.:".contains(c);
-        let is_compiler = ["embedded", "llvm", "llc"].iter().any(|name| finding.compiler.starts_with(name));
-        if !is_compiler || !finding.compiler.chars().all(is_plain) {
+        if !is_plain_compiler(&finding.compiler) {
             bail!(
                 "{} was found with `{}`; give that as --compiler to run it",
                 args.file.display(),
@@ -116,6 +113,14 @@ fn read(args: &mut Args) -> Result<Input> {
         args.compilers.names.push(finding.compiler);
     }
     Input::read(&args.file.join(Folder::ORIGINAL))
+}
+
+/// A folder may come from a stranger, so it does not get to name any program that it likes.
+fn is_plain_compiler(name: &str) -> bool {
+    let is_version = |version: &str| version.parse::<u32>().is_ok();
+    ["embedded", "llvm", "llc"].contains(&name)
+        || name.starts_with("embedded:")
+        || name.strip_prefix("llc-").is_some_and(is_version)
 }
 
 fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced> {
@@ -144,19 +149,15 @@ fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced>
     Ok(Reduced { text: folder.text(Folder::REDUCED).into(), original_size })
 }
 
-fn comments_of(text: &str) -> String {
-    leading_comments(text).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
-}
-
-fn keep_test(input: &Input, script: &Path, control: Control) -> Result<Reduced> {
+fn keep_test(input: &Input, script: &Path, limits: Limits, control: Control) -> Result<Reduced> {
     // The script needs no target, but may read the comments that name one.
     let parsed = read_ir(&input.text).ok();
-    let comments = comments_of(&input.text);
+    let comments = leading_comments(&input.text);
     let script = std::path::absolute(script)?;
     let passes = |text: &str| -> Result<bool> {
         let mut file = tempfile::Builder::new().suffix(".ll").tempfile()?;
         write!(file, "{comments}{text}")?;
-        let exit = process::run(Command::new(&script).arg(file.path()), "", Limits::default());
+        let exit = process::run(Command::new(&script).arg(file.path()), "", limits);
         Ok(exit.with_context(|| format!("cannot run {}", script.display()))?.status
             == process::Status::Code(0))
     };

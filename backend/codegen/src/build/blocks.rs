@@ -37,7 +37,7 @@ impl Builder {
     }
 
     /// Starts a block that the current one falls into.
-    pub fn next_block(&mut self) -> BlockId {
+    fn next_block(&mut self) -> BlockId {
         let departure = self.leave();
         let block = self.open_block();
         self.land(departure, block);

@@ -315,7 +315,7 @@ impl Builder {
         self.convert_float(x, if x.format == Format::BFloat { Format::Single } else { x.format })
     }
 
-    pub fn select_float(&mut self, condition: Bool, if_true: &Float, if_false: &Float) -> Float {
+    fn select_float(&mut self, condition: Bool, if_true: &Float, if_false: &Float) -> Float {
         Float::new(if_true.format, &self.select(condition, &if_true.dwords, &if_false.dwords))
     }
 

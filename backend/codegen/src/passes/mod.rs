@@ -8,6 +8,7 @@ mod inreg;
 mod pin_locals;
 mod pins;
 mod pins_to_asm;
+mod vector_needs;
 
 use wavecheck_ir::Module;
 use wavecheck_isa::Machine;

@@ -18,6 +18,7 @@ mod lanes;
 mod liveness;
 mod lower;
 mod parallel_copy;
+mod pin_report;
 mod pins;
 mod plan;
 mod pool;
@@ -28,7 +29,8 @@ pub(crate) mod tests;
 use wavecheck_isa::RegFile;
 
 pub use parallel_copy::check_parallel_copy;
-pub use pins::{PinFate, PinMode, PinReport};
+pub use pin_report::{PinFate, PinReport};
+pub use pins::PinMode;
 
 use crate::faults::Fault;
 use crate::mir::{self, Allocated, Allocation, Bank, Function, Op};

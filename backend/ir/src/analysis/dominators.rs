@@ -1,12 +1,12 @@
-//! Dominators and post-dominators, by Cooper, Harvey and Kennedy's iteration.
+//! Dominators, by Cooper, Harvey and Kennedy's iteration.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{Cfg, depth_first};
 use crate::BlockId;
 
-/// The dominator or post-dominator tree of the reachable blocks.
+/// The dominator tree of the reachable blocks.
 #[derive(Debug, Clone)]
 pub struct DomTree {
     nodes: SecondaryMap<BlockId, Node>,
@@ -23,41 +23,16 @@ struct Node {
 impl DomTree {
     pub fn new(cfg: &Cfg) -> Self {
         let order = cfg.reverse_postorder();
-        Self::build(cfg, order, &order[..1], |block| cfg.predecessors(block))
-    }
-
-    /// Post-dominators. The blocks without successors, and one block of each endless loop, lead to a
-    /// virtual exit, which is not in the tree.
-    pub fn post(cfg: &Cfg) -> Self {
-        let blocks = || cfg.reverse_postorder().iter().rev().copied();
-        let (mut seen, mut exits, mut order) = (vec![false; cfg.id_bound], Vec::new(), Vec::new());
-        for exit in blocks().filter(|&block| cfg.successors(block).is_empty()).chain(blocks()) {
-            if !seen[exit.index()] {
-                exits.push(exit);
-                let record = |block, done: bool| order.extend(done.then_some(block));
-                depth_first(exit, &mut seen, |block| cfg.predecessors(block), record);
-            }
-        }
-        order.reverse();
-        Self::build(cfg, &order, &exits, |block| cfg.successors(block))
-    }
-
-    /// `order` is a reverse postorder from a virtual root that leads to `roots`.
-    fn build<'a>(
-        cfg: &Cfg,
-        order: &[BlockId],
-        roots: &[BlockId],
-        sources: impl Fn(BlockId) -> &'a [BlockId],
-    ) -> Self {
-        // Nodes are numbered by their place in `order`, from 1; the virtual root is 0.
+        // Nodes are numbered by their place in `order`, from 1; 0 is a virtual root above the entry.
         let mut number = SecondaryMap::<BlockId, usize>::with_capacity(cfg.id_bound);
         order.iter().zip(1..).for_each(|(&block, index)| number[block] = index);
         let mut parents = vec![None; order.len() + 1];
-        roots.iter().for_each(|&root| parents[number[root]] = Some(0));
+        parents[1] = Some(0);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (&block, index) in order.iter().zip(1..) {
-                let known = sources(block)
+                let known = cfg
+                    .predecessors(block)
                     .iter()
                     .rev()
                     .map(|&source| number[source])
@@ -74,14 +49,8 @@ impl DomTree {
             }
         }
         let (mut seen, mut events) = (vec![false; cfg.id_bound], Vec::with_capacity(2 * order.len()));
-        for &root in order.iter().filter(|&&block| nodes[block].parent.is_none()) {
-            depth_first(
-                root,
-                &mut seen,
-                |block| &nodes[block].children,
-                |block, done| events.push((block, done)),
-            );
-        }
+        let record = |block, done| events.push((block, done));
+        depth_first(order[0], &mut seen, |block| &nodes[block].children, record);
         events
             .into_iter()
             .zip(1..)
@@ -89,7 +58,7 @@ impl DomTree {
         Self { nodes }
     }
 
-    /// The immediate dominator. The entry has none, nor has a block below the virtual exit alone.
+    /// The immediate dominator. The entry has none.
     pub fn idom(&self, block: BlockId) -> Option<BlockId> {
         self.nodes[block].parent
     }

@@ -175,7 +175,7 @@ impl Module {
     }
 
     /// A vector with `scalar` in every element; for a scalar type, `scalar` itself.
-    pub fn const_splat(&mut self, ty: TypeId, scalar: ConstId) -> ConstId {
+    pub(crate) fn const_splat(&mut self, ty: TypeId, scalar: ConstId) -> ConstId {
         match self.types.vector_len(ty) {
             Some(len) => self.constants.intern(ty, Const::Aggregate(vec![scalar; len as usize].into())),
             None => scalar,
@@ -194,7 +194,7 @@ impl Module {
         self.const_splat(ty, zero)
     }
 
-    pub fn const_poison(&mut self, ty: TypeId) -> ConstId {
+    pub(crate) fn const_poison(&mut self, ty: TypeId) -> ConstId {
         self.constants.intern(ty, Const::Poison)
     }
 

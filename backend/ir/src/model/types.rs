@@ -230,7 +230,7 @@ impl Types {
     }
 
     /// The kind of a float, or of the floats in a vector.
-    pub fn float_kind(&self, ty: TypeId) -> Option<FloatKind> {
+    pub(crate) fn float_kind(&self, ty: TypeId) -> Option<FloatKind> {
         match self[self.scalar(ty)] {
             Type::Float(kind) => Some(kind),
             _ => None,

@@ -70,13 +70,11 @@ fn reached(cfg: &Cfg, from: BlockId, allowed: impl Fn(BlockId) -> bool) -> Vec<B
 fn a_dominator_lies_on_every_path() {
     for (_, function) in random_module(1).1.definitions() {
         let cfg = Cfg::new(function);
-        let (dominators, post) = (DomTree::new(&cfg), DomTree::post(&cfg));
-        let (entry, exit) = (function.entry(), *function.blocks().last().unwrap());
+        let (dominators, entry) = (DomTree::new(&cfg), function.entry());
         for (&a, &b) in function.blocks().iter().flat_map(|a| function.blocks().iter().map(move |b| (a, b))) {
             let avoids =
                 |from, to| from != a && (from == to || reached(&cfg, from, |block| block != a).contains(&to));
             assert_eq!(dominators.dominates(a, b), !avoids(entry, b));
-            assert_eq!(post.dominates(a, b), !avoids(b, exit));
         }
     }
 }

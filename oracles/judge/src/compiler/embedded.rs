@@ -22,7 +22,7 @@ impl Default for Embedded {
 
 impl Embedded {
     /// What `--compiler` puts before the name of a planted fault.
-    pub const FAULT_PREFIX: &str = "embedded:";
+    pub(crate) const FAULT_PREFIX: &str = "embedded:";
 
     /// The back end with a planted fault, for testing the oracles.
     pub fn with_fault(fault: Fault) -> Self {

@@ -90,7 +90,7 @@ fn operand_type(g: &mut Generator, file: RegFile, limit: u32) -> Ty {
 }
 
 /// Whether a type fills a tuple of a width that exists, with elements that compilers keep there.
-pub fn is_operand_type(ty: Ty) -> bool {
+fn is_operand_type(ty: Ty) -> bool {
     let has_tuple = matches!(ty.dwords(), 1..=12 | 16 | 32) && ty.bits().is_multiple_of(32);
     let is_regular = ty.len.is_power_of_two() && (16..=64).contains(&ty.element_bits()) && ty.len <= 32;
     has_tuple && (is_regular || ty.element_bits() == 32)

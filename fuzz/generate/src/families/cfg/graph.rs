@@ -112,7 +112,7 @@ impl Graph {
         nodes.flat_map(|(from, node)| node.successors.iter().map(move |&to| (from, to)))
     }
 
-    pub fn back_edges(&self) -> impl Iterator<Item = (usize, usize)> {
+    fn back_edges(&self) -> impl Iterator<Item = (usize, usize)> {
         self.edges().filter(|(from, to)| to <= from)
     }
 
