@@ -9,6 +9,10 @@ const CASES: u32 = 3_000;
 pub fn scaling() {
     let [(one, memory), (two, _)] = [1, 2].map(campaign);
     println!("  two jobs: {:.2} times the rate of one ({two:.0} and {one:.0} cases/s)", two / one);
+    let apart: f64 = thread::scope(|scope| {
+        [(); 2].map(|()| scope.spawn(|| campaign(1).0)).map(|it| it.join().unwrap()).iter().sum()
+    });
+    println!("  two separate campaigns, for what the machine allows: {:.2} times", apart / one);
     println!("  peak memory with one job: {memory} MiB");
 }
 

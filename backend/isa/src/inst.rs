@@ -126,11 +126,13 @@ impl Inst {
         Self { mods, ..self }
     }
 
+    #[inline]
     pub fn info(&self) -> &'static OpcodeInfo {
         self.opcode.info()
     }
 
     /// Each operand with its description.
+    #[inline]
     pub fn specs(&self) -> impl Iterator<Item = (Operand, &'static OperandSpec)> {
         self.operands.iter().copied().zip(self.info().operands.iter())
     }

@@ -14,7 +14,7 @@ use wavecheck_isa::{Machine, Reg};
 use wavecheck_numerics::{Product, ProductMode};
 
 use crate::memory::{Contents, Sharing};
-use crate::scalar::{MAX_OPERANDS, Operation};
+use crate::scalar::{Flags, Kernel, MAX_OPERANDS, Operation};
 use crate::value::{Scalar, Value};
 
 /// A kernel and all that it can reach.
@@ -120,6 +120,8 @@ pub(crate) struct Function {
 pub(crate) struct Signature(pub usize);
 
 /// One step of all active lanes. Only the branches at the end of the list leave a block.
+// A tag of its own is quicker to dispatch on than one hidden in a field.
+#[repr(u8)]
 pub(crate) enum Op {
     Compute(Compute),
     Copy(Move),
@@ -235,6 +237,18 @@ pub(crate) struct Compute {
     pub result: u32,
     /// The first row of each operand, and past them that of the first again.
     pub operands: [u32; MAX_OPERANDS],
+    /// The vectorised form, if there is one for these types and flags.
+    pub kernel: Option<Kernel>,
+    /// The bits in the first operand and in the result.
+    pub widths: [u32; 2],
+}
+
+impl Compute {
+    pub fn new(operation: Operation, result: u32, operands: [u32; MAX_OPERANDS]) -> Self {
+        let widths = [operation.types[0].bits(), operation.result.bits()];
+        let is_plain = !operation.flags.intersects(Flags::RELAXED) && widths.iter().all(|&bits| bits <= 64);
+        Self { operation, result, operands, kernel: operation.function.kernel.filter(|_| is_plain), widths }
+    }
 }
 
 /// A copy of one row.

@@ -80,11 +80,13 @@ impl Operands {
     fn run(&self, product: &Product, mode: ProductMode, sources: &[&[Vreg]], result: &mut [Vreg]) {
         product.run(
             mode,
+            #[inline(always)]
             |role, index, row| match self.find(role, sources) {
                 (Feed::Registers, registers) => *row = registers[index].bits,
                 (Feed::LowByte, registers) => *row = low_bytes(&registers[0].bits),
                 (Feed::Constant(dwords), _) => *row = [dwords[index % 2]; LANES],
             },
+            #[inline(always)]
             |index, row| {
                 result[index].bits = *row;
                 result[index].set_tainted(0);
@@ -115,6 +117,7 @@ impl Operands {
     }
 
     /// The source that has a role. A sparse instruction's C is its destination.
+    #[inline(always)]
     fn find<'a>(&self, role: Role, sources: &[&'a [Vreg]]) -> (Feed, &'a [Vreg]) {
         match self.op.sources().iter().position(|&other| other == role) {
             Some(position) => (self.feeds[position], sources[position]),

@@ -3,21 +3,18 @@
 //! A kernel handles only the plain case. It names the lanes where the result may be poison or a NaN,
 //! and the scalar function then runs on those.
 
-use super::registers::{Registers, Row};
+use super::registers::{LANES, Registers, Row};
 use crate::code::Compute;
 use crate::format::Format;
 use crate::scalar::{Flags, Kernel};
-use crate::value::{Scalar, ones};
+use crate::value::Scalar;
 
 /// Runs the operation's kernel, and returns the lanes that it leaves to the scalar function.
 #[inline(always)]
 pub(super) fn run(registers: &mut Registers, compute: &Compute) -> u64 {
-    let operation = &compute.operation;
-    let (first, result) = (operation.types[0].bits(), operation.result.bits());
-    let Some(kernel) = operation.function.kernel else { return registers.exec() };
-    if operation.flags.intersects(Flags::RELAXED) || first.max(result) > 64 {
+    let Compute { ref operation, kernel: Some(kernel), widths: [first, result], .. } = *compute else {
         return registers.exec();
-    }
+    };
     match (kernel, first > 32, result > 32) {
         (Kernel::Resize | Kernel::SignExtend, false, false) => resize::<u32, u32>(registers, compute, kernel),
         (Kernel::Resize | Kernel::SignExtend, false, true) => resize::<u32, u64>(registers, compute, kernel),
@@ -32,8 +29,12 @@ pub(super) fn run(registers: &mut Registers, compute: &Compute) -> u64 {
             let is_single = operation.result == Scalar::Float(Format::Single) && first <= 32;
             if is_single { single(registers, compute, kernel) } else { registers.exec() }
         }
-        (_, false, _) => narrow(registers, compute, kernel),
-        (_, true, _) => wide(registers, compute, kernel),
+        // The commonest case gets a copy of its own, in which the masks fold away.
+        _ if first == 32 && operation.flags.is_empty() => {
+            narrow(registers, compute, kernel, Flags::empty(), 32)
+        }
+        (_, false, _) => narrow(registers, compute, kernel, operation.flags, first),
+        (_, true, _) => wide(registers, compute, kernel, operation.flags, first),
     }
 }
 
@@ -93,29 +94,56 @@ fn map<A: Word, B: Word, R: Word>(
 ) -> u64 {
     let [a, b, c, ..] = compute.operands;
     let inexact = registers.inexact(a) | registers.inexact(b) | registers.inexact(c);
-    let rows = |first: u32, count: usize| [registers.row(first), registers.row(first + count as u32 - 1)];
+    let (sources, results, select) = registers.overwrite(compute.result, R::ROWS);
+    let rows = |first: u32, count: usize| [sources.row(first), sources.row(first + count as u32 - 1)];
     let (a, b, c) = (rows(a, A::ROWS), rows(b, B::ROWS), rows(c, B::ROWS));
-    let (mut low, mut high, mut undone) = (Row::ZERO, Row::ZERO, Row::ZERO);
-    for lane in 0..low.0.len() {
-        let (result, is_undone) = each(A::load(a, lane), B::load(b, lane), B::load(c, lane));
-        low.0[lane] = result.widen() as u32;
-        high.0[lane] = (result.widen() >> 32) as u32;
-        undone.0[lane] = is_undone.into();
+    let mut any_undone = 0;
+    for (half, result) in results.iter_mut().enumerate() {
+        any_undone |= write_lanes(
+            result,
+            select,
+            #[inline(always)]
+            |lane| {
+                let (value, is_undone) = each(A::load(a, lane), B::load(b, lane), B::load(c, lane));
+                ((value.widen() >> (32 * half)) as u32, is_undone)
+            },
+        );
     }
-    registers.put(compute.result, &low);
-    if R::ROWS == 2 {
-        registers.put(compute.result + 1, &high);
+    if any_undone == 0 {
+        return inexact;
     }
-    inexact | registers.active_where(&undone)
+    let mut undone = Row::ZERO;
+    for lane in 0..LANES {
+        undone.0[lane] = each(A::load(a, lane), B::load(b, lane), B::load(c, lane)).1.into();
+    }
+    inexact | undone.mask() & registers.exec()
+}
+
+/// Writes the selected lanes, and gives 0 unless one of them is left undone.
+#[inline(always)]
+fn write_lanes(result: &mut Row, select: &Row, lane_value: impl Fn(usize) -> (u32, bool)) -> u32 {
+    let mut any_undone = 0;
+    for lane in 0..LANES {
+        let ((bits, is_undone), select) = (lane_value(lane), select.0[lane]);
+        result.0[lane] = result.0[lane] & !select | bits & select;
+        any_undone |= u32::from(is_undone) & select;
+    }
+    any_undone
 }
 
 /// Defines the kernels of two integer operands for one size of word.
 macro_rules! integer_kernels {
     ($name:ident, $u:ty, $s:ty) => {
         #[inline(always)]
-        fn $name(registers: &mut Registers, compute: &Compute, kernel: Kernel) -> u64 {
-            let (flags, width) = (compute.operation.flags, compute.operation.types[0].bits());
-            let (mask, sign, pad) = (ones(width) as $u, (1 as $u) << (width - 1), <$u>::BITS - width);
+        fn $name(
+            registers: &mut Registers,
+            compute: &Compute,
+            kernel: Kernel,
+            flags: Flags,
+            width: u32,
+        ) -> u64 {
+            let (sign, pad) = ((1 as $u) << (width - 1), <$u>::BITS - width);
+            let mask = <$u>::MAX >> pad;
             let when = |flag: Flags, bits: $u| if flags.contains(flag) { bits } else { 0 };
             let (nuw, nsw) = (when(Flags::NUW, sign), when(Flags::NSW, sign));
             let (exact, disjoint) = (when(Flags::EXACT, mask), when(Flags::DISJOINT, mask));
@@ -205,12 +233,11 @@ integer_kernels!(wide, u64, i64);
 
 #[inline(always)]
 fn resize<A: Word, R: Word>(registers: &mut Registers, compute: &Compute, kernel: Kernel) -> u64 {
-    let operation = &compute.operation;
-    let (from, to) = (operation.types[0], operation.result);
-    let sign = if kernel == Kernel::SignExtend { from.sign_bit() as u64 } else { 0 };
+    let (operation, [from, to]) = (&compute.operation, compute.widths);
+    let sign = if kernel == Kernel::SignExtend { 1 << (from - 1) } else { 0 };
     // Any promise holds for a number that is positive in both types.
-    let risky = if operation.flags.is_empty() { 0 } else { u64::MAX << (from.bits().min(to.bits()) - 1) };
-    let mask = to.mask() as u64;
+    let risky = if operation.flags.is_empty() { 0 } else { u64::MAX << (from.min(to) - 1) };
+    let mask = u64::MAX >> (64 - to);
     map::<A, u32, R>(
         registers,
         compute,

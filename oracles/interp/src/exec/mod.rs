@@ -207,7 +207,7 @@ impl<'a> Dispatch<'a> {
         let launched = ones((self.launch.block_size() - u32::from(index) * lanes).min(lanes)) as u64;
         let mut registers =
             self.spare_registers.pop().unwrap_or_else(|| Registers::new(code.rows as usize, &code.constants));
-        registers.launch(launched);
+        registers.set_exec(launched);
         let clock = Clock { start: phase, phase, passed: phase, epoch: 0, wave: index };
         Box::new(Wave { registers, control: Control::new(code, launched), stack: Vec::new(), clock })
     }

@@ -25,9 +25,10 @@ impl Row {
     /// The lanes that are not zero.
     #[inline(always)]
     pub fn mask(&self) -> u64 {
-        let mut halves = [0u32; 2];
+        // Were the optimiser to see these constants, it would set each bit with scalar code.
+        let (mut halves, bits) = ([0u32; 2], std::hint::black_box(&LANE_BITS));
         for (half, values) in halves.iter_mut().zip(self.0.as_chunks::<32>().0) {
-            for (value, bit) in values.iter().zip(&LANE_BITS) {
+            for (value, bit) in values.iter().zip(bits) {
                 *half |= if *value != 0 { *bit } else { 0 };
             }
         }
@@ -56,6 +57,20 @@ struct Marks {
 #[derive(Debug, Default)]
 pub(super) struct Saved(Vec<(Row, Marks, Option<Box<Row>>)>);
 
+/// All rows but those that are being written.
+pub(super) struct OtherRows<'a> {
+    before: &'a [Row],
+    after: &'a [Row],
+    first_after: usize,
+}
+
+impl<'a> OtherRows<'a> {
+    #[inline(always)]
+    pub fn row(&self, row: u32) -> &'a Row {
+        self.before.get(row as usize).unwrap_or_else(|| &self.after[row as usize - self.first_after])
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Registers {
     rows: Vec<Row>,
@@ -66,23 +81,16 @@ pub(super) struct Registers {
     exec: u64,
     /// All ones in the active lanes.
     select: Row,
-    /// The lanes that hold a work-item.
-    launched: u64,
 }
 
 impl Registers {
     /// A file that holds the constants, and can serve one wave after another.
     pub fn new(rows: usize, constants: &[(Slot, Value)]) -> Self {
         let (marks, rows) = (vec![Marks::default(); rows], vec![Row::ZERO; rows]);
-        let mut registers = Self { rows, marks, open: Vec::new(), exec: 0, select: Row::ZERO, launched: 0 };
-        registers.launch(u64::MAX);
+        let mut registers = Self { rows, marks, open: Vec::new(), exec: 0, select: Row::ZERO };
+        registers.set_exec(u64::MAX);
         constants.iter().for_each(|&(slot, value)| registers.broadcast(slot, value));
         registers
-    }
-
-    pub fn launch(&mut self, lanes: u64) {
-        self.launched = lanes;
-        self.set_exec(lanes);
     }
 
     #[inline(always)]
@@ -144,19 +152,29 @@ impl Registers {
     /// Writes exact bits to the active lanes.
     #[inline(always)]
     pub fn put(&mut self, row: u32, bits: &Row) {
-        let (exec, marks) = (self.exec, &mut self.marks[row as usize]);
-        *marks = Marks { poison: marks.poison & !exec, open: marks.open & !exec };
-        let old = &mut self.rows[row as usize];
-        if exec == self.launched {
-            *old = *bits;
-        } else {
-            for ((old, new), select) in old.0.iter_mut().zip(&bits.0).zip(&self.select.0) {
-                *old = *old & !select | new & select;
-            }
+        if self.inexact(row) != 0 {
+            self.make_exact(Slot::dword(row));
+        }
+        // With a branch for full waves, the bits would go through the stack.
+        for ((old, new), select) in self.rows[row as usize].0.iter_mut().zip(&bits.0).zip(&self.select.0) {
+            *old = *old & !select | new & select;
         }
     }
 
+    /// Lets the caller write exact bits to the active lanes of `count` rows, without a copy. It gets
+    /// the other rows, those rows, and a row with all ones in the active lanes.
+    #[inline(always)]
+    pub fn overwrite(&mut self, first: u32, count: usize) -> (OtherRows<'_>, &mut [Row], &Row) {
+        if self.inexact(first) != 0 {
+            (first..first + count as u32).for_each(|row| self.make_exact(Slot::dword(row)));
+        }
+        let (before, rest) = self.rows.split_at_mut(first as usize);
+        let (rows, after) = rest.split_at_mut(count);
+        (OtherRows { before, after, first_after: first as usize + count }, rows, &self.select)
+    }
+
     /// Declares a scalar exact in the active lanes.
+    #[inline(always)]
     pub fn make_exact(&mut self, slot: Slot) {
         for marks in &mut self.marks[slot.row as usize..][..slot.ty.rows() as usize] {
             *marks = Marks { poison: marks.poison & !self.exec, open: marks.open & !self.exec };
@@ -168,6 +186,9 @@ impl Registers {
     pub fn copy(&mut self, to: u32, from: u32) {
         let (bits, marks) = (self.rows[from as usize], self.marks[from as usize]);
         self.put(to, &bits);
+        if marks.poison | marks.open == 0 {
+            return;
+        }
         self.marks[to as usize].poison |= marks.poison & self.exec;
         self.marks[to as usize].open |= marks.open & self.exec;
         for lane in lanes(marks.open & self.exec) {

@@ -78,7 +78,7 @@ impl Lowerer<'_> {
         }
         let result = self.fresh(ty);
         let operands = std::array::from_fn(|index| operands.get(index).unwrap_or(&operands[0]).row);
-        self.emit(Op::Compute(Compute { operation, result: result.row, operands }));
+        self.emit(Op::Compute(Compute::new(operation, result.row, operands)));
         result
     }
 

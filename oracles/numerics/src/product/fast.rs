@@ -13,7 +13,8 @@ use crate::Format;
 use crate::real::exponent_of;
 use crate::simd::vectorised;
 
-type Singles = [f32; MAX_ELEMENTS];
+/// With room to spare, so that a window of [`MAX_ELEMENTS`] can start at any lane.
+pub(super) type Singles = [f32; MAX_ELEMENTS + 64];
 
 /// No integer dot product reaches this magnitude.
 const DOT_PRODUCT_BOUND: u32 = 1 << 23;
@@ -38,10 +39,10 @@ impl Product {
                 } else {
                     self.read_exact_floats(space)?;
                 }
-                if self.strip_width == 16 {
-                    self.multiply::<16>(space);
-                } else {
-                    self.multiply::<4>(space);
+                match (self.strip_width, self.op.sparse) {
+                    (16, false) => self.multiply::<16, 4>(space)?,
+                    (16, true) => self.multiply::<16, 1>(space)?,
+                    _ => self.multiply::<4, 1>(space)?,
                 }
                 if is_integer {
                     return Some(self.write_integers(mode, space));
@@ -81,25 +82,34 @@ impl Product {
         (fits(total, c.grid.min(a.grid + b.grid), self.d.format?) && !has_bad_sign).then_some(())
     }
 
-    /// Adds `A * B` to the third matrix.
+    /// Adds `A * B` to the third matrix, `ROWS` strips at a time. Those share their values of B, and
+    /// each one's values of A are a fixed number of lanes after the first one's.
     #[inline(always)]
-    fn multiply<const WIDTH: usize>(&self, space: &mut Workspace) {
+    fn multiply<const WIDTH: usize, const ROWS: usize>(&self, space: &mut Workspace) -> Option<()> {
         let [a, b, sums] = &mut space.singles;
         let mut selected = [0; MAX_K];
-        for &strip in &self.strips {
-            let (row, column) = self.factors_of(strip, &space.registers, &mut selected);
-            let Some(sums) = sums[strip.result..].first_chunk_mut::<WIDTH>() else { continue };
-            let mut total = *sums;
+        for strips in self.strips.as_chunks::<ROWS>().0 {
+            let (row, column) = self.factors_of(strips[0], &space.registers, &mut selected);
+            let (mut windows, mut totals) = ([a.first_chunk::<MAX_ELEMENTS>()?; ROWS], [[0.0; WIDTH]; ROWS]);
+            for (i, strip) in strips.iter().enumerate() {
+                windows[i] = a[usize::from(self.a_rows[strip.row] - row[0])..].first_chunk()?;
+                totals[i] = *sums[strip.result..].first_chunk()?;
+            }
             for (&in_a, &in_b) in row.iter().zip(column) {
                 // The remainders change nothing, but spare the loop its bounds checks.
-                let left = a[usize::from(in_a) % MAX_ELEMENTS];
-                let right = &b[usize::from(in_b) % (MAX_ELEMENTS / 2)..][..WIDTH];
-                for j in 0..WIDTH {
-                    total[j] += left * right[j];
+                let right = &b[usize::from(in_b) % MAX_ELEMENTS..][..WIDTH];
+                for i in 0..ROWS {
+                    let left = windows[i][usize::from(in_a) % MAX_ELEMENTS];
+                    for j in 0..WIDTH {
+                        totals[i][j] += left * right[j];
+                    }
                 }
             }
-            *sums = total;
+            for (strip, total) in strips.iter().zip(totals) {
+                *sums[strip.result..].first_chunk_mut()? = total;
+            }
         }
+        Some(())
     }
 
     /// Adds C, and tells whether the order of saturating additions cannot have mattered.
@@ -145,15 +155,22 @@ fn unpack(
     mut convert: impl FnMut(u32) -> f32,
 ) {
     let (registers, keep) = (operand.of(all), operand.keep as u32);
-    for (slot, values) in values[..operand.len()].as_chunks_mut::<32>().0.iter_mut().enumerate() {
-        let (slot, half) = if lanes == 64 { (slot / 2, slot % 2) } else { (slot, 0) };
-        let (register, shift) = operand.start_of(slot);
-        let flip = operand.flip[slot % 2] as u32;
-        let low = &registers[register].as_chunks::<32>().0[half];
-        // A 6-bit element can continue in the next register.
-        let high = &registers[(register + 1).min(registers.len() - 1)].as_chunks::<32>().0[half];
-        for lane in 0..32 {
-            values[lane] = convert((low[lane] >> shift | high[lane] << 1 << (31 - shift)) & keep ^ flip);
+    for (slot, values) in values[..operand.len()].chunks_exact_mut(lanes).enumerate() {
+        let ((register, shift), flip) = (operand.start_of(slot), operand.flip[slot % 2] as u32);
+        let halves = |register: usize| registers[register].as_chunks::<32>().0;
+        for (half, values) in values.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+            let low = &halves(register)[half];
+            // A 6-bit element can continue in the next register.
+            if shift + operand.layout.bits > 32 {
+                let high = &halves(register + 1)[half];
+                for lane in 0..32 {
+                    values[lane] = convert((low[lane] >> shift | high[lane] << (32 - shift)) & keep ^ flip);
+                }
+            } else {
+                for lane in 0..32 {
+                    values[lane] = convert(low[lane] >> shift & keep ^ flip);
+                }
+            }
         }
     }
 }
@@ -173,6 +190,12 @@ fn unpack_normals(
     let smallest = 1 << format.fraction_bits();
     let normal_span = format.largest() as u32 - smallest;
     let zero_bits = if format.is_nan(format.sign_bit()) { u32::MAX } else { !sign };
+    if format == Format::F32 {
+        let is_usable = |magnitude: u32| magnitude == 0 || magnitude.wrapping_sub(smallest) <= normal_span;
+        let convert = |bits| if is_usable(bits & !(1 << 31)) { f32::from_bits(bits) } else { f32::INFINITY };
+        unpack(operand, all, lanes, values, convert);
+        return Some(());
+    }
     unpack(operand, all, lanes, values, |bits| {
         let magnitude = bits & !sign;
         let other = if bits & zero_bits == 0 { 0 } else { f32::INFINITY.to_bits() };

@@ -13,6 +13,7 @@ use wavecheck_isa::Machine;
 use wavecheck_isa::matrix::{MatrixOp, Modifiers, Role};
 
 use crate::accumulate::{Adder, Factor};
+use crate::simd::vectorised;
 use operand::Operand;
 pub use refusal::Refusal;
 
@@ -52,6 +53,7 @@ pub struct Product {
     index: Option<Operand>,
     /// The scales of A and of B, if there are any.
     scales: Vec<Scales>,
+    /// Those that multiply the same columns of B are together.
     strips: Vec<Strip>,
     /// How many results a strip has.
     strip_width: usize,
@@ -99,11 +101,12 @@ const MAX_ELEMENTS: usize = 4096;
 const MAX_K: usize = 128;
 
 /// Buffers that are reused from one product to the next.
+#[repr(C, align(64))]
 struct Workspace {
     /// The operands' registers, by [`Role`].
     registers: [[Register; 32]; 7],
     /// A, B and C unpacked, for the fast path.
-    singles: [[f32; MAX_ELEMENTS]; 3],
+    singles: [fast::Singles; 3],
     /// A and B unpacked, for the plain path.
     factors: [[Factor; MAX_ELEMENTS]; 2],
 }
@@ -111,7 +114,7 @@ struct Workspace {
 thread_local! {
     static WORKSPACE: RefCell<Box<Workspace>> = RefCell::new(Box::new(Workspace {
         registers: [[[0; 64]; 32]; 7],
-        singles: [[0.0; MAX_ELEMENTS]; 3],
+        singles: [[0.0; _]; 3],
         factors: [[Factor::default(); MAX_ELEMENTS]; 2],
     }));
 }
@@ -138,6 +141,7 @@ impl Product {
             b_columns: Vec::new(),
         };
         (0..op.shape.blocks).for_each(|block| product.plan_block(block));
+        product.strips.sort_by_key(|strip| strip.column);
         if let Some(size) = op.scale_block {
             product.plan_scales(size, operand(Role::ScaleA), operand(Role::ScaleB));
         }
@@ -180,16 +184,26 @@ impl Product {
         mut write: impl FnMut(usize, &Register),
         compute: impl FnOnce(&mut Workspace) -> R,
     ) -> R {
+        let scales = self.scales.iter().map(|scales| &scales.operand);
+        let sources = [&self.a, &self.b, &self.c].into_iter().chain(&self.index).chain(scales);
+        // Wide moves copy a register in less time than a call to `memcpy` takes.
         WORKSPACE.with_borrow_mut(|space| {
-            let scales = self.scales.iter().map(|scales| &scales.operand);
-            for operand in [&self.a, &self.b, &self.c].into_iter().chain(&self.index).chain(scales) {
-                let registers = &mut space.registers[operand.role as usize][..operand.registers];
-                registers.iter_mut().enumerate().for_each(|(i, register)| read(operand.role, i, register));
-            }
-            space.registers[Role::D as usize][..self.d.registers].fill([0; 64]);
-            let outcome = compute(space);
-            self.d.of(&space.registers).iter().enumerate().for_each(|(i, register)| write(i, register));
-            outcome
+            vectorised(
+                #[inline(always)]
+                || {
+                    for operand in sources {
+                        for i in 0..operand.registers {
+                            read(operand.role, i, &mut space.registers[operand.role as usize][i]);
+                        }
+                    }
+                    space.registers[Role::D as usize][..self.d.registers].fill([0; 64]);
+                    let outcome = compute(space);
+                    for (i, register) in self.d.of(&space.registers).iter().enumerate() {
+                        write(i, register);
+                    }
+                    outcome
+                },
+            )
         })
     }
 
