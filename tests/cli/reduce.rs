@@ -112,7 +112,7 @@ fn an_artifact_becomes_a_finding_whose_folder_reduces_again() {
     wavecheck(&format!("reduce {}", word(&folder))).expect(0, &["Reduced"]);
 
     let record = fs::read_to_string(folder.join("finding.json")).unwrap();
-    fs::write(folder.join("finding.json"), record.replace("embedded:dropped-scalar-wait", "llc/../touch x"))
+    fs::write(folder.join("finding.json"), record.replace("embedded:dropped-scalar-wait", "llvm-reduce"))
         .unwrap();
     wavecheck(&format!("reduce {}", word(&folder))).expect(2, &["give that as --compiler"]);
 }

@@ -80,6 +80,49 @@ fn each_bug_is_clean_on_the_embedded_back_end_unless_it_cannot_launch() {
     }
 }
 
+/// Adds 150 instructions to a kernel's end, which load, compute and store elsewhere in its buffers.
+fn buried(ir: &str) -> String {
+    let mut noise = String::from(
+        "  %n.at = getelementptr [64 x i8], ptr addrspace(1) %in, i32 %tid, i32 8192
+  %n0 = load i32, ptr addrspace(1) %n.at
+",
+    );
+    for n in 1..=132 {
+        let operation = ["mul", "xor", "add", "sub", "or"][n % 5];
+        noise += &format!("  %n{n} = {operation} i32 %n{}, %n{}\n", n - 1, n / 3);
+        if n % 16 == 0 {
+            let place = format!("[64 x i8], ptr addrspace(1) %out, i32 %tid, i32 {}", 8192 + n / 4);
+            noise += &format!(
+                "  %n.to{n} = getelementptr {place}\n  store i32 %n{n}, ptr addrspace(1) %n.to{n}\n"
+            );
+        }
+    }
+    let (before, after) = ir.rsplit_once("  ret void").unwrap();
+    format!("{before}{noise}  ret void{after}")
+}
+
+#[test]
+fn each_buried_wrong_code_bug_reduces_to_its_own_size_or_less() {
+    let size = |ir: &str| wavecheck_reduce::instruction_count(&wavecheck_judge::read_ir(ir).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let [input, output] = ["buried.ll", "reduced.ll"].map(|name| folder.path().join(name));
+    for bug in Bug::all().iter().filter(|bug| bug.kind == "wrong-code") {
+        let llc = format!("llc-{}", bug.bad.rsplit(',').next().unwrap());
+        if !has_tools(&[&llc]) {
+            continue;
+        }
+        let original = fs::read_to_string(shared(&format!("bugs/{}", bug.file))).unwrap();
+        fs::write(&input, buried(&original)).unwrap();
+        let (from, to) = (word(&input), word(&output));
+        wavecheck(&format!("reduce {from} --compiler {llc} --expect wrong-code -o {to}")).expect(0, &[]);
+        let sizes = [&original, &buried(&original), &fs::read_to_string(&output).unwrap()].map(|ir| size(ir));
+        println!("{}: {sizes:?}", bug.file);
+        assert!(sizes[1] == sizes[0] + 150 && sizes[2] <= sizes[0]);
+        wavecheck(&format!("check {to} --compiler {llc}")).expect(1, &["wrong-code"]);
+        wavecheck(&format!("check {to} --compiler embedded")).expect(0, &["clean"]);
+    }
+}
+
 #[test]
 fn each_kernel_gives_its_expected_outputs_and_passes_every_oracle() {
     for folder in kernels() {
