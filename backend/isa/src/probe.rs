@@ -9,7 +9,7 @@
 //! After the version comes a salt, then each operand as role, file and width in bits, and place.
 //! The compiler replaces each `$N` by a register or an immediate. A probe runs in four steps:
 //!
-//! 1. It reads the inputs for which [`ProbeRole::is_read_first`] holds.
+//! 1. It reads the inputs for which [`Probe::is_read_first`] holds.
 //! 2. It overwrites the clobbers and the early outputs with undefined values.
 //! 3. It reads the other inputs.
 //! 4. It writes each dword of each output with [`Probe::output`].
@@ -88,11 +88,6 @@ impl ProbeRole {
     pub fn is_output(self) -> bool {
         matches!(self, Self::Output | Self::EarlyOutput)
     }
-
-    /// Whether an input is read before anything is overwritten.
-    pub fn is_read_first(self) -> bool {
-        matches!(self, Self::Tied(_) | Self::ClobberedInput)
-    }
 }
 
 impl ProbeFile {
@@ -135,6 +130,15 @@ impl ProbeOperand {
 }
 
 impl Probe {
+    /// Whether an input is read before anything is overwritten. LLVM may pass an equal value in the
+    /// registers of a clobbered input, and the Language Reference does not forbid that.
+    pub fn is_read_first(&self, input: &ProbeOperand) -> bool {
+        let clobbered = self.operands.iter().filter(|other| other.role == ProbeRole::ClobberedInput);
+        let shares = |reg: Reg| clobbered.filter_map(ProbeOperand::reg).any(|other| other.overlaps(reg));
+        matches!(input.role, ProbeRole::Tied(_) | ProbeRole::ClobberedInput)
+            || input.reg().is_some_and(shares)
+    }
+
     /// Reads a template or a filled-in probe, from the `;` on. Any other text gives `Ok(None)`.
     pub fn parse(text: &str) -> Result<Option<Probe>, ProbeError> {
         let comment = text.trim().strip_prefix(';').map(str::trim_start);

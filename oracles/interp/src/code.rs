@@ -34,6 +34,8 @@ pub(crate) struct Code {
     pub constants: Vec<(Slot, Value)>,
     /// The bytes of the kernel-argument segment that each parameter takes.
     pub parameters: Vec<Range<usize>>,
+    /// The positions of the parameters through which the kernel promises not to write.
+    pub read_only: Vec<usize>,
     /// The variables in global memory.
     pub statics: Vec<(Contents, Sharing)>,
     pub lds_sizes: Vec<usize>,
@@ -56,6 +58,7 @@ impl Code {
             rows,
             constants,
             parameters,
+            read_only: Vec::new(),
             statics,
             lds_sizes,
             max_block_size: u32::MAX,

@@ -7,11 +7,12 @@ use wavecheck_judge::process::Limits;
 use wavecheck_judge::{Compiler, Effort, Promise, Subject};
 use wavecheck_testkit::{cases, has_tools};
 
-/// The instructions and descriptor fields, without the labels, which count a module's functions.
+/// The instructions and descriptor fields, without comments, and without labels, which count a module's functions.
 fn essence(assembly: &str) -> Vec<&str> {
     let is_kept = |line: &&str| line.starts_with(".amdhsa_") || line.starts_with(char::is_lowercase);
     let code = assembly.split(".amdgpu_metadata").next().unwrap();
-    code.lines().map(str::trim).filter(is_kept).map(|line| line.split(".L").next().unwrap()).collect()
+    let lines = code.lines().map(|line| line.split(';').next().unwrap().split(".L").next().unwrap().trim());
+    lines.filter(is_kept).collect()
 }
 
 fn compare(llc: &str) {

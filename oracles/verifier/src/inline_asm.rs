@@ -106,6 +106,9 @@ fn clash(probe: &Probe, index: usize, operand: &ProbeOperand, reg: Reg, facts: &
         let kind = if other.role == ProbeRole::EarlyOutput { "early-clobber output" } else { "output" };
         return Some(format!("which overlaps {kind} {other_index}"));
     }
+    if !operand.role.is_output() && probe.is_read_first(operand) {
+        return None;
+    }
     probe
         .clobbers
         .iter()

@@ -4,6 +4,23 @@ use wavecheck_ir::{Attributes, Flags, Module};
 
 use super::{Edit, sites};
 
+/// Attributes that the interpreter does not hold every function to.
+const UNCHECKED_PROMISES: [&str; 8] =
+    ["noalias", "readonly", "readnone", "writeonly", "dereferenceable", "align", "captures", "memory"];
+
+/// Removes all of those, since a later edit could break one unnoticed and make the compiler right.
+pub(super) fn drop_promises(_: &Module) -> Vec<Edit> {
+    let drop = |module: &mut Module| {
+        for function in module.functions.values_mut().filter(|function| !function.blocks().is_empty()) {
+            let params = function.params.iter_mut().map(|param| &mut param.attrs);
+            for attrs in params.chain([&mut function.attrs]) {
+                UNCHECKED_PROMISES.iter().for_each(|name| attrs.remove(name));
+            }
+        }
+    };
+    vec![Box::new(drop)]
+}
+
 pub(super) fn strip_metadata(_: &Module) -> Vec<Edit> {
     let strip = |module: &mut Module| {
         module.metadata.clear();

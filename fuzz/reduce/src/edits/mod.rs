@@ -40,7 +40,9 @@ pub(crate) const REMOVE_UNUSED: Pass = halving(values::remove_unused);
 const OBSERVE_EARLIER: Pass = Pass { edits: values::observe_earlier, batching: Batching::Restarting };
 
 /// What takes most programs down to the neighbourhood of their fault, in a few tests each.
-pub(crate) const ROUGH_PASSES: [Pass; 7] = [
+pub(crate) const ROUGH_PASSES: [Pass; 9] = [
+    single(decorations::drop_promises),
+    halving(decorations::strip_metadata),
     REMOVE_UNUSED,
     OBSERVE_EARLIER,
     halving(values::replace_with_input),

@@ -99,7 +99,7 @@ impl ProbeOp {
     #[inline(always)]
     fn read_inputs(&self, wave: &mut Wave, first: bool, inputs: &mut [Vreg]) -> Try {
         for (operand, &start) in self.probe.operands.iter().zip(&self.starts) {
-            if !operand.role.is_output() && operand.role.is_read_first() == first {
+            if !operand.role.is_output() && self.probe.is_read_first(operand) == first {
                 for (dword, input) in (0..operand.dwords()).zip(&mut inputs[start..]) {
                     read(wave, operand, dword, input)?;
                 }

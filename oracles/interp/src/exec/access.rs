@@ -285,7 +285,7 @@ impl Dispatch<'_> {
         } else if object.dead >> lane & 1 == 1 {
             undefined(format!("lane {lane} {verb} an alloca whose lifetime has ended"))
         } else if writes && object.sharing == Sharing::ReadOnly {
-            undefined(format!("lane {lane} writes constant memory"))
+            undefined(format!("lane {lane} writes constant or `readonly` memory"))
         } else {
             Ok((id, object.start(lane) + offset as usize))
         }

@@ -139,7 +139,7 @@ impl<'a> Dispatch<'a> {
             code,
             launch,
             options,
-            memory: Memory::new(&launch.args, statics, lds_sizes),
+            memory: Memory::new(&launch.args, &code.read_only, statics, lds_sizes),
             atomics,
             pins: PinTrace::default(),
             group: [0; 3],

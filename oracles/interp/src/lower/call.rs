@@ -119,6 +119,9 @@ impl<'m> Lowerer<'m> {
         let previous = self.code.parameters.last().map_or(0, |last| last.end);
         self.leaves(ty)?;
         let offset = previous.next_multiple_of(align.min(1 << 16) as usize);
+        if param.attrs.has("readonly") || param.attrs.has("readnone") {
+            self.code.read_only.push(self.code.parameters.len());
+        }
         self.code.parameters.push(offset..offset + types.alloc_size(ty) as usize);
         let pointer = self.number(Scalar::Pointer(Space::Global), Window::KERNARG.base() + offset as u64);
         if by_reference.is_some() { Ok(smallvec![pointer]) } else { self.load(Place::new(pointer, 1)?, ty) }

@@ -80,6 +80,7 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new(
         args: &[Arg],
+        read_only: &[usize],
         statics: impl Iterator<Item = Object>,
         lds_sizes: impl Iterator<Item = usize>,
     ) -> Self {
@@ -88,6 +89,7 @@ impl Memory {
             Arg::Value(_) | Arg::Null => Object::default(),
         };
         let mut objects: Vec<_> = args.iter().map(buffer).chain(statics).collect();
+        read_only.iter().for_each(|&arg| objects[arg].sharing = Sharing::ReadOnly);
         let statics = args.len()..objects.len();
         objects.extend(lds_sizes.map(|size| Object { size, ..Object::default() }));
         Self { locals: statics.end..objects.len(), objects, statics, spare: Vec::new(), stack_bytes: 0 }

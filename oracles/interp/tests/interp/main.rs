@@ -19,13 +19,14 @@ use wavecheck_launch::{Arg, Launch};
 struct Kernel<'a> {
     text: &'a str,
     attributes: &'a str,
+    mem_attributes: &'a str,
     target: Target,
     threads: u32,
     groups: u32,
 }
 
 fn kernel(text: &str) -> Kernel<'_> {
-    Kernel { text, attributes: "", target: Target::Gfx942, threads: 64, groups: 1 }
+    Kernel { text, attributes: "", mem_attributes: "", target: Target::Gfx942, threads: 64, groups: 1 }
 }
 
 impl Kernel<'_> {
@@ -40,7 +41,7 @@ impl Kernel<'_> {
     fn prepare(self) -> (Program, Launch) {
         let (body, rest) = self.text.split_once("---").unwrap_or((self.text, ""));
         let text = format!(
-            "define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %mem, i32 %zero) {} {{
+            "define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) {} %mem, i32 %zero) {} {{
              entry:
                %tid = call i32 @llvm.amdgcn.workitem.id.x()
                {body}
@@ -50,7 +51,7 @@ impl Kernel<'_> {
                ret void
              }}
              {rest}",
-            self.attributes, self.threads
+            self.mem_attributes, self.attributes, self.threads
         );
         let module = wavecheck_ir::parse(&text).unwrap_or_else(|error| panic!("{error} in {text}"));
         wavecheck_ir::validate(&module).unwrap_or_else(|error| panic!("{error} in {text}"));

@@ -1,6 +1,6 @@
 //! Bounds, uninitialised memory, addresses, races and atomics.
 
-use crate::kernel;
+use crate::{Kernel, kernel};
 
 const ALL: u32 = u32::MAX;
 const LDS: &str = "--- @lds = addrspace(3) global [256 x i32] poison";
@@ -34,6 +34,14 @@ fn an_access_must_be_within_its_object_and_aligned() {
     kernel(&exchange("", 256)).is_undefined("LDS variable");
     kernel("store i32 1, ptr addrspace(1) @c\n%r = add i32 0, 0 --- @c = addrspace(1) constant i32 0")
         .is_undefined("constant");
+}
+
+#[test]
+fn a_readonly_argument_may_not_be_written() {
+    let promising = |text| Kernel { mem_attributes: "readonly", ..kernel(text) };
+    promising("%r = load i32, ptr addrspace(1) %mem").gives(|_| 0);
+    promising("store i32 1, ptr addrspace(1) %mem\n%r = add i32 0, 0").is_undefined("readonly");
+    promising("%r = atomicrmw add ptr addrspace(1) %mem, i32 1 monotonic").is_undefined("readonly");
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn a_probes_operands_overlap_only_where_they_may() {
     probe("out v64 v[2:3], out v32 {{v4|v3}}").fires(Liveness, "overlaps output");
     probe("early v32 {{v0|v1}}, tied0 v32 v0").fires(Liveness, "tied to v1");
     probe("{{first|in}} v32 v0, clobber v0").fires(Liveness, "clobber v0");
+    probe("first v32 {{v0|v1}}, in v32 v0, clobber v[0:1]").fires(Liveness, "operand 1");
 }
 
 #[test]
