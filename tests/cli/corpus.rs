@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use wavecheck_testkit::has_tools;
 
+use crate::Scratch;
 use crate::support::{wavecheck, word};
 
 fn entries(folder: &str) -> impl Iterator<Item = PathBuf> {
@@ -34,6 +35,30 @@ fn surprises(path: &Path) -> Vec<String> {
 fn every_regression_case_gives_the_verdicts_that_it_states() {
     let all = Vec::from_iter(entries("corpus/regressions").flat_map(|path| surprises(&path)));
     assert!(all.is_empty(), "{}", all.join("\n"));
+}
+
+/// Users' known-findings files hold these names, so they must not drift.
+#[test]
+fn causes_keep_their_names() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let known = fs::read_to_string("reports/llvm/known.txt").unwrap();
+    for (fault, cause) in [
+        ("sdwa-i16-ashr-sign-leak", "wrong-code: si-peephole-sdwa: SDWA"),
+        ("addc-fold-wrong-carry-out", "wrong-code: amdgpu-isel: a carry"),
+        ("structurizer-hoist-leaks-into-phi", "wrong-code: control flow"),
+        ("gisel-divergent-phi-in-sgpr", "wrong-code: GlobalISel: control flow"),
+        ("inreg-arg-register-mismatch", "wrong-code: an inreg call"),
+        ("gisel-agpr-operand-not-copied", "rejected: cannot select: an AGPR operand"),
+        ("scheduler-crash-physical-asm-output", "crash: in pass 'Machine Instruction Scheduler': SIGSEGV"),
+    ] {
+        let out = Scratch::new();
+        let line =
+            format!("reduce reports/llvm/{fault}/reduced.ll --compiler llc-22 --out {}", out.path("out"));
+        assert_eq!(wavecheck(&line).expect(0, &[]).stderr.lines().next(), Some(cause));
+        assert!(known.lines().any(|line| line == cause), "{cause}");
+    }
 }
 
 #[test]

@@ -36,6 +36,17 @@ fn buried_wrong_code_comes_out_no_larger_and_still_defined() {
 }
 
 #[test]
+fn a_fault_that_one_thread_shows_needs_no_address_for_each() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%b = trunc i32 %x to i8\n  %y = sext i8 %b to i32");
+    let line = format!("reduce {file} --compiler embedded:sext-as-zext");
+    let reduced = wavecheck(&line).expect(0, &["\"block\":[1,1,1]"]).stdout;
+    assert!(!reduced.contains("workitem"), "{reduced}");
+    let file = scratch.write("reduced.ll", reduced);
+    wavecheck(&format!("check {file} --compiler embedded:sext-as-zext")).expect(1, &["wrong-code"]);
+}
+
+#[test]
 fn a_script_decides_what_to_keep_of_asm_operands_and_vectors() {
     let scratch = Scratch::new();
     let file = scratch.kernel(

@@ -7,7 +7,7 @@ use wavecheck_judge::{
     Compiler, Finding, Flags, Header, Judge, Judgement, Kind, Subject, has_divergent_scalar_operand,
 };
 
-use crate::search::{Control, Depth, shrink};
+use crate::search::{Control, Depth, instruction_count, shrink};
 
 /// A program that shows a finding.
 #[derive(Clone, Debug)]
@@ -64,24 +64,17 @@ pub fn reduce(original: Reproducer, compiler: &dyn Compiler, key: &str, control:
     }
     goal.simplify_header(&mut best, &text);
 
-    // An edit can make a loop or the compiler run for ever, which should not take long to notice.
-    let mut base = best.subject.clone();
-    base.max_steps = base.max_steps.min(4 * best.judgement.reference_steps + 10_000);
-    base.max_compile_time =
-        (finding.kind != Kind::Hang).then(|| best.judgement.compile_time * SLOWDOWN + Duration::from_secs(1));
-    let attempt = |text: &str| goal.reproduce(base.variant(text, base.header.clone()));
-    let text = shrink(module, &|text| attempt(text).is_some(), control);
-    if let Some(smallest) = attempt(&text) {
-        best = smallest;
-        best.subject.max_compile_time = None;
-        if control.depth == Depth::Full {
-            goal.simplify_header(&mut best, &text);
-        }
+    goal.shrink_program(&mut best, module, control);
+    if control.depth == Depth::Full {
+        let text = best.subject.module.as_ref().map_or(text, ToString::to_string);
+        goal.simplify_header(&mut best, &text);
+        best = goal.on_one_thread(&best, &text, control).unwrap_or(best);
     }
     best
 }
 
 /// What every step has to keep.
+#[derive(Clone)]
 struct Goal<'a> {
     compiler: &'a dyn Compiler,
     finding: &'a Finding,
@@ -105,6 +98,35 @@ impl Goal<'_> {
             || self.finding.key != self.finding.kind.name();
         let is_same = may_drift || judgement.finding(&self.finding.key)?.symptom() == self.finding.symptom();
         is_same.then_some(Reproducer { subject, judgement })
+    }
+
+    fn shrink_program(&self, best: &mut Reproducer, module: Module, control: Control) {
+        // An edit can make a loop or the compiler run for ever, which should not take long to notice.
+        let mut base = best.subject.clone();
+        base.max_steps = base.max_steps.min(4 * best.judgement.reference_steps + 10_000);
+        let time = best.judgement.compile_time * SLOWDOWN + Duration::from_secs(1);
+        base.max_compile_time = (self.finding.kind != Kind::Hang).then_some(time);
+        let attempt = |text: &str| self.reproduce(base.variant(text, base.header.clone()));
+        if let Some(smallest) = attempt(&shrink(module, &|text| attempt(text).is_some(), control)) {
+            *best = smallest;
+            best.subject.max_compile_time = None;
+        }
+    }
+
+    /// A smaller program for a single thread, which needs no address of its own. The finding still
+    /// shows on the original launch too, where every lane then stores the same value.
+    fn on_one_thread(&self, best: &Reproducer, text: &str, control: Control) -> Option<Reproducer> {
+        let is_launch_free = best.subject.launch_file.is_none() && !text.contains("group-size");
+        if self.may_share_stores || !is_launch_free || (self.should_stop)() {
+            return None;
+        }
+        let header = Header { block: Some([1; 3]), grid: None, ..best.subject.header.clone() };
+        let alone = |text: &str| self.reproduce(best.subject.variant(text, header.clone()));
+        let (module, mut shared) = (alone(text)?.subject.module.ok()?, best.clone());
+        let size = instruction_count(&module);
+        Goal { may_share_stores: true, ..self.clone() }.shrink_program(&mut shared, module, control);
+        let smaller = shared.subject.module.ok().filter(|module| instruction_count(module) < size)?;
+        alone(&smaller.to_string())
     }
 
     fn simplify_header(&self, best: &mut Reproducer, text: &str) {

@@ -83,8 +83,8 @@ pub fn run(mut args: Args) -> Result<Status> {
     bar.finish_and_clear();
     let Reduced { text, original_size } = reduced?;
     args.output.write(&text)?;
-    match original_size {
-        Some(size) => eprintln!("Reduced from {size} to {}", bar.message()),
+    match original_size.zip(read_ir(&text).ok().as_ref().map(instruction_count)) {
+        Some((before, after)) => eprintln!("Reduced from {before} to {after} instructions"),
         None => eprintln!("Reduced with llvm-reduce, since wavecheck cannot parse {}", input.name),
     }
     Ok(Status::Clean)

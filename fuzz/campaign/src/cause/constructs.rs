@@ -6,6 +6,7 @@ use wavecheck_ir::{
 
 const INREG_CALL: &str = "an inreg call";
 const IRREDUCIBLE_LOOP: &str = "an irreducible loop";
+pub(super) const CONTROL_FLOW: &str = "control flow";
 /// Structures that go wrong before any optional pass runs, and then have every symptom there is.
 pub(super) const DECISIVE: [&str; 2] = [INREG_CALL, IRREDUCIBLE_LOOP];
 /// Operations up to this rank become long sequences, whose instructions say less than they do.
@@ -33,10 +34,14 @@ pub(super) fn structure(module: &Module) -> Option<&'static str> {
         (IRREDUCIBLE_LOOP, module.definitions().any(|(_, function)| is_irreducible(function))),
         ("a call", has_call(&|call| call.as_asm().is_none() && module.intrinsic(call).is_none())),
         ("inline asm", has_call(&|call| call.as_asm().is_some())),
-        ("control flow", has(&|op| matches!(op, Op::CondBr { .. } | Op::Switch { .. }))),
+        (CONTROL_FLOW, has(&|op| matches!(op, Op::CondBr { .. } | Op::Switch { .. }))),
         ("the stack", has(&|op| matches!(op, Op::Alloca { .. }))),
     ];
     found.into_iter().find_map(|(name, is_there)| is_there.then_some(name))
+}
+
+pub(super) fn has_phi(module: &Module) -> bool {
+    ops(module).any(|op| matches!(op, Op::Phi(_)))
 }
 
 /// Whether some inline asm ties an input to an output.

@@ -18,8 +18,20 @@ const SELECTION_PASSES: [&str; 2] = ["amdgpu-isel", "AMDGPU DAG->DAG Pattern Ins
 
 /// Names of a pass that does one thing, whatever code it meets.
 const SDWA_PASSES: [&str; 2] = ["si-peephole-sdwa", "SI Peephole SDWA"];
+/// Passes that mostly only bring a program into the shape on which a later, mandatory one fails.
+const PREPARING_PASSES: [&str; 8] = [
+    "amdgpu-annotate-uniform",
+    "AMDGPU Annotate Uniform Values",
+    "amdgpu-codegenprepare",
+    "AMDGPU IR optimizations",
+    "codegenprepare",
+    "CodeGen Prepare",
+    "load-store-vectorizer",
+    "GPU Load and Store Vectorizer",
+];
 /// GlobalISel says this of every operation on a type that it lacks.
 const UNTRANSLATED: &str = "rejected: unable to translate instruction";
+const UNSELECTED: &str = "rejected: cannot select";
 
 /// How much a finding says of its cause before it is reduced.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +106,11 @@ impl Failing<'_> {
             {
                 format!("{UNTRANSLATED}: bfloat")
             }
+            Clue::Key
+                if self.finding.key.starts_with(UNSELECTED) && self.finding.message.contains(":agpr") =>
+            {
+                format!("{UNSELECTED}: an AGPR operand")
+            }
             Clue::Key => self.appearance(),
             _ if is_late() => not_reduced(),
             Clue::Rule | Clue::Value if self.finding.kind != Kind::Sync && self.is_decisive() => {
@@ -112,6 +129,11 @@ impl Failing<'_> {
     }
 
     fn cause_of_value(&self, pass: Option<String>, fold: Option<String>) -> String {
+        let pass = pass.filter(|pass| !PREPARING_PASSES.contains(&&**pass));
+        if pass.is_none() && self.module().is_some_and(constructs::has_phi) {
+            // The calls and asm that are left then only feed the PHI.
+            return self.join([self.selector(), Some(constructs::CONTROL_FLOW.into())]);
+        }
         let is_in = |passes: [&str; 2]| pass.as_deref().is_some_and(|pass| passes.contains(&pass));
         if is_in(SDWA_PASSES) {
             return self.join([pass, Some("SDWA".into())]);
