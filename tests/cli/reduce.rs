@@ -47,6 +47,24 @@ fn a_fault_that_one_thread_shows_needs_no_address_for_each() {
 }
 
 #[test]
+fn a_loop_that_has_to_stay_loses_its_counter() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel(
+        "br label %loop
+         loop:
+           %a = phi i32 [ 1, %0 ], [ %y, %loop ]
+           %y = phi i32 [ 2, %0 ], [ %a, %loop ]
+           %i = phi i32 [ 0, %0 ], [ %next, %loop ]
+           %next = add i32 %i, 1
+           %more = icmp ult i32 %next, 6
+           br i1 %more, label %loop, label %exit
+         exit:",
+    );
+    let line = format!("reduce {file} --compiler embedded:phi-source-overwritten");
+    assert!(!wavecheck(&line).expect(0, &["phi i1"]).stdout.contains("icmp"));
+}
+
+#[test]
 fn a_script_decides_what_to_keep_of_asm_operands_and_vectors() {
     let scratch = Scratch::new();
     let file = scratch.kernel(

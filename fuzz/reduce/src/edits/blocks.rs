@@ -1,6 +1,6 @@
 //! Edits to control flow.
 
-use wavecheck_ir::{BlockId, Cfg, FuncId, Function, Module, Op, TypeId, Value};
+use wavecheck_ir::{BlockId, Cfg, FuncId, Function, Inst, Module, Op, TypeId, Value};
 
 use super::{Edit, replace};
 
@@ -65,6 +65,29 @@ pub(super) fn remove_edge(module: &Module) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// Makes a block that loops on itself run twice, which takes one PHI in the place of a counter.
+pub(super) fn loop_twice(module: &Module) -> Vec<Edit> {
+    let loops = blocks(module).filter_map(|(id, function, block)| {
+        let op = terminator(function, block);
+        let back_edge = op.successors().iter().position(|&successor| successor == block)?;
+        matches!(op, Op::CondBr { .. }).then_some((id, block, back_edge == 0))
+    });
+    let edit = |(id, block, stays_if): (FuncId, BlockId, bool)| {
+        Box::new(move |module: &mut Module| {
+            let cfg = Cfg::new(&module[id]);
+            let entry = |&from: &BlockId| {
+                (from, module.const_int(TypeId::I1, (stays_if == (from != block)).into()).into())
+            };
+            let phi = Op::Phi(cfg.predecessors(block).iter().map(entry).collect());
+            let function = &mut module[id];
+            let phi = function.insert_inst(block, 0, Inst::new(phi, TypeId::I1, 0));
+            let branch = function.terminator(block);
+            function[branch].op.for_each_operand_mut(|condition| *condition = phi.into());
+        }) as Edit
+    };
+    loops.map(edit).collect()
 }
 
 /// Sets a terminator whose edges are some of the old one's, and drops the others' PHI entries.

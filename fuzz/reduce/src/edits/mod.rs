@@ -53,7 +53,7 @@ pub(crate) const ROUGH_PASSES: [Pass; 9] = [
 ];
 
 /// The boldest first, since each success makes every later test cheaper.
-pub(crate) const PASSES: [Pass; 21] = [
+pub(crate) const PASSES: [Pass; 22] = [
     halving(decorations::strip_metadata),
     halving(functions::remove_entries),
     REMOVE_UNUSED,
@@ -66,6 +66,7 @@ pub(crate) const PASSES: [Pass; 21] = [
     single(blocks::remove_edge),
     halving(blocks::merge),
     single(blocks::bypass),
+    single(blocks::loop_twice),
     single(functions::inline),
     single(asm::remove_operands),
     halving(asm::remove_clobbers),

@@ -153,9 +153,11 @@ pub(super) fn replace_with_operand(module: &Module) -> Vec<Edit> {
             .iter()
             .filter_map(|value| value.as_inst())
             .flat_map(|operand| function[operand].op.operands());
-        let is_phi = function[inst].op.is_phi();
+        let takes_constants =
+            function[inst].op.is_phi() || module.types.addr_space(function[inst].ty).is_some();
         for value in near.iter().copied().chain(far) {
-            if module.type_of(function, value) == function[inst].ty && (is_phi || value.as_const().is_none())
+            if module.type_of(function, value) == function[inst].ty
+                && (takes_constants || value.as_const().is_none())
             {
                 edits
                     .push(Box::new(move |module: &mut Module| replace(&mut module[id], inst, value)) as Edit);
