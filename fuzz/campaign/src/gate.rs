@@ -10,13 +10,9 @@ use wavecheck_reports::Run;
 
 use crate::batch::Batch;
 
-/// How many findings with one signature are admitted: some at once, and more as a campaign goes on,
-/// so that a rare cause cannot hide for ever behind a common one.
-#[derive(Clone, Copy)]
-pub(crate) struct Ration {
-    pub at_once: u64,
-    pub cases_for_another: u64,
-}
+/// How many findings with one signature are admitted after so many cases. It may grow as a campaign
+/// goes on, so that a rare cause cannot hide for ever behind a common one.
+pub(crate) type Ration = fn(u64) -> u64;
 
 pub(crate) struct Gate {
     state: Mutex<State>,
@@ -66,7 +62,7 @@ impl Turn<'_> {
         let waited = self.gate.advanced.wait_while(self.gate.lock(), |state| state.next < self.nth);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         let admitted = state.admitted.entry(signature.to_owned()).or_default();
-        let has_room = *admitted < ration.at_once + Batch(self.nth).cases().start / ration.cases_for_another;
+        let has_room = *admitted < ration(Batch(self.nth).cases().start);
         *admitted += u64::from(has_room);
         has_room
     }
@@ -89,7 +85,7 @@ mod tests {
 
     #[test]
     fn admits_the_earliest_batches_in_whatever_order_they_arrive() {
-        let (gate, ration) = (&Gate::new(0, HashMap::new()), Ration { at_once: 2, cases_for_another: 8 });
+        let (gate, ration): (_, Ration) = (&Gate::new(0, HashMap::new()), |cases| 2 + cases / 8);
         let admitted: Vec<u64> = std::thread::scope(|scope| {
             let ask = move |nth: u64| {
                 let turn = gate.turn(nth);

@@ -16,8 +16,9 @@ use crate::cause::Clue;
 use crate::gate::{Gate, Ration};
 use crate::triage::Triage;
 
-/// Findings with one sketch mostly have one cause.
-const SKETCHED: Ration = Ration { at_once: 2, cases_for_another: 4096 };
+/// Findings with one sketch mostly have one cause. There are hundreds of sketches, so a ration that
+/// kept pace with the cases would spend most of a night on causes that are known.
+const SKETCHED: Ration = |cases| 1 + (cases / 2048).isqrt();
 
 /// What all of a campaign's threads share.
 pub(crate) struct Worker<'a> {
@@ -160,9 +161,8 @@ impl<'a> Worker<'a> {
 /// The less a clue tells, the more of the findings that share it are looked into.
 fn ration(clue: Clue) -> Ration {
     match clue {
-        Clue::Key => Ration { at_once: 1, cases_for_another: u64::MAX },
-        Clue::Shortage => Ration { at_once: 2, cases_for_another: 2048 },
-        Clue::Rule => Ration { at_once: 2, cases_for_another: 4096 },
-        Clue::Value => Ration { at_once: 8, cases_for_another: 16 },
+        Clue::Key => |_| 1,
+        Clue::Shortage | Clue::Rule => |cases| 2 + (cases / 2048).isqrt(),
+        Clue::Value => |cases| 8 + cases / 16,
     }
 }
