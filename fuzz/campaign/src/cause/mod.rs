@@ -113,7 +113,9 @@ impl Failing<'_> {
             }
             Clue::Key => self.appearance(),
             _ if is_late() => not_reduced(),
-            Clue::Rule | Clue::Value if self.finding.kind != Kind::Sync && self.is_decisive() => {
+            Clue::Rule | Clue::Value
+                if !matches!(self.finding.kind, Kind::Sync | Kind::Resource) && self.is_decisive() =>
+            {
                 self.join([self.structure()])
             }
             Clue::Shortage | Clue::Rule => self.appearance(),
