@@ -10,18 +10,20 @@ fn compiled(count: u64) -> impl Iterator<Item = (u64, Case, String)> {
     let all = (0..).map(|seed| (seed, from_seed(seed, &Config::default())));
     let plain =
         all.filter(|(_, case)| case.expectation == Expectation::Compiles && !case.ir.contains("amdgcn.pin."));
-    let compile = |(seed, case): (u64, Case)| {
-        let flags = [
-            format!("-mcpu={}", case.machine.target),
-            format!("-mattr=+wavefrontsize{}", case.machine.lanes()),
-            format!("-O{}", case.flags.opt_level),
-            format!("-global-isel={}", case.flags.global_isel),
-            "-global-isel-abort=2".into(),
-        ];
-        let assembly = pipe("llc-22", &flags.each_ref().map(String::as_str), &case.ir).ok()?;
-        Some((seed, case, assembly))
-    };
+    let compile = |(seed, case): (u64, Case)| llc(&case, false).ok().map(|assembly| (seed, case, assembly));
     plain.filter_map(compile).take(count as usize)
+}
+
+fn llc(case: &Case, verifies: bool) -> Result<String, String> {
+    let flags = [
+        format!("-mcpu={}", case.machine.target),
+        format!("-mattr=+wavefrontsize{}", case.machine.lanes()),
+        format!("-O{}", case.flags.opt_level),
+        format!("-global-isel={}", case.flags.global_isel),
+        "-global-isel-abort=2".into(),
+        format!("-verify-machineinstrs={verifies}"),
+    ];
+    pipe("llc-22", &flags.each_ref().map(String::as_str), &case.ir)
 }
 
 /// Whether a violation is one of LLVM 22's own faults, which `docs/verifier.md` lists.
@@ -33,9 +35,17 @@ fn is_llvms(violation: &Violation, case: &Case, module: &Module) -> bool {
     };
     match violation.kind {
         Kind::InvalidCode => says("asks for SGPRs") || says("wrong kind"),
-        Kind::Liveness => case.ir.contains(" inreg ") && !module.machine.facts().architected_flat_scratch,
+        Kind::Liveness => {
+            case.ir.contains(" inreg ") && !module.machine.facts().architected_flat_scratch
+                || llc(case, true).is_err_and(|log| log.contains("No live segment at use"))
+        }
         Kind::Resource => says("cannot launch") || says("but together"),
-        Kind::Sync => says("a fence must publish") || says("wait states") && inst.is_some_and(follows_label),
+        Kind::Sync => {
+            says("a fence must publish")
+                || says("wait states") && inst.is_some_and(follows_label)
+                || says("VALU instructions after v_wmma")
+                || says("the probe runs while") && case.ir.contains("~{memory}")
+        }
     }
 }
 
