@@ -140,17 +140,28 @@ impl Generator<'_, '_> {
         value
     }
 
-    /// The address of the next free bytes in this thread's part of the output. When the part is
-    /// full, its bytes are handed out again.
+    /// The address of the next free bytes in this thread's part of the output.
     pub fn output_slot(&mut self, bytes: u32, align: u32) -> Value {
+        let (start, base) = (self.reserve_output(bytes, align), self.own_output());
+        self.ir.offset(base, start)
+    }
+
+    /// The same as an offset into the whole output, which only the kernel has.
+    pub fn output_slot_offset(&mut self, bytes: u32) -> Value {
+        let (start, id) = (self.reserve_output(bytes, bytes), self.global_id());
+        let own = self.ir.with_constant("mul", id, self.output_stride().into());
+        self.ir.with_constant("add", own, start.into())
+    }
+
+    /// When a thread's part is full, its bytes are handed out again.
+    fn reserve_output(&mut self, bytes: u32, align: u32) -> u32 {
         let stride = self.output_stride();
         let mut start = self.output_bytes.next_multiple_of(align);
         if start % stride + bytes > stride {
             start = start.next_multiple_of(stride);
         }
         self.output_bytes = start + bytes;
-        let base = self.own_output();
-        self.ir.offset(base, start % stride)
+        start % stride
     }
 
     /// Whether the latest slot holds nothing that a store would lose.

@@ -38,6 +38,11 @@ pub struct Modifiers {
 }
 
 impl MatrixOp {
+    /// Whether the ISA guide and LLVM give its result different types.
+    pub fn has_disputed_result(&self) -> bool {
+        self.sparse && self.c != self.d
+    }
+
     /// Whether `blgp` permutes the lanes of B.
     pub fn permutes_b(&self) -> bool {
         let Inputs::Fixed(a, _) = self.inputs else { return false };

@@ -74,7 +74,7 @@ fn ty_of(ty: IrType) -> Ty {
     element.times(ty.count)
 }
 
-/// Whether the intrinsic is dense, is in every LLVM under test, and fits the budget
+/// Whether the intrinsic has one known meaning, is in every LLVM under test, and fits the budget
 /// with its result apart from its accumulator.
 fn is_usable(g: &Generator, intrinsic: &Intrinsic) -> bool {
     let (op, ceilings) = (intrinsic.op, g.frame.attributes.ceilings);
@@ -82,7 +82,8 @@ fn is_usable(g: &Generator, intrinsic: &Intrinsic) -> bool {
     let (inputs, results) = (dwords(Role::A) + dwords(Role::B), dwords(Role::C) + dwords(Role::D));
     let fits = inputs + results + SPARE_VGPRS <= ceilings.vgprs
         && (ceilings.agprs == 0 || results <= ceilings.agprs);
-    !op.sparse && fits && (op.target != Target::Gfx1250 || g.plan.llvm_major >= GFX1250_WMMA_SINCE)
+    fits && !op.has_disputed_result()
+        && (op.target != Target::Gfx1250 || g.plan.llvm_major >= GFX1250_WMMA_SINCE)
 }
 
 /// A few accumulators, updated in each node of a region that whole waves go through together.
@@ -182,6 +183,7 @@ type Input = ((&'static Intrinsic, Modifiers, Role), Value);
 fn call(g: &mut Generator, product: Product, c: Value, inputs: &mut Vec<Input>) -> Value {
     let Product { intrinsic, modifiers } = product;
     g.note_if(modifiers != Modifiers::default(), Feature::MatrixModifiers);
+    g.note_if(intrinsic.op.sparse, Feature::MatrixSparse);
     g.note_if(intrinsic.op.scale_block.is_some(), Feature::MatrixScaled);
     let argument = |&param: &Param| match param {
         Param::Value(Role::C) => c,
@@ -209,14 +211,18 @@ fn wants_pin(g: &mut Generator) -> bool {
     wanted
 }
 
-/// A, B or a scale, which may come through LDS and may be pinned.
+/// A, B, a scale or an index, which may come through LDS and may be pinned.
 fn input(g: &mut Generator, product: Product, role: Role) -> Value {
     let mut value = exact_operand(g, product, role);
     if !repeats_rows(g, role) && memory::can_exchange(g, value.ty.bytes()) && g.dice.percent(15) {
         g.note(Feature::MatrixFromLds);
         value = memory::exchange(g, value);
     }
-    if wants_pin(g) { Place::choose(g, value.ty.dwords()).pin(g, value) } else { value }
+    if value.ty.bits() >= 32 && wants_pin(g) {
+        Place::choose(g, value.ty.dwords()).pin(g, value)
+    } else {
+        value
+    }
 }
 
 /// Whether an operand must be the same in each run of 16 lanes.
@@ -246,7 +252,7 @@ fn exact_operand(g: &mut Generator, product: Product, role: Role) -> Value {
             bits = g.ir.binary(opcode, bits, Value::pattern(words, elements));
         }
     }
-    g.ir.reinterpret(bits, ty)
+    g.convert(bits, ty)
 }
 
 fn load_row(g: &mut Generator, ty: Ty) -> Value {

@@ -53,10 +53,11 @@ struct Family {
     background: u32,
 }
 
-const FAMILIES: [Family; 12] = [
+const FAMILIES: [Family; 13] = [
     Family { profile: Profile::Arith, rows: arith::INTEGER, weight: 10, background: 8 },
     Family { profile: Profile::Arith, rows: arith::IDIOMS, weight: 14, background: 4 },
     Family { profile: Profile::Arith, rows: arith::VECTOR, weight: 3, background: 2 },
+    Family { profile: Profile::Arith, rows: arith::WIDTHS, weight: 3, background: 1 },
     Family { profile: Profile::Arith, rows: arith::FLOAT, weight: 5, background: 2 },
     Family { profile: Profile::Arith, rows: arith::LANES, weight: 3, background: 1 },
     Family { profile: Profile::Calls, rows: memory::ROWS, weight: 4, background: 4 },

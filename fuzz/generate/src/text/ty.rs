@@ -10,6 +10,7 @@ pub enum Space {
     Lds = 3,
     Constant = 4,
     Private = 5,
+    Resource = 8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +67,7 @@ impl Ty {
             Scalar::Int(bits) => bits.into(),
             Scalar::Half | Scalar::BFloat => 16,
             Scalar::Float | Scalar::Pointer(Space::Lds | Space::Private) => 32,
+            Scalar::Pointer(Space::Resource) => 128,
             Scalar::Double | Scalar::Pointer(_) => 64,
         }
     }

@@ -41,7 +41,7 @@ impl Value {
         Self { ty, name: Name::Constant(elements), spread: Spread::Group }
     }
 
-    /// An integer constant, or a vector that repeats it. Excess bits are dropped.
+    /// An integer constant, or a vector that repeats it. Excess bits are dropped, and past 64 the sign repeats.
     pub fn int(ty: Ty, bits: u64) -> Self {
         Self::pattern(ty, [bits; 3])
     }
@@ -104,7 +104,8 @@ fn write_constant(f: &mut fmt::Formatter, ty: Ty, elements: [u64; 3]) -> fmt::Re
         _ if ty.is_vector() && elements == [bits; 3] => write!(f, "splat ({})", element(0)),
         _ if ty.is_vector() => write!(f, "<{}>", list((0..ty.len).map(element))),
         Scalar::Int(1) => write!(f, "{}", bits & 1 == 1),
-        Scalar::Int(width) => write!(f, "{}", (bits as i64) << (64 - width) >> (64 - width)),
+        Scalar::Int(width @ ..64) => write!(f, "{}", (bits as i64) << (64 - width) >> (64 - width)),
+        Scalar::Int(_) => write!(f, "{}", bits as i64),
         Scalar::Half => write!(f, "0xH{:04X}", half_bits(bits)),
         Scalar::BFloat => write!(f, "0xR{:04X}", (f64::from_bits(bits) as f32).to_bits() >> 16),
         Scalar::Float | Scalar::Double => write!(f, "0x{bits:016X}"),

@@ -45,7 +45,7 @@ fn check_mfma(op: &MatrixOp, modifiers: &Modifiers) -> Result<(), Refusal> {
 fn check_wmma(op: &MatrixOp, machine: Machine, modifiers: &Modifiers) -> Result<(), Refusal> {
     let &Modifiers { neg_lo, neg_hi, .. } = modifiers;
     let is_gfx1250 = op.target == Target::Gfx1250;
-    refuse_if(op.sparse && op.c != op.d, Refusal::Disputed("the type of this instruction's result"))?;
+    refuse_if(op.has_disputed_result(), Refusal::Disputed("the type of this instruction's result"))?;
 
     let negates_inputs = neg_lo[..2] != [false; 2] || neg_hi[..2] != [false; 2];
     let changes_c = neg_lo[2] || neg_hi[2];

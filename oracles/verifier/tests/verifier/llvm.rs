@@ -73,7 +73,7 @@ fn most_deleted_definitions_are_caught_and_no_mutant_panics() {
         return;
     }
     let (mut caught, mut tried) = (0, 0);
-    for (_, _, assembly) in compiled(6) {
+    for (_, _, assembly) in compiled(24) {
         let module = wavecheck_isa::parse(&assembly, None).unwrap();
         let mut written = Vec::new();
         for (index, inst) in module.insts.iter().enumerate().take(60) {

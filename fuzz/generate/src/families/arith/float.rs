@@ -182,7 +182,8 @@ fn fused(g: &mut Generator, ty: Ty, depth: u32) -> Term {
 
 fn round(g: &mut Generator, ty: Ty, depth: u32) -> Term {
     let a = term(g, ty, depth);
-    Term::new(g.ir.overloaded(g.dice.pick(&["floor", "ceil", "trunc", "rint"]), &[a.value]), a.exponent)
+    let name = g.dice.pick(&["floor", "ceil", "trunc", "rint", "round", "roundeven"]);
+    Term::new(g.ir.overloaded(name, &[a.value]), a.exponent)
 }
 
 fn copy_sign(g: &mut Generator, ty: Ty, depth: u32) -> Term {

@@ -5,9 +5,11 @@ mod idioms;
 mod integer;
 mod lanes;
 mod vector;
+mod widths;
 
 pub use float::ROWS as FLOAT;
 pub use idioms::ROWS as IDIOMS;
 pub use integer::ROWS as INTEGER;
 pub use lanes::ROWS as LANES;
 pub use vector::ROWS as VECTOR;
+pub use widths::ROWS as WIDTHS;

@@ -1,5 +1,8 @@
 //! Loads, stores and atomics in every address space, none of which race.
 
+mod blocks;
+mod resources;
+
 use super::cfg::region;
 use super::{Row, always, can_nest, cfg, row};
 use crate::Feature;
@@ -11,12 +14,15 @@ pub const ROWS: &[Row] = &[
     row(Feature::Load, 6, always, load),
     row(Feature::Store, 2, always, store),
     row(Feature::PrivateMemory, 4, can_nest, private_cell),
+    row(Feature::DynamicAlloca, 1, can_grow_stack, dynamic_cell),
     row(Feature::Lds, 2, |g| g.can_nest() && has_lds(g, MAX_CELL_BYTES), lds_cell),
     row(Feature::Store, 1, can_nest, global_cell),
     row(Feature::Store, 10, |g| !g.frame.cells.is_empty(), access_any_cell),
     row(Feature::Barrier, 3, |g| can_exchange(g, 16), exchange_any),
     row(Feature::BarrierLoop, 2, |g| can_exchange(g, 16) && region::can_loop(g), pass_round),
     row(Feature::SharedAtomic, 2, |g| g.frame.is_kernel, shared_atomic),
+    row(Feature::BufferResource, 2, resources::are_usable, resources::load),
+    row(Feature::BufferResource, 1, |g| resources::are_usable(g) && g.frame.is_kernel, resources::accumulate),
 ];
 
 /// The most LDS that a case uses, which leaves compilers room to move allocas there.
@@ -24,6 +30,18 @@ const MAX_LDS_BYTES: u32 = 16 << 10;
 const MAX_CELL_BYTES: u32 = 64;
 /// Operations whose order does not matter.
 const COMMUTING: [&str; 8] = ["add", "sub", "and", "or", "xor", "max", "min", "umax"];
+/// The others, each with the first LLVM that has it.
+const ORDERED: [(&str, u32); 7] = [
+    ("xchg", 19),
+    ("umin", 19),
+    ("nand", 19),
+    ("uinc_wrap", 19),
+    ("udec_wrap", 19),
+    ("usub_cond", 20),
+    ("usub_sat", 20),
+];
+/// The first LLVM that compiles an alloca of a computed size.
+const DYNAMIC_ALLOCA_SINCE: u32 = 20;
 const SCOPES: [&str; 4] = ["", " syncscope(\"agent\")", " syncscope(\"agent\")", " syncscope(\"workgroup\")"];
 
 /// Initialised memory that only one thread uses, aligned to 16 bytes.
@@ -113,6 +131,23 @@ fn private_cell(g: &mut Generator) {
     read_back(g, cell);
 }
 
+/// The stack shrinks only when a function returns, so a loop may not grow it.
+fn can_grow_stack(g: &Generator) -> bool {
+    g.can_nest() && !g.flow().in_loop && g.plan.llvm_major >= DYNAMIC_ALLOCA_SINCE
+}
+
+/// A cell at the very end of an alloca of a computed size, where too little room shows.
+fn dynamic_cell(g: &mut Generator) {
+    let (bytes, spare) = (g.dice.pick(&[16, 32]), g.masked(I32, 7));
+    let (count, align) = (g.ir.with_constant("add", spare, (bytes / 16).into()), g.dice.pick(&[16, 16, 128]));
+    let instruction = format_args!("alloca [4 x i32], {count}, align {align}, addrspace(5)");
+    let array = g.ir.assign(Ty::pointer(Space::Private), Spread::Lane, instruction);
+    let cell = Cell { pointer: g.ir.index(array, 16, spare), bytes, allows_atomics: false };
+    initialise(g, cell.pointer, bytes);
+    use_cell(g, cell);
+    read_back(g, cell);
+}
+
 fn has_lds(g: &Generator, bytes_per_thread: u32) -> bool {
     g.frame.is_kernel && g.lds_bytes + bytes_per_thread * g.plan.threads() <= MAX_LDS_BYTES
 }
@@ -159,8 +194,12 @@ fn access_any_cell(g: &mut Generator) {
 }
 
 pub fn access(g: &mut Generator, cell: Cell) {
+    if g.dice.percent(12) {
+        return blocks::overwrite(g, cell);
+    }
     let is_atomic = cell.allows_atomics && g.dice.percent(40);
-    let ty = if is_atomic { g.dice.pick(&[I32, I32, I64]) } else { memory_type(g, cell.bytes) };
+    let ty =
+        if is_atomic { g.dice.pick(&[I32, I32, I32, I64, I64, I16, I8]) } else { memory_type(g, cell.bytes) };
     let (stride, align) = (ty.bytes().next_power_of_two(), ty.alignment());
     let address = if stride < cell.bytes && g.dice.percent(60) {
         element(g, cell.pointer, stride, cell.bytes / stride)
@@ -189,8 +228,10 @@ fn own_atomic(g: &mut Generator, ty: Ty, address: Value) {
         let instruction = format_args!("cmpxchg {address}, {expected}, {value}{scope} {ordering} monotonic");
         g.ir.assign_all(&[ty, I1], Spread::Lane, instruction)
     } else {
-        let operation =
-            if g.dice.percent(25) { g.dice.pick(&["xchg", "umin"]) } else { g.dice.pick(&COMMUTING) };
+        let operation = match g.dice.pick(&ORDERED) {
+            (name, since) if g.dice.percent(40) && g.plan.llvm_major >= since => name,
+            _ => g.dice.pick(&COMMUTING),
+        };
         g.ir.assign_all(
             &[ty],
             Spread::Lane,
