@@ -10,8 +10,15 @@ use crate::value::Scalar;
 /// A result that a user with the `contract` flag may compute together with its own.
 #[derive(Clone, Copy)]
 pub(super) enum Contractible {
-    Product { factors: [Slot; 2], negated: bool },
+    Product {
+        factors: [Slot; 2],
+        negated: bool,
+    },
     SquareRoot,
+    /// A 16-bit float, widened.
+    Widened,
+    /// A product of two such floats, plus something.
+    HalfDot,
 }
 
 /// The fast-math flags that a function's attributes imply.
@@ -124,12 +131,21 @@ impl Lowerer<'_> {
         if has_fpmath || (contracts && divides_by_root) {
             flags |= Flags::APPROXIMATE;
         }
+        let is_sum = contracts && matches!(op, BinaryOp::FAdd | BinaryOp::FSub);
+        let dot_addend =
+            [(a, b), (b, a)].into_iter().find_map(|(term, addend)| match self.contractible(term) {
+                Some(Contractible::Product { factors, .. }) if is_sum && self.are_widened(factors) => {
+                    Some(addend)
+                }
+                _ => None,
+            });
+        flags |= self.dot_liberty(dot_addend);
         let mut result = self.compute(function, flags, a.ty, &[a, b]);
         match op {
             BinaryOp::FMul if contracts => {
                 self.mark_contractible(result, Contractible::Product { factors: [a, b], negated: false });
             }
-            BinaryOp::FAdd | BinaryOp::FSub if contracts => {
+            _ if is_sum => {
                 let subtracts = op == BinaryOp::FSub;
                 for fused in [
                     self.fuse([a, b], [false, subtracts], flags),
@@ -140,16 +156,35 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
+        dot_addend.inspect(|_| self.mark_contractible(result, Contractible::HalfDot));
         result
     }
 
-    /// `llvm.fmuladd`.
-    pub(super) fn multiply_add(&mut self, flags: Flags, operands: &[Slot; 3]) -> Slot {
-        let [a, b, c] = *operands;
-        let fused = self.compute(float::FMA, flags, c.ty, operands);
-        let product = self.compute(float::MUL, flags, c.ty, &[a, b]);
-        let unfused = self.compute(float::ADD, flags, c.ty, &[product, c]);
-        self.plain(int::EITHER, [fused, unfused])
+    /// `llvm.fma`, or `llvm.fmuladd` if it may be split.
+    pub(super) fn multiply_add(&mut self, written: ir::Flags, may_split: bool, operands: [Slot; 3]) -> Slot {
+        let [a, b, c] = operands;
+        let dot_addend = (self.allows(written, ir::Flags::CONTRACT) && self.are_widened([a, b])).then_some(c);
+        let flags = self.float_flags_with(written, ir::Flags::REASSOC) | self.dot_liberty(dot_addend);
+        let mut result = self.compute(float::FMA, flags, c.ty, &operands);
+        if may_split {
+            let product = self.compute(float::MUL, flags, c.ty, &[a, b]);
+            let unfused = self.compute(float::ADD, flags, c.ty, &[product, c]);
+            result = self.plain(int::EITHER, [result, unfused]);
+        }
+        dot_addend.inspect(|_| self.mark_contractible(result, Contractible::HalfDot));
+        result
+    }
+
+    fn are_widened(&self, factors: [Slot; 2]) -> bool {
+        factors.iter().all(|&factor| matches!(self.contractible(factor), Some(Contractible::Widened)))
+    }
+
+    /// Two such multiply-adds in a row may contract to a `v_dot2`, whose rounding is open.
+    fn dot_liberty(&self, addend: Option<Slot>) -> Flags {
+        match addend.and_then(|addend| self.contractible(addend)) {
+            Some(Contractible::HalfDot) => Flags::APPROXIMATE,
+            _ => Flags::empty(),
+        }
     }
 
     pub(super) fn negate(&mut self, value: Slot, written: ir::Flags) -> Slot {
@@ -159,7 +194,7 @@ impl Lowerer<'_> {
             Some(Contractible::Product { factors, negated }) => {
                 self.mark_contractible(result, Contractible::Product { factors, negated: !negated });
             }
-            Some(root) => self.mark_contractible(result, root),
+            Some(other) => self.mark_contractible(result, other),
             None => {}
         }
         result
@@ -167,7 +202,8 @@ impl Lowerer<'_> {
 
     pub(super) fn extend_float(&mut self, value: Slot, written: ir::Flags, to: Scalar) -> Slot {
         let result = self.compute(float::CONVERT, self.float_flags(written), to, &[value]);
-        self.contractible(value).into_iter().for_each(|origin| self.mark_contractible(result, origin));
+        let origin = self.contractible(value).or((value.ty.bits() == 16).then_some(Contractible::Widened));
+        origin.inspect(|&origin| self.mark_contractible(result, origin));
         result
     }
 

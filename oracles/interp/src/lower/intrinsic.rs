@@ -167,14 +167,22 @@ impl<'m> Lowerer<'m> {
 
     fn arithmetic_intrinsic(&mut self, site: &Site) -> Found {
         let (written, ty) = (site.inst.flags, site.inst.ty);
-        let reassociated = self.float_flags_with(written, ir::Flags::REASSOC);
         let result = if let Some((function, flags)) = int::intrinsic(site.name) {
             self.map_intrinsic(site, function, flags, ty)?
+        } else if matches!(site.name, "fma" | "fmuladd") {
+            let (operands, element) = ([site.arg(0)?, site.arg(1)?, site.arg(2)?], self.element_type(ty)?);
+            if operands.iter().copied().flatten().any(|slot| slot.ty != element) {
+                return site.malformed();
+            }
+            let may_split = site.name == "fmuladd";
+            self.each(&operands.map(Slots::clone), |this, s| {
+                this.multiply_add(written, may_split, [s[0], s[1], s[2]])
+            })?
         } else if let Some(function) = float::intrinsic(site.name) {
             let flags = match site.name {
                 "sqrt" if site.inst.metadata.has("fpmath") => self.float_flags(written) | Flags::APPROXIMATE,
                 "sqrt" => self.float_flags_with(written, ir::Flags::AFN | ir::Flags::REASSOC),
-                "fma" | "ldexp" => reassociated,
+                "ldexp" => self.float_flags_with(written, ir::Flags::REASSOC),
                 "is.fpclass" => Flags::empty(),
                 _ => self.float_flags(written),
             };
@@ -192,9 +200,6 @@ impl<'m> Lowerer<'m> {
                 result.extend(self.map_intrinsic(site, function, flags, member)?);
             }
             result
-        } else if site.name == "fmuladd" {
-            let operands = [site.arg(0)?.clone(), site.arg(1)?.clone(), site.arg(2)?.clone()];
-            self.each(&operands, |this, s| this.multiply_add(reassociated, &[s[0], s[1], s[2]]))?
         } else if site.name == "ptrmask" {
             self.map_intrinsic(site, pointer::MASK, Flags::empty(), ty)?
         } else {

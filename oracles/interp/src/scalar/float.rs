@@ -36,7 +36,6 @@ pub(crate) fn intrinsic(name: &str) -> Option<Function> {
         "copysign" => {
             Function::new(Bits(2), |o| unsigned(o.format(0).magnitude(o.u(0)) | o.u(1) & o.format(1).sign()))
         }
-        "fma" => FMA,
         "sqrt" => float(|o| o.round(o.f(0).sqrt())),
         "floor" => float(|o| o.round(o.f(0).floor())),
         "ceil" => float(|o| o.round(o.f(0).ceil())),

@@ -89,6 +89,23 @@ fn contraction_leaves_open_only_results_that_it_changes() {
 }
 
 #[test]
+fn two_contracted_products_of_halves_may_round_as_a_dot_product() {
+    let open = |body: &str| {
+        let text = format!("%h = fptrunc float %one to half\n%x = fpext half %h to float\n{body}");
+        kernel(&float_result(&text)).buffer(0)[0].1
+    };
+    for (flag, expected) in [("", 0), ("contract", ALL)] {
+        let sums = format!(
+            "%p = fmul {flag} float %x, %x\n%s = fadd {flag} float %p, %one\n%f = fadd {flag} float %s, %p"
+        );
+        let fma = |addend| format!("call {flag} float @llvm.fma.f32(float %x, float %x, float {addend})");
+        assert_eq!(open(&sums), expected);
+        assert_eq!(open(&format!("%s = {}\n%f = {}", fma("%one"), fma("%s"))), expected);
+        assert_eq!(open(&format!("%f = {}", fma("%one"))), 0);
+    }
+}
+
+#[test]
 fn a_nan_stays_a_nan_whatever_its_payload() {
     for nan in ["0x7FF8000000000000", "0x7FF0000020000000"] {
         let text = format!(
