@@ -84,7 +84,9 @@ impl Decoder<'_> {
             Trap | CodeEnd => operation(|_, _| Err(Category::Fault.fault("the kernel traps"))),
             Barrier | BarrierSignal | BarrierSignalIsfirst | BarrierWait => self.barrier(op),
             BarrierInit | BarrierJoin | BarrierLeave | GetBarrierState => unsupported("named barriers"),
-            Sethalt | Sendmsghalt => unsupported("needs a debugger"),
+            Sethalt if self.constant(0)? & 1 == 0 => Ok(Step::Nop),
+            // Only a debugger resumes a halted wave. LLVM's traps on gfx11 end in a halt.
+            Sethalt | Sendmsghalt => operation(|_, _| Err(Category::Fault.fault("the kernel halts"))),
             Getreg => self.get_register(),
             Setreg | SetregImm32 => self.set_register(),
             RoundMode => self.set_mode_field(Mode::ROUND, 4, self.constant(0)?),

@@ -46,6 +46,8 @@ impl Decoder<'_> {
 struct ProbeOp {
     probe: Probe,
     starts: Vec<usize>,
+    /// For each operand, whether it is an input that is read before anything is overwritten.
+    is_read_first: Vec<bool>,
     input_dwords: usize,
 }
 
@@ -57,7 +59,8 @@ impl ProbeOp {
             input_dwords += if operand.role.is_output() { 0 } else { operand.dwords() as usize };
             start
         };
-        Self { starts: probe.operands.iter().map(start).collect(), probe, input_dwords }
+        let is_read_first = probe.operands.iter().map(|operand| probe.is_read_first(operand)).collect();
+        Self { starts: probe.operands.iter().map(start).collect(), is_read_first, probe, input_dwords }
     }
 
     #[inline(always)]
@@ -98,9 +101,9 @@ impl ProbeOp {
 
     #[inline(always)]
     fn read_inputs(&self, wave: &mut Wave, first: bool, inputs: &mut [Vreg]) -> Try {
-        for (operand, &start) in self.probe.operands.iter().zip(&self.starts) {
-            if !operand.role.is_output() && self.probe.is_read_first(operand) == first {
-                for (dword, input) in (0..operand.dwords()).zip(&mut inputs[start..]) {
+        for (index, operand) in self.probe.operands.iter().enumerate() {
+            if !operand.role.is_output() && self.is_read_first[index] == first {
+                for (dword, input) in (0..operand.dwords()).zip(&mut inputs[self.starts[index]..]) {
                     read(wave, operand, dword, input)?;
                 }
             }

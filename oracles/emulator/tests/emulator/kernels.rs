@@ -98,10 +98,10 @@ fn launch() {
 
 #[test]
 fn everything_unsupported_is_listed_at_once_and_once_each() {
-    let (module, _) = gfx942(&[], "v_frobnicate v0; s_sethalt 1; v_frobnicate v1; s_twiddle");
+    let (module, _) = gfx942(&[], "v_frobnicate v0; s_dither 1; v_frobnicate v1; s_twiddle");
     let causes = Program::load(&module).err().expect("nothing here can run").causes;
     assert_eq!(causes.iter().map(|cause| cause.line).collect::<Vec<_>>(), [8, 9, 11]);
-    assert!(causes[0].message.contains("v_frobnicate") && causes[1].message.contains("s_sethalt"));
+    assert!(causes[0].message.contains("v_frobnicate") && causes[1].message.contains("s_dither"));
 }
 
 #[test]
