@@ -111,7 +111,11 @@ impl FunctionFacts {
             waves_per_simd: waves
                 .filter(|&(least, most)| most.is_none_or(|most| least <= most))
                 .map(|(least, _)| least),
-            shader_inputs: (inputs(true), vgpr_inputs),
+            shader_inputs: if function.calling_conv.is_shader() {
+                (inputs(true), vgpr_inputs)
+            } else {
+                (0, 0)
+            },
         }
     }
 }

@@ -78,7 +78,8 @@ fn after_valu_on_gfx942(pair: &Pair) -> Option<Gap> {
         .or(pair.after_write(1, |access| is_late && reads_vgpr(access) && access.role == Role::Src))
 }
 
-/// A dot product's result is ready at once only as the accumulator of the same operation.
+/// A dot product's result is ready at once only as the accumulator of the same operation. The guides
+/// leave open whether an MFMA waits this long too, so it gets only the gap after any VALU write.
 fn after_dot(pair: &Pair) -> Option<Gap> {
     let Pair { earlier, later, .. } = pair;
     if pair.target() == Target::Gfx908

@@ -90,8 +90,11 @@ fn a_shaders_counts_cover_its_arguments() {
         .and_global("s", "s_endpgm")
         .and(&format!(".amdgpu_pal_metadata / {stage} / .end_amdgpu_pal_metadata"));
     shader
+        .clone()
         .knowing("define amdgpu_cs void @s(i32 inreg %a, <3 x i32> %b) { / ret void / }")
         .fires(Resource, "vgpr_count is 2");
+    // A kernel's arguments are in memory.
+    shader.knowing("define amdgpu_kernel void @s(<4 x i32> %b) { / ret void / }").is_silent();
 }
 
 #[test]
