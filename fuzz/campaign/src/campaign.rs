@@ -143,3 +143,55 @@ fn new_run(plan: Plan, length: Length) -> Run {
         signatures,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wavecheck_judge::compiler::{Compiled, Failure, Job};
+
+    use super::*;
+
+    /// A compiler that does this with every program.
+    struct Always(fn() -> Result<Compiled, Failure>);
+
+    impl Compiler for Always {
+        fn name(&self) -> &str {
+            "always"
+        }
+
+        fn compile(&self, _: &Job) -> Result<Compiled, Failure> {
+            self.0()
+        }
+    }
+
+    fn endless<'a>(compilers: &'a [Box<dyn Compiler>], interrupted: &'a AtomicBool) -> Campaign<'a> {
+        let (shard, length) = ("0/1".parse().unwrap(), Length { cases: None, time: None });
+        Campaign { compilers, config: Config::default(), seed: Some(1), shard, length, jobs: 2, interrupted }
+    }
+
+    #[test]
+    #[should_panic = "a scoped thread panicked"]
+    fn one_workers_panic_ends_the_others() {
+        static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+        let compilers: [Box<dyn Compiler>; 1] = [Box::new(Always(|| {
+            assert!(HAS_PANICKED.swap(true, Ordering::Relaxed));
+            Err(Failure::Unsupported("anything".into()))
+        }))];
+        let folder = tempfile::tempdir().unwrap();
+        _ = endless(&compilers, &AtomicBool::new(false)).run(&Store::create(folder.path()).unwrap(), |_| {});
+    }
+
+    #[test]
+    fn a_compiler_that_the_deadline_stopped_has_not_hung() {
+        let compilers: [Box<dyn Compiler>; 1] = [Box::new(Always(|| Err(Failure::Hung(Duration::ZERO))))];
+        let interrupted = AtomicBool::new(false);
+        let campaign = endless(&compilers, &interrupted);
+        let run = new_run(campaign.plan(&campaign.config), campaign.length);
+        let hits = |deadline| {
+            let end = End { cases: 1, must_stop: &|| true, deadline };
+            let results = Worker::new(&compilers, &campaign.config, &run, end).judge(0, Batch(0)).unwrap();
+            Vec::from_iter(results.iter().map(|result| result.hits.len()))
+        };
+        assert_eq!(hits(None), [1]);
+        assert_eq!(hits(Some(Instant::now())), [0; 0]);
+    }
+}

@@ -29,9 +29,18 @@ const PREPARING_PASSES: [&str; 8] = [
     "load-store-vectorizer",
     "GPU Load and Store Vectorizer",
 ];
-/// GlobalISel says this of every operation on a type that it lacks.
-const UNTRANSLATED: &str = "rejected: unable to translate instruction";
-const UNSELECTED: &str = "rejected: cannot select";
+/// Refusals that name one operation of the many with the same cause: how their key starts, a test
+/// for that cause, and its name.
+const SHARED_REFUSALS: [(&str, Sign, &str); 2] = [
+    (
+        "rejected: unable to translate instruction",
+        |it| it.reproducer.subject.text.contains("bfloat"),
+        "bfloat",
+    ),
+    ("rejected: cannot select", |it| it.finding.message.contains(":agpr"), "an AGPR operand"),
+];
+
+type Sign = fn(&Failing) -> bool;
 
 /// How much a finding says of its cause before it is reduced.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,18 +109,7 @@ impl Failing<'_> {
         let mut suspect = lines.get(1).or(lines.first()).copied();
         let not_reduced = || format!("{}: {NOT_REDUCED}", self.finding.kind);
         let cause = match Clue::of(self.finding) {
-            Clue::Key
-                if self.finding.key.starts_with(UNTRANSLATED)
-                    && self.reproducer.subject.text.contains("bfloat") =>
-            {
-                format!("{UNTRANSLATED}: bfloat")
-            }
-            Clue::Key
-                if self.finding.key.starts_with(UNSELECTED) && self.finding.message.contains(":agpr") =>
-            {
-                format!("{UNSELECTED}: an AGPR operand")
-            }
-            Clue::Key => self.appearance(),
+            Clue::Key => self.shared_refusal().unwrap_or_else(|| self.appearance()),
             _ if is_late() => not_reduced(),
             Clue::Rule | Clue::Value
                 if !matches!(self.finding.kind, Kind::Sync | Kind::Resource) && self.is_decisive() =>
@@ -128,6 +126,13 @@ impl Failing<'_> {
             }
         };
         Diagnosis { cause, suspect }
+    }
+
+    fn shared_refusal(&self) -> Option<String> {
+        let mut refusals = SHARED_REFUSALS.iter();
+        let (start, _, name) =
+            refusals.find(|(start, shows, _)| self.finding.key.starts_with(start) && shows(self))?;
+        Some(format!("{start}: {name}"))
     }
 
     fn cause_of_value(&self, pass: Option<String>, fold: Option<String>) -> String {

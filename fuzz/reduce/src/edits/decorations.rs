@@ -67,3 +67,20 @@ pub(super) fn remove(module: &Module) -> Vec<Edit> {
     }
     edits
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_definitions_lose_their_promises() {
+        let text = "declare void @f(ptr readonly)
+            define void @g(ptr noalias readonly inreg %p) nounwind memory(read) {\n ret void\n}";
+        let mut module = wavecheck_ir::parse(text).unwrap();
+        drop_promises(&module).iter().for_each(|edit| edit(&mut module));
+        let text = module.to_string();
+        let counts =
+            ["readonly", "noalias", "memory", "inreg", "nounwind"].map(|name| text.matches(name).count());
+        assert_eq!(counts, [1, 0, 0, 1, 1], "{text}");
+    }
+}

@@ -53,8 +53,7 @@ pub(crate) const ROUGH_PASSES: [Pass; 9] = [
 ];
 
 /// The boldest first, since each success makes every later test cheaper.
-pub(crate) const PASSES: [Pass; 22] = [
-    halving(decorations::strip_metadata),
+pub(crate) const PASSES: [Pass; 21] = [
     halving(functions::remove_entries),
     REMOVE_UNUSED,
     OBSERVE_EARLIER,
