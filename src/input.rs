@@ -52,7 +52,15 @@ impl Input {
     }
 
     pub fn assembly(&self, target: Option<Target>) -> Result<isa::Module> {
+        target.inspect(|&target| self.warn_unless_for(target));
         isa::parse(&self.text, target).map_err(|error| self.error_at(error.line, None, &error.message))
+    }
+
+    /// Warns if this is assembly that declares another target.
+    pub fn warn_unless_for(&self, target: Target) {
+        if let Some(declared) = isa::declared_target(&self.text).ok().filter(|&declared| declared != target) {
+            eprintln!("warning: {} is for {declared}, but is judged as {target}", self.name);
+        }
     }
 
     /// Words an error of the judge's, which found it in this file.

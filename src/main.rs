@@ -16,7 +16,8 @@ use commands::{check, compile, completions, diff, fuzz, generate, opt, reduce, r
 use output::Status;
 
 /// Options that users of `llc` and `opt` write with one dash.
-const LLVM_SPELLINGS: [&str; 4] = ["-mcpu", "-mattr", "-mtriple", "-passes"];
+const LLVM_SPELLINGS: [&str; 7] =
+    ["-march", "-mcpu", "-mattr", "-mtriple", "-passes", "-global-isel", "-verify-machineinstrs"];
 
 /// Finds miscompiles in AMDGPU compiler back ends without a GPU.
 #[derive(Parser)]

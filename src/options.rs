@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use wavecheck_isa::Target;
+use wavecheck_isa::{Target, Wave};
 use wavecheck_judge::compiler::{self, Compiler};
 use wavecheck_judge::process::Limits;
 use wavecheck_judge::{Overrides, Subject, wave_of_features};
@@ -20,8 +20,11 @@ pub struct TargetArgs {
     #[arg(long, value_name = "CPU")]
     pub mcpu: Option<Target>,
     /// +wavefrontsize32 or +wavefrontsize64
-    #[arg(long, value_name = "FEATURE", value_parser = ["+wavefrontsize32", "+wavefrontsize64"])]
-    mattr: Option<String>,
+    #[arg(long, value_name = "FEATURE", value_parser = parse_wave, allow_hyphen_values = true)]
+    mattr: Option<Wave>,
+    /// Accepted as by llc
+    #[arg(long = "march", hide = true, value_parser = ["amdgcn"])]
+    _march: Option<String>,
     /// The triple [default: the file's own, else amdgcn-amd-amdhsa]
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
@@ -29,9 +32,33 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn overrides(&self) -> Overrides {
-        let wave = self.mattr.as_deref().and_then(wave_of_features);
-        Overrides { target: self.mcpu, wave, triple: self.mtriple.clone(), ..Overrides::default() }
+        Overrides {
+            target: self.mcpu,
+            wave: self.mattr,
+            triple: self.mtriple.clone(),
+            ..Overrides::default()
+        }
     }
+}
+
+fn parse_wave(features: &str) -> Result<Wave, &'static str> {
+    wave_of_features(features)
+        .filter(|_| features.split(',').all(|feature| feature.contains("wavefrontsize")))
+        .ok_or("give +wavefrontsize32 or +wavefrontsize64; other features go in --compiler 'llc -mattr=...'")
+}
+
+/// The options of `llc` that a case's header can hold too. The embedded back end ignores them.
+#[derive(clap::Args)]
+pub struct LlcArgs {
+    /// LLVM's optimisation level [default: the header's, else 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(..=3))]
+    opt_level: Option<u8>,
+    /// Have LLVM select instructions with GlobalISel
+    #[arg(long)]
+    global_isel: bool,
+    /// Have LLVM run its machine verifier
+    #[arg(long)]
+    verify_machineinstrs: bool,
 }
 
 #[derive(clap::Args)]
@@ -66,7 +93,7 @@ pub struct CompilerArgs {
 impl CompilerArgs {
     pub fn limits(&self, default_timeout: Duration) -> Limits {
         let memory = self.memory.map(|mebibytes| u64::from(mebibytes) << 20);
-        Limits { time: self.timeout.unwrap_or(default_timeout), memory }
+        Limits { time: self.timeout.unwrap_or(default_timeout), cutoff: None, memory }
     }
 
     /// The named compilers, or else the embedded one.
@@ -84,24 +111,29 @@ pub struct SubjectArgs {
     target: TargetArgs,
     #[command(flatten)]
     launch: LaunchArgs,
+    #[command(flatten)]
+    llc: LlcArgs,
     /// IR passes to run first, such as amdgpu-attributor or 'default<O2>'
     #[arg(long, value_name = "PIPELINE")]
     passes: Option<String>,
 }
 
 impl SubjectArgs {
-    /// `fallback_target` serves if neither an option, a compiler's command line nor a file names one.
+    /// `assembly_target` is that of code compiled elsewhere, which outranks the IR's own.
     pub fn subject(
         &self,
         input: &Input,
         compilers: &[Box<dyn Compiler>],
-        fallback_target: Option<Target>,
+        assembly_target: Option<Target>,
     ) -> Result<Subject> {
         let mut overrides = Overrides {
             launch_file: self.launch.file()?,
             max_steps: self.launch.max_steps,
             passes: self.passes.clone(),
-            fallback_target,
+            assembly_target,
+            opt_level: self.llc.opt_level,
+            global_isel: self.llc.global_isel,
+            verify_machineinstrs: self.llc.verify_machineinstrs,
             ..self.target.overrides()
         };
         for (compiler, fixed) in compilers.iter().filter_map(|it| Some((it.name(), it.fixed_target()?))) {

@@ -47,13 +47,13 @@ fn judge(args: &Args) -> Result<Verdicts> {
     let input = Input::read(&args.file)?;
     let assembly = args.asm.as_deref().map(Input::read).transpose()?;
     let compilers = if assembly.is_some() { Vec::new() } else { args.compilers.open()? };
-    let assembly_target =
-        assembly.as_ref().and_then(|it| it.assembly(None).ok()).map(|module| module.machine.target);
+    let assembly_target = assembly.as_ref().and_then(|it| wavecheck_isa::declared_target(&it.text).ok());
     let subject = args.subject.subject(&input, &compilers, assembly_target)?;
     let judge = Judge::new(&subject).map_err(|error| input.judge_error(error))?;
 
     let mut verdicts = Vec::new();
     if let Some(assembly) = &assembly {
+        assembly.warn_unless_for(subject.machine.target);
         let judgement =
             judge.judge_assembly(&assembly.name, &assembly.text).map_err(|error| match error {
                 JudgeError::Assembly(_) => assembly.judge_error(error),

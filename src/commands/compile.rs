@@ -37,6 +37,9 @@ pub struct Args {
     /// Accepted as by llc; there is only one level
     #[arg(short = 'O', value_name = "LEVEL", hide = true)]
     _level: Option<u8>,
+    /// Accepted as by llc
+    #[arg(long = "verify-machineinstrs", hide = true)]
+    _verify: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

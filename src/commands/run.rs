@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use wavecheck_judge::alone::{self, Outcome, Tracer};
 use wavecheck_judge::{Overrides, default_max_steps};
 use wavecheck_launch::Arg;
@@ -57,12 +57,13 @@ pub fn run(args: Args) -> Result<Status> {
         let in_launch =
             launch_file.as_ref().and_then(|file| file.mcpu.as_deref()).map(str::parse).transpose()?;
         let assembly = input.assembly(args.target.mcpu.or(in_launch))?;
+        let machine = assembly.machine;
+        if args.target.overrides().wave.is_some_and(|wave| wave != machine.wave) {
+            bail!("{} is for waves of {} lanes, which --mattr cannot change", input.name, machine.lanes());
+        }
         let default_steps = INSTRUCTIONS_PER_IR_STEP * default_max_steps(launch_file.is_some());
         let max_steps = args.launch.max_steps.unwrap_or(default_steps);
-        (
-            assembly.machine,
-            alone::run_assembly(&input.name, &assembly, launch_file.as_ref(), max_steps, tracer),
-        )
+        (machine, alone::run_assembly(&input.name, &assembly, launch_file.as_ref(), max_steps, tracer))
     };
     drop(trace);
     let outcome = outcome.map_err(|error| input.judge_error(error))?;

@@ -189,3 +189,82 @@ fn a_refusal_that_the_program_or_our_pins_brought_about_is_excused() {
             .expect(status, &[]);
     }
 }
+
+#[test]
+fn a_clean_verdict_says_when_most_results_were_left_open() {
+    let scratch = Scratch::new();
+    for (flags, is_noted) in [("fast", true), ("", false)] {
+        let body = format!(
+            "%f = uitofp i32 %x to float\n%g = fdiv {flags} float %f, 3.0\n%y = bitcast float %g to i32"
+        );
+        let outcome = wavecheck(&format!("check {}", scratch.kernel(&body))).expect(0, &["clean"]);
+        assert_eq!(outcome.stdout.contains("leaves 100% of what @k stores open"), is_noted);
+    }
+}
+
+#[test]
+fn a_triple_without_an_os_is_run_as_amdhsa_and_another_os_is_named() {
+    if has_tools(&["llc-22"]) {
+        let scratch = Scratch::new();
+        let line = format!("check {} --compiler llc-22", scratch.kernel("%y = add i32 %x, 1"));
+        wavecheck(&format!("{line} -mtriple=amdgcn")).expect(0, &["names no OS"]);
+        wavecheck(&format!("{line} -mtriple=amdgcn-amd-amdpal")).expect(125, &["-mtriple=amdgcn-amd-amdhsa"]);
+        wavecheck(&format!("check {SDWA_BUG} --compiler llc-22 -mtriple=amdgcn--"))
+            .expect(1, &["wrong-code"]);
+    }
+}
+
+#[test]
+fn llcs_own_spellings_reach_the_compiler() {
+    let scratch = Scratch::new();
+    let (file, compiler) =
+        (scratch.kernel("%y = add i32 %x, 1"), scratch.fake_compiler("echo \"error: $*\" >&2; exit 1"));
+    let options =
+        "-march=amdgcn -mcpu=gfx1100 -mattr=-wavefrontsize32,+wavefrontsize64 -O0 -verify-machineinstrs";
+    let passed_on = ["-mattr=+wavefrontsize64 -O0 -global-isel -verify-machineinstrs"];
+    wavecheck(&format!("check {file} --compiler {compiler} {options} -global-isel")).expect(1, &passed_on);
+    wavecheck(&format!("compile {file} {options}")).expect(0, &["s_endpgm"]);
+    wavecheck(&format!("check {file} -mattr=+xnack")).expect(2, &["--compiler"]);
+}
+
+#[test]
+fn a_command_that_cannot_give_assembly_is_bad_usage() {
+    if has_tools(&["llc-22", "opt-22", "clang-22"]) {
+        let scratch = Scratch::new();
+        let file = scratch.kernel("%y = add i32 %x, 1");
+        for (compiler, text) in [
+            ("llc-22 -filetype=obj", "binary data"),
+            ("opt-22", "binary data"),
+            ("llc-22 -Os", "optimization level"),
+            ("clang-22", "unknown argument"),
+        ] {
+            wavecheck(&format!("check {file} --compiler '{compiler}'")).expect(2, &[text]);
+        }
+    }
+}
+
+#[test]
+fn assembly_is_judged_for_its_own_target_unless_an_option_says_otherwise() {
+    let scratch = Scratch::new();
+    let (file, assembly) = (scratch.kernel("%y = add i32 %x, 1"), scratch.path("kernel.s"));
+    wavecheck(&format!("compile {file} --mcpu gfx90a -o {assembly}")).expect(0, &[]);
+    assert_eq!(wavecheck(&format!("check {file} --asm {assembly}")).expect(0, &["on gfx90a"]).stderr, "");
+    wavecheck(&format!("verify {assembly} --mcpu gfx942"))
+        .expect(0, &["is for gfx90a, but is judged as gfx942"]);
+}
+
+#[test]
+fn an_lds_array_of_no_fixed_size_needs_no_launch_file() {
+    let scratch = Scratch::new();
+    scratch.kernel(
+        "%cell = getelementptr i32, ptr addrspace(3) @shared, i32 %id
+        store volatile i32 %x, ptr addrspace(3) %cell
+        %y = load volatile i32, ptr addrspace(3) %cell",
+    );
+    let text = scratch.read("kernel.ll") + "@shared = external addrspace(3) global [0 x i32]\n";
+    let (file, assembly) = (scratch.write("kernel.ll", text), scratch.path("kernel.s"));
+    wavecheck(&format!("check {file}")).expect(0, &["clean"]);
+    // Assembly does not say that it wants any.
+    wavecheck(&format!("compile {file} -o {assembly}")).expect(0, &[]);
+    wavecheck(&format!("run {assembly}")).expect(125, &["`lds`"]);
+}

@@ -42,6 +42,16 @@ fn all_unknown_instructions_are_listed_at_once() {
 }
 
 #[test]
+fn assembly_keeps_its_own_wave_size() {
+    let scratch = Scratch::new();
+    let file = scratch.path("kernel.s");
+    wavecheck(&format!("compile {} -mcpu=gfx1100 -o {file}", scratch.kernel("%y = add i32 %x, 1")))
+        .expect(0, &[]);
+    wavecheck(&format!("run {file} --mattr +wavefrontsize32")).expect(0, &["clean"]);
+    wavecheck(&format!("run {file} --mattr +wavefrontsize64")).expect(2, &["32 lanes"]);
+}
+
+#[test]
 fn compile_exits_1_on_a_constraint_that_cannot_be_met() {
     let scratch = Scratch::new();
     let file = scratch.kernel("%pair = call i64 asm \"\", \"={v[3:4]}\"()\n  %y = trunc i64 %pair to i32");

@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [first_seed, count] = numbers[..] else {
         return Err("give the first seed and the number of outputs".into());
     };
-    let llvm = Llvm::library(Limits { time: std::time::Duration::from_secs(5), memory: None })?;
+    let llvm = Llvm::library(Limits { time: std::time::Duration::from_secs(5), ..Limits::default() })?;
     let (mut outputs, mut flagged) = (0, 0);
     for seed in first_seed.. {
         let mut case = from_seed(seed, &Config::default());

@@ -93,6 +93,9 @@ pub fn run_assembly(
                         .judgement
                         .doubt(format!("seeded inputs do not suit the kernel: {}", fault.message));
                 }
+                Ok(fault) if file.is_none() && may_want_dynamic_lds(assembly, &launch, &fault) => {
+                    outcome.judgement.doubt(format!("{}; a launch file's `lds` gives more", fault.message));
+                }
                 Ok(fault) => {
                     add(fault);
                     return Ok(outcome);
@@ -103,6 +106,17 @@ pub fn run_assembly(
         first_failure.get_or_insert(outcome);
     }
     Ok(first_failure.unwrap_or_else(|| Outcome::doubtful("there is no kernel to run".into())))
+}
+
+/// Whether a kernel ran out of LDS, and either has none of its own or takes some as an argument.
+fn may_want_dynamic_lds(assembly: &isa::Module, launch: &Launch, fault: &Fault) -> bool {
+    let is_dynamic = |kernel: &isa::Kernel| {
+        let mut args = kernel.metadata.iter().flat_map(|metadata| &metadata.args);
+        kernel.descriptor.group_segment_fixed_size == 0 || args.any(|arg| arg.value_kind.contains("dynamic_"))
+    };
+    fault.kind == Kind::Resource
+        && fault.message.contains("LDS address")
+        && assembly.kernel(&launch.kernel).is_some_and(is_dynamic)
 }
 
 /// Where no launch file says which outputs matter, they all do.

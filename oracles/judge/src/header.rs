@@ -1,6 +1,9 @@
 //! What an IR file's comments say about how to compile and launch it.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
+use wavecheck_isa::Target;
 use wavecheck_launch::InputSet;
 
 pub(crate) const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -129,12 +132,17 @@ fn comment_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with(';'))
 }
 
-/// The first value of an option in the file's `; RUN:` lines, which are read and never executed.
+/// An option's value in the first `; RUN:` line that names one of our targets, or else any target.
+/// The lines are read and never executed.
 pub(crate) fn run_line_option<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let commands =
         text.lines().filter_map(|line| line.trim_start_matches([';', ' ', '\t']).strip_prefix("RUN:"));
-    let first_with_target = commands.clone().find(|command| command.contains("-mcpu"));
-    let mut words = first_with_target.or(commands.into_iter().next())?.split_whitespace();
+    let rank = |command: &&str| Reverse(option(command, "mcpu").map(|cpu| cpu.parse::<Target>().is_ok()));
+    option(commands.min_by_key(rank)?, name)
+}
+
+fn option<'a>(command: &'a str, name: &str) -> Option<&'a str> {
+    let mut words = command.split_whitespace();
     let rest = words.find_map(|word| {
         let rest = word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name)?;
         (rest.is_empty() || rest.starts_with('=')).then_some(rest)

@@ -13,11 +13,15 @@ use crate::compiler::{Compiled, Compiler, Job};
 use crate::execution::{Execution, unsupported_by_emulator};
 use crate::failure::judge_failure;
 use crate::finding::{Fault, Finding, Judgement, Kind, Verdict};
-use crate::header::Promise;
+use crate::header::{DEFAULT_TRIPLE, Promise};
 use crate::launches::Trial;
 use crate::panics::catch;
 use crate::reference::{Answer, Reference};
 use crate::subject::Subject;
+use crate::target::names_no_os;
+
+const NO_DESCRIPTOR: &str =
+    "the assembly has no kernel descriptor to launch from; LLVM writes one with -mtriple=amdgcn-amd-amdhsa";
 
 /// Judges compilers on one program. They share its launches and its reference results.
 pub struct Judge<'a> {
@@ -81,6 +85,16 @@ impl<'a> Judge<'a> {
             Ok(compiled) => self.judge_output(compiler, compiled)?,
             Err(failure) => judge_failure(self.subject, compiler, failure)?,
         };
+        if judgement.verdict() == Verdict::Inconclusive
+            && judgement.doubts.iter().any(|doubt| doubt == NO_DESCRIPTOR)
+            && names_no_os(job.triple)
+        {
+            let mut for_hsa = self.judge_job(compiler, &Job { triple: DEFAULT_TRIPLE, ..*job })?;
+            for_hsa
+                .remarks
+                .push(format!("the code that was run is for {DEFAULT_TRIPLE}, as the triple names no OS"));
+            return Ok(for_hsa);
+        }
         Ok(Judgement { compile_time, ..judgement })
     }
 
@@ -206,6 +220,10 @@ impl<'a> Judge<'a> {
         judgement: &mut Judgement,
     ) -> Vec<Fault> {
         let mut faults = Vec::new();
+        if assembly.kernels.is_empty() && !reference.answers.is_empty() {
+            judgement.doubt(NO_DESCRIPTOR.into());
+            return faults;
+        }
         let program = Program::load(assembly).map_err(|why| judgement.doubt(unsupported_by_emulator(&why)));
         let Ok(program) = &program else { return faults };
         let expect = self.subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);

@@ -1,6 +1,6 @@
 //! The launches on which a program is judged: its launch file's, or else seeded default ones.
 
-use wavecheck_ir::{AddrSpace, FloatKind, Function, Module, Param, Type};
+use wavecheck_ir::{AddrSpace, FloatKind, Function, Global, Module, Param, Type};
 use wavecheck_isa::{Kernel, KernelArg};
 use wavecheck_launch::{Arg, InputSet, Launch, Parameter};
 
@@ -8,6 +8,8 @@ use crate::header::Header;
 use crate::subject::Subject;
 
 const DEFAULT_BLOCK: u32 = 64;
+/// In bytes, for a module that declares an LDS array of no fixed size.
+const DEFAULT_DYNAMIC_LDS: u32 = 16 << 10;
 /// In bytes. The rest of a wider one keeps its small numbers.
 const WIDEST_ARGUMENT: usize = 128;
 const LAUNCH_FILE: &str = "the launch file";
@@ -121,7 +123,16 @@ fn default_trials(module: &Module, kernel: &Function, header: &Header) -> Vec<Tr
     let (least, most) = block_size_range(kernel);
     let block = required_block(module, kernel).unwrap_or(default_block(least, most));
     let parameters: Vec<_> = kernel.params.iter().map(|param| parameter(module, param)).collect();
-    seeded_trials(&kernel.name, block, &parameters, header)
+    let mut trials = seeded_trials(&kernel.name, block, &parameters, header);
+    let is_dynamic =
+        |global: &Global| global.addr_space == AddrSpace::LOCAL && module.types.alloc_size(global.ty) == 0;
+    // Default LDS pointers are null, and would overlap whatever else is there.
+    let takes_lds =
+        kernel.params.iter().any(|param| module.types.addr_space(param.ty) == Some(AddrSpace::LOCAL));
+    if module.globals.values().any(is_dynamic) && !takes_lds {
+        trials.iter_mut().for_each(|trial| trial.launch.lds = DEFAULT_DYNAMIC_LDS);
+    }
+    trials
 }
 
 fn block_size_range(kernel: &Function) -> (u32, u32) {

@@ -6,6 +6,7 @@
 //! Internal to wavecheck: this API may change in any release.
 
 pub mod alone;
+mod clock;
 pub mod compiler;
 mod constraints;
 pub mod diff;

@@ -5,9 +5,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::clock::Clock;
 
 /// The most that we read from each of a program's output streams.
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
@@ -16,14 +18,17 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// What one run of a compiler may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// Elapsed time, less the time spent waiting for a core.
     pub time: Duration,
+    /// Elapsed time, whatever the load.
+    pub cutoff: Option<Duration>,
     /// Heap memory in bytes. `None` suits a sanitised build, which reserves terabytes.
     pub memory: Option<u64>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(30), memory: None }
+        Self { time: Duration::from_secs(30), cutoff: None, memory: None }
     }
 }
 
@@ -122,12 +127,12 @@ impl Supervised {
     fn restrict(&self, _: Limits) {}
 
     /// Waits for a child that has closed its output, and so is very likely ending.
-    pub fn status(&mut self, start: Instant, time: Duration) -> io::Result<Status> {
+    pub fn status(&mut self, clock: &Clock) -> io::Result<Status> {
         let mut pause = Duration::from_micros(50);
         loop {
             match self.process.try_wait()? {
                 Some(status) => return Ok(status.into()),
-                None if start.elapsed() >= time => return Ok(Status::TimedOut(time)),
+                None if clock.is_up() => return Ok(Status::TimedOut(clock.limit())),
                 None => thread::sleep(pause),
             }
             pause = (pause * 2).min(Duration::from_millis(20));
@@ -146,16 +151,16 @@ impl Drop for Supervised {
 
 /// Runs `command` on `input` until it ends or its time is up.
 pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Exit> {
-    let start = Instant::now();
     let mut child = Supervised::spawn(command.stderr(Stdio::piped()), limits)?;
+    let clock = Clock::start(&child.process, limits);
     let mut stdin = child.process.stdin.take().expect("stdin is piped");
     let input = input.to_owned();
     // A program that stops reading says why through its exit status.
     thread::spawn(move || stdin.write_all(input.as_bytes()));
     let streams = [collect(child.process.stdout.take()), collect(child.process.stderr.take())];
-    let [stdout, stderr] = streams.map(|text| text.recv_timeout(limits.time.saturating_sub(start.elapsed())));
-    let status = child.status(start, limits.time)?;
-    if matches!(status, Status::Code(_)) && stdout.is_ok() && stderr.is_ok() {
+    let [stdout, stderr] = streams.map(|text| clock.receive(&text));
+    let status = child.status(&clock)?;
+    if matches!(status, Status::Code(_)) && stdout.is_some() && stderr.is_some() {
         child.release();
     }
     Ok(Exit { status, stdout: stdout.unwrap_or_default(), stderr: stderr.unwrap_or_default() })
@@ -165,8 +170,9 @@ pub fn run(command: &mut Command, input: &str, limits: Limits) -> io::Result<Exi
 pub fn run_until(command: &mut Command, should_stop: &dyn Fn() -> bool) -> io::Result<Option<Status>> {
     let mut child = Supervised::spawn(command, Limits::default())?;
     drop((child.process.stdin.take(), collect(child.process.stdout.take())));
+    let poll = Limits { cutoff: Some(POLL_INTERVAL), ..Limits::default() };
     while !should_stop() {
-        match child.status(Instant::now(), POLL_INTERVAL)? {
+        match child.status(&Clock::start(&child.process, poll))? {
             Status::TimedOut(_) => {}
             status => return Ok(Some(status)),
         }
@@ -191,7 +197,7 @@ mod tests {
     use super::*;
 
     fn shell(script: &str, time: Duration) -> Exit {
-        run(Command::new("sh").args(["-c", script]), "text", Limits { time, memory: None }).unwrap()
+        run(Command::new("sh").args(["-c", script]), "text", Limits { time, ..Limits::default() }).unwrap()
     }
 
     #[test]

@@ -57,11 +57,37 @@ impl Reference {
             }
         }
         reference.is_undefined &= !reference.doubts.is_empty();
+        if subject.header.promise.is_none() && expect.is_empty() {
+            let by_kernel = reference
+                .answers
+                .chunk_by(|a, b| trials[a.trial].launch.kernel == trials[b.trial].launch.kernel);
+            reference.remarks.extend(by_kernel.filter_map(|answers| mostly_open(answers, trials)));
+        }
         if trials.is_empty() {
             reference.doubts.push("there is no kernel to run".into());
         }
         reference
     }
+}
+
+/// A warning if little of what one kernel stores can be compared, since it is then clean in name only.
+fn mostly_open(answers: &[Answer], trials: &[Trial]) -> Option<String> {
+    let (mut open, mut fixed) = (0, 0);
+    for answer in answers {
+        for (buffer, (_, before)) in answer.expected.buffers.iter().zip(trials[answer.trial].launch.buffers())
+        {
+            let is_open = |offset| buffer.open.get(offset) == Some(&u8::MAX);
+            open += buffer.open.iter().filter(|&&bits| bits == u8::MAX).count();
+            fixed += (0..before.len()).filter(|&at| buffer.bytes[at] != before[at] && !is_open(at)).count();
+        }
+    }
+    (open > fixed).then(|| {
+        let (kernel, percent) = (&trials[answers[0].trial].launch.kernel, 100 * open / (open + fixed));
+        format!(
+            "the IR leaves {percent}% of what @{kernel} stores open, so that is not compared; \
+             a launch file can give expected values with a tolerance"
+        )
+    })
 }
 
 impl Answer {

@@ -53,11 +53,14 @@ pub struct Overrides {
     pub target: Option<Target>,
     pub wave: Option<Wave>,
     pub triple: Option<String>,
-    /// The target to use if nothing else names one.
-    pub fallback_target: Option<Target>,
+    /// The target that code compiled elsewhere declares.
+    pub assembly_target: Option<Target>,
     pub launch_file: Option<LaunchFile>,
     pub passes: Option<String>,
     pub max_steps: Option<u64>,
+    pub opt_level: Option<u8>,
+    pub global_isel: bool,
+    pub verify_machineinstrs: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,7 +82,11 @@ pub enum SubjectError {
 impl Subject {
     pub fn new(text: &str, overrides: Overrides) -> Result<Self, SubjectError> {
         let text = text.trim_start_matches('\u{feff}');
-        let header = Header::read(text).map_err(|(line, message)| SubjectError::Header { line, message })?;
+        let mut header =
+            Header::read(text).map_err(|(line, message)| SubjectError::Header { line, message })?;
+        header.flags.opt_level = overrides.opt_level.or(header.flags.opt_level);
+        header.flags.global_isel |= overrides.global_isel;
+        header.flags.verify_machineinstrs |= overrides.verify_machineinstrs;
         let machine = choose_machine(text, &overrides);
         let text = &*machine.as_ref().map_or(text.into(), |machine| retargeted(text, machine.target));
         let module = read_ir(text);

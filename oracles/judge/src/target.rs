@@ -9,12 +9,11 @@ use crate::subject::{Overrides, SubjectError};
 
 pub(crate) fn choose_machine(text: &str, overrides: &Overrides) -> Result<Machine, SubjectError> {
     let from_launch = overrides.launch_file.as_ref().and_then(|file| file.mcpu.as_deref());
-    let named =
-        from_launch.or_else(|| attribute(text, "target-cpu")).or_else(|| run_line_option(text, "mcpu"));
-    let target = match (overrides.target, named) {
-        (Some(target), _) => target,
-        (None, Some(name)) => name.parse()?,
-        (None, None) => overrides.fallback_target.ok_or(SubjectError::NoTarget)?,
+    let in_text = || attribute(text, "target-cpu").or_else(|| run_line_option(text, "mcpu"));
+    let named = from_launch.or(overrides.assembly_target.map(Target::name)).or_else(in_text);
+    let target = match overrides.target {
+        Some(target) => target,
+        None => named.ok_or(SubjectError::NoTarget)?.parse()?,
     };
     if let Some(wave) = overrides.wave {
         return Machine::with_wave(target, wave).ok_or(SubjectError::NoSuchWave { target, wave });
@@ -68,6 +67,11 @@ pub(crate) fn choose_triple(text: &str, given: Option<String>) -> Result<String,
     }
 }
 
+/// Whether a triple is like `amdgcn--`, which most of LLVM's own tests use.
+pub(crate) fn names_no_os(triple: &str) -> bool {
+    triple.split('-').skip(1).all(|part| ["", "amd", "unknown"].contains(&part))
+}
+
 /// The first value of a string attribute.
 fn attribute<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     quoted_after(text, &format!("\"{name}\"=\""))
@@ -100,6 +104,12 @@ mod tests {
         assert_eq!(machine(run_line, "", None).unwrap(), "gfx1100 (wave64)");
         assert_eq!(machine(run_line, attribute, None).unwrap(), "gfx950");
         assert_eq!(machine(run_line, attribute, Some(Target::Gfx1250)).unwrap(), "gfx1250");
+    }
+
+    #[test]
+    fn run_lines_for_targets_that_we_lack_are_passed_over() {
+        let lines = "-mcpu=tahiti\n; RUN: llc -mcpu=gfx1100 -mattr=+wavefrontsize64";
+        assert_eq!(machine(lines, "", None).unwrap(), "gfx1100 (wave64)");
     }
 
     #[test]

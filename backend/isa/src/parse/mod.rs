@@ -61,7 +61,8 @@ fn lines_of<'a>(text: &'a str, directive: &'a str) -> impl Iterator<Item = (u32,
     })
 }
 
-fn declared_target(text: &str) -> Result<Target> {
+/// The target that a file's directives name.
+pub fn declared_target(text: &str) -> Result<Target> {
     let declaration = lines_of(text, ".amdgcn_target").chain(lines_of(text, ".amd_amdgpu_isa")).next();
     let (line, id) = declaration.ok_or_else(|| ParseError {
         line: 1,

@@ -17,6 +17,9 @@ const UNKNOWN_TO_THIS_VERSION: [&str; 10] = [
     "unknown module pass",
 ];
 
+/// Messages which mean that the command line is at fault, whatever the program.
+const USAGE_ERRORS: [&str; 2] = ["error: invalid optimization level", "error: unknown argument"];
+
 /// Fatal errors with which LLVM declines a program, though it aborts to say so.
 const FATAL_REFUSALS: [&str; 7] = [
     "ran out of registers",
@@ -32,6 +35,9 @@ const FATAL_REFUSALS: [&str; 7] = [
 pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
     let Exit { status, stdout, stderr } = exit;
     let line_with = |needle: &str| stderr.lines().find(|line| line.contains(needle));
+    if let Some(line) = USAGE_ERRORS.iter().find_map(|needle| line_with(needle)) {
+        return Err(Failure::Unavailable(format!("the compiler refuses llc's arguments: {line}")));
+    }
     if let Some(line) = UNKNOWN_TO_THIS_VERSION.iter().find_map(|needle| line_with(needle)) {
         // The IR verifier gives its reason first.
         let reason = stderr.lines().next().filter(|first| *first != line && !first.starts_with('\''));

@@ -5,11 +5,11 @@ use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, mpsc};
-use std::time::Instant;
 use std::{env, thread};
 
 use super::worker::{LIBRARY_VARIABLE, OPTIONS_VARIABLE, Reply};
 use super::{Invocation, Tool};
+use crate::clock::Clock;
 use crate::compiler::OpenError;
 use crate::process::{Exit, Limits, Status, Supervised};
 
@@ -132,11 +132,11 @@ impl Worker {
     }
 
     fn await_reply(&mut self, limits: Limits) -> io::Result<Exit> {
-        let start = Instant::now();
-        let (status, stdout) = match self.replies.recv_timeout(limits.time) {
-            Ok(Some(output)) => (Status::Code(0), output),
-            Ok(None) => (Status::Code(1), String::new()),
-            Err(_) => (self.child.status(start, limits.time)?, String::new()),
+        let clock = Clock::start(&self.child.process, limits);
+        let (status, stdout) = match clock.receive(&self.replies) {
+            Some(Some(output)) => (Status::Code(0), output),
+            Some(None) => (Status::Code(1), String::new()),
+            None => (self.child.status(&clock)?, String::new()),
         };
         Ok(Exit { status, stdout, stderr: self.drain_log()? })
     }

@@ -105,7 +105,7 @@ impl Invocation {
     }
 
     fn within(&self, limits: Limits) -> Limits {
-        Limits { time: self.max_time.map_or(limits.time, |time| time.min(limits.time)), ..limits }
+        Limits { cutoff: self.max_time, ..limits }
     }
 
     /// The command-line arguments, but for input and output.
@@ -213,6 +213,9 @@ impl Compiler for Llvm {
 
     fn compile(&self, job: &Job) -> Result<Compiled, Failure> {
         let compiled = self.optimize_and_compile(job, self.input(job))?;
+        if compiled.assembly.contains('\0') {
+            return Err(Failure::Unavailable(format!("`{}` writes binary data, not assembly", self.name)));
+        }
         let unknown = unknown_intrinsics(&compiled.assembly);
         if !unknown.is_empty() {
             return Err(Failure::Unsupported(format!("it does not know {}", unknown.join(", "))));
