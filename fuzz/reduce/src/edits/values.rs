@@ -105,8 +105,9 @@ pub(super) fn replace_with_input(module: &Module) -> Vec<Edit> {
         let later = function.insts().skip_while(|&inst| Value::Inst(inst) != ptr);
         for (inst, slot) in later.zip((0..slots).cycle()) {
             let ty = function[inst].ty;
-            let is_data =
-                module.types.bits(module.types.scalar(ty)) >= 8 && module.types.addr_space(ty).is_none();
+            // A type that does not fill its bytes cannot be loaded from random ones.
+            let bits = module.types.bits(module.types.scalar(ty));
+            let is_data = bits > 0 && bits.is_multiple_of(8) && module.types.addr_space(ty).is_none();
             if is_data && !module.types.is_aggregate(ty) && !matches!(function[inst].op, Op::Load { .. }) {
                 edits.push(Box::new(move |module: &mut Module| {
                     load_instead(module, id, inst, ptr, align.min(4), slot)

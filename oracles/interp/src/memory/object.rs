@@ -19,6 +19,8 @@ enum Kind {
     Poison,
     /// Part of a placed pointer: exact when read as a pointer, and otherwise open.
     Address,
+    /// The last byte of an integer that does not fill it, such as an `i1`. Its other bits are open.
+    Padded,
 }
 
 impl Taint {
@@ -27,7 +29,7 @@ impl Taint {
 
     /// The bits that may be anything to a reader outside the program.
     fn unknown(self) -> u8 {
-        if self.kind == Kind::Data { self.open } else { u8::MAX }
+        if matches!(self.kind, Kind::Data | Kind::Padded) { self.open } else { u8::MAX }
     }
 }
 
@@ -84,9 +86,11 @@ impl Contents {
             let byte = Value { bits: byte.into(), open: open.into(), poison: taint.kind == Kind::Poison };
             value.with_field(8 * index as u32, byte)
         });
-        // An `i1`, say, can only be read from a byte that was written as one.
-        let has_stray_bits = value.bits & !value.open & !ty.mask() != 0;
-        value.with_open(if has_stray_bits { u128::MAX } else { 0 }).truncated(ty)
+        // An `i1`, say, can only be read from a byte that was written as one. LLVM takes the padding
+        // to be zero, so any other spoils even the new bits of an extension, as poison would.
+        let is_padded = self.taint.get(offset + ty.bytes() - 1).is_some_and(|last| last.kind == Kind::Padded);
+        let maybe_set = if is_padded { value.bits & !value.open } else { value.bits | value.open };
+        if maybe_set & !ty.mask() != 0 { value.perhaps_poison() } else { value }.truncated(ty)
     }
 
     /// Returns whether anything changed.
@@ -98,7 +102,10 @@ impl Contents {
         };
         // The bits that pad a type to whole bytes are unspecified.
         let open = value.with_open(!ty.mask()).open.to_le_bytes();
-        let taint = open.map(|open| Taint { open, kind });
+        let mut taint = open.map(|open| Taint { open, kind });
+        if kind == Kind::Data && !ty.bits().is_multiple_of(8) {
+            taint[ty.bytes() - 1].kind = Kind::Padded;
+        }
         self.replace(offset, &value.bits.to_le_bytes()[..ty.bytes()], &taint[..ty.bytes()])
     }
 
