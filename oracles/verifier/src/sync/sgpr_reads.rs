@@ -54,10 +54,12 @@ impl Analysis for Reads<'_> {
         let step = &self.0.steps[inst];
         let read = step.reads().fold(0, |set, access| set | bits(access.reg));
         let written = step.writes().fold(0, |set, access| set | bits(access.reg));
+        // The rule is LLVM's, which follows only the latest write to either half of VCC.
+        let vcc = bits(Reg::VCC);
+        let superseded = if written & vcc != 0 { written | vcc } else { written };
         match (step.opcode(), step.unit()) {
             (Opcode::Control(Control::WaitAlu), _) => {
                 let waits = |field: i64| waits_for(step, field);
-                let vcc = bits(Reg::VCC);
                 state.written_by_salu &= if waits(SA_SDST) { 0 } else { !0 };
                 state.written_by_valu &=
                     if waits(VA_SDST) { vcc } else { !0 } & if waits(VA_VCC) { !vcc } else { !0 };
@@ -85,7 +87,7 @@ impl Analysis for Reads<'_> {
                 let pairs = (read | read >> 1) & (u128::MAX / 3);
                 state.read_by_valu |= pairs | pairs << 1;
                 state.written_by_valu |= written & state.read_by_valu;
-                state.written_by_salu &= !written;
+                state.written_by_salu &= !superseded;
             }
             (_, Unit::Salu | Unit::Control) => {
                 // A scalar read of any SGPR waits for the vector ALU's writes.
@@ -93,7 +95,7 @@ impl Analysis for Reads<'_> {
                     state.written_by_valu = 0;
                 }
                 state.written_by_salu |= written & state.read_by_valu;
-                state.written_by_valu &= !written;
+                state.written_by_valu &= !superseded;
             }
             _ => {}
         }

@@ -104,3 +104,16 @@ fn a_rewritten_sgpr_needs_s_wait_alu_on_gfx1201() {
         ";;#ASMSTART / s_wait_alu 0 / ;;#ASMEND / v_mov_b32 v0, s0 / s_mov_b32 s0, 0 / v_mov_b32 v1, s0";
     code(Gfx1201, unguarded).is_silent();
 }
+
+#[test]
+fn only_the_latest_write_to_vcc_needs_s_wait_alu() {
+    let halves = |low, high| {
+        let text = format!(
+            "v_mov_b32 v0, {low} / v_readfirstlane_b32 {low}, v0 / s_mov_b32 {high}, 0 / s_wait_alu depctr_sa_sdst(0) \
+             / {{{{s_wait_alu 0|}}}} / v_mov_b32 v1, {low}"
+        );
+        code(Gfx1201, &text)
+    };
+    halves("s0", "s1").fires(Sync, "s_wait_alu");
+    halves("vcc_lo", "vcc_hi").is_silent();
+}

@@ -42,7 +42,7 @@ fn is_llvms(violation: &Violation, case: &Case, module: &Module) -> bool {
         Kind::Resource => says("cannot launch") || says("but together"),
         Kind::Sync => {
             says("a fence must publish")
-                || says("wait states") && inst.is_some_and(follows_label)
+                || (says("wait states") || says("may still be replayed")) && inst.is_some_and(follows_label)
                 || says("VALU instructions after v_wmma")
                 || says("the probe runs while") && case.ir.contains("~{memory}")
         }
