@@ -69,18 +69,18 @@ fn uninitialised_memory_is_open_byte_by_byte() {
 #[test]
 fn an_odd_integer_with_stray_padding_spoils_its_extension() {
     let after = |store: &str| {
-        kernel(&format!(
+        format!(
             "%p = alloca i32, addrspace(5)\n%any = freeze i24 poison\n%high = and i24 %any, 15728640
              store {store}, ptr addrspace(5) %p
              %odd = load i20, ptr addrspace(5) %p\n%r = zext i20 %odd to i32"
-        ))
+        )
     };
-    after("i20 -1").gives(|_| 0xfffff);
-    after("i24 5").gives(|_| 5);
-    after("i24 -1").leaves_open(ALL);
-    after("i24 %high").leaves_open(ALL);
-    after("i22 -1").leaves_open(ALL);
-    after("i8 0").leaves_open(ALL);
+    kernel(&after("i20 -1")).gives(|_| 0xfffff);
+    kernel(&after("i24 5")).gives(|_| 5);
+    kernel(&after("i24 -1")).leaves_open(ALL);
+    kernel(&after("i24 %high")).leaves_open(ALL);
+    kernel(&after("i22 -1")).leaves_open(ALL);
+    kernel(&after("i8 0")).leaves_open(ALL);
 }
 
 #[test]
