@@ -1,0 +1,13 @@
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -O0 < %s
+; wavecheck: {"format":1,"flags":{"O":0,"llvm-passes":"amdgpu-attributor"},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llc-22: rejected
+; EXPECT: llc-21: clean
+; EXPECT: llc-19: clean
+; EXPECT: embedded: clean
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @k() {
+entry:
+  call void asm sideeffect "", "a"(<16 x float> zeroinitializer)
+  ret void
+}
