@@ -177,7 +177,8 @@ impl State {
             }
             _ => {
                 let symbol = if value.symbol == own { own } else { whole.symbol.merge(value.symbol) };
-                let idle = if value.idle == own { own } else { whole.idle };
+                let may_restore = value.idle == own || value.idle == Symbol::Untracked;
+                let idle = if may_restore { value.idle } else { whole.idle };
                 *whole = Value { symbol, idle, lanes: value.lanes.clone(), ..whole.or(&value) };
                 chunk.is_split = true;
             }

@@ -65,6 +65,15 @@ fn the_return_address_and_inactive_lanes_are_restored() {
 }
 
 #[test]
+fn an_untracked_reload_under_an_unknown_exec_may_restore_inactive_lanes() {
+    let body = "s_xor_saveexec_b64 s[4:5], -1 / scratch_store_dword off, v5, s32 offset:16 / s_mov_b64 exec, s[4:5] \
+        / v_writelane_b32 v5, s30, 0 / s_or_b32 s6, s32, 9 / scratch_store_short off, v0, s6 \
+        / v_readlane_b32 s30, v5, 0 / v_cmp_eq_u32 vcc, 0, v0 / s_mov_b64 exec, vcc \
+        / s_xor_saveexec_b64 s[4:5], -1 / {{scratch_load_dword v5, off, s32 offset:16|}} / s_mov_b64 exec, s[4:5]";
+    function(body).fires(Liveness, "inactive lanes of v5");
+}
+
+#[test]
 fn a_write_with_no_lane_enabled_leaves_inactive_lanes_alone() {
     let body = "s_mov_b64 s[4:5], exec / s_mov_b64 exec, {{0|-1}} / v_mov_b32 v5, 0 / s_mov_b64 exec, s[4:5]";
     function(body).fires(Liveness, "inactive lanes of v5");
