@@ -45,6 +45,10 @@ impl Scalar {
         self.bits().div_ceil(8) as usize
     }
 
+    pub const fn is_whole_bytes(self) -> bool {
+        self.bits().is_multiple_of(8)
+    }
+
     /// How many 32-bit rows of the register file hold it.
     pub const fn rows(self) -> u32 {
         self.bits().div_ceil(32)

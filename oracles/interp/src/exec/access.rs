@@ -59,7 +59,7 @@ impl Dispatch<'_> {
             }
         }
         let is_plain =
-            self.options.fast_paths && access.fields.iter().all(|(slot, _)| is_whole_bytes(slot.ty));
+            self.options.fast_paths && access.fields.iter().all(|(slot, _)| slot.ty.is_whole_bytes());
         for lane in lanes(targets.mask) {
             let (contents, range) = (contents(lane), targets.range(lane, size));
             if is_plain && contents.is_exact(range.clone()) {
@@ -81,7 +81,7 @@ impl Dispatch<'_> {
     pub(super) fn store(&mut self, wave: &Wave, access: &Access) -> Result<(), Fault> {
         let targets = self.locate(wave, &access.location, true)?;
         let (registers, size) = (&wave.registers, access.location.size);
-        let is_data = |ty: Scalar| is_whole_bytes(ty) && !matches!(ty, Scalar::Pointer(_));
+        let is_data = |ty: Scalar| ty.is_whole_bytes() && !matches!(ty, Scalar::Pointer(_));
         let mut plain = if self.options.fast_paths && access.padding.is_empty() { u64::MAX } else { 0 };
         for (slot, _) in &access.fields {
             plain &= if is_data(slot.ty) { !registers.inexact(slot.row) } else { 0 };
@@ -356,10 +356,6 @@ fn masked_lanes(wave: &Wave, pointer: Slot) -> u64 {
     let addresses = &wave.registers.row(pointer.row).0;
     let masked = Row::from_fn(|lane| address::MASKED_LDS.contains(&addresses[lane].into()).into());
     wave.registers.active_where(&masked) & !wave.registers.inexact(pointer.row)
-}
-
-fn is_whole_bytes(ty: Scalar) -> bool {
-    ty.bits().is_multiple_of(8)
 }
 
 #[inline]

@@ -134,7 +134,7 @@ impl Lowerer<'_> {
         let (pointers, mask, data) = (site.arg(address)?, site.arg(mask)?, site.arg(data)?);
         let mut result = Slots::new();
         for (index, (&guard, &element)) in mask.iter().zip(data).enumerate() {
-            if guard.ty != Scalar::BOOL || !element.ty.bits().is_multiple_of(8) {
+            if guard.ty != Scalar::BOOL || !element.ty.is_whole_bytes() {
                 return site.malformed();
             }
             let pointer = match pointers.get(index).filter(|_| pointers.len() > 1) {
@@ -192,7 +192,7 @@ impl Lowerer<'_> {
     fn bit_vector_type(&self, ty: TypeId) -> Lowered<Option<Scalar>> {
         let types = &self.module.types;
         match (types.vector_len(ty), types.bits(ty)) {
-            (Some(_), bits @ ..=128) if !self.element_type(ty)?.bits().is_multiple_of(8) => {
+            (Some(_), bits @ ..=128) if !self.element_type(ty)?.is_whole_bytes() => {
                 Ok(Some(Scalar::Int(bits as u8)))
             }
             _ => Ok(None),

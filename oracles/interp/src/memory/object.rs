@@ -103,7 +103,7 @@ impl Contents {
         // The bits that pad a type to whole bytes are unspecified.
         let open = value.with_open(!ty.mask()).open.to_le_bytes();
         let mut taint = open.map(|open| Taint { open, kind });
-        if kind == Kind::Data && !ty.bits().is_multiple_of(8) {
+        if kind == Kind::Data && !ty.is_whole_bytes() {
             taint[ty.bytes() - 1].kind = Kind::Padded;
         }
         self.replace(offset, &value.bits.to_le_bytes()[..ty.bytes()], &taint[..ty.bytes()])
