@@ -2,6 +2,7 @@
 
 use wavecheck_ir::{Attributes, Flags, Module};
 
+use super::functions::{edit_calls_to, has_editable_signature};
 use super::{Edit, sites};
 
 /// Attributes that the interpreter does not hold every function to.
@@ -39,15 +40,17 @@ pub(super) fn strip_metadata(_: &Module) -> Vec<Edit> {
 
 /// Removes each attribute of a function, and the attributes and flags of each parameter and instruction.
 pub(super) fn remove(module: &Module) -> Vec<Edit> {
+    let is_editable = has_editable_signature(module);
     let mut edits: Vec<Edit> = Vec::new();
     for (id, function) in module.functions.iter() {
         for name in function.attrs.iter().map(|attribute| attribute.name().to_owned()) {
             edits.push(Box::new(move |module| module[id].attrs.remove(&name)));
         }
-        for position in (0..function.params.len()).filter(|&n| !function.params[n].attrs.is_empty()) {
+        let is_decorated = |&position: &usize| !function.params[position].attrs.is_empty();
+        for position in (0..function.params.len()).filter(|n| is_editable(id) && is_decorated(n)) {
             edits.push(Box::new(move |module| {
                 module[id].params[position].attrs = Attributes::default();
-                super::functions::edit_calls_to(module, id, |args| {
+                edit_calls_to(module, id, |args| {
                     args.get_mut(position).into_iter().for_each(|arg| arg.attrs = Attributes::default());
                 });
             }));
@@ -60,7 +63,11 @@ pub(super) fn remove(module: &Module) -> Vec<Edit> {
         if function[inst].as_call().is_some_and(|call| !call.attrs.is_empty() || !call.ret_attrs.is_empty()) {
             edits.push(Box::new(move |module| {
                 if let Some(call) = module[id][inst].as_call_mut() {
-                    (call.attrs, call.ret_attrs) = Default::default();
+                    call.attrs = Attributes::default();
+                    // Caller and callee have to agree on where the result is.
+                    if !call.ret_attrs.has("inreg") {
+                        call.ret_attrs = Attributes::default();
+                    }
                 }
             }));
         }

@@ -1,7 +1,9 @@
 //! Edits to whole functions, their parameters and the calls between them.
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{Arg, BlockId, FuncId, Function, Inst, InstId, Linkage, Module, Op, TypeId, Value};
+use wavecheck_ir::{
+    Arg, BlockId, CallGraph, FuncId, Function, Inst, InstId, Linkage, Module, Op, TypeId, Value,
+};
 
 use super::blocks::{adopt_edges, merge_into};
 use super::{Edit, replace, sites};
@@ -25,8 +27,9 @@ pub(super) fn remove_entries(module: &Module) -> Vec<Edit> {
 
 /// Removes parameters, and makes any use of one a zero.
 pub(super) fn remove_parameters(module: &Module) -> Vec<Edit> {
-    let parameters =
-        module.definitions().flat_map(|(id, function)| (0..function.params.len()).map(move |n| (id, n)));
+    let is_editable = has_editable_signature(module);
+    let functions = module.definitions().filter(|&(id, _)| is_editable(id));
+    let parameters = functions.flat_map(|(id, function)| (0..function.params.len()).map(move |n| (id, n)));
     let edit = |(id, position): (FuncId, usize)| {
         Box::new(move |module: &mut Module| {
             let ty = module[id].params.remove(position).ty;
@@ -40,6 +43,13 @@ pub(super) fn remove_parameters(module: &Module) -> Vec<Edit> {
         }) as Edit
     };
     parameters.map(edit).collect()
+}
+
+/// Tells whether all calls of a function are direct. An indirect one would keep the old signature,
+/// and so be undefined.
+pub(super) fn has_editable_signature(module: &Module) -> impl Fn(FuncId) -> bool {
+    let calls = CallGraph::new(module);
+    move |id| !calls.is_address_taken(id)
 }
 
 pub(super) fn edit_calls_to(module: &mut Module, callee: FuncId, edit: impl Fn(&mut Vec<Arg>)) {

@@ -89,3 +89,48 @@ fn replace(function: &mut Function, inst: InstId, value: Value) {
         function.remove_inst(inst);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The text of the module after each edit of a pass, made by itself.
+    fn outcomes(text: &str, edits: fn(&Module) -> Vec<Edit>) -> Vec<String> {
+        let module = wavecheck_ir::parse(text).unwrap();
+        let apply = |edit: Edit| {
+            let mut edited = module.clone();
+            edit(&mut edited);
+            edited.to_string()
+        };
+        edits(&module).into_iter().map(apply).collect()
+    }
+
+    #[test]
+    fn only_whole_bytes_are_loaded_in_place_of_a_value() {
+        let text = "define amdgpu_kernel void @k(ptr addrspace(1) %p, i64 %x) {
+            %at = getelementptr i64, ptr addrspace(1) %p, i64 %x
+            %odd = trunc i64 %x to i63
+            %whole = zext i63 %odd to i64
+            store i64 %whole, ptr addrspace(1) %at
+            ret void\n}";
+        let outcomes = outcomes(text, values::replace_with_input);
+        assert!(matches!(&outcomes[..], [only] if only.contains("load i64")), "{outcomes:#?}");
+    }
+
+    #[test]
+    fn a_function_that_is_called_indirectly_keeps_its_signature() {
+        let text = "define inreg i32 @direct(i32 inreg %a) {\n %b = add i32 %a, 2\n ret i32 %b\n}
+            define inreg i32 @taken(i32 inreg %a) {\n %b = add i32 %a, 2\n ret i32 %b\n}
+            define i32 @caller(i1 %which, ptr %other) {
+                %callee = select i1 %which, ptr @taken, ptr %other
+                %x = call inreg i32 %callee(i32 inreg 1)
+                %y = call inreg i32 @direct(i32 inreg %x)
+                ret i32 %y\n}";
+        for edits in [functions::remove_parameters, values::replace_with_earlier, decorations::remove] {
+            let outcomes = outcomes(text, edits);
+            let all_have = |part: &str| outcomes.iter().all(|text| text.contains(part));
+            assert!(all_have("@taken(i32 inreg %a)") && !all_have("@direct(i32 inreg %a)"), "{outcomes:#?}");
+            assert!(outcomes.iter().all(|text| !text.contains("call i32")), "{outcomes:#?}");
+        }
+    }
+}

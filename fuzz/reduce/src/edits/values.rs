@@ -6,6 +6,7 @@ use wavecheck_ir::{
     TypeId, Value,
 };
 
+use super::functions::{edit_calls_to, has_editable_signature};
 use super::{Edit, replace, sites};
 
 /// How many earlier values are tried in the place of one instruction.
@@ -171,6 +172,7 @@ pub(super) fn replace_with_operand(module: &Module) -> Vec<Edit> {
 
 /// Reuses one of the first values of the same type, or makes the value a parameter or a one.
 pub(super) fn replace_with_earlier(module: &Module) -> Vec<Edit> {
+    let is_editable = has_editable_signature(module);
     let mut edits = Vec::new();
     for (id, function) in module.definitions() {
         let mut firsts: FxHashMap<TypeId, Vec<Value>> = FxHashMap::default();
@@ -191,7 +193,9 @@ pub(super) fn replace_with_earlier(module: &Module) -> Vec<Edit> {
                     replace(&mut module[id], inst, one.into());
                 }));
             }
-            edits.push(Box::new(move |module: &mut Module| parameter_instead(module, id, inst)));
+            if is_editable(id) {
+                edits.push(Box::new(move |module: &mut Module| parameter_instead(module, id, inst)));
+            }
         }
     }
     edits.reverse();
@@ -204,9 +208,7 @@ fn parameter_instead(module: &mut Module, id: FuncId, inst: InstId) {
     let param = Value::Param(module[id].params.len() as u32);
     module[id].params.push(Param { ty, attrs: Attributes::default(), name: None });
     replace(&mut module[id], inst, param);
-    super::functions::edit_calls_to(module, id, |args| {
-        args.push(Arg { value, attrs: Attributes::default() })
-    });
+    edit_calls_to(module, id, |args| args.push(Arg { value, attrs: Attributes::default() }));
 }
 
 /// Turns single operands into zero or one, which frees what else uses them from keeping them.
