@@ -8,7 +8,7 @@ use wavecheck_isa::{Control, Encoding, Generation, Module, Opcode, Reg, Target, 
 
 use super::{mfma, pipeline, wmma};
 use crate::dataflow::{Analysis, solve};
-use crate::program::{Block, Flow, Program, Routine, Step, Use};
+use crate::program::{Block, Flow, Program, Step, Use};
 use crate::{Kind, Violation};
 
 /// How far apart two instructions must be, and the register that is the reason.
@@ -44,32 +44,9 @@ struct Gaps<'a> {
     is_gfx9: bool,
 }
 
-pub(super) fn check(program: &Program, routine: &Routine) -> Vec<Violation> {
+pub(super) fn check(program: &Program, blocks: &[Block]) -> Vec<Violation> {
     let is_gfx9 = program.machine.target.generation() == Generation::Gfx9;
-    let blocks = &without_idle_edges(program, &routine.blocks);
     solve(&mut Gaps { program, blocks, is_gfx9 }, blocks, SmallVec::new()).into_iter().flatten().collect()
-}
-
-/// LLVM writes a branch that is never or always taken as a test of an EXEC that its block has left
-/// alone. The edge for an empty EXEC then stands for no real path.
-fn without_idle_edges(program: &Program, blocks: &[Block]) -> Vec<Block> {
-    let prune = |block: &Block| {
-        let steps = &program.steps[block.insts.clone()];
-        let idle_start = steps.last().and_then(|last| match (last.opcode(), last.flow) {
-            _ if block.successors.len() < 2 || steps.iter().any(|step| step.writes_to(Reg::EXEC)) => None,
-            (Opcode::Control(Control::CbranchExecz), Flow::Branch(target)) if target != block.insts.end => {
-                Some(target)
-            }
-            (Opcode::Control(Control::CbranchExecnz), Flow::Branch(target)) if target != block.insts.end => {
-                Some(block.insts.end)
-            }
-            _ => None,
-        });
-        let mut pruned = block.clone();
-        pruned.successors.retain(|next| Some(blocks[*next].insts.start) != idle_start);
-        pruned
-    };
-    blocks.iter().map(prune).collect()
 }
 
 impl Analysis for Gaps<'_> {

@@ -6,7 +6,7 @@
 use wavecheck_isa::{Control, Mem, Opcode, Reg, Unit};
 
 use crate::dataflow::{Analysis, solve};
-use crate::program::{Flow, Program, Routine, Step};
+use crate::program::{Block, Flow, Program, Step};
 use crate::{Kind, Violation};
 
 /// The fields of `s_wait_alu` that cover scalar writes, vector writes, and vector writes of VCC.
@@ -38,8 +38,8 @@ fn waits_for(step: &Step, field: i64) -> bool {
         && step.inst.operands[0].imm().is_some_and(|counts| counts & field == 0)
 }
 
-pub(super) fn check(program: &Program, routine: &Routine) -> Vec<Violation> {
-    solve(&mut Reads(program), &routine.blocks, Registers::default()).into_iter().flatten().collect()
+pub(super) fn check(program: &Program, blocks: &[Block]) -> Vec<Violation> {
+    solve(&mut Reads(program), blocks, Registers::default()).into_iter().flatten().collect()
 }
 
 fn bits(reg: Reg) -> u128 {

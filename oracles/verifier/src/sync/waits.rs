@@ -8,7 +8,7 @@ use wavecheck_isa::{Control, Counter, Generation, Opcode, Reg, Role, Space, Targ
 
 use crate::dataflow::{Analysis, solve};
 use crate::facts::{Facts, Published};
-use crate::program::{Flow, Program, Routine, Step, Use};
+use crate::program::{Block, Flow, Program, Routine, Step, Use};
 use crate::values::Summary;
 use crate::{Kind, Violation};
 
@@ -43,6 +43,7 @@ struct Scoreboard<'a> {
 pub(super) fn check(
     program: &Program,
     routine: &Routine,
+    blocks: &[Block],
     summary: &Summary,
     facts: &Facts,
 ) -> Vec<Violation> {
@@ -57,7 +58,7 @@ pub(super) fn check(
         Published::ToWorkgroup if !spans_caches => &[Counter::Lds],
         _ => &[Counter::Lds, Counter::Store],
     };
-    let found = solve(&mut Scoreboard { program, summary, target, published }, &routine.blocks, Vec::new());
+    let found = solve(&mut Scoreboard { program, summary, target, published }, blocks, Vec::new());
     found.into_iter().flatten().collect()
 }
 

@@ -46,6 +46,15 @@ fn loads_stay_pending_round_loops_and_on_the_shorter_path() {
 }
 
 #[test]
+fn a_branch_on_an_exec_that_cannot_be_empty_skips_no_wait() {
+    let narrowing = "{{s_nop 0|s_and_b64 exec, exec, s[0:1]}}";
+    for branch in ["s_cbranch_execz join", "s_cbranch_execnz wait / s_branch join"] {
+        kernel(Gfx942, &format!("{narrowing} / {LOAD} / {branch} / wait: s_waitcnt 0 / join: {USE}"))
+            .fires(Sync, "loading v1");
+    }
+}
+
+#[test]
 fn no_load_is_pending_across_a_call_or_a_return() {
     kernel(Gfx942, &format!("{LOAD} / {}", call("f")))
         .and_local("f", &format!("{{{{s_waitcnt 0|}}}} / {RETURN}"))
