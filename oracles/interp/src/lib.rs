@@ -27,7 +27,7 @@ pub use crate::stop::{Cause, Stop};
 
 /// The kernels of a module, ready to run.
 pub struct Program {
-    kernels: Vec<(String, Result<Code, Vec<Cause>>)>,
+    kernels: Vec<(String, Result<Code, Stop>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,8 +81,7 @@ impl Program {
 
     fn kernel(&self, launch: &Launch) -> Result<&Code, Stop> {
         match self.kernels.iter().find(|(name, _)| *name == launch.kernel) {
-            Some((_, Ok(code))) => Ok(code),
-            Some((_, Err(causes))) => Err(Stop::Unsupported(causes.clone())),
+            Some((_, code)) => code.as_ref().map_err(Stop::clone),
             None => Err(Stop::BadLaunch(format!("the module has no kernel named `{}`", launch.kernel))),
         }
     }

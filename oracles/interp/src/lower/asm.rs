@@ -7,6 +7,7 @@ use wavecheck_isa::probe::Probe;
 use super::emit::total_bits;
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, ProbeCall};
+use crate::stop::Cause;
 use crate::value::{Scalar, Value};
 
 /// The SGPR that holds a callable function's stack pointer.
@@ -44,7 +45,8 @@ impl Lowerer<'_> {
             self.require_uniform(input.value, "an asm operand in an SGPR is divergent");
         }
         if asm.constraints.clobbers().any(|place| self.is_reserved(place)) {
-            self.undefined_behaviour("inline asm clobbers a register that the function's budget reserves");
+            let message = "inline asm clobbers a register that the function's budget reserves".into();
+            self.reserved_clobber.get_or_insert(Cause { line: self.line, message });
         }
         let outputs = match Probe::parse(&asm.text).or_else(unsupported)? {
             Some(probe) => self.probe(probe, &operands)?,

@@ -29,7 +29,7 @@ use wavecheck_numerics::Product;
 
 use crate::code::{Code, Slot, Slots};
 use crate::scalar::Flags;
-use crate::stop::Cause;
+use crate::stop::{Cause, Stop};
 use crate::value::{Scalar, Value};
 
 /// The most rows that a register file may have.
@@ -45,7 +45,7 @@ fn unsupported<T>(feature: impl ToString) -> Lowered<T> {
     Err(Unsupported(Some(feature.to_string())))
 }
 
-pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Result<Code, Vec<Cause>> {
+pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Result<Code, Stop> {
     let mut lowerer = Lowerer::new(module, kernel, machine);
     lowerer.read_launch_bounds();
     lowerer.function_address(kernel);
@@ -56,7 +56,11 @@ pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Resul
         };
         lowerer.report(outcome);
     }
-    if lowerer.causes.is_empty() { Ok(lowerer.code) } else { Err(lowerer.causes) }
+    match lowerer.reserved_clobber {
+        Some(cause) => Err(Stop::Undefined(cause)),
+        None if lowerer.causes.is_empty() => Ok(lowerer.code),
+        None => Err(Stop::Unsupported(lowerer.causes)),
+    }
 }
 
 /// Something that has an index, and is yet to be lowered.
@@ -69,6 +73,8 @@ struct Lowerer<'m> {
     module: &'m Module,
     code: Code,
     causes: Vec<Cause>,
+    /// The first asm that clobbers a reserved register. It spoils the kernel even if it never runs.
+    reserved_clobber: Option<Cause>,
     /// The IR line being lowered.
     line: u32,
     pending: VecDeque<Item>,
@@ -143,6 +149,7 @@ impl<'m> Lowerer<'m> {
             module,
             code: Code::new(machine),
             causes: Vec::new(),
+            reserved_clobber: None,
             line: 0,
             pending: VecDeque::new(),
             function_indices: FxHashMap::default(),

@@ -53,6 +53,21 @@ fn a_clobber_must_be_within_the_budget() {
 }
 
 #[test]
+fn a_clobber_past_the_budget_counts_in_code_that_does_not_run() {
+    let clobber = kernel(
+        r#"%never = icmp eq i32 %tid, 1000
+           br i1 %never, label %skipped, label %join
+         skipped:
+           call void asm "", "~{v200}"()
+           br label %join
+         join:
+           %r = add i32 %tid, 0"#,
+    );
+    clobber.is_undefined("budget");
+    Kernel { attributes: r#""amdgpu-flat-work-group-size"="64,64""#, ..clobber }.gives(|lane| lane);
+}
+
+#[test]
 fn a_pin_is_the_identity_and_is_recorded() {
     let pinned = kernel("%r = call i32 @llvm.amdgcn.pin.vgpr.i32(i32 %tid, i32 8)");
     pinned.gives(|lane| lane);
