@@ -48,6 +48,47 @@ fn a_crash_or_a_hang_outranks_undefined_behaviour() {
 }
 
 #[test]
+fn code_may_branch_on_an_operand_that_the_ir_leaves_open() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    for (ty, operation) in [
+        ("i32", "%y = atomicrmw nand ptr addrspace(1) %out, i32 %open monotonic"),
+        (
+            "i64",
+            "%x1 = or i32 %x, 1\n%d = zext i32 %x1 to i64\n%q = udiv i64 %open, %d\n%y = trunc i64 %q to i32",
+        ),
+        ("i128", "%f = uitofp i128 %open to float\n%y = bitcast float %f to i32"),
+        ("float", "%f = frem float %open, 3.0\n%y = bitcast float %f to i32"),
+        ("i32", "%v = load <32 x i32>, ptr addrspace(1) %in\n%y = extractelement <32 x i32> %v, i32 %open"),
+    ] {
+        let file = scratch.kernel(&format!("%open = call {ty} asm sideeffect \"\", \"=v\"()\n{operation}"));
+        wavecheck(&format!("check {file} --compiler llc-22")).expect(125, &["the IR leaves open"]);
+    }
+}
+
+#[test]
+fn a_loop_on_undefined_bits_counts_only_if_the_ir_defines_them() {
+    let scratch = Scratch::new();
+    let check = |initialise: &str, flags: &str| {
+        let file = scratch.kernel(&format!(
+            "%word = getelementptr i32, ptr addrspace(3) @lds, i32 %id
+             {initialise}
+             %y = atomicrmw nand ptr addrspace(3) %word, i32 %x monotonic"
+        ));
+        let lds = "@lds = internal addrspace(3) global [1024 x i32] poison\n";
+        scratch.write("kernel.ll", scratch.read("kernel.ll") + lds);
+        wavecheck(&format!("check {file} {flags}"))
+    };
+    let store = "store i32 %id, ptr addrspace(3) %word";
+    check(store, "").expect(0, &["clean"]);
+    check("", "").expect(125, &["the IR leaves open"]);
+    let without_store = wavecheck(&format!("compile {}", scratch.path("kernel.ll"))).expect(0, &[]).stdout;
+    check(store, &format!("--asm {}", scratch.write("wrong.s", without_store))).expect(1, &["liveness"]);
+}
+
+#[test]
 fn ir_that_we_cannot_read_still_reaches_a_compiler() {
     let scratch = Scratch::new();
     let file = scratch.kernel("%y = newfangled i32 %x");

@@ -181,6 +181,8 @@ pub(crate) enum Op {
 
     /// Nothing that follows can be relied on, for the reason given.
     Guess(&'static str),
+    /// Compiled code may branch on this value, or address by it, though the IR does neither.
+    MaySteer(Slot),
     /// What follows depends on which lanes run together, and the IR does not settle that here.
     InIrreducibleCycle,
     /// Undefined behaviour, so described, unless every lane of the wave is active.

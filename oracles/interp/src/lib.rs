@@ -46,6 +46,9 @@ pub struct Run {
     /// The first place where something open decided what the program does next. If there is one,
     /// `expected` is only a likely outcome, and no compiler can be held to it.
     pub guess: Option<Cause>,
+    /// The first line with an open operand that correct code may branch on or address by, as when a
+    /// division becomes a loop.
+    pub open_steering: Option<u32>,
     /// Whether several lanes stored one value to one address. That is harmless, but reads like a race.
     pub lanes_share_a_store: bool,
 }

@@ -27,6 +27,8 @@ pub(crate) struct Answer {
     pub steps: u64,
     /// Whether the bits stand. Otherwise only the launch file's expected outputs do.
     pub is_certain: bool,
+    /// See [`Run::open_steering`].
+    pub open_steering: Option<u32>,
     pub lanes_share_a_store: bool,
 }
 
@@ -109,6 +111,7 @@ impl Answer {
                 expected: run.expected,
                 steps: run.steps,
                 is_certain: guess.is_none(),
+                open_steering: run.open_steering,
                 lanes_share_a_store: run.lanes_share_a_store,
             }),
         }

@@ -79,6 +79,10 @@ impl Dispatch<'_> {
             let (id, offset) = (targets.objects[lane], targets.offsets[lane]);
             let [a, b] = atomic.operands.map(|slot| wave.registers.get(slot, lane));
             let values = [self.memory[id].contents.read(offset, ty), a, b];
+            // An update can become a loop that compares what it loads.
+            if atomic.update.is_some() && !values.iter().all(|value| value.is_exact()) {
+                self.steer_by_open_value();
+            }
             let is_shared = self.memory[id].sharing == Sharing::Shared;
             let (old_is_open, new_is_open) =
                 if is_shared { self.join_episode(wave, atomic, lane, values) } else { (false, false) };

@@ -52,7 +52,13 @@ pub(crate) fn run(
         (Ok(()), guess) => {
             let expected =
                 Expected { buffers: dispatch.memory.into_buffers(&launch.args), pins: dispatch.pins };
-            Ok(Run { expected, steps: dispatch.steps, guess, lanes_share_a_store: dispatch.shares_stores })
+            Ok(Run {
+                expected,
+                steps: dispatch.steps,
+                guess,
+                open_steering: dispatch.open_steering,
+                lanes_share_a_store: dispatch.shares_stores,
+            })
         }
         (Err(Fault::Undefined(message)), Some(guess)) => {
             Err(Fault::Undefined(format!("after {guess}, {message}")).at(dispatch.line))
@@ -89,6 +95,7 @@ struct Dispatch<'a> {
     /// The IR line being run, whenever something could go wrong.
     line: u32,
     guess: Option<Cause>,
+    open_steering: Option<u32>,
     shares_stores: bool,
     trace: Option<&'a mut dyn FnMut(&str)>,
     /// Register files that ended waves have left.
@@ -147,6 +154,7 @@ impl<'a> Dispatch<'a> {
             steps: 0,
             line: 0,
             guess: None,
+            open_steering: None,
             shares_stores: false,
             trace: None,
             spare_registers: Vec::new(),
@@ -216,6 +224,11 @@ impl<'a> Dispatch<'a> {
     #[cold]
     fn guess(&mut self, message: impl FnOnce() -> String) {
         self.guess.get_or_insert_with(|| Cause { line: self.line, message: message() });
+    }
+
+    #[cold]
+    fn steer_by_open_value(&mut self) {
+        self.open_steering.get_or_insert(self.line);
     }
 
     /// The bits of a value that decides what the program does next, such as `an address`.

@@ -103,6 +103,11 @@ impl Dispatch<'_> {
                 || wave.registers.run_probe(probe),
             ),
             Op::Guess(reason) => self.guess(|| reason.into()),
+            Op::MaySteer(slot) => {
+                if slot.rows().any(|row| wave.registers.inexact(row) != 0) {
+                    self.steer_by_open_value();
+                }
+            }
             Op::Asm(ref asm) => self.run_asm(wave, asm)?,
             Op::Call { target, signature } => self.call(wave, target, signature)?,
             Op::Switch { value, ref cases, ref edges } => return self.switch(wave, value, cases, edges),

@@ -12,6 +12,7 @@ impl Lowerer<'_> {
     /// Any instruction but a PHI or a terminator.
     pub(super) fn instruction(&mut self, id: InstId) -> Lowered<Slots> {
         let inst = &self.scope.function[id];
+        self.watch_steering_operands(inst)?;
         // Volatile accesses keep their order, as if fenced.
         if inst.flags.contains(ir::Flags::VOLATILE) {
             self.emit(Op::Fence);

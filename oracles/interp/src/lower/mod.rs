@@ -14,6 +14,7 @@ mod lanes;
 mod matrix;
 mod memory;
 mod small;
+mod steering;
 mod types;
 mod vector;
 
