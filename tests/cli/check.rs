@@ -54,10 +54,17 @@ fn code_may_branch_on_an_operand_that_the_ir_leaves_open() {
     }
     let scratch = Scratch::new();
     for (ty, operation) in [
-        ("i32", "%y = atomicrmw nand ptr addrspace(1) %out, i32 %open monotonic"),
+        (
+            "i32",
+            "%z = atomicrmw nand ptr addrspace(1) %from, i32 %open monotonic
+             %y = atomicrmw nand ptr addrspace(1) %from, i32 1 monotonic",
+        ),
         (
             "i64",
-            "%x1 = or i32 %x, 1\n%d = zext i32 %x1 to i64\n%q = udiv i64 %open, %d\n%y = trunc i64 %q to i32",
+            "%odd = or i32 %x, 1
+             %divisor = zext i32 %odd to i64
+             %quotient = udiv i64 %open, %divisor
+             %y = trunc i64 %quotient to i32",
         ),
         ("i128", "%f = uitofp i128 %open to float\n%y = bitcast float %f to i32"),
         ("float", "%f = frem float %open, 3.0\n%y = bitcast float %f to i32"),

@@ -36,16 +36,18 @@ impl Execution<'_> {
                 );
                 vec![at_line(Kind::WrongCode, message, line)]
             }
-            Err(Stop::Finding(finding))
-                if finding.category == Category::Undefined
-                    && let Some(line) = self.answer.open_steering =>
-            {
+            Err(stop) => vec![fault_of(stop, self.program, self.launch, &emulator_options(self.answer))?],
+        };
+        if let Some(line) = self.answer.open_steering
+            && !faults.is_empty()
+        {
+            faults.retain(|fault| fault.kind != Kind::Liveness);
+            if faults.is_empty() {
                 return Err(format!(
                     "the code uses an undefined value, and may: IR line {line} has an operand that the IR leaves open"
                 ));
             }
-            Err(stop) => vec![fault_of(stop, self.program, self.launch, &emulator_options(self.answer))?],
-        };
+        }
         faults.iter_mut().for_each(|fault| fault.evidence.launch = Some(self.answer.trial));
         Ok(faults)
     }
