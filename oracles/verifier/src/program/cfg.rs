@@ -101,7 +101,8 @@ fn long_branch_target(module: &Module, function: &Range<usize>, setpc: usize) ->
     }
 }
 
-fn in_reverse_post_order(blocks: Vec<Block>, entry: usize) -> Vec<Block> {
+/// Keeps the blocks that `entry` reaches, and marks their joins.
+pub(crate) fn in_reverse_post_order(blocks: Vec<Block>, entry: usize) -> Vec<Block> {
     let mut entries = vec![0_u32; blocks.len()];
     let (mut order, mut stack) = (Vec::new(), vec![(entry, 0)]);
     entries[entry] = 1;

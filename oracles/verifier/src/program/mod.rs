@@ -1,5 +1,6 @@
 //! A module decoded for checking: the registers that each instruction touches, and control flow.
 
+pub(crate) mod bitwise;
 mod cfg;
 mod msb;
 mod step;
@@ -8,7 +9,7 @@ use std::collections::BTreeSet;
 
 use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Space, Target};
 
-pub(crate) use cfg::{Block, Flow};
+pub(crate) use cfg::{Block, Flow, in_reverse_post_order};
 pub(crate) use step::{Step, Use};
 
 use crate::{Kind, Violation};

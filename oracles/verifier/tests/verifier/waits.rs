@@ -54,6 +54,51 @@ fn a_branch_on_an_exec_that_cannot_be_empty_skips_no_wait() {
     }
 }
 
+/// An if-else whose arms both wait, laid out as LLVM does: `first` may skip one arm, and `second` the other.
+fn if_else(first: &str, second: &str) -> String {
+    format!(
+        "{LOAD} / {first} flow / s_waitcnt 0 / s_mov_b64 s[8:9], 0
+         flow: {second} join / s_waitcnt 0 / join: {USE}"
+    )
+}
+
+#[test]
+fn no_path_skips_both_arms_of_a_uniform_if_else() {
+    let first = "s_mov_b64 s[8:9], {{-1|s[0:1]}} / s_cmp_eq_u32 s2, 0 / s_cbranch_scc1";
+    for second in [
+        "s_andn2_b64 vcc, exec, s[8:9] / s_cbranch_vccnz",
+        "s_and_b64 vcc, exec, s[8:9] / s_branch test / test: s_cbranch_vccz",
+        "s_xor_b64 s[8:9], s[8:9], -1 / s_cmp_lg_u64 s[8:9], 0 / s_cbranch_scc1",
+    ] {
+        kernel(Gfx942, &if_else(first, second)).fires(Sync, "loading v1");
+    }
+}
+
+#[test]
+fn a_flag_that_is_overwritten_or_skips_the_wait_excuses_nothing() {
+    for change in ["s_mov_b32 s9, s2", "s_mov_b64 s[8:9], 0"] {
+        let second = format!("{{{{|{change}}}}} / s_andn2_b64 vcc, exec, s[8:9] / s_cbranch_vccnz");
+        kernel(Gfx942, &if_else("s_mov_b64 s[8:9], -1 / s_cmp_eq_u32 s2, 0 / s_cbranch_scc1", &second))
+            .fires(Sync, "loading v1");
+    }
+}
+
+#[test]
+fn no_path_skips_both_arms_of_a_divergent_if_else() {
+    for narrowing in [
+        "s_and_saveexec_b64 s[8:9], s[0:1]",
+        "s_or_b64 exec, exec, s[0:1] / s_mov_b64 s[8:9], exec / s_and_b64 exec, exec, s[0:1]",
+    ] {
+        let first = format!("{narrowing} / s_xor_b64 s[8:9], exec, {{{{s[8:9]|s[0:1]}}}} / s_cbranch_execz");
+        for second in [
+            "s_andn2_saveexec_b64 s[8:9], s[8:9] / s_cbranch_execz",
+            "s_or_saveexec_b64 s[8:9], s[8:9] / s_xor_b64 exec, exec, s[8:9] / s_cbranch_execz",
+        ] {
+            kernel(Gfx942, &if_else(&first, second)).fires(Sync, "loading v1");
+        }
+    }
+}
+
 #[test]
 fn no_load_is_pending_across_a_call_or_a_return() {
     kernel(Gfx942, &format!("{LOAD} / {}", call("f")))
