@@ -13,7 +13,7 @@ use wavecheck_isa::probe::Probe;
 use wavecheck_isa::{Machine, Reg};
 use wavecheck_numerics::{Product, ProductMode};
 
-use crate::memory::{Contents, Sharing};
+use crate::memory::{Contents, LdsVariable, Sharing};
 use crate::scalar::{Flags, Kernel, MAX_OPERANDS, Operation};
 use crate::value::{Scalar, Value};
 
@@ -38,7 +38,7 @@ pub(crate) struct Code {
     pub read_only: Vec<usize>,
     /// The variables in global memory.
     pub statics: Vec<(Contents, Sharing)>,
-    pub lds_sizes: Vec<usize>,
+    pub lds: Vec<LdsVariable>,
     /// The largest workgroup that the kernel allows, and the only shape if it names one.
     pub max_block_size: u32,
     pub required_block: Option<[u32; 3]>,
@@ -47,7 +47,7 @@ pub(crate) struct Code {
 impl Code {
     pub fn new(machine: Machine) -> Self {
         let (ops, lines, milestones, labels, functions) = Default::default();
-        let (rows, constants, parameters, statics, lds_sizes) = Default::default();
+        let (rows, constants, parameters, statics, lds) = Default::default();
         Self {
             machine,
             ops,
@@ -60,7 +60,7 @@ impl Code {
             parameters,
             read_only: Vec::new(),
             statics,
-            lds_sizes,
+            lds,
             max_block_size: u32::MAX,
             required_block: None,
         }

@@ -159,10 +159,15 @@ impl Dispatch<'_> {
         size: u64,
     ) -> Result<(), Fault> {
         self.decide_all(wave, count, "the size of an alloca")?;
-        let most =
-            lanes(wave.registers.exec()).map(|lane| wave.registers.bits(count, lane)).max().unwrap_or(0);
+        let bytes = |lane| u128::from(wave.registers.bits(count, lane)) * u128::from(size);
+        let most = lanes(wave.registers.exec()).map(bytes).max().unwrap_or(0);
         let lanes = self.code.machine.lanes() as usize;
-        let address = self.memory.push(&mut wave.stack, u128::from(most) * u128::from(size), lanes)?;
+        let address = self.memory.push(&mut wave.stack, most, lanes)?;
+        if !wave.registers.is_uniform(count)
+            && let Some(&id) = wave.stack.last()
+        {
+            self.memory[id].lane_sizes.extend((0..lanes).map(|lane| bytes(lane).min(most) as usize));
+        }
         wave.registers.broadcast(result, Value::exact(address.into()));
         Ok(())
     }
@@ -179,14 +184,15 @@ impl Dispatch<'_> {
     }
 
     pub(super) fn check_in_bounds(&mut self, wave: &mut Wave, result: Slot, base: Slot) {
-        let mut object = 0..=0;
+        let (mut object, mut is_reusable) = (0..=0, false);
         for lane in lanes(wave.registers.exec()) {
             let [from, to] =
                 [base, result].map(|slot| address::flat(slot.ty, wave.registers.bits(slot, lane)));
-            if !object.contains(&from)
+            if !(is_reusable && object.contains(&from))
                 && let Some((id, offset)) = self.memory.find(from, &wave.stack)
             {
-                object = from - offset..=from - offset + self.memory[id].size as u64;
+                object = from - offset..=from - offset + self.memory[id].size_in(lane) as u64;
+                is_reusable = self.memory[id].has_uniform_bounds();
             }
             let is_inside = from == to || (object.contains(&from) && object.contains(&to));
             let is_open = |registers: &super::Registers| registers.get(result, lane).open != 0;
@@ -221,8 +227,8 @@ impl Dispatch<'_> {
                 (id, offset) = self.locate_lane(wave, pointer, lane, location.size, writes)?;
                 let object = &self.memory[id];
                 let base = bits - (offset - object.start(lane)) as u64;
-                fits =
-                    base..base + if object.dead == 0 { (object.size - location.size + 1) as u64 } else { 0 };
+                fits = base..base
+                    + if object.has_uniform_bounds() { (object.size - location.size + 1) as u64 } else { 0 };
                 stride = object.start(1);
             }
             if bits & (location.align - 1) != 0 {
@@ -277,10 +283,10 @@ impl Dispatch<'_> {
             return undefined(format!("lane {lane} {verb} {size} bytes outside any object"));
         };
         let object = &self.memory[id];
-        if (offset as usize).saturating_add(size) > object.size {
+        if (offset as usize).saturating_add(size) > object.size_in(lane) {
             undefined(format!(
                 "lane {lane} {verb} {size} bytes outside {}",
-                address::describe(flat, object.size)
+                address::describe(flat, object.size_in(lane))
             ))
         } else if object.dead >> lane & 1 == 1 {
             undefined(format!("lane {lane} {verb} an alloca whose lifetime has ended"))

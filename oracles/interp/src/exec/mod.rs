@@ -18,7 +18,7 @@ use self::atomic::Atomics;
 use self::control::Control;
 use self::registers::Registers;
 use crate::code::Code;
-use crate::memory::{Clock, Contents, Memory, Object, ObjectId, Sharing};
+use crate::memory::{Clock, Contents, LdsVariable, Memory, Object, ObjectId, Sharing};
 use crate::stop::{Cause, Fault, Stop};
 use crate::value::{Value, ones};
 use crate::{Options, Run};
@@ -141,12 +141,13 @@ impl<'a> Dispatch<'a> {
             [Contents::exact(kernarg.into()), packet, queue].map(|contents| (contents, Sharing::ReadOnly));
         let statics = runtime.into_iter().chain(code.statics.iter().cloned());
         let statics = statics.map(|(contents, sharing)| Object::new(contents, sharing));
-        let lds_sizes = std::iter::once(launch.lds as usize).chain(code.lds_sizes.iter().copied());
+        let dynamic_lds = LdsVariable { size: launch.lds as usize, is_poison: false };
+        let lds = std::iter::once(dynamic_lds).chain(code.lds.iter().copied()).collect();
         Self {
             code,
             launch,
             options,
-            memory: Memory::new(&launch.args, &code.read_only, statics, lds_sizes),
+            memory: Memory::new(&launch.args, &code.read_only, statics, lds),
             atomics,
             pins: PinTrace::default(),
             group: [0; 3],

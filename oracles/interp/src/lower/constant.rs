@@ -6,7 +6,7 @@ use wavecheck_ir::{AddrSpace, Const, ConstId, FuncId, GlobalId, GlobalKind};
 use super::{Item, Lowered, Lowerer, Slots, unsupported};
 use crate::code::Function;
 use crate::memory::address::{LOCAL_WINDOW, MAX_LOCAL_OBJECTS, Window};
-use crate::memory::{Contents, Sharing};
+use crate::memory::{Contents, LdsVariable, Sharing};
 use crate::value::{Scalar, Value};
 
 /// The largest variable in global memory.
@@ -82,11 +82,12 @@ impl Lowerer<'_> {
                 _ => return unsupported(format!("the alias `@{}`", global.name)),
             },
             (AddrSpace::LOCAL, _) if size == 0 => Window::DYNAMIC_LDS.base(),
-            (AddrSpace::LOCAL, _)
-                if size < LOCAL_WINDOW && self.code.lds_sizes.len() + 1 < MAX_LOCAL_OBJECTS =>
+            (AddrSpace::LOCAL, initializer)
+                if size < LOCAL_WINDOW && self.code.lds.len() + 1 < MAX_LOCAL_OBJECTS =>
             {
-                self.code.lds_sizes.push(size as usize);
-                Window::Local(self.code.lds_sizes.len()).base()
+                let is_poison = initializer.is_some_and(|id| matches!(self.module[id].kind, Const::Poison));
+                self.code.lds.push(LdsVariable { size: size as usize, is_poison });
+                Window::Local(self.code.lds.len()).base()
             }
             (AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT, Some(_))
                 if size <= MAX_STATIC_BYTES =>
@@ -124,7 +125,8 @@ impl Lowerer<'_> {
         let (types, constant) = (&self.module.types, &self.module[id]);
         let range = offset..offset + types.store_size(constant.ty) as usize;
         match &constant.kind {
-            Const::Undef | Const::Poison => {}
+            Const::Undef => {}
+            Const::Poison => contents.poison(range),
             Const::Zero => _ = contents.make_exact(range),
             Const::Bytes(bytes) => {
                 contents.make_exact(range.clone());

@@ -23,8 +23,10 @@ pub(crate) struct ObjectId(u32);
 #[derive(Debug, Default)]
 pub(crate) struct Object {
     pub contents: Contents,
-    /// The size that one lane sees.
+    /// The most that one lane sees.
     pub size: usize,
+    /// What each lane sees of an alloca whose size is divergent. Otherwise empty.
+    pub lane_sizes: Vec<usize>,
     pub sharing: Sharing,
     pub history: History,
     /// The lanes in which its lifetime has ended.
@@ -51,6 +53,15 @@ impl Object {
         if self.sharing == Sharing::PerLane { lane * self.size } else { 0 }
     }
 
+    pub fn size_in(&self, lane: usize) -> usize {
+        self.lane_sizes.get(lane).copied().unwrap_or(self.size)
+    }
+
+    /// Whether every lane may access the same offsets.
+    pub fn has_uniform_bounds(&self) -> bool {
+        self.dead == 0 && self.lane_sizes.is_empty()
+    }
+
     /// Starts or ends the lifetime of an alloca. Either way its contents are lost.
     pub fn set_alive(&mut self, mask: u64, alive: bool) {
         self.dead = if alive { self.dead & !mask } else { self.dead | mask };
@@ -62,8 +73,16 @@ impl Object {
     fn reset(&mut self, size: usize, copies: usize) {
         self.contents.reset(size * copies);
         self.history.clear();
+        self.lane_sizes.clear();
         (self.size, self.dead) = (size, 0);
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LdsVariable {
+    pub size: usize,
+    /// Whether its initializer is `poison` rather than `undef`.
+    pub is_poison: bool,
 }
 
 #[derive(Debug)]
@@ -72,6 +91,8 @@ pub(crate) struct Memory {
     objects: Vec<Object>,
     statics: Range<usize>,
     locals: Range<usize>,
+    /// One for each of `locals`.
+    lds: Vec<LdsVariable>,
     /// Allocas that have been popped, kept for their allocations.
     spare: Vec<ObjectId>,
     stack_bytes: usize,
@@ -82,7 +103,7 @@ impl Memory {
         args: &[Arg],
         read_only: &[usize],
         statics: impl Iterator<Item = Object>,
-        lds_sizes: impl Iterator<Item = usize>,
+        lds: Vec<LdsVariable>,
     ) -> Self {
         let buffer = |arg: &Arg| match arg {
             Arg::Buffer(bytes) => Object::new(Contents::exact(bytes.clone()), Sharing::Shared),
@@ -91,13 +112,18 @@ impl Memory {
         let mut objects: Vec<_> = args.iter().map(buffer).chain(statics).collect();
         read_only.iter().for_each(|&arg| objects[arg].sharing = Sharing::ReadOnly);
         let statics = args.len()..objects.len();
-        objects.extend(lds_sizes.map(|size| Object { size, ..Object::default() }));
-        Self { locals: statics.end..objects.len(), objects, statics, spare: Vec::new(), stack_bytes: 0 }
+        objects.extend(lds.iter().map(|_| Object::default()));
+        Self { locals: statics.end..objects.len(), objects, statics, lds, spare: Vec::new(), stack_bytes: 0 }
     }
 
     /// Gives the next workgroup uninitialised LDS.
     pub fn reset_lds(&mut self) {
-        self.objects[self.locals.clone()].iter_mut().for_each(|object| object.reset(object.size, 1));
+        for (object, variable) in self.objects[self.locals.clone()].iter_mut().zip(&self.lds) {
+            object.reset(variable.size, 1);
+            if variable.is_poison {
+                object.contents.poison(0..variable.size);
+            }
+        }
     }
 
     /// The object whose window holds a flat address, and the offset into it. `stack` lists the

@@ -26,6 +26,7 @@ enum Kind {
 impl Taint {
     const NONE: Self = Self { open: 0, kind: Kind::Data };
     const UNDEF: Self = Self { open: u8::MAX, kind: Kind::Data };
+    const POISON: Self = Self { open: 0, kind: Kind::Poison };
 
     /// The bits that may be anything to a reader outside the program.
     fn unknown(self) -> u8 {
@@ -56,6 +57,10 @@ impl Contents {
     /// Leaves a range's bits open.
     pub fn forget(&mut self, range: Range<usize>) {
         self.taint_mut(range).fill(Taint::UNDEF);
+    }
+
+    pub fn poison(&mut self, range: Range<usize>) {
+        self.taint_mut(range).fill(Taint::POISON);
     }
 
     #[inline]

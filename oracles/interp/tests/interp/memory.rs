@@ -55,6 +55,34 @@ fn an_inbounds_pointer_that_strays_is_poison_even_if_it_returns() {
 }
 
 #[test]
+fn each_lane_has_its_own_bounds_in_an_alloca_of_divergent_size() {
+    let with_last = |count: &str, access: &str| {
+        format!(
+            "%count = {count}, %tid
+             %p = alloca i32, i32 %count, addrspace(5)
+             %last = sub i32 %count, 1
+             {access}"
+        )
+    };
+    let store_at = |index: &str| {
+        format!(
+            "%q = getelementptr i32, ptr addrspace(5) %p, i32 {index}
+             store i32 %tid, ptr addrspace(5) %q
+             %r = load i32, ptr addrspace(5) %q"
+        )
+    };
+    // The lane with the least is the first, and then the last.
+    for count in ["add i32 1", "sub i32 4"] {
+        kernel(&with_last(count, &store_at("%last"))).threads(4).gives(|tid| tid);
+        kernel(&with_last(count, &store_at("1"))).threads(4).is_undefined("outside");
+        let past_the_end = "%q = getelementptr inbounds i32, ptr addrspace(5) %p, i32 2
+                            %back = getelementptr i32, ptr addrspace(5) %q, i32 -2
+                            %r = load i32, ptr addrspace(5) %back";
+        kernel(&with_last(count, past_the_end)).threads(4).is_undefined("poison");
+    }
+}
+
+#[test]
 fn uninitialised_memory_is_open_byte_by_byte() {
     kernel(
         "%p = alloca i32, addrspace(5)\nstore i8 1, ptr addrspace(5) %p\n%r = load i32, ptr addrspace(5) %p",
@@ -64,6 +92,23 @@ fn uninitialised_memory_is_open_byte_by_byte() {
     kernel("store { i8, i16 } zeroinitializer, ptr addrspace(1) %mem\n%r = load i32, ptr addrspace(1) %mem")
         .threads(1)
         .leaves_open(0xff00);
+}
+
+#[test]
+fn a_poison_initializer_is_poison_until_it_is_overwritten() {
+    for space in ["addrspace(1)", "addrspace(3)"] {
+        let shifted = |initializer: &str, store: &str| {
+            format!(
+                "{store}
+                 %x = load i32, ptr {space} @g
+                 %r = lshr i32 %x, 8
+                 --- @g = {space} global i32 {initializer}"
+            )
+        };
+        kernel(&shifted("undef", "")).leaves_open(0xff_ffff);
+        kernel(&shifted("poison", "")).leaves_open(ALL);
+        kernel(&shifted("poison", &format!("store i32 1, ptr {space} @g"))).threads(1).leaves_open(0);
+    }
 }
 
 #[test]
