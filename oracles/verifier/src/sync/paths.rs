@@ -26,12 +26,15 @@ struct Paths<'a> {
 
 pub(super) fn feasible(program: &Program, blocks: &[Block]) -> Vec<Block> {
     let mut paths = Paths { program, blocks: blocks.to_vec(), copies: BTreeMap::new() };
-    for block in 0..blocks.len() {
-        if let Some(next) = paths.decided(block, &Flags::after(program.module, paths.steps(block))) {
+    let at_ends: Vec<_> =
+        (0..blocks.len()).map(|block| Flags::after(program.module, paths.steps(block))).collect();
+    for (block, flags) in at_ends.iter().enumerate() {
+        if let Some(next) = paths.decided(block, flags) {
             paths.blocks[block].successors = smallvec![next];
         }
     }
-    let successors: Vec<_> = (0..blocks.len()).map(|block| paths.successors(block)).collect();
+    let successors: Vec<_> =
+        at_ends.iter().enumerate().map(|(block, flags)| paths.successors(block, flags)).collect();
     paths.blocks.iter_mut().zip(successors).for_each(|(block, successors)| block.successors = successors);
     if blocks.is_empty() { Vec::new() } else { in_reverse_post_order(paths.blocks, 0) }
 }
@@ -57,7 +60,7 @@ impl<'a> Paths<'a> {
         }
     }
 
-    fn successors(&mut self, block: usize) -> SmallVec<[usize; 2]> {
+    fn successors(&mut self, block: usize, at_end: &Flags) -> SmallVec<[usize; 2]> {
         let (module, steps) = (self.program.module, self.steps(block));
         let if_empty = match steps.last().map(Step::opcode) {
             Some(Opcode::Control(Control::CbranchExecz)) => self.side(block, true),
@@ -68,8 +71,7 @@ impl<'a> Paths<'a> {
         let has_choice = matches!(successors[..], [a, b] if a != b);
         let follow = |next| {
             let is_empty = has_choice && Some(next) == if_empty;
-            let flags =
-                if is_empty { Flags::after_emptying(module, steps) } else { Flags::after(module, steps) };
+            let flags = if is_empty { Flags::after_emptying(module, steps) } else { at_end.clone() };
             self.enter(next, flags, MAX_BLOCKS)
         };
         successors.into_iter().map(follow).collect()
