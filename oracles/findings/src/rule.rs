@@ -1,0 +1,1 @@
+//! The rules that compiled code can break.
