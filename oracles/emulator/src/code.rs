@@ -176,13 +176,13 @@ pub(crate) fn text(module: &Module, index: usize) -> String {
 impl Fault {
     /// Says where a fault happened.
     pub fn at(self, module: &Module, index: usize, thread: Thread) -> Stop {
-        let Self { category, lane, message } = self;
+        let Self { rule, lane, message } = self;
         let line = module.insts.get(index).map_or(0, |inst| inst.line);
-        match category {
+        match rule {
             None => Unsupported { causes: vec![Cause { line, message }] }.into(),
-            Some(category) => {
+            Some(rule) => {
                 let (instruction, thread) = (text(module, index), Thread { lane, ..thread });
-                Stop::Finding(Finding { category, line, instruction, thread, message })
+                Stop::Finding(Finding { rule, line, instruction, thread, message })
             }
         }
     }

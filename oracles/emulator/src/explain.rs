@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use wavecheck_findings::Kind;
 use wavecheck_isa::Module;
 use wavecheck_launch::{Launch, buffer_address};
 
@@ -9,7 +10,7 @@ use crate::code::text;
 use crate::history::{History, Location, Record, hex};
 use crate::program::{Options, Program};
 use crate::schedule::Observer;
-use crate::stop::{Category, Finding, Thread};
+use crate::stop::{Finding, Thread};
 use crate::vreg::has_lane;
 use crate::wave::Wave;
 
@@ -75,7 +76,7 @@ impl Program<'_> {
         finding: &Finding,
     ) -> Option<Explanation> {
         let is_about_a_value =
-            matches!(finding.category, Category::Undefined | Category::Fault | Category::Resource);
+            matches!(finding.rule.kind(), Kind::Liveness | Kind::WrongCode | Kind::Resource);
         let mut coroner = Coroner { module: self.module, finding, found: None };
         self.observe(launch, options, &mut coroner).err().and(coroner.found).filter(|_| is_about_a_value)
     }

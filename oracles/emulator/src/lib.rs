@@ -29,4 +29,4 @@ mod word;
 
 pub use explain::{Explanation, Step};
 pub use program::{Options, Program};
-pub use stop::{Category, Cause, Finding, Stop, Thread, Unsupported};
+pub use stop::{Cause, Finding, Stop, Thread, Unsupported};

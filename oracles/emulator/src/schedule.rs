@@ -1,5 +1,6 @@
 //! Runs a launch: workgroups one after another, and the waves of each in turns.
 
+use wavecheck_findings::{Kind, Rule};
 use wavecheck_isa::Module;
 use wavecheck_launch::Observed;
 
@@ -7,7 +8,7 @@ use crate::abi::Dispatch;
 use crate::code::Code;
 use crate::memory::{Lds, Memory};
 use crate::ops::Workspace;
-use crate::stop::{Category, Fault, Stop, Thread};
+use crate::stop::{Fault, Stop, Thread};
 use crate::wave::{Limits, Status, Wave};
 
 /// How many instructions a wave runs before the others get a turn, so that it can wait for them.
@@ -83,8 +84,10 @@ impl<'a> Scheduler<'a> {
             if let Some(wave) =
                 waves.first().filter(|_| waves.iter().all(|wave| wave.status == Status::AtBarrier))
             {
-                let fault =
-                    Category::Fault.fault("every wave waits at a barrier that not all have signalled");
+                let fault = Fault::breaking(
+                    Rule::BarrierDeadlock,
+                    "every wave waits at a barrier that not all have signalled",
+                );
                 return Err(fault.at(self.module, wave.pc - 1, thread(wave.number)));
             }
         }
@@ -106,7 +109,7 @@ impl<'a> Scheduler<'a> {
         if wave.status == Status::Ended {
             wave.wait(Limits::IDLE, &mut self.memory.lds);
         } else if self.code.is_past_end(wave) {
-            let fault = Category::Fault.fault("execution runs past the end of the code");
+            let fault = Fault::breaking(Rule::RunsPastEnd, "execution runs past the end of the code");
             return Err(fault.at(self.module, wave.pc.saturating_sub(1), thread));
         } else if self.fuel == 0 {
             return Err(Stop::Exhausted { line: self.module.insts[wave.pc].line, steps: self.max_steps });
@@ -117,7 +120,7 @@ impl<'a> Scheduler<'a> {
     fn run_freely(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {
         let outcome = self.code.run(self.module, wave, &mut self.memory, &mut self.workspace, fuel);
         outcome.map_err(|mut fault| {
-            if wave.has_ignored_bits && fault.category == Some(Category::Undefined) {
+            if wave.has_ignored_bits && fault.rule.map(Rule::kind) == Some(Kind::Liveness) {
                 fault = Fault::unsupported("a compare-and-swap of a dword that is only partly initialised");
             }
             fault.at(self.module, wave.pc, thread)

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use wavecheck_findings::Rule;
+
 /// Why a run ended early.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stop {
@@ -21,25 +23,11 @@ pub enum Stop {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message} (`{instruction}`, {thread})")]
 pub struct Finding {
-    pub category: Category,
+    pub rule: Rule,
     pub line: u32,
     pub instruction: String,
     pub thread: Thread,
     pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Category {
-    /// An undefined bit reached an address or a branch. Its kind is `liveness`.
-    Undefined,
-    /// A register, LDS byte or stack byte lies past the descriptor's. Its kind is `resource`.
-    Resource,
-    /// A wait is missing, or waves race on LDS. Its kind is `sync`.
-    Sync,
-    /// A bad address, a wild jump, a trap or a deadlock. Its kind is `wrong-code`.
-    Fault,
-    /// An operand is in the wrong register file. Its kind is `invalid-code`.
-    InvalidCode,
 }
 
 /// A wave, or one of its lanes.
@@ -83,24 +71,22 @@ impl fmt::Display for Unsupported {
 #[derive(Debug)]
 pub(crate) struct Fault {
     /// `None` if the emulator cannot decide what happens.
-    pub category: Option<Category>,
+    pub rule: Option<Rule>,
     pub lane: Option<u32>,
     pub message: String,
 }
 
 pub(crate) type Try<T = ()> = Result<T, Box<Fault>>;
 
-impl Category {
-    #[cold]
-    pub(crate) fn fault(self, message: impl fmt::Display) -> Box<Fault> {
-        Box::new(Fault { category: Some(self), lane: None, message: message.to_string() })
-    }
-}
-
 impl Fault {
     #[cold]
+    pub fn breaking(rule: Rule, message: impl fmt::Display) -> Box<Self> {
+        Box::new(Self { rule: Some(rule), lane: None, message: message.to_string() })
+    }
+
+    #[cold]
     pub fn unsupported(message: impl fmt::Display) -> Box<Self> {
-        Box::new(Self { category: None, lane: None, message: message.to_string() })
+        Box::new(Self { rule: None, lane: None, message: message.to_string() })
     }
 
     #[cold]

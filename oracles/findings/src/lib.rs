@@ -6,3 +6,4 @@ mod kind;
 mod rule;
 
 pub use kind::Kind;
+pub use rule::Rule;

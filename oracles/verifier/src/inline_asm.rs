@@ -3,23 +3,28 @@
 //! A probe spells its constraints out. For any other body, the IR's template is matched against the
 //! text to find the registers, which gives a probe to check in the same way.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::probe::{Probe, ProbeFile, ProbeOperand, ProbeRole};
 use wavecheck_isa::{Module, Operand, Reg};
 
+use crate::Violation;
 use crate::facts::{AsmTemplate, Facts, Piece, Undefined};
-use crate::{Kind, Violation};
 
 pub(crate) fn check(module: &Module, facts: &Facts, violations: &mut Vec<Violation>) {
-    for inst in &module.insts {
+    for (index, inst) in module.insts.iter().enumerate() {
         let fault = module.probe(inst).and_then(|probe| fault(module, probe, facts));
-        violations.extend(fault.map(|(kind, message)| Violation::new(kind, inst.line, message)));
+        violations.extend(fault.map(|(rule, message)| Violation::at(module, index, rule, message)));
     }
     for region in &module.asm_regions {
+        // A region may hold no instruction, so its function is found by line.
+        let function =
+            module.functions.partition_point(|function| function.line < region.line).checked_sub(1);
         // Several calls may share a template, and the text is at fault only if it suits none.
         let filled = facts.asm_templates.iter().filter_map(|template| fill(template, &region.text));
         let faults: Option<Vec<_>> = filled.map(|probe| fault(module, &probe, facts)).collect();
         let first = faults.and_then(|faults| faults.into_iter().next());
-        violations.extend(first.map(|(kind, message)| Violation::new(kind, region.line + 1, message)));
+        violations
+            .extend(first.map(|(rule, message)| Violation::new(rule, function, region.line + 1, message)));
     }
 }
 
@@ -48,19 +53,23 @@ fn fill(template: &AsmTemplate, text: &str) -> Option<Probe> {
 }
 
 /// The first constraint that the chosen places break. Operands with no place are not checked.
-fn fault(module: &Module, probe: &Probe, facts: &Facts) -> Option<(Kind, String)> {
+fn fault(module: &Module, probe: &Probe, facts: &Facts) -> Option<(Rule, String)> {
     for (index, operand) in probe.operands.iter().enumerate().filter(|(_, operand)| operand.place.is_some()) {
         let place = operand.reg().map_or("a constant".into(), |reg| reg.to_string());
         if !operand.is_well_placed() {
-            let file = match operand.file {
-                ProbeFile::Sgpr => "SGPRs",
-                ProbeFile::Vgpr => "VGPRs",
-                ProbeFile::Agpr => "AGPRs",
-                ProbeFile::Vector => "VGPRs or AGPRs",
-                ProbeFile::Immediate => "an immediate",
+            let (file, if_register, if_constant) = match operand.file {
+                ProbeFile::Sgpr => ("SGPRs", Rule::AsmRegisterNotSgpr, Rule::AsmConstantNotSgpr),
+                ProbeFile::Vgpr => ("VGPRs", Rule::AsmRegisterNotVgpr, Rule::AsmConstantNotVgpr),
+                ProbeFile::Agpr => ("AGPRs", Rule::AsmRegisterNotAgpr, Rule::AsmConstantNotAgpr),
+                ProbeFile::Vector => {
+                    ("VGPRs or AGPRs", Rule::AsmRegisterNotVector, Rule::AsmConstantNotVector)
+                }
+                ProbeFile::Immediate => {
+                    ("an immediate", Rule::AsmRegisterNotImmediate, Rule::AsmRegisterNotImmediate)
+                }
             };
             return Some((
-                Kind::InvalidCode,
+                if operand.reg().is_some() { if_register } else { if_constant },
                 format!("asm operand {index} is {place}, but its constraint asks for {file}"),
             ));
         }
@@ -68,22 +77,28 @@ fn fault(module: &Module, probe: &Probe, facts: &Facts) -> Option<(Kind, String)
         let alignment = module.machine.target.tuple_alignment(reg.file, reg.dwords);
         if !reg.index.is_multiple_of(alignment) {
             return Some((
-                Kind::Resource,
+                Rule::AsmMisaligned,
                 format!("asm operand {index} is {reg}, which must start on a multiple of {alignment}"),
             ));
         }
-        if let Some(clash) = clash(probe, index, operand, reg, facts) {
-            return Some((Kind::Liveness, format!("asm operand {index} is {reg}, {clash}")));
+        if let Some((rule, clash)) = clash(probe, index, operand, reg, facts) {
+            return Some((rule, format!("asm operand {index} is {reg}, {clash}")));
         }
     }
     None
 }
 
-fn clash(probe: &Probe, index: usize, operand: &ProbeOperand, reg: Reg, facts: &Facts) -> Option<String> {
+fn clash(
+    probe: &Probe,
+    index: usize,
+    operand: &ProbeOperand,
+    reg: Reg,
+    facts: &Facts,
+) -> Option<(Rule, String)> {
     if let ProbeRole::Tied(output) = operand.role {
         let output = probe.operands.get(usize::from(output))?.reg()?;
         return (!output.overlaps(reg) || output.index != reg.index)
-            .then(|| format!("but is tied to {output}"));
+            .then(|| (Rule::AsmTieBroken, format!("but is tied to {output}")));
     }
     // A compiler may put an undefined input anywhere.
     if !operand.role.is_output() && facts.undefined == Undefined::Possible
@@ -103,8 +118,11 @@ fn clash(probe: &Probe, index: usize, operand: &ProbeOperand, reg: Reg, facts: &
         .enumerate()
         .filter(|&(other_index, other)| other_index != index && excludes(other));
     if let Some((other_index, other)) = others.find(|(_, other)| other.reg().is_some_and(overlaps)) {
-        let kind = if other.role == ProbeRole::EarlyOutput { "early-clobber output" } else { "output" };
-        return Some(format!("which overlaps {kind} {other_index}"));
+        let (rule, kind) = match other.role {
+            ProbeRole::EarlyOutput => (Rule::AsmOverlapsEarlyClobber, "early-clobber output"),
+            _ => (Rule::AsmOverlapsOutput, "output"),
+        };
+        return Some((rule, format!("which overlaps {kind} {other_index}")));
     }
     if !operand.role.is_output() && probe.is_read_first(operand) {
         return None;
@@ -113,5 +131,5 @@ fn clash(probe: &Probe, index: usize, operand: &ProbeOperand, reg: Reg, facts: &
         .clobbers
         .iter()
         .find(|&&clobber| overlaps(clobber))
-        .map(|clobber| format!("which overlaps the clobber {clobber}"))
+        .map(|clobber| (Rule::AsmOverlapsClobber, format!("which overlaps the clobber {clobber}")))
 }

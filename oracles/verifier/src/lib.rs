@@ -15,6 +15,7 @@ mod resources;
 mod sync;
 mod values;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::Module;
 
 pub use facts::Facts;
@@ -26,22 +27,15 @@ use program::Program;
 pub struct Violation {
     /// The line of the assembly.
     pub line: u32,
-    pub kind: Kind,
+    pub rule: Rule,
+    /// The function at fault, as an index into [`Module::functions`]. For a descriptor, it is the kernel,
+    /// even if the line is in a callee.
+    pub function: Option<usize>,
     pub message: String,
     /// Whether the fault is in inline asm, where a compiler adds neither waits nor gaps.
     pub is_users: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    /// An undefined or overwritten register is used, or the calling convention is broken.
-    Liveness,
-    /// Registers, LDS or stack exceed the descriptor, or the kernel cannot launch as declared.
-    Resource,
-    /// A wait or a hazard gap is missing.
-    Sync,
-    /// An operand cannot be encoded, or breaks its asm constraint.
-    InvalidCode,
+    /// Whether the code meets the ISA guide's figure for a hazard, and falls short only of LLVM's.
+    pub only_llvm_asks: bool,
 }
 
 /// Runs every check, and gives the violations in order of line. A function that holds an unknown
@@ -59,8 +53,13 @@ pub fn verify(module: &Module, facts: &Facts) -> Vec<Violation> {
 }
 
 impl Violation {
-    fn new(kind: Kind, line: u32, message: String) -> Self {
-        Self { line, kind, message, is_users: false }
+    fn new(rule: Rule, function: Option<usize>, line: u32, message: String) -> Self {
+        Self { line, rule, function, message, is_users: false, only_llvm_asks: false }
+    }
+
+    /// A violation by one instruction.
+    fn at(module: &Module, inst: usize, rule: Rule, message: String) -> Self {
+        Self::new(rule, module.function_of(inst), module.insts[inst].line, message)
     }
 
     /// Lays the fault on inline asm if one of these instructions comes from it.

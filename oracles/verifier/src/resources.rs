@@ -1,12 +1,13 @@
 //! Holds each kernel, with everything that it can call, to its descriptor.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{
     Agprs, Generation, Kernel, Machine, Reg, RegFile, Resources, occupancy, total_vgprs, waves_per_simd,
 };
 
 use crate::program::{Flow, Program};
 use crate::values::Summary;
-use crate::{Facts, Kind, Violation};
+use crate::{Facts, Violation};
 
 /// For each file and then VCC, how many registers some code needs, and an instruction that does.
 #[derive(Clone, Copy, Default)]
@@ -93,10 +94,11 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     /// Reports at an instruction, or else at the descriptor.
-    fn report(&mut self, inst: Option<usize>, message: String) {
+    fn report(&mut self, rule: Rule, inst: Option<usize>, message: String) {
         let line = inst.map_or(self.kernel.line, |inst| self.program.line(inst));
         self.violations.push(Violation::new(
-            Kind::Resource,
+            rule,
+            Some(self.kernel.function),
             line,
             format!("kernel `{}` {message}", self.kernel.name),
         ));
@@ -104,26 +106,35 @@ impl Checker<'_> {
 
     fn registers(&mut self, usage: Usage) {
         let (descriptor, facts) = (&self.kernel.descriptor, self.program.machine.facts());
-        let total = (descriptor.next_free_vgpr, "next_free_vgpr");
+        let total = (descriptor.next_free_vgpr, "next_free_vgpr", Rule::PastNextFreeVgpr);
         let (vgprs, agprs) = match facts.agprs {
             Agprs::Unified => (
-                total.min((descriptor.accum_offset, "accum_offset")),
-                (total.0.saturating_sub(descriptor.accum_offset), "next_free_vgpr, less accum_offset,"),
+                total.min((descriptor.accum_offset, "accum_offset", Rule::PastAccumOffset)),
+                (
+                    total.0.saturating_sub(descriptor.accum_offset),
+                    "next_free_vgpr, less accum_offset,",
+                    Rule::PastUnifiedAgprs,
+                ),
             ),
             _ => (total, total),
         };
-        let limits = [(descriptor.next_free_sgpr, "next_free_sgpr"), vgprs, agprs];
-        for (file, (limit, field)) in RegFile::ALL.into_iter().zip(limits) {
+        let limits = [(descriptor.next_free_sgpr, "next_free_sgpr", Rule::PastNextFreeSgpr), vgprs, agprs];
+        for (file, (limit, field, rule)) in RegFile::ALL.into_iter().zip(limits) {
             let (count, inst) = usage.0[file as usize];
             if count > limit {
                 self.report(
+                    rule,
                     Some(inst),
                     format!("uses {}{}, but its {field} is {limit}", file.letter(), count - 1),
                 );
             }
         }
         if usage.0[VCC].0 > 0 && !descriptor.reserve_vcc && facts.generation == Generation::Gfx9 {
-            self.report(Some(usage.0[VCC].1), "uses VCC, but does not reserve it".into());
+            self.report(
+                Rule::VccNotReserved,
+                Some(usage.0[VCC].1),
+                "uses VCC, but does not reserve it".into(),
+            );
         }
     }
 
@@ -133,7 +144,11 @@ impl Checker<'_> {
         let (descriptor, machine) = (&self.kernel.descriptor, self.program.machine);
         let (implied, declared) = (descriptor.implied_user_sgprs(), descriptor.user_sgpr_count);
         if implied > declared || declared > machine.facts().max_user_sgprs.into() {
-            self.report(None, format!("enables {implied} user SGPRs, but its user_sgpr_count is {declared}"));
+            self.report(
+                Rule::UserSgprCount,
+                None,
+                format!("enables {implied} user SGPRs, but its user_sgpr_count is {declared}"),
+            );
         }
         let initialised = match descriptor.sgpr_inputs(machine.target).last() {
             Some((_, last)) if self.facts.counts_every_input => last.end().into(),
@@ -143,6 +158,7 @@ impl Checker<'_> {
         if initialised > descriptor.next_free_sgpr {
             let count = descriptor.next_free_sgpr;
             self.report(
+                Rule::InputsPastNextFreeSgpr,
                 None,
                 format!("starts with {initialised} SGPRs set, but its next_free_sgpr is {count}"),
             );
@@ -170,22 +186,35 @@ impl Checker<'_> {
         // Before version 5, nothing tells the runtime of a dynamic stack, and LLVM adds a guess.
         let is_fixed = !descriptor.uses_dynamic_stack;
         if reach > 0 && !descriptor.enable_private_segment {
-            self.report(Some(inst), "uses the stack, but does not enable its private segment".into());
+            self.report(
+                Rule::StackNotEnabled,
+                Some(inst),
+                "uses the stack, but does not enable its private segment".into(),
+            );
         } else if reach > stack && is_fixed {
             self.report(
+                Rule::PastFixedStack,
                 Some(inst),
                 format!("reaches {reach} bytes of stack, but its private_segment_fixed_size is {stack}"),
             );
         } else if grows_unbounded && is_fixed && self.program.module.code_object_version >= 5 {
-            self.report(None, "can recurse, but does not declare a dynamic stack".into());
+            self.report(
+                Rule::RecursionOnFixedStack,
+                None,
+                "can recurse, but does not declare a dynamic stack".into(),
+            );
         }
         let limit = self.program.machine.facts().lds_bytes;
         if lds > limit {
-            self.report(None, format!("needs {lds} bytes of LDS, but a workgroup can have {limit}"));
+            self.report(
+                Rule::TooMuchLds,
+                None,
+                format!("needs {lds} bytes of LDS, but a workgroup can have {limit}"),
+            );
         } else if lds_reach.0 > lds && self.facts.lds_is_static && self.functions.len() == 1 {
             let message =
                 format!("reaches {} bytes of LDS, but its group_segment_fixed_size is {lds}", lds_reach.0);
-            self.report(Some(lds_reach.1), message);
+            self.report(Rule::PastFixedLds, Some(lds_reach.1), message);
         }
     }
 
@@ -199,13 +228,17 @@ impl Checker<'_> {
         let addressable = |file| machine.target.addressable(file).into();
         let limit = total_vgprs(machine, addressable(RegFile::Vgpr), addressable(RegFile::Agpr));
         if vgprs > limit {
-            self.report(None, format!("asks for {vgprs} vector registers, but a wave can have {limit}"));
+            self.report(
+                Rule::TooManyVectorRegisters,
+                None,
+                format!("asks for {vgprs} vector registers, but a wave can have {limit}"),
+            );
         } else if occupancy(machine, &Resources { vgprs, workgroup_size, ..Resources::default() }) == 0 {
             let (waves, pool) = (waves_per_simd(machine, workgroup_size), machine.vgpr_pool());
             let message = format!(
                 "cannot launch at its workgroup size of {workgroup_size}: {waves} waves of {vgprs} vector registers must share {pool}"
             );
-            self.report(None, message);
+            self.report(Rule::CannotLaunch, None, message);
         }
     }
 
@@ -221,7 +254,7 @@ impl Checker<'_> {
             let message = format!(
                 "and its callees each allow {wanted} waves per SIMD, but together their {vgprs} VGPRs and {agprs} AGPRs allow {reached}"
             );
-            self.report(None, message);
+            self.report(Rule::CallGraphOccupancy, None, message);
         }
     }
 }
@@ -229,16 +262,18 @@ impl Checker<'_> {
 /// Holds the register counts of PAL metadata to what each shader uses and is given.
 fn check_shaders(program: &Program, usages: &[Usage], facts: &Facts, violations: &mut Vec<Violation>) {
     for stage in &program.module.pal_stages {
-        let mut functions = program.module.functions.iter().zip(usages);
-        let Some((function, usage)) =
-            functions.find(|(function, _)| Some(&function.name) == stage.entry_point.as_ref())
+        let functions = &program.module.functions;
+        let Some(index) =
+            functions.iter().position(|function| Some(&function.name) == stage.entry_point.as_ref())
         else {
             continue;
         };
+        let (function, usage) = (&functions[index], usages[index]);
         let given = facts.shader_inputs(&function.name);
-        for (file, given, count) in
-            [(RegFile::Sgpr, given.0, stage.sgpr_count), (RegFile::Vgpr, given.1, stage.vgpr_count)]
-        {
+        for (file, given, count, rule) in [
+            (RegFile::Sgpr, given.0, stage.sgpr_count, Rule::ShaderSgprCount),
+            (RegFile::Vgpr, given.1, stage.vgpr_count, Rule::ShaderVgprCount),
+        ] {
             let needed = usage.count(file).max(given);
             if needed > count {
                 let (name, letter) = (&function.name, file.letter());
@@ -246,7 +281,7 @@ fn check_shaders(program: &Program, usages: &[Usage], facts: &Facts, violations:
                     "shader `{name}` uses or is given {letter}{}, but its {letter}gpr_count is {count}",
                     needed - 1
                 );
-                violations.push(Violation::new(Kind::Resource, function.line, message));
+                violations.push(Violation::new(rule, Some(index), function.line, message));
             }
         }
     }

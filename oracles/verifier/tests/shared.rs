@@ -2,10 +2,11 @@
 
 use std::fs::{read_dir, read_to_string};
 
+use wavecheck_findings::Kind;
 use wavecheck_isa::matrix::{self, MatrixOp, Role};
 use wavecheck_isa::{Inst, Machine, Reg, RegFile, Target, Wave};
 use wavecheck_testkit::{has_tools, pipe, shared};
-use wavecheck_verifier::{Facts, Kind, verify};
+use wavecheck_verifier::{Facts, verify};
 
 #[test]
 fn reference_kernels_are_silent() {
@@ -35,7 +36,7 @@ fn known_bugs_are_found() {
         let facts = Facts::from_ir(&wavecheck_ir::parse(&ir).unwrap());
         let found = verify(&wavecheck_isa::parse(&assembly, None).unwrap(), &facts);
         assert!(
-            !found.is_empty() && found.iter().all(|violation| violation.kind == kind),
+            !found.is_empty() && found.iter().all(|violation| violation.rule.kind() == kind),
             "{name}: {found:?}"
         );
     }

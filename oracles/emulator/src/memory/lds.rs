@@ -7,8 +7,10 @@
 
 use std::ops::Range;
 
+use wavecheck_findings::Rule;
+
 use super::{Data, Region};
-use crate::stop::{Category, Fault, Try};
+use crate::stop::{Fault, Try};
 use crate::wave::Wave;
 
 /// The epoch of a load into LDS that no wait has covered yet.
@@ -73,10 +75,13 @@ impl Stamp {
     #[cold]
     fn race(self, wave: &Wave, address: usize, now: &str, earlier: &str) -> Box<Fault> {
         let (other, line) = (self.rivals(wave).trailing_zeros(), self.line);
-        Category::Sync.fault(format_args!(
-            "race on LDS byte {address}: it is {now} here and {earlier} by wave {other} at line {line}, \
+        Fault::breaking(
+            Rule::LdsRace,
+            format_args!(
+                "race on LDS byte {address}: it is {now} here and {earlier} by wave {other} at line {line}, \
              with no barrier between"
-        ))
+            ),
+        )
     }
 }
 
@@ -92,10 +97,13 @@ impl Lds {
         for (address, byte) in self.accesses.iter_mut().enumerate().skip(start).take(size as usize) {
             let writes = byte.writes;
             if writes.epoch == IN_FLIGHT {
-                return Err(Category::Sync.fault(format_args!(
-                    "LDS byte {address} is read before a wait covers the load at line {}",
-                    writes.line
-                )));
+                return Err(Fault::breaking(
+                    Rule::LdsReadBeforeWait,
+                    format_args!(
+                        "LDS byte {address} is read before a wait covers the load at line {}",
+                        writes.line
+                    ),
+                ));
             }
             // A wave among the writers stored this very value itself.
             if writes.rivals(wave) != 0 && writes.waves & stamp.waves == 0 && !byte.is_atomic && !is_exempt {
@@ -175,12 +183,14 @@ impl Lds {
 
     fn check(&self, address: u32, size: u32) -> Try<usize> {
         let limit = self.region.len();
-        match address as usize + size as usize <= limit {
-            true => Ok(address as usize),
-            false => Err(Category::Resource.fault(format_args!(
-                "LDS address {} is outside the {limit} bytes that the launch allocates",
-                address as i32
-            ))),
+        if address as usize + size as usize <= limit {
+            return Ok(address as usize);
         }
+        let address = address as i32;
+        let rule = if address < 0 { Rule::NegativeLdsAddress } else { Rule::LdsOutOfRange };
+        Err(Fault::breaking(
+            rule,
+            format_args!("LDS address {address} is outside the {limit} bytes that the launch allocates"),
+        ))
     }
 }

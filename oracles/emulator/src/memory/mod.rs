@@ -3,6 +3,7 @@
 mod lds;
 mod region;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::Segment;
 use wavecheck_launch::{
     DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, PinTrace, buffer_address, locate,
@@ -12,7 +13,7 @@ pub(crate) use lds::{Lds, MASKING_ADDRESSES, Write};
 pub(crate) use region::{Data, Region};
 
 use crate::inline::{self, Space};
-use crate::stop::{Category, Fault, Try};
+use crate::stop::{Fault, Try};
 use crate::wave::Wave;
 
 /// Where the memory behind the stacks lies. Adding a wave's offset to it carries into the high dword.
@@ -184,7 +185,7 @@ impl<'a> Memory<'a> {
                 Some(_) => host.store(space, lane, address, &bits[..size], &undefined[..size]),
                 None => host.load(space, lane, address, &mut bits[..size], &mut undefined[..size]),
             }
-            .map_err(|message| Category::Fault.fault(message))?;
+            .map_err(|message| Fault::breaking(Rule::AsmAccessRefused, message))?;
         }
         Ok(Data { bits: u128::from_le_bytes(bits), undefined: u128::from_le_bytes(undefined) })
     }
@@ -194,8 +195,12 @@ impl<'a> Memory<'a> {
 fn outside_every_buffer(address: u64, buffer_count: usize) -> Box<Fault> {
     let distances = (0..buffer_count).map(|arg| (address.wrapping_sub(buffer_address(arg)) as i64, arg));
     let nearest = distances.min_by_key(|(distance, _)| distance.unsigned_abs());
-    Category::Fault.fault(match nearest.filter(|(distance, _)| distance.unsigned_abs() <= 1 << 33) {
-        Some((offset, arg)) => format!("offset {offset} is outside the buffer of argument {arg}"),
-        None => format!("address {address:#x} is outside every buffer"),
-    })
+    let Some((offset, arg)) = nearest.filter(|(distance, _)| distance.unsigned_abs() <= 1 << 33) else {
+        return Fault::breaking(
+            Rule::WildAddress,
+            format_args!("address {address:#x} is outside every buffer"),
+        );
+    };
+    let rule = if offset < 0 { Rule::NegativeBufferOffset } else { Rule::BufferOutOfRange };
+    Fault::breaking(rule, format_args!("offset {offset} is outside the buffer of argument {arg}"))
 }

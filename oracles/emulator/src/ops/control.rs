@@ -1,12 +1,13 @@
 //! Branches, calls, waits, barriers and hardware registers.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{self as isa, Control, Generation, Module, Reg, Waits};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::operands::ScalarSource;
 use super::{Decoded, Decoder, Step, operation, unsupported};
 use crate::mode::Mode;
-use crate::stop::{Category, Try};
+use crate::stop::{Fault, Try};
 use crate::wave::{Counter, Limits, Status, Wave};
 use crate::word::{Word, low_bits};
 
@@ -28,8 +29,10 @@ impl Branch {
     pub fn destination(&self, wave: &mut Wave) -> Try<Option<usize>> {
         let Some(nonzero) = wave.scalar(self.condition)?.is_nonzero().defined() else {
             let condition = self.condition;
-            return Err(Category::Undefined
-                .fault(format_args!("the branch depends on undefined bits of {condition}")));
+            return Err(Fault::breaking(
+                Rule::UndefinedBranchBits,
+                format_args!("the branch depends on undefined bits of {condition}"),
+            ));
         };
         Ok(((nonzero != 0) == self.if_nonzero).then_some(self.target))
     }
@@ -48,8 +51,12 @@ impl Jump {
     pub fn destination(&self, wave: &mut Wave, module: &Module) -> Try<usize> {
         let address = self.address.require(self.address.read(wave)?)?.wrapping_add(self.base);
         wave.set_scalar(self.link, Word::known(self.return_address))?;
-        let wild =
-            || Category::Fault.fault(format_args!("no instruction starts at the jump's target {address:#x}"));
+        let wild = || {
+            Fault::breaking(
+                Rule::WildJump,
+                format_args!("no instruction starts at the jump's target {address:#x}"),
+            )
+        };
         module.inst_at(address).ok_or_else(wild)
     }
 }
@@ -81,12 +88,12 @@ impl Decoder<'_> {
             Endpgm => set_status(Status::Ended),
             Sleep | SleepVar | MonitorSleep => set_status(Status::Yielding),
             Trap if self.constant(0)? == DEBUG_TRAP => Ok(Step::Nop),
-            Trap | CodeEnd => operation(|_, _| Err(Category::Fault.fault("the kernel traps"))),
+            Trap | CodeEnd => operation(|_, _| Err(Fault::breaking(Rule::Trap, "the kernel traps"))),
             Barrier | BarrierSignal | BarrierSignalIsfirst | BarrierWait => self.barrier(op),
             BarrierInit | BarrierJoin | BarrierLeave | GetBarrierState => unsupported("named barriers"),
             Sethalt if self.constant(0)? & 1 == 0 => Ok(Step::Nop),
             // Only a debugger resumes a halted wave. LLVM's traps on gfx11 end in a halt.
-            Sethalt | Sendmsghalt => operation(|_, _| Err(Category::Fault.fault("the kernel halts"))),
+            Sethalt | Sendmsghalt => operation(|_, _| Err(Fault::breaking(Rule::Halt, "the kernel halts"))),
             Getreg => self.get_register(),
             Setreg | SetregImm32 => self.set_register(),
             RoundMode => self.set_mode_field(Mode::ROUND, 4, self.constant(0)?),

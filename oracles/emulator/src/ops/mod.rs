@@ -10,6 +10,7 @@ mod scalar;
 mod vector;
 mod whole;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Encoding, Inst, Machine, Module, Opcode, OpcodeInfo, Target};
 
 pub(crate) use control::{Branch, Jump};
@@ -19,7 +20,7 @@ pub(crate) use scalar::ScalarOp;
 pub(crate) use vector::{VectorOp, Workspace};
 
 use crate::memory::Memory;
-use crate::stop::{Category, Try};
+use crate::stop::{Fault, Try};
 use crate::wave::{Limits, Wave};
 
 /// A decoded instruction. The common kinds have variants of their own, so that they are inlined.
@@ -43,7 +44,7 @@ pub(crate) enum Refusal {
     /// The emulator lacks it, for this reason.
     Unsupported(String),
     /// No assembler would take it.
-    Invalid(String),
+    Invalid(Rule, String),
 }
 
 type Decoded<T = Step> = Result<T, Refusal>;
@@ -66,8 +67,8 @@ fn or_invalid(decoded: Decoded) -> Result<Step, String> {
     match decoded {
         Ok(step) => Ok(step),
         Err(Refusal::Unsupported(reason)) => Err(reason),
-        Err(Refusal::Invalid(why)) => {
-            Ok(Step::Other(Box::new(move |_, _| Err(Category::InvalidCode.fault(&why)))))
+        Err(Refusal::Invalid(rule, why)) => {
+            Ok(Step::Other(Box::new(move |_, _| Err(Fault::breaking(rule, &why)))))
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Decoding and reading operands.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Accepts, Operand, Reg, RegFile, Role, Source};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::{Decoded, Decoder, Refusal, unsupported};
-use crate::stop::{Category, Try};
+use crate::stop::{Fault, Try};
 use crate::wave::{Field, VectorOperand, Wave};
 use crate::word::Word;
 
@@ -39,14 +40,17 @@ impl ScalarSource {
     pub fn require(self, value: Word) -> Try<u64> {
         value.defined().ok_or_else(|| match self {
             Self::Register(reg) => undefined_use(reg, value),
-            _ => Category::Undefined.fault("an operand is undefined"),
+            _ => Fault::breaking(Rule::UndefinedOperandBits, "an operand is undefined"),
         })
     }
 }
 
 #[cold]
-pub(super) fn undefined_use(reg: Reg, value: Word) -> Box<crate::stop::Fault> {
-    Category::Undefined.fault(format_args!("bits {:#x} of {reg} are undefined", value.undefined))
+pub(super) fn undefined_use(reg: Reg, value: Word) -> Box<Fault> {
+    Fault::breaking(
+        Rule::UndefinedRegisterBits,
+        format_args!("bits {:#x} of {reg} are undefined", value.undefined),
+    )
 }
 
 /// On gfx1250, the flat address of lane 0's first private byte.
@@ -78,7 +82,9 @@ impl Decoder<'_> {
             };
             (!spec.accepts.contains(file) && reg != Reg::NULL).then_some(reg)
         });
-        misplaced.map_or(Ok(()), |reg| Err(Refusal::Invalid(format!("{reg} is in the wrong register file"))))
+        misplaced.map_or(Ok(()), |reg| {
+            Err(Refusal::Invalid(Rule::WrongRegisterFile, format!("{reg} is in the wrong register file")))
+        })
     }
 
     pub(super) fn operand(&self, index: usize) -> Operand {
@@ -102,7 +108,7 @@ impl Decoder<'_> {
             (None, Operand::Expr(id)) => {
                 unsupported(&format!("`{}` is not defined in this file", self.module.exprs[id].symbol))
             }
-            (None, _) => Err(self.invalid(index, "a constant")),
+            (None, _) => Err(self.invalid(Rule::OperandNotConstant, index, "a constant")),
         }
     }
 
@@ -122,7 +128,7 @@ impl Decoder<'_> {
             Operand::Off => Ok(Reg::NULL),
             Operand::Reg(reg @ (Reg::NULL | Reg::SCC)) => Ok(reg),
             Operand::Reg(reg) if reg.is_scalar() && reg.dwords >= dwords => Ok(reg.slice(0, dwords)),
-            _ => Err(self.invalid(index, &format!("{dwords} scalar registers"))),
+            _ => Err(self.invalid(Rule::OperandNotScalarTuple, index, &format!("{dwords} scalar registers"))),
         }
     }
 
@@ -133,7 +139,7 @@ impl Decoder<'_> {
     /// A vector operand at the width that it is written with.
     pub(super) fn tuple(&self, index: usize) -> Decoded<VectorOperand> {
         let reg = self.operand(index).reg().filter(|reg| reg.is_vector());
-        let reg = reg.ok_or_else(|| self.invalid(index, "a vector register"))?;
+        let reg = reg.ok_or_else(|| self.invalid(Rule::OperandNotVector, index, "a vector register"))?;
         let msb_field = self.info.operands.get(index).and_then(|spec| spec.msb_field);
         let field = msb_field.map_or(Field::Fixed, |field| Field::EXTENDED[usize::from(field)]);
         // An encoding has room for eight bits of a register's number.
@@ -144,11 +150,13 @@ impl Decoder<'_> {
         let operand = self.tuple(index)?;
         match operand.reg.dwords == dwords {
             true => Ok(operand),
-            false => Err(self.invalid(index, &format!("{dwords} vector registers"))),
+            false => {
+                Err(self.invalid(Rule::OperandNotVectorTuple, index, &format!("{dwords} vector registers")))
+            }
         }
     }
 
-    fn invalid(&self, index: usize, wanted: &str) -> Refusal {
-        Refusal::Invalid(format!("operand {} should be {wanted}", index.saturating_add(1)))
+    fn invalid(&self, rule: Rule, index: usize, wanted: &str) -> Refusal {
+        Refusal::Invalid(rule, format!("operand {} should be {wanted}", index.saturating_add(1)))
     }
 }

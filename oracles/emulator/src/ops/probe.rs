@@ -1,6 +1,7 @@
 //! The two comments that are executed: probes, and the marks of honoured pins. Both name registers by
 //! their true numbers.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::probe::{Probe, ProbeFile, ProbeOperand, ProbeRole};
 use wavecheck_isa::{Half, Operand, Reg};
 use wavecheck_numerics::simd::vectorised;
@@ -15,7 +16,10 @@ impl Decoder<'_> {
     pub(super) fn probe(&self) -> Decoded {
         let Some(probe) = self.module.probe(self.inst).cloned() else { return unsupported("malformed") };
         if let Some(index) = probe.operands.iter().position(|operand| !operand.is_well_placed()) {
-            return Err(Refusal::Invalid(format!("operand ${index} is not where its constraint allows")));
+            return Err(Refusal::Invalid(
+                Rule::ProbeOperandMisplaced,
+                format!("operand ${index} is not where its constraint allows"),
+            ));
         }
         let op = ProbeOp::new(probe);
         operation(move |wave, _| {

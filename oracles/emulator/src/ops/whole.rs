@@ -12,6 +12,8 @@ use crate::vreg::Vreg;
 use crate::wave::{VectorOperand, Wave};
 use crate::word::Word;
 use crate::{float, integer, matrix};
+use wavecheck_findings::Rule;
+use wavecheck_isa::InvalidInst;
 use wavecheck_numerics::simd::vectorised;
 
 enum Source {
@@ -39,7 +41,7 @@ impl Decoder<'_> {
         let Some(meaning) = meaning.filter(|_| inst.mods.dpp.is_none() && inst.mods.sdwa.is_none()) else {
             return unsupported("not implemented in this form");
         };
-        inst.check(machine).map_err(|why| Refusal::Invalid(why.to_string()))?;
+        inst.check(machine).map_err(|why| Refusal::Invalid(rule_of(&why), why.to_string()))?;
         let destination = self.tuple(0)?;
         let mut sources = Vec::new();
         let mut buffer_dwords = usize::from(destination.reg.dwords);
@@ -116,5 +118,16 @@ impl WholeOp {
         );
         wave.buffer = buffer;
         Ok(())
+    }
+}
+
+fn rule_of(error: &InvalidInst) -> Rule {
+    match error {
+        InvalidInst::Opcode => Rule::NoSuchInstruction,
+        InvalidInst::OperandCount(_) => Rule::OperandCount,
+        InvalidInst::Kind(_) => Rule::OperandKind,
+        InvalidInst::Width(..) => Rule::OperandWidth,
+        InvalidInst::Misaligned(..) => Rule::OperandAlignment,
+        InvalidInst::OutOfRange(_) => Rule::NoSuchRegister,
     }
 }

@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Generation, Reg, RegFile};
 
 use super::{SHUFFLED, Scalar, VectorOperand, Wave, halves, slot};
 use crate::history::Location;
-use crate::stop::{Category, Fault, Try};
+use crate::stop::{Fault, Try};
 use crate::vreg::Vreg;
 use crate::word::Word;
 
@@ -23,7 +24,7 @@ impl Wave {
         exec.defined().ok_or_else(|| {
             self.note_read(Location::Scalar(Reg::EXEC.index));
             let lane = exec.undefined.trailing_zeros() as usize;
-            Category::Undefined.fault("the lane's bit of EXEC is undefined").in_lane(lane)
+            Fault::breaking(Rule::UndefinedExecBit, "the lane's bit of EXEC is undefined").in_lane(lane)
         })
     }
 
@@ -220,6 +221,13 @@ impl Wave {
 #[cold]
 fn past_allocation(reg: Reg, allocated: u16) -> Box<Fault> {
     let letter = reg.file.letter().to_ascii_uppercase();
-    Category::Resource
-        .fault(format_args!("{reg} is past the {allocated} {letter}GPRs that the kernel allocates"))
+    let rule = match reg.file {
+        RegFile::Sgpr => Rule::SgprOutOfRange,
+        RegFile::Vgpr => Rule::VgprOutOfRange,
+        RegFile::Agpr => Rule::AgprOutOfRange,
+    };
+    Fault::breaking(
+        rule,
+        format_args!("{reg} is past the {allocated} {letter}GPRs that the kernel allocates"),
+    )
 }

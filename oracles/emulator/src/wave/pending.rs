@@ -6,11 +6,12 @@
 
 use std::ops::Range;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Reg, RegFile};
 
 use super::{Wave, halves, slot};
 use crate::memory::Lds;
-use crate::stop::{Category, Fault, Try};
+use crate::stop::{Fault, Try};
 
 /// No counter reaches this value: the wave stalls first.
 const COUNTER_LIMIT: u64 = 64;
@@ -195,7 +196,11 @@ impl Wave {
     #[cold]
     pub(super) fn missing_wait(&self, reg: Reg, is_write: bool) -> Box<Fault> {
         let line = self.pending.loads_into(reg).next_back().map_or(0, |load| load.line);
-        let access = if is_write { "overwritten" } else { "read" };
-        Category::Sync.fault(format_args!("{reg} is {access} before a wait covers the load at line {line}"))
+        let (rule, access) = if is_write {
+            (Rule::OverwriteBeforeWait, "overwritten")
+        } else {
+            (Rule::ReadBeforeWait, "read")
+        };
+        Fault::breaking(rule, format_args!("{reg} is {access} before a wait covers the load at line {line}"))
     }
 }

@@ -1,9 +1,11 @@
 //! A wave's private memory.
 
+use wavecheck_findings::Rule;
+
 use super::Wave;
 use crate::history::Location;
 use crate::memory::Data;
-use crate::stop::{Category, Try};
+use crate::stop::{Fault, Try};
 use crate::vreg::Vreg;
 use crate::word::Word;
 
@@ -50,9 +52,11 @@ impl Stack {
             return Ok(());
         }
         let (offset, limit) = (offset as i32, self.size);
-        Err(Category::Resource.fault(format_args!(
-            "stack offset {offset} is outside the {limit} bytes that the kernel allocates"
-        )))
+        let rule = if offset < 0 { Rule::NegativeStackOffset } else { Rule::StackOutOfRange };
+        Err(Fault::breaking(
+            rule,
+            format_args!("stack offset {offset} is outside the {limit} bytes that the kernel allocates"),
+        ))
     }
 }
 

@@ -5,8 +5,8 @@
 //! Values are hexadecimal, and `?` is a digit that is undefined. What is expected is `name=value` for
 //! some names, or `!` and part of the message that the case stops with. `#` starts a comment.
 
+use wavecheck_emulator::Stop;
 use wavecheck_emulator::inline::Dword;
-use wavecheck_emulator::{Category, Stop};
 use wavecheck_isa::{Machine, Wave};
 
 pub struct Case<'a> {
@@ -50,11 +50,9 @@ pub fn check(file: &str, run: impl Fn(&Case, &[&str]) -> Result<Vec<Dword>, Stop
 }
 
 fn describe(stop: &Stop) -> String {
-    let category: Option<Category> =
-        if let Stop::Finding(finding) = stop { Some(finding.category) } else { None };
-    match (category, stop) {
-        (Some(category), Stop::Finding(finding)) => {
-            format!("{category:?}: {} ({})", finding.message, finding.thread)
+    match stop {
+        Stop::Finding(finding) => {
+            format!("{}: {} ({})", finding.rule.kind(), finding.message, finding.thread)
         }
         _ => stop.to_string(),
     }

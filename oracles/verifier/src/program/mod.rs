@@ -7,12 +7,13 @@ mod step;
 
 use std::collections::BTreeSet;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Space, Target};
 
 pub(crate) use cfg::{Block, Flow, in_reverse_post_order};
 pub(crate) use step::{Step, Use};
 
-use crate::{Kind, Violation};
+use crate::Violation;
 
 pub(crate) struct Program<'a> {
     pub module: &'a Module,
@@ -45,7 +46,9 @@ impl<'a> Program<'a> {
             let entry = kernel.map_or(insts.start, |kernel| kernel.entry);
             let mut blocks =
                 if invalid == 0 { cfg::build(module, &mut steps, insts, entry) } else { Vec::new() };
-            if module.machine.target == Target::Gfx1250 && !msb::resolve(&mut steps, &blocks, violations) {
+            if module.machine.target == Target::Gfx1250
+                && !msb::resolve(module, &mut steps, &blocks, violations)
+            {
                 blocks.clear();
             }
             routines.push(Routine { kernel, blocks });
@@ -85,8 +88,13 @@ fn check_encoding(module: &Module, index: usize, violations: &mut Vec<Violation>
         return false;
     }
     let is_misaligned = matches!(error, InvalidInst::Misaligned(..));
-    let kind = if is_misaligned { Kind::Resource } else { Kind::InvalidCode };
+    let rule = match (is_misaligned, matches!(inst.opcode, Opcode::Matrix(_))) {
+        (true, true) => Rule::MisalignedMatrixTuple,
+        (true, false) => Rule::MisalignedTuple,
+        (false, true) => Rule::UnencodableMatrix,
+        (false, false) => Rule::Unencodable,
+    };
     let message = format!("{}: {error}", inst.opcode.mnemonic(module.machine.target));
-    violations.push(Violation::new(kind, inst.line, message));
+    violations.push(Violation::at(module, index, rule, message));
     is_misaligned
 }

@@ -1,10 +1,11 @@
 //! Applies gfx1250's `s_set_vgpr_msb` to every VGPR operand.
 
-use wavecheck_isa::{Control, Opcode, RegFile};
+use wavecheck_findings::Rule;
+use wavecheck_isa::{Control, Module, Opcode, RegFile};
 
 use super::{Block, Flow, Step};
+use crate::Violation;
 use crate::dataflow::{Analysis, solve};
-use crate::{Kind, Violation};
 
 const HW_REG_MODE: i64 = 1;
 
@@ -52,7 +53,12 @@ impl Analysis for Modes<'_, '_> {
 }
 
 /// Gives each VGPR its true number, and says whether the function's modes could be worked out.
-pub(super) fn resolve(steps: &mut [Step], blocks: &[Block], violations: &mut Vec<Violation>) -> bool {
+pub(super) fn resolve(
+    module: &Module,
+    steps: &mut [Step],
+    blocks: &[Block],
+    violations: &mut Vec<Violation>,
+) -> bool {
     let mut analysis = Modes { steps, is_disputed: false };
     let modes = solve(&mut analysis, blocks, Mode::default());
     if analysis.is_disputed {
@@ -61,18 +67,21 @@ pub(super) fn resolve(steps: &mut [Step], blocks: &[Block], violations: &mut Vec
     let known = violations.len();
     for (inst, mode) in modes.into_iter().flatten() {
         let step = &mut steps[inst];
-        let mut report = |message| violations.push(Violation::new(Kind::Liveness, step.inst.line, message));
+        let mut report = |rule, message| violations.push(Violation::at(module, inst, rule, message));
         if matches!(step.flow, Flow::Call | Flow::Leave) {
-            report("s_set_vgpr_msb is not back at 0 for this call or return".into());
+            report(Rule::VgprMsbNotReset, "s_set_vgpr_msb is not back at 0 for this call or return".into());
         }
         for access in step.uses.iter_mut().filter(|access| access.reg.file == RegFile::Vgpr) {
             let spec = access.operand.and_then(|operand| step.info.operands.get(usize::from(operand)));
             let Some(shift) = spec.and_then(|spec| spec.msb_field).map(|field| 2 * field) else { continue };
             if mode.mixed >> shift & 3 != 0 {
-                report(format!(
-                    "which register {} means depends on the path, as s_set_vgpr_msb differs",
-                    access.reg
-                ));
+                report(
+                    Rule::VgprMsbDependsOnPath,
+                    format!(
+                        "which register {} means depends on the path, as s_set_vgpr_msb differs",
+                        access.reg
+                    ),
+                );
             }
             access.reg.index = access.reg.index % 256 + 256 * u16::from(mode.fields >> shift & 3);
         }

@@ -4,12 +4,13 @@
 //! are in [`super::pipeline`] and [`super::mfma`] for gfx9, and in [`super::wmma`] for the rest.
 
 use smallvec::SmallVec;
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Control, Encoding, Generation, Module, Opcode, Reg, Target, Unit};
 
 use super::{mfma, pipeline, wmma};
+use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::program::{Block, Flow, Program, Step, Use};
-use crate::{Kind, Violation};
 
 /// How far apart two instructions must be, and the register that is the reason.
 pub(super) type Gap = (u8, Reg);
@@ -134,6 +135,13 @@ impl Gaps<'_> {
             program.mnemonic(earlier),
             program.line(earlier),
         );
-        Violation::new(Kind::Sync, program.line(later), message).involving(program.module, &[earlier, later])
+        let rules = match (self.is_gfx9, program.steps[earlier].unit() == Unit::Matrix) {
+            (true, false) => [Rule::WaitStates, Rule::WaitStatesAcrossBranch],
+            (true, true) => [Rule::MatrixWaitStates, Rule::MatrixWaitStatesAcrossBranch],
+            (false, false) => [Rule::ValuGap, Rule::ValuGapAcrossBranch],
+            (false, true) => [Rule::MatrixValuGap, Rule::MatrixValuGapAcrossBranch],
+        };
+        Violation::at(program.module, later, rules[usize::from(!is_straight)], message)
+            .involving(program.module, &[earlier, later])
     }
 }

@@ -3,11 +3,12 @@
 //! Once a vector instruction has read either register of a pair, a new value written to it reaches
 //! a later reader only after an `s_wait_alu` on the writer's counter.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Control, Mem, Opcode, Reg, Unit};
 
+use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::program::{Block, Flow, Program, Step};
-use crate::{Kind, Violation};
 
 /// The fields of `s_wait_alu` that cover scalar writes, vector writes, and vector writes of VCC.
 const SA_SDST: i64 = 1;
@@ -81,7 +82,7 @@ impl Analysis for Reads<'_> {
                         "{} reads {reg}, rewritten since a vector instruction read it, with no s_wait_alu",
                         self.0.mnemonic(inst)
                     );
-                    found.push(Violation::new(Kind::Sync, self.0.line(inst), message));
+                    found.push(Violation::at(self.0.module, inst, Rule::SgprReadWithoutWaitAlu, message));
                     (state.written_by_salu, state.written_by_valu) = (0, 0);
                 }
                 let pairs = (read | read >> 1) & (u128::MAX / 3);

@@ -4,13 +4,14 @@
 //! that finish after it have certainly been issued on its counter. A wait for `n` covers an
 //! operation of age `n` or more.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Control, Counter, Generation, Opcode, Reg, Role, Space, Target, Unit, Waits};
 
+use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::facts::{Facts, Published};
 use crate::program::{Block, Flow, Program, Routine, Step, Use};
 use crate::values::Summary;
-use crate::{Kind, Violation};
 
 /// Something that must wait for an outstanding operation.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -258,7 +259,16 @@ impl Scoreboard<'_> {
         };
         let message =
             format!("{problem}: it needs a wait for {} <= {}", counter.name(self.target), operation.age);
-        let violation = Violation::new(Kind::Sync, program.line(inst), message);
+        let rule = match (operation.hold, program.steps[inst].unit()) {
+            (Hold::Result(_), Unit::Matrix) => Rule::LoadPendingAtMatrix,
+            (Hold::Result(_), Unit::Pseudo) => Rule::LoadPendingAtProbe,
+            (Hold::Result(_), _) => Rule::LoadPending,
+            (Hold::Source(_), Unit::Matrix) => Rule::ReplaySourceOverwrittenByMatrix,
+            (Hold::Source(_), Unit::Pseudo) => Rule::ReplaySourceOverwrittenByProbe,
+            (Hold::Source(_), _) => Rule::ReplaySourceOverwritten,
+            (Hold::Store, _) => Rule::StorePendingAtBarrier,
+        };
+        let violation = Violation::at(program.module, inst, rule, message);
         // A compiler does wait for its own loads before inline asm.
         let later = if matches!(operation.hold, Hold::Source(_)) { inst } else { earlier };
         violation.involving(program.module, &[earlier, later])

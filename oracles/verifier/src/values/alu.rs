@@ -5,6 +5,7 @@
 
 use wavecheck_isa::{Opcode, Reg, RegFile, Role, Salu, Ty, Unused, VCvt, VFloat, VInt, VLane, VPacked};
 
+use super::sink::Sink;
 use super::state::State;
 use super::value::{Symbol, Taint, Value};
 use super::{Findings, Interpreter, all_of};
@@ -299,7 +300,7 @@ impl Interpreter<'_> {
     /// the tuple that starts at its destination.
     fn indexed(&mut self, state: &mut State, inst: usize, findings: &mut Findings) {
         let step = &self.program.steps[inst];
-        self.require(state.get(Reg::M0), inst, "the index", findings);
+        self.require(state.get(Reg::M0), inst, Sink::Index, findings);
         let reads_only = matches!(
             step.opcode(),
             Opcode::VLane(VLane::Movrels) | Opcode::Salu(Salu::MovrelsB32 | Salu::MovrelsB64)

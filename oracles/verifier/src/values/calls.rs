@@ -1,12 +1,14 @@
 //! Calls, returns and long branches, under LLVM's calling convention.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Agprs, Control, Module, Operand, Reg, RegFile};
 
+use super::sink::Sink;
 use super::state::State;
 use super::value::{Origin, Symbol, Taint, Value};
 use super::{Findings, Interpreter, Summary, all_of};
+use crate::Violation;
 use crate::program::{Flow, Program};
-use crate::{Kind, Violation};
 
 pub(super) const SCRATCH_RESOURCE: Reg = Reg::sgprs(0, 4);
 const RETURN_ADDRESS: Reg = Reg::sgprs(30, 2);
@@ -83,13 +85,18 @@ impl Interpreter<'_> {
     /// The function whose address a register pair holds, if that is known.
     fn callee(&self, state: &State, inst: usize, address: Reg, findings: &mut Findings) -> Option<usize> {
         let module = self.program.module;
-        self.require(&all_of(state, address), inst, "the target", findings);
+        self.require(&all_of(state, address), inst, Sink::CallTarget, findings);
         let Symbol::Address(low) = state.get(address).symbol else { return None };
         let address = Module::BASE | u64::from(low);
         let callee = module.inst_at(address).and_then(|target| function_starting_at(module, target));
         // A function that is only `unreachable` has no instruction to land on.
         if callee.is_none() && module.functions.iter().all(|function| !function.insts.is_empty()) {
-            self.report(inst, "this call does not land on the start of a function".into(), findings);
+            self.report(
+                Rule::CallMissesFunction,
+                inst,
+                "this call does not land on the start of a function".into(),
+                findings,
+            );
         }
         callee.filter(|&callee| self.program.routines[callee].kernel.is_none())
     }
@@ -112,7 +119,7 @@ impl Interpreter<'_> {
             return true;
         };
         for reg in summary.needs.arguments() {
-            self.require(state.get(reg), inst, format_args!("the argument {reg}"), findings);
+            self.require(state.get(reg), inst, Sink::Argument(reg), findings);
         }
         self.apply_frame(state, inst, summary, findings);
         let Some(exit) = &summary.exit else { return false };
@@ -146,7 +153,7 @@ impl Interpreter<'_> {
             let message = format!(
                 "{part} has been overwritten, but a callee expects the scratch descriptor in {SCRATCH_RESOURCE}"
             );
-            self.report(inst, message, findings);
+            self.report(Rule::ScratchDescriptorOverwritten, inst, message, findings);
             // One report is enough: every later use of the stack would follow from it.
             SCRATCH_RESOURCE.parts().for_each(|part| state.write(part, Value::known(Symbol::entry(part))));
         }
@@ -158,7 +165,7 @@ impl Interpreter<'_> {
         if size == 0 {
             return;
         }
-        self.require(state.get(STACK_POINTER), inst, "the stack pointer", findings);
+        self.require(state.get(STACK_POINTER), inst, Sink::StackPointer, findings);
         let Some(start) = self.stack_position(state.get(STACK_POINTER).symbol, self.program.stack_scale)
         else {
             return;
@@ -214,6 +221,7 @@ impl Interpreter<'_> {
         if self.facts.has_usual_calls() {
             if !holds_return_address(if is_tail_call { RETURN_ADDRESS } else { address }) {
                 self.report(
+                    Rule::ReturnAddressNotRestored,
                     inst,
                     format!("the return address in {RETURN_ADDRESS} is not restored"),
                     findings,
@@ -232,11 +240,14 @@ impl Interpreter<'_> {
 
     fn check_restored(&self, state: &State, inst: usize, findings: &mut Findings) {
         let is_lost = |reg: Reg| state.whole(reg).symbol.differs_from_entry(reg);
-        for (pointer, name) in [(STACK_POINTER, "stack"), (FRAME_POINTER, "frame")] {
+        for (pointer, name, rule) in [
+            (STACK_POINTER, "stack", Rule::StackPointerNotRestored),
+            (FRAME_POINTER, "frame", Rule::FramePointerNotRestored),
+        ] {
             if is_lost(pointer)
                 && (pointer == STACK_POINTER || self.program.module.functions[self.function].is_global)
             {
-                self.report(inst, format!("the {name} pointer {pointer} is not restored"), findings);
+                self.report(rule, inst, format!("the {name} pointer {pointer} is not restored"), findings);
             }
         }
         if self
@@ -246,19 +257,25 @@ impl Interpreter<'_> {
             .parts()
             .any(|part| is_lost(part) && state.get(part).symbol != Symbol::Unknown)
         {
-            self.report(inst, "EXEC is not restored".into(), findings);
+            self.report(Rule::ExecNotRestored, inst, "EXEC is not restored".into(), findings);
         }
         for reg in state.layout.registers().filter(|&reg| !LINKAGE.contains(reg)) {
             // At -O0, LLVM parks whole registers in AGPRs that it does not save.
             let keeps_idle_lanes =
                 reg.file == RegFile::Vgpr || reg.file == RegFile::Agpr && self.is_callee_saved(reg);
             if keeps_idle_lanes && state.whole(reg).idle.differs_from_entry(reg) {
-                self.report(inst, format!("the inactive lanes of {reg} are not restored"), findings);
+                self.report(
+                    Rule::InactiveLanesNotRestored,
+                    inst,
+                    format!("the inactive lanes of {reg} are not restored"),
+                    findings,
+                );
             } else if self.is_callee_saved(reg) && is_lost(reg) {
                 let message = format!("the callee-saved {reg} is not restored");
-                findings.summary.unrestored.push(Violation::new(
-                    Kind::Liveness,
-                    self.program.line(inst),
+                findings.summary.unrestored.push(Violation::at(
+                    self.program.module,
+                    inst,
+                    Rule::CalleeSavedNotRestored,
                     message,
                 ));
             }
@@ -273,7 +290,12 @@ impl Interpreter<'_> {
             && target < module.functions[self.function].insts.end
             && module.addresses[target] as u32 != low
         {
-            self.report(inst, "this long branch misses its label".into(), findings);
+            self.report(
+                Rule::LongBranchMissesLabel,
+                inst,
+                "this long branch misses its label".into(),
+                findings,
+            );
         }
         let mut sequence =
             steps[..inst].iter().rev().take_while(|step| step.opcode() != Control::Getpc.into());

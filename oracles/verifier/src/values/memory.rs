@@ -3,6 +3,7 @@
 use wavecheck_isa::{Flags, Mem, Module, Opcode, Reg, RegFile, Role, Space, Transfer, Unit, Width};
 
 use super::calls::{SCRATCH_RESOURCE, STACK_POINTER};
+use super::sink::Sink;
 use super::state::{Slot, State};
 use super::value::{Origin, Symbol, Taint, Value};
 use super::{Findings, Interpreter, all_of};
@@ -27,7 +28,7 @@ impl Interpreter<'_> {
             return self.write_all(inst, &value);
         }
         for access in step.reads().filter(|access| !matches!(access.role, Role::Dst | Role::Data)) {
-            self.require(&all_of(state, access.reg), inst, "the address", findings);
+            self.require(&all_of(state, access.reg), inst, Sink::Address, findings);
         }
         let address = self.stack_address(state, inst);
         match (step.opcode(), address) {
@@ -69,7 +70,7 @@ impl Interpreter<'_> {
             state.has_untracked_save |= is_private && (is_save || step.reg_as(Role::Addr).is_none());
             if !is_private {
                 let data = access.reg.slice(0, access.reg.dwords - u8::from(may_be_padded));
-                self.require(&all_of(state, data), inst, "the data", findings);
+                self.require(&all_of(state, data), inst, Sink::Data, findings);
             }
         }
         // A load through a per-lane address is the program's own, unless LLVM says otherwise.

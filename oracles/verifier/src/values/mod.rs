@@ -9,20 +9,23 @@ mod alu;
 mod calls;
 mod masks;
 mod memory;
+mod sink;
 mod state;
 mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use wavecheck_findings::Rule;
 use wavecheck_isa::{AsmRegion, Control, Encoding, Kernel, Opcode, Operand, Reg, RegFile, Unit};
 
 use self::memory::StackAddress;
+use self::sink::Sink;
 use self::state::{Layout, State};
 use self::value::{Origin, Symbol, Taint, Value};
+use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::facts::{Facts, Undefined};
 use crate::program::{Flow, Program};
-use crate::{Kind, Violation};
 
 /// What other functions and other checks need to know of a function.
 #[derive(Default)]
@@ -154,7 +157,7 @@ impl Analysis for Interpreter<'_> {
         if step.inst.mods.encoding != Encoding::DualX {
             for (reg, mut value) in std::mem::take(&mut self.results) {
                 if Reg::EXEC.overlaps(reg) {
-                    self.require(&value, inst, "the new EXEC", findings);
+                    self.require(&value, inst, Sink::Exec, findings);
                     value.taint = Taint::DEFINED;
                 }
                 state.write(reg, value);
@@ -225,8 +228,8 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Notes that a value must be defined, because it is `what` of the instruction.
-    fn require(&self, value: &Value, inst: usize, what: impl std::fmt::Display, findings: &mut Findings) {
+    /// Notes that a value must be defined, because the instruction uses it as `sink`.
+    fn require(&self, value: &Value, inst: usize, sink: Sink, findings: &mut Findings) {
         if !value.is_undefined() {
             findings.summary.needs = findings.summary.needs.union(value.taint);
             return;
@@ -245,14 +248,13 @@ impl Interpreter<'_> {
             Origin::Overwritten(reg, inst) => format!("{reg}, which {} overwrites", by(inst)),
             Origin::OverwrittenSlot(call) => format!("a stack slot that {} overwrites", by(call)),
         };
+        let (rule, what) = sink.describe();
         let message = format!("{what} of {} is undefined: it comes from {cause}", program.mnemonic(inst));
-        findings
-            .undefined_uses
-            .push((value.origin, Violation::new(Kind::Liveness, program.line(inst), message)));
+        findings.undefined_uses.push((value.origin, Violation::at(program.module, inst, rule, message)));
     }
 
-    fn report(&self, inst: usize, message: String, findings: &mut Findings) {
-        findings.violations.push(Violation::new(Kind::Liveness, self.program.line(inst), message));
+    fn report(&self, rule: Rule, inst: usize, message: String, findings: &mut Findings) {
+        findings.violations.push(Violation::at(self.program.module, inst, rule, message));
     }
 
     /// One dword of an explicit operand, as the active lanes hold it.
@@ -282,7 +284,7 @@ impl Interpreter<'_> {
             self.require(
                 &all_of(state, access.reg),
                 inst,
-                if is_branch { "the condition" } else { "an operand" },
+                if is_branch { Sink::Condition } else { Sink::ControlOperand },
                 findings,
             );
         }

@@ -1,7 +1,7 @@
 //! The calling convention, from both sides.
 
+use wavecheck_findings::Kind::Liveness;
 use wavecheck_isa::Target::{Gfx90a, Gfx942, Gfx1100, Gfx1250};
-use wavecheck_verifier::Kind::Liveness;
 
 use crate::{Fixture, RETURN, call, kernel, kernel_with, module};
 

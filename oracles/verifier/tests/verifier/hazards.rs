@@ -1,7 +1,7 @@
 //! Gaps between instructions. The reference data holds every matrix instruction's figures.
 
+use wavecheck_findings::Kind::Sync;
 use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950, Gfx1100, Gfx1201, Gfx1250};
-use wavecheck_verifier::Kind::Sync;
 
 use crate::{Fixture, module};
 

@@ -1,7 +1,7 @@
 //! Asm operands against their constraints.
 
+use wavecheck_findings::Kind::{InvalidCode, Liveness, Resource};
 use wavecheck_isa::Target::Gfx942;
-use wavecheck_verifier::Kind::{InvalidCode, Liveness, Resource};
 
 use crate::{Fixture, kernel};
 

@@ -1,7 +1,7 @@
 //! Uses of what cannot have been defined.
 
+use wavecheck_findings::Kind::Liveness;
 use wavecheck_isa::Target::{Gfx90a, Gfx908, Gfx942, Gfx1100, Gfx1250};
-use wavecheck_verifier::Kind::Liveness;
 
 use crate::{kernel, kernel_with};
 

@@ -1,9 +1,10 @@
 //! The verifier on LLVM's output for generated cases.
 
+use wavecheck_findings::Kind;
 use wavecheck_generate::{Case, Config, Expectation, from_seed};
 use wavecheck_isa::{Control, Inst, Module, Operand};
 use wavecheck_testkit::{cases, has_tools, pipe};
-use wavecheck_verifier::{Facts, Kind, Violation, verify};
+use wavecheck_verifier::{Facts, Violation, verify};
 
 /// The assembly of each case that `llc-22` compiles, at the case's own flags.
 fn compiled(count: u64) -> impl Iterator<Item = (u64, Case, String)> {
@@ -33,7 +34,7 @@ fn is_llvms(violation: &Violation, case: &Case, module: &Module) -> bool {
     let follows_label = |inst: usize| {
         module.labels.iter().any(|label| (inst.saturating_sub(20)..=inst).contains(&label.inst))
     };
-    match violation.kind {
+    match violation.rule.kind() {
         Kind::InvalidCode => says("asks for SGPRs") || says("wrong kind"),
         Kind::Liveness => {
             case.ir.contains(" inreg ") && !module.machine.facts().architected_flat_scratch
@@ -46,6 +47,7 @@ fn is_llvms(violation: &Violation, case: &Case, module: &Module) -> bool {
                 || says("VALU instructions after v_wmma")
                 || says("the probe runs while") && case.ir.contains("~{memory}")
         }
+        _ => false,
     }
 }
 
@@ -86,7 +88,7 @@ fn most_deleted_definitions_are_caught_and_no_mutant_panics() {
             let mut mutant = module.clone();
             mutant.insts[index] = Inst::new(Control::Nop, [Operand::Imm(0)]);
             let is_caught =
-                verify(&mutant, &Facts::default()).iter().any(|found| found.kind == Kind::Liveness);
+                verify(&mutant, &Facts::default()).iter().any(|found| found.rule.kind() == Kind::Liveness);
             caught += u32::from(is_first && is_caught);
             tried += u32::from(is_first);
         }
@@ -102,6 +104,6 @@ fn deleting_every_wait_is_always_caught() {
     for (seed, _, assembly) in compiled(10) {
         let kept: Vec<&str> = assembly.lines().filter(|line| !line.starts_with("\ts_wait")).collect();
         let found = verify(&wavecheck_isa::parse(&kept.join("\n"), None).unwrap(), &Facts::default());
-        assert!(found.iter().any(|violation| violation.kind == Kind::Sync), "seed {seed}");
+        assert!(found.iter().any(|violation| violation.rule.kind() == Kind::Sync), "seed {seed}");
     }
 }

@@ -8,8 +8,9 @@ mod llvm;
 mod resources;
 mod waits;
 
+use wavecheck_findings::Kind;
 use wavecheck_isa::{Agprs, Target};
-use wavecheck_verifier::{Facts, Kind, Violation, verify};
+use wavecheck_verifier::{Facts, Violation, verify};
 
 /// Assembly in which `{{right|wrong}}` marks the difference between a correct and a faulty version.
 #[derive(Clone)]
@@ -87,8 +88,9 @@ impl Fixture {
     fn fires(&self, kind: Kind, message: &str) -> Violation {
         assert_eq!(self.violations(false), []);
         let found = self.violations(true);
-        let wanted =
-            found.iter().find(|violation| violation.kind == kind && violation.message.contains(message));
+        let wanted = found
+            .iter()
+            .find(|violation| violation.rule.kind() == kind && violation.message.contains(message));
         wanted.unwrap_or_else(|| panic!("no `{message}` among {found:#?}")).clone()
     }
 }

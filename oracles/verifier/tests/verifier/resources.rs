@@ -1,7 +1,7 @@
 //! Kernels against their descriptors.
 
+use wavecheck_findings::Kind::{InvalidCode, Resource};
 use wavecheck_isa::Target::{Gfx90a, Gfx908, Gfx942, Gfx1100};
-use wavecheck_verifier::Kind::{InvalidCode, Resource};
 
 use crate::{RETURN, call, kernel, kernel_with, module};
 

@@ -1,7 +1,7 @@
 //! Wait counters.
 
+use wavecheck_findings::Kind::Sync;
 use wavecheck_isa::Target::{Gfx942, Gfx1100, Gfx1201, Gfx1250};
-use wavecheck_verifier::Kind::Sync;
 
 use crate::{RETURN, call, kernel, module};
 

@@ -1,5 +1,6 @@
 //! Where each lane's access goes.
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Flags, Generation, Reg, Role, Space, Target};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 use wavecheck_numerics::simd::vectorised;
@@ -8,7 +9,7 @@ use super::resource::Resource;
 use crate::memory::{Memory, Place, STACKS_ADDRESS, stack_offset};
 use crate::ops::operands::{ScalarSource, flat_scratch_base, undefined_use};
 use crate::ops::{Decoded, Decoder};
-use crate::stop::{Category, Try};
+use crate::stop::{Fault, Try};
 use crate::vreg::{LANES, lanes_of};
 use crate::wave::{VectorOperand, Wave};
 use crate::word::low_bits;
@@ -170,7 +171,9 @@ fn check_flat_scratch(wave: &mut Wave) -> Try {
     let source = ScalarSource::Register(Reg::FLAT_SCRATCH);
     match source.require(source.read(wave)?)? == STACKS_ADDRESS + stack_offset(wave) {
         true => Ok(()),
-        false => Err(Category::Fault.fault("flat_scratch does not point at the wave's stack")),
+        false => {
+            Err(Fault::breaking(Rule::FlatScratchNotSet, "flat_scratch does not point at the wave's stack"))
+        }
     }
 }
 
@@ -245,7 +248,10 @@ fn shared_scratch_place(wave: &Wave, lane: usize, address: u64) -> Try<Place> {
     }
     let offset = address.wrapping_sub(flat_scratch_base(wave) + ((lane as u64) << 52));
     i32::try_from(offset as i64).map(|offset| Place::Private(offset as u32)).map_err(|_| {
-        Category::Fault.fault(format_args!("flat address {address:#x} is not in this lane's stack"))
+        Fault::breaking(
+            Rule::OtherLanesStack,
+            format_args!("flat address {address:#x} is not in this lane's stack"),
+        )
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use wavecheck_findings::Rule;
 use wavecheck_isa::{self as isa, Atomic, AtomicOp, Generation, Role, Space};
 
 use super::Access;
@@ -9,7 +10,7 @@ use crate::alu::Ty;
 use crate::float;
 use crate::memory::{Place, Write};
 use crate::ops::{Decoded, Decoder, operation};
-use crate::stop::{Category, Try};
+use crate::stop::{Fault, Try};
 use crate::wave::Wave;
 use crate::word::{Word, low_bits};
 
@@ -108,9 +109,10 @@ impl Access<'_, '_> {
             _ => (0, self.memory.load(self.wave, lane, place, size)?),
         };
         if address % u64::from(size) != 0 {
-            return Err(
-                Category::Fault.fault(format_args!("the atomic's address {address:#x} is misaligned"))
-            );
+            return Err(Fault::breaking(
+                Rule::MisalignedAtomic,
+                format_args!("the atomic's address {address:#x} is misaligned"),
+            ));
         }
         let old = old.word_at(0);
         let new = update.result(old, data, self.wave, matches!(place, Place::Lds(_)));

@@ -6,6 +6,7 @@ mod extract;
 mod run;
 
 use smallvec::{SmallVec, smallvec};
+use wavecheck_findings::Rule;
 use wavecheck_isa::{Encoding, Generation, Half, Opcode, Reg, Sdwa, Target, Unused, VInt, VPacked};
 
 pub(crate) use run::Workspace;
@@ -109,7 +110,7 @@ impl Decoder<'_> {
         let is_paired =
             self.module.insts.get(self.index + 1).is_some_and(|y| y.mods.encoding == Encoding::DualY);
         if !is_paired {
-            return Err(Refusal::Invalid("half of a dual pair stands alone".into()));
+            return Err(Refusal::Invalid(Rule::LoneDualHalf, "half of a dual pair stands alone".into()));
         }
         let other = Decoder::new(self.module, self.index + 1);
         other.check_register_files()?;
