@@ -201,6 +201,8 @@ rules! {
 
     // The emulator: undefined bits reach an address, a branch or EXEC.
     UndefinedRegisterBits "undefined-register-bits" Liveness Ub "bits N of a register are undefined";
+    UndefinedFlatScratchBits "undefined-flat-scratch-bits" Liveness Ub
+        "bits N of an instruction are undefined";
     UndefinedOperandBits "undefined-operand-bits" Liveness Ub "an operand is undefined";
     UndefinedBranchBits "undefined-branch-bits" Liveness Ub
         "the branch depends on undefined bits of a register";

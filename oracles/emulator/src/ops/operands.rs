@@ -47,10 +47,12 @@ impl ScalarSource {
 
 #[cold]
 pub(super) fn undefined_use(reg: Reg, value: Word) -> Box<Fault> {
-    Fault::breaking(
-        Rule::UndefinedRegisterBits,
-        format_args!("bits {:#x} of {reg} are undefined", value.undefined),
-    )
+    let rule = if Reg::FLAT_SCRATCH.contains(reg) {
+        Rule::UndefinedFlatScratchBits
+    } else {
+        Rule::UndefinedRegisterBits
+    };
+    Fault::breaking(rule, format_args!("bits {:#x} of {reg} are undefined", value.undefined))
 }
 
 /// On gfx1250, the flat address of lane 0's first private byte.
