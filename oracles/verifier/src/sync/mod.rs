@@ -2,15 +2,13 @@
 
 mod flags;
 mod hazards;
-mod mfma;
 mod paths;
-mod pipeline;
 mod sgpr_reads;
 mod waits;
-mod wmma;
 
 use wavecheck_isa::Target;
 
+use self::hazards::Hazards;
 use crate::program::Program;
 use crate::values::Summary;
 use crate::{Facts, Violation};
@@ -22,10 +20,11 @@ pub(crate) fn check(
     violations: &mut Vec<Violation>,
 ) {
     let guards_sgpr_reads = program.machine.target == Target::Gfx1201 && sgpr_reads::is_guarded(program);
+    let hazards = Hazards::of(program.machine.target);
     for (routine, summary) in program.routines.iter().zip(summaries) {
         let blocks = &paths::feasible(program, &routine.blocks);
         violations.extend(waits::check(program, routine, blocks, summary, facts));
-        violations.extend(hazards::check(program, blocks));
+        violations.extend(hazards.check(program, blocks));
         if guards_sgpr_reads {
             violations.extend(sgpr_reads::check(program, blocks));
         }

@@ -39,6 +39,8 @@ struct Scoreboard<'a> {
     target: Target,
     /// The classes of store that a barrier publishes.
     published: &'static [Counter],
+    /// Whether the wave may be in the replay mode in which LLVM's kernels run on gfx1250.
+    may_replay_groups: bool,
 }
 
 pub(super) fn check(
@@ -59,8 +61,23 @@ pub(super) fn check(
         Published::ToWorkgroup if !spans_caches => &[Counter::Lds],
         _ => &[Counter::Lds, Counter::Store],
     };
-    let found = solve(&mut Scoreboard { program, summary, target, published }, blocks, Vec::new());
+    let mut steps = routine.blocks.iter().flat_map(|block| &program.steps[block.insts.clone()]);
+    let may_replay_groups = routine.kernel.is_none() || steps.any(may_set_replay_mode);
+    let found =
+        solve(&mut Scoreboard { program, summary, target, published, may_replay_groups }, blocks, Vec::new());
     found.into_iter().flatten().collect()
+}
+
+/// Whether an instruction may set `REPLAY_MODE`, which lets several groups of memory instructions be replayed.
+fn may_set_replay_mode(step: &Step) -> bool {
+    const HW_REG_MODE: i64 = 1;
+    const REPLAY_MODE: i64 = 25;
+    let Opcode::Control(Control::Setreg | Control::SetregImm32) = step.opcode() else { return false };
+    let field = step.inst.operands[0].imm().unwrap_or(0);
+    let (register, first, width) = (field & 63, field >> 6 & 31, (field >> 11 & 31) + 1);
+    register == HW_REG_MODE
+        && (first..first + width).contains(&REPLAY_MODE)
+        && step.inst.operands[1].imm().is_none_or(|value| value >> (REPLAY_MODE - first) & 1 != 0)
 }
 
 impl Analysis for Scoreboard<'_> {
@@ -74,6 +91,7 @@ impl Analysis for Scoreboard<'_> {
             return true;
         }
         self.drain_translations(pending, step);
+        pending.retain(|operation| !self.is_settled_by_barrier(operation, step));
         let drained = self.drained_by_callee(inst);
         let mut blocking = None;
         pending.retain(|operation| {
@@ -116,6 +134,16 @@ impl Scoreboard<'_> {
             (Hold::Source(_), class) => covers(Counter::Translation) || covers(class),
             (_, class) => covers(class),
         }
+    }
+
+    /// `s_barrier_signal_isfirst` gets its SCC from the barrier, which has answered once a wait on it ends.
+    /// A barrier that M0 names may be the same one.
+    fn is_settled_by_barrier(&self, operation: &Pending, step: &Step) -> bool {
+        let signal = &self.program.steps[operation.inst as usize];
+        let barrier = |step: &Step| step.inst.operands[0].imm().map(|id| id as i16);
+        step.opcode() == Control::BarrierWait.into()
+            && signal.opcode() == Control::BarrierSignalIsfirst.into()
+            && barrier(signal).is_none_or(|id| Some(id) == barrier(step))
     }
 
     /// Hardware finishes translating when it changes between scalar and vector memory, and before
@@ -268,7 +296,11 @@ impl Scoreboard<'_> {
             (Hold::Source(_), _) => Rule::ReplaySourceOverwritten,
             (Hold::Store, _) => Rule::StorePendingAtBarrier,
         };
-        let violation = Violation::at(program.module, inst, rule, message);
+        let mut violation = Violation::at(program.module, inst, rule, message);
+        if matches!(operation.hold, Hold::Source(_)) && !self.may_replay_groups {
+            violation.message += "; that is LLVM's rule, but this kernel leaves REPLAY_MODE at 0, and section 5.7.1 of the CDNA5 guide asks for no wait";
+            violation.only_llvm_asks = true;
+        }
         // A compiler does wait for its own loads before inline asm.
         let later = if matches!(operation.hold, Hold::Source(_)) { inst } else { earlier };
         violation.involving(program.module, &[earlier, later])

@@ -50,6 +50,50 @@ fn each_gap_is_needed_and_enough() {
 }
 
 #[test]
+fn a_gap_that_meets_the_guide_is_only_llvms_to_ask_for() {
+    let (add, compare) = ("v_add_co_u32 v0, s[0:1], v1, v2", "v_cmp_eq_u32 vcc, 0, v0");
+    let (small, small_f32) =
+        ("v_mfma_f32_4x4x4f16 a[0:3], v[0:1], v[2:3], a[0:3]", "v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]");
+    let fp8 = WMMA.replace("32_f16", "64_fp8_fp8");
+    // Each case has the guide's figure, and then LLVM's.
+    let cases = [
+        (Gfx942, add, 0, 2, "v_addc_co_u32 v3, vcc, 0, v4, s[0:1]"),
+        (Gfx942, add, 2, 2, "v_addc_co_u32 v3, vcc, s0, v4, s[2:3]"),
+        (Gfx950, compare, 0, 2, "v_subb_co_u32 v3, vcc, 0, v4, vcc"),
+        (Gfx942, compare, 0, 2, "v_cndmask_b32 v0, v1, v2, vcc"),
+        (Gfx942, compare, 2, 2, "v_mov_b32 v0, vcc_lo"),
+        (Gfx942, compare, 4, 4, "v_div_fmas_f32 v0, v1, v2, v3"),
+        (Gfx942, "v_mov_b32 v0, 0", 1, 1, "v_readlane_b32 s0, v0, 0"),
+        (Gfx942, "v_mov_b32 v0, 0", 0, 1, "v_readfirstlane_b32 s0, v0"),
+        (Gfx942, "v_exp_f32 v0, v1", 1, 1, "v_readfirstlane_b32 s0, v0"),
+        (Gfx942, "v_mov_b32_sdwa v0, v1 dst_sel:WORD_0", 0, 1, "v_mov_b32 v2, v0"),
+        (Gfx942, "v_mov_b32_sdwa v0, v1 dst_sel:WORD_1", 1, 1, "v_mov_b32 v2, v0"),
+        (Gfx90a, MFMA, 11, 11, "ds_read_b32 a0, v9"),
+        (Gfx942, MFMA, 0, 7, "ds_read_b32 a0, v9"),
+        (Gfx942, MFMA, 7, 7, "ds_write_b32 v9, a0"),
+        (Gfx942, MFMA, 0, 3, "ds_read_b32 a4, v9"),
+        (Gfx942, small_f32, 0, 2, small),
+        (Gfx942, small, 2, 2, small),
+        (Gfx908, "v_accvgpr_read_b32 v1, a0", 0, 2, "ds_write_b32 v9, v1"),
+        (Gfx1250, &fp8, 1, 4, "v_mov_b32 v30, v7"),
+    ];
+    for (target, earlier, guide, llvm, later) in cases {
+        for gap in 0..=llvm {
+            let found =
+                code(target, &format!("{earlier} / {}{later}", "v_nop / ".repeat(gap))).violations(false);
+            let marks: Vec<_> = found.iter().map(|violation| violation.only_llvm_asks).collect();
+            assert_eq!(
+                marks,
+                Vec::from_iter((gap < llvm).then_some(gap >= guide)),
+                "{earlier}, {gap}, {later}"
+            );
+        }
+    }
+    code(Gfx942, &format!("{compare} / {{{{s_nop 1|}}}} / v_addc_co_u32 v3, vcc, 0, v4, vcc"))
+        .fires(Sync, "but has 0; that is LLVM's figure, and section 4.5 of the CDNA3 guide asks for 0");
+}
+
+#[test]
 fn later_versions_of_llvm_set_their_own_wmma_gaps() {
     let triple = ".amdgcn_target \"{{amdgpu12.50-amd-amdhsa-unknown|amdgcn-amd-amdhsa-}}-gfx1250\"";
     let wmma = WMMA.replace("32_f16", "64_fp8_fp8");

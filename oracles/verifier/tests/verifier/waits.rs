@@ -116,6 +116,32 @@ fn sources_stay_intact_until_they_are_translated() {
 }
 
 #[test]
+fn only_llvm_asks_for_xcnt_outside_its_replay_mode() {
+    let only_llvm_asks = |field, value| {
+        let mode = format!("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, {field}), {value}");
+        kernel(Gfx1250, &format!("{mode} / {STORE} / {{{{s_wait_xcnt 0|}}}} / v_mov_b32 v0, 0"))
+            .fires(Sync, "xcnt")
+            .only_llvm_asks
+    };
+    assert!(!only_llvm_asks("25, 1", 1));
+    assert!(only_llvm_asks("25, 1", 0));
+    assert!(only_llvm_asks("0, 2", 1));
+}
+
+#[test]
+fn a_wait_on_a_barrier_delivers_the_scc_of_its_signal() {
+    for target in [Gfx1201, Gfx1250] {
+        for wait in ["{{s_barrier_wait -1|}}", "s_barrier_wait {{0xffff|1}}", "{{s_wait_kmcnt 0|}}"] {
+            kernel(target, &format!("s_barrier_signal_isfirst -1 / {wait} / s_cselect_b32 s4, 1, 0"))
+                .fires(Sync, "loading scc");
+        }
+    }
+    let load = "s_load_b32 s4, s[0:1], 0 / s_barrier_signal_isfirst -1 / s_barrier_wait -1";
+    kernel(Gfx1201, &format!("{load} / {{{{s_wait_kmcnt 0|}}}} / s_mov_b32 s5, s4"))
+        .fires(Sync, "loading s4");
+}
+
+#[test]
 fn a_barrier_publishes_what_a_fence_asks_for() {
     let ir = |fence| {
         format!(

@@ -1,53 +1,60 @@
 //! Checks the gaps that must separate certain pairs of instructions.
 //!
-//! The state is the recent instructions, each with its least distance over all paths. The rules
-//! are in [`super::pipeline`] and [`super::mfma`] for gfx9, and in [`super::wmma`] for the rest.
+//! The state is the recent instructions, each with its least distance over all paths. The hazards are
+//! rows of tables: in [`pipeline`] and [`mfma`] for gfx9, and in [`wmma`] for the rest. Every row that
+//! a pair triggers applies, so their order does not matter.
+//!
+//! A row has the guide's figure and LLVM's. LLVM's output runs on these GPUs, so a gap as long as
+//! LLVM's is never reported, even where the guide asks for more. A shorter gap that still meets the
+//! guide is marked [`Violation::only_llvm_asks`].
+
+mod mfma;
+mod pipeline;
+mod row;
+mod wmma;
 
 use smallvec::SmallVec;
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Control, Encoding, Generation, Module, Opcode, Reg, Target, Unit};
+use wavecheck_isa::{Control, Encoding, Generation, Opcode, Reg, Target, Unit};
 
-use super::{mfma, pipeline, wmma};
+use self::row::{Hazard, Pair, Source};
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
-use crate::program::{Block, Flow, Program, Step, Use};
+use crate::program::{Block, Flow, Program, Step};
 
-/// How far apart two instructions must be, and the register that is the reason.
-pub(super) type Gap = (u8, Reg);
-
-/// Two instructions, of which `earlier` may run shortly before `later`.
-pub(super) struct Pair<'a> {
-    pub module: &'a Module,
-    pub earlier: &'a Step<'a>,
-    pub later: &'a Step<'a>,
-}
-
-impl Pair<'_> {
-    pub fn target(&self) -> Target {
-        self.module.machine.target
-    }
-
-    /// A gap of `states`, if the earlier instruction writes a register of an access that `wanted` picks.
-    pub fn after_write(&self, states: u8, wanted: impl Fn(&Use) -> bool) -> Option<Gap> {
-        let written = |access: &&Use| wanted(access) && self.earlier.writes_to(access.reg);
-        self.later.uses.iter().find(written).map(|access| (states, access.reg))
-    }
-
-    /// A gap of `states`, if the later instruction writes this register.
-    pub fn before_overwrite(&self, states: u8, reg: Option<Reg>) -> Option<Gap> {
-        reg.filter(|&reg| reg.is_vector() && self.later.writes_to(reg)).map(|reg| (states, reg))
-    }
-}
+/// The rows that apply to one target.
+pub(super) struct Hazards(Vec<&'static Hazard>);
 
 struct Gaps<'a> {
     program: &'a Program<'a>,
+    hazards: &'a Hazards,
     blocks: &'a [Block],
     is_gfx9: bool,
 }
 
-pub(super) fn check(program: &Program, blocks: &[Block]) -> Vec<Violation> {
-    let is_gfx9 = program.machine.target.generation() == Generation::Gfx9;
-    solve(&mut Gaps { program, blocks, is_gfx9 }, blocks, SmallVec::new()).into_iter().flatten().collect()
+/// A gap that is too short. The greatest of an instruction's is the one to report.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Shortfall {
+    breaks_source: bool,
+    by_llvm: u8,
+    reg: Reg,
+    earlier: usize,
+    distance: u8,
+    by_source: u8,
+    source: Source,
+}
+
+impl Hazards {
+    pub fn of(target: Target) -> Self {
+        let all = [pipeline::HAZARDS, mfma::HAZARDS, wmma::HAZARDS].into_iter().flatten();
+        Self(all.filter(|hazard| hazard.targets.contains(&target)).collect())
+    }
+
+    pub fn check(&self, program: &Program, blocks: &[Block]) -> Vec<Violation> {
+        let is_gfx9 = program.machine.target.generation() == Generation::Gfx9;
+        let mut gaps = Gaps { program, hazards: self, blocks, is_gfx9 };
+        solve(&mut gaps, blocks, SmallVec::new()).into_iter().flatten().collect()
+    }
 }
 
 impl Analysis for Gaps<'_> {
@@ -56,22 +63,17 @@ impl Analysis for Gaps<'_> {
     type Output = Vec<Violation>;
 
     fn step(&mut self, recent: &mut Self::State, inst: usize, found: &mut Vec<Violation>) -> bool {
-        let (steps, module) = (&self.program.steps, self.program.module);
+        let steps = &self.program.steps;
         let later = &steps[inst];
         if later.unit() == Unit::Pseudo {
             return true;
         }
         // LLVM 22 does not guard either half of a dual pair.
         if !matches!(later.inst.mods.encoding, Encoding::DualX | Encoding::DualY) {
-            let shortfalls = recent.iter().filter_map(|&(earlier, distance)| {
-                let pair = Pair { module, earlier: &steps[earlier as usize], later };
-                let gap =
-                    if self.is_gfx9 { pipeline::gap(&pair).max(mfma::gap(&pair)) } else { wmma::gap(&pair) };
-                gap.filter(|&(needed, _)| needed > distance).map(|gap| (gap, earlier as usize, distance))
-            });
-            found.extend(
-                shortfalls.max().map(|(gap, earlier, distance)| self.violation(gap, earlier, inst, distance)),
-            );
+            let shortfalls = recent
+                .iter()
+                .filter_map(|&(earlier, distance)| self.shortfall(earlier as usize, later, distance));
+            found.extend(shortfalls.max().map(|shortfall| self.violation(shortfall, inst)));
         }
         // LLVM counts the jump after a conditional branch even on the path that does not reach it.
         let skips_jump = matches!(later.flow, Flow::Branch(_))
@@ -119,29 +121,53 @@ impl Gaps<'_> {
         match (self.is_gfx9, step.unit()) {
             (true, Unit::Matrix) => mfma::LONGEST_GAP,
             (true, _) => pipeline::reach(step),
-            (false, _) => wmma::reach(step, self.program.module),
+            (false, _) => wmma::reach(step),
         }
     }
 
-    fn violation(&self, (needed, reg): Gap, earlier: usize, later: usize, distance: u8) -> Violation {
+    fn shortfall(&self, earlier: usize, later: &Step, distance: u8) -> Option<Shortfall> {
+        let pair = Pair { module: self.program.module, earlier: &self.program.steps[earlier], later };
+        let shortfalls = self.hazards.0.iter().filter_map(|hazard| {
+            let reg = (hazard.trigger)(&pair)?;
+            let (by_source, by_llvm) = hazard.gaps(&pair);
+            let (breaks_source, source) = (distance < by_source, hazard.source);
+            (distance < by_llvm).then_some(Shortfall {
+                breaks_source,
+                by_llvm,
+                reg,
+                earlier,
+                distance,
+                by_source,
+                source,
+            })
+        });
+        shortfalls.max()
+    }
+
+    fn violation(&self, shortfall: Shortfall, later: usize) -> Violation {
+        let Shortfall { breaks_source, by_llvm, reg, earlier, distance, by_source, source } = shortfall;
         let program = self.program;
         let unit = if self.is_gfx9 { "wait states" } else { "VALU instructions" };
         let holds_both = |block: &Block| block.insts.contains(&earlier) && block.insts.contains(&later);
         let is_straight = earlier < later && self.blocks.iter().any(holds_both);
         let path = if is_straight { "" } else { " across a branch" };
-        let message = format!(
-            "{} needs {needed} {unit} after {} at line {}{path}, because of {reg}, but has {distance}",
+        let mut message = format!(
+            "{} needs {by_llvm} {unit} after {} at line {}{path}, because of {reg}, but has {distance}",
             program.mnemonic(later),
             program.mnemonic(earlier),
             program.line(earlier),
         );
+        if by_source != by_llvm {
+            let source = source.citation(program.machine.target);
+            message += &format!("; that is LLVM's figure, and {source} asks for {by_source}");
+        }
         let rules = match (self.is_gfx9, program.steps[earlier].unit() == Unit::Matrix) {
             (true, false) => [Rule::WaitStates, Rule::WaitStatesAcrossBranch],
             (true, true) => [Rule::MatrixWaitStates, Rule::MatrixWaitStatesAcrossBranch],
             (false, false) => [Rule::ValuGap, Rule::ValuGapAcrossBranch],
             (false, true) => [Rule::MatrixValuGap, Rule::MatrixValuGapAcrossBranch],
         };
-        Violation::at(program.module, later, rules[usize::from(!is_straight)], message)
-            .involving(program.module, &[earlier, later])
+        let violation = Violation::at(program.module, later, rules[usize::from(!is_straight)], message);
+        Violation { only_llvm_asks: !breaks_source, ..violation }.involving(program.module, &[earlier, later])
     }
 }

@@ -1,0 +1,103 @@
+//! The form of one row in the tables of hazards.
+
+use wavecheck_isa::{Module, Reg, Target};
+
+use crate::program::{Step, Use};
+
+/// A pair of instructions that software must keep apart.
+pub(super) struct Hazard {
+    pub targets: &'static [Target],
+    /// The register by which the later instruction depends on the earlier, if this row applies.
+    pub trigger: fn(&Pair) -> Option<Reg>,
+    /// What `source` asks for. It is 0 for a pair that a guide's table does not list.
+    pub gap: Gap,
+    pub source: Source,
+    /// What LLVM 22 leaves, where that differs.
+    pub llvm: Option<Gap>,
+}
+
+/// A number of wait states on gfx9, and of VALU instructions after it.
+#[derive(Clone, Copy)]
+pub(super) enum Gap {
+    Fixed(u8),
+    /// One that depends on the instructions, as on the number of passes of an MFMA.
+    Of(fn(&Pair) -> u8),
+}
+
+/// Where a figure comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Source {
+    /// The target's guide, on manually inserted wait states.
+    WaitStates,
+    /// The same, on dependencies of matrix instructions.
+    Matrix,
+    /// The same, on the rules for `v_permlane*`.
+    Permlane,
+    /// The same, on specific dependency cases.
+    Dependencies,
+    /// LLVM after version 22, which stands in for a table that our copy of the guide has lost.
+    LaterLlvm,
+}
+
+/// Two instructions, of which `earlier` may run shortly before `later`.
+pub(super) struct Pair<'a> {
+    pub module: &'a Module,
+    pub earlier: &'a Step<'a>,
+    pub later: &'a Step<'a>,
+}
+
+impl Hazard {
+    /// The gap by the source, and the gap by LLVM.
+    pub fn gaps(&self, pair: &Pair) -> (u8, u8) {
+        let size = |gap| match gap {
+            Gap::Fixed(size) => size,
+            Gap::Of(size) => size(pair),
+        };
+        (size(self.gap), size(self.llvm.unwrap_or(self.gap)))
+    }
+}
+
+impl Source {
+    pub fn citation(self, target: Target) -> String {
+        // The sections on matrix instructions and on `v_permlane*` move from guide to guide.
+        let (guide, matrix, permlane) = match target {
+            Target::Gfx908 => ("CDNA1", "7.2", "4.5"),
+            Target::Gfx90a => ("CDNA2", "7.2", "4.5"),
+            Target::Gfx942 => ("CDNA3", "7.5", "4.5"),
+            Target::Gfx950 => ("CDNA4", "7.6", "4.5"),
+            Target::Gfx1100 => ("RDNA3", "7.9", "7.2.8"),
+            Target::Gfx1201 => ("RDNA4", "7.12.1", "7.2.8"),
+            Target::Gfx1250 => ("CDNA5", "7.12.1", "7.2.7"),
+        };
+        let section = match self {
+            Self::WaitStates => "4.5",
+            Self::Matrix => matrix,
+            Self::Permlane => permlane,
+            Self::Dependencies => "5.7.2",
+            Self::LaterLlvm => return "a later LLVM".into(),
+        };
+        format!("section {section} of the {guide} guide")
+    }
+}
+
+impl Pair<'_> {
+    pub fn target(&self) -> Target {
+        self.module.machine.target
+    }
+
+    /// The register of a later access that `wanted` picks, if the earlier instruction writes it.
+    pub fn written(&self, wanted: impl Fn(&Use) -> bool) -> Option<Reg> {
+        let is_written = |access: &&Use| wanted(access) && self.earlier.writes_to(access.reg);
+        self.later.uses.iter().find(is_written).map(|access| access.reg)
+    }
+
+    /// This vector register, if the later instruction writes it.
+    pub fn overwritten(&self, reg: Option<Reg>) -> Option<Reg> {
+        reg.filter(|&reg| reg.is_vector() && self.later.writes_to(reg))
+    }
+}
+
+/// Lets a trigger start with its conditions: `when(a && b)?; ...`.
+pub(super) fn when(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

@@ -1,0 +1,120 @@
+//! The gaps of gfx11 and later, which only vector ALU instructions fill.
+
+use wavecheck_isa::Target::{Gfx1100, Gfx1201, Gfx1250};
+use wavecheck_isa::matrix::{Element, Inputs};
+use wavecheck_isa::{Opcode, Reg, Role, Traits, Ty, Unit, VInt, VLane};
+
+use super::row::Gap::{Fixed, Of};
+use super::row::{Hazard, Pair, Source, when};
+use crate::program::Step;
+
+pub(super) const HAZARDS: &[Hazard] = &[
+    // A WMMA reads another's result as A, B or an index.
+    Hazard {
+        targets: &[Gfx1100, Gfx1201],
+        trigger: result_as_input,
+        gap: Fixed(1),
+        source: Source::Matrix,
+        llvm: None,
+    },
+    Hazard {
+        targets: &[Gfx1250],
+        trigger: result_as_input,
+        gap: Of(|pair| overlap(pair.earlier, true) + 1),
+        source: Source::LaterLlvm,
+        llvm: Some(Of(|pair| overlap(pair.earlier, pair.module.is_after_llvm_22) + 1)),
+    },
+    Hazard {
+        targets: &[Gfx1250],
+        trigger: register_of_running_wmma,
+        gap: Of(|pair| overlap(pair.earlier, true)),
+        source: Source::LaterLlvm,
+        llvm: Some(Of(|pair| overlap(pair.earlier, pair.module.is_after_llvm_22))),
+    },
+    // `v_permlane*` follows `v_cmpx`.
+    Hazard {
+        targets: &[Gfx1100, Gfx1201, Gfx1250],
+        trigger: |pair| {
+            when(matches!(pair.earlier.opcode(), Opcode::VCmpx(_)))?;
+            is_permlane(pair.later).then_some(Reg::EXEC)
+        },
+        gap: Fixed(1),
+        source: Source::Permlane,
+        llvm: None,
+    },
+    // The VALU reads a transcendental's result, or overwrites its source.
+    Hazard {
+        targets: &[Gfx1250],
+        trigger: |pair| {
+            when(is_trans(pair.earlier) && is_plain_valu(pair.later))?;
+            pair.written(|access| access.role == Role::Src).or(pair.overwritten(pair.earlier.reg(1)))
+        },
+        gap: Fixed(1),
+        source: Source::Dependencies,
+        llvm: None,
+    },
+];
+
+/// The longest gap that a row here asks for after an instruction.
+pub(super) fn reach(step: &Step) -> u8 {
+    match step.opcode() {
+        Opcode::Matrix(_) => overlap(step, false) + 1,
+        Opcode::VCmpx(_) => 1,
+        _ => is_trans(step).into(),
+    }
+}
+
+fn is_trans(step: &Step) -> bool {
+    step.info.traits.contains(Traits::TRANS) && step.info.operands[0].ty != Ty::F64
+}
+
+fn is_plain_valu(step: &Step) -> bool {
+    step.unit() == Unit::Valu && !is_trans(step) && step.opcode() != VInt::Nop.into()
+}
+
+fn is_permlane(step: &Step) -> bool {
+    use VLane::{Permlane16, Permlane16Var, Permlane64, Permlanex16, Permlanex16Var};
+    matches!(
+        step.opcode(),
+        Opcode::VLane(Permlane16 | Permlanex16 | Permlane16Var | Permlanex16Var | Permlane64)
+    )
+}
+
+/// For how many instructions a gfx1250 WMMA runs beside the vector ALU. Versions of LLVM after 22
+/// leave shorter gaps after the faster floats.
+fn overlap(step: &Step, is_after_llvm_22: bool) -> u8 {
+    let Opcode::Matrix(id) = step.opcode() else { return 0 };
+    let op = id.op();
+    let widths = op.elements(&step.inst.mods.matrix).map(Element::bits);
+    let dense = match op.inputs {
+        _ if op.target != Gfx1250 => 0,
+        Inputs::Fixed(Element::F32 | Element::F64, _) => 0,
+        Inputs::Iu8 | Inputs::Iu4 => 8,
+        Inputs::F8f6f4 if is_after_llvm_22 && widths == [4, 4] => 1,
+        Inputs::F8f6f4 if is_after_llvm_22 => 4,
+        _ if is_after_llvm_22 && widths == [8, 8] && op.shape.k == 64 && !op.sparse => 1,
+        Inputs::F8f6f4 if widths.contains(&8) => 8,
+        _ => 4,
+    };
+    dense >> u8::from(op.sparse)
+}
+
+/// The operands of a WMMA that are A, B and, if it is sparse, the index.
+fn inputs(step: &Step) -> Option<std::ops::RangeInclusive<u8>> {
+    let Opcode::Matrix(id) = step.opcode() else { return None };
+    Some(1..=if id.op().sparse { 3 } else { 2 })
+}
+
+fn result_as_input(pair: &Pair) -> Option<Reg> {
+    when(pair.earlier.unit() == Unit::Matrix)?;
+    let inputs = inputs(pair.later)?;
+    pair.written(|access| access.operand.is_some_and(|operand| inputs.contains(&operand)))
+}
+
+/// The VALU touches the result of a WMMA, or overwrites one of its inputs.
+fn register_of_running_wmma(pair: &Pair) -> Option<Reg> {
+    when(is_plain_valu(pair.later))?;
+    let overwritten =
+        inputs(pair.earlier)?.find_map(|operand| pair.overwritten(pair.earlier.reg(operand.into())));
+    pair.written(|_| true).or(overwritten)
+}
