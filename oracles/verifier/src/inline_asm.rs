@@ -11,20 +11,27 @@ use crate::Violation;
 use crate::facts::{AsmTemplate, Facts, Piece, Undefined};
 
 pub(crate) fn check(module: &Module, facts: &Facts, violations: &mut Vec<Violation>) {
-    for (index, inst) in module.insts.iter().enumerate() {
-        let fault = module.probe(inst).and_then(|probe| fault(module, probe, facts));
-        violations.extend(fault.map(|(rule, message)| Violation::at(module, index, rule, message)));
-    }
-    for region in &module.asm_regions {
+    let mut regions = &module.asm_regions[..];
+    for (index, function) in module.functions.iter().enumerate() {
+        let undefined = facts.of(&function.name).code.undefined;
+        for inst in function.insts.clone() {
+            let fault = module.probe(&module.insts[inst]).and_then(|probe| fault(module, probe, undefined));
+            violations.extend(fault.map(|(rule, message)| Violation::at(module, inst, rule, message)));
+        }
         // A region may hold no instruction, so its function is found by line.
-        let function =
-            module.functions.partition_point(|function| function.line < region.line).checked_sub(1);
-        // Several calls may share a template, and the text is at fault only if it suits none.
-        let filled = facts.asm_templates.iter().filter_map(|template| fill(template, &region.text));
-        let faults: Option<Vec<_>> = filled.map(|probe| fault(module, &probe, facts)).collect();
-        let first = faults.and_then(|faults| faults.into_iter().next());
-        violations
-            .extend(first.map(|(rule, message)| Violation::new(rule, function, region.line + 1, message)));
+        let end = module.functions.get(index + 1).map_or(u32::MAX, |next| next.line);
+        let own;
+        (own, regions) = regions.split_at(regions.partition_point(|region| region.line < end));
+        let templates = if own.is_empty() { Vec::new() } else { facts.asm_templates(&function.name) };
+        for region in own {
+            // Several calls may share a template, and the text is at fault only if it suits none.
+            let filled = templates.iter().filter_map(|template| fill(template, &region.text));
+            let faults: Option<Vec<_>> = filled.map(|probe| fault(module, &probe, undefined)).collect();
+            let first = faults.and_then(|faults| faults.into_iter().next());
+            violations.extend(
+                first.map(|(rule, message)| Violation::new(rule, Some(index), region.line + 1, message)),
+            );
+        }
     }
 }
 
@@ -53,7 +60,7 @@ fn fill(template: &AsmTemplate, text: &str) -> Option<Probe> {
 }
 
 /// The first constraint that the chosen places break. Operands with no place are not checked.
-fn fault(module: &Module, probe: &Probe, facts: &Facts) -> Option<(Rule, String)> {
+fn fault(module: &Module, probe: &Probe, undefined: Undefined) -> Option<(Rule, String)> {
     for (index, operand) in probe.operands.iter().enumerate().filter(|(_, operand)| operand.place.is_some()) {
         let place = operand.reg().map_or("a constant".into(), |reg| reg.to_string());
         if !operand.is_well_placed() {
@@ -81,7 +88,7 @@ fn fault(module: &Module, probe: &Probe, facts: &Facts) -> Option<(Rule, String)
                 format!("asm operand {index} is {reg}, which must start on a multiple of {alignment}"),
             ));
         }
-        if let Some((rule, clash)) = clash(probe, index, operand, reg, facts) {
+        if let Some((rule, clash)) = clash(probe, index, operand, reg, undefined) {
             return Some((rule, format!("asm operand {index} is {reg}, {clash}")));
         }
     }
@@ -93,7 +100,7 @@ fn clash(
     index: usize,
     operand: &ProbeOperand,
     reg: Reg,
-    facts: &Facts,
+    undefined: Undefined,
 ) -> Option<(Rule, String)> {
     if let ProbeRole::Tied(output) = operand.role {
         let output = probe.operands.get(usize::from(output))?.reg()?;
@@ -101,7 +108,7 @@ fn clash(
             .then(|| (Rule::AsmTieBroken, format!("but is tied to {output}")));
     }
     // A compiler may put an undefined input anywhere.
-    if !operand.role.is_output() && facts.undefined == Undefined::Possible
+    if !operand.role.is_output() && undefined == Undefined::Possible
         || operand.role == ProbeRole::ClobberedInput
     {
         return None;

@@ -9,6 +9,7 @@
 
 mod dataflow;
 mod facts;
+mod graph;
 mod inline_asm;
 mod program;
 mod resources;
@@ -34,22 +35,47 @@ pub struct Violation {
     pub message: String,
     /// Whether the fault is in inline asm, where a compiler adds neither waits nor gaps.
     pub is_users: bool,
-    /// Whether the code meets the ISA guide's figure for a hazard, and falls short only of LLVM's.
+    /// Whether the code meets what the ISA guide asks for, and falls short only of what LLVM does: a
+    /// longer gap, or an exact count where hardware rounds up. It is a fault only in LLVM's own output.
     pub only_llvm_asks: bool,
 }
 
-/// Runs every check, and gives the violations in order of line. A function that holds an unknown
-/// instruction is left out of the checks that follow control flow.
-pub fn verify(module: &Module, facts: &Facts) -> Vec<Violation> {
+/// What the verifier makes of a module.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// In order of line.
+    pub violations: Vec<Violation>,
+    /// The functions whose control flow could not be followed, and those that can call one, as indices
+    /// into [`Module::functions`]. The usual reason is an unknown instruction.
+    pub unchecked: Vec<usize>,
+}
+
+/// Runs every check.
+pub fn examine(module: &Module, facts: &Facts) -> Report {
     let mut violations = Vec::new();
-    let program = Program::decode(module, &mut violations);
-    let summaries = values::check(&program, facts, &mut violations);
-    resources::check(&program, &summaries, facts, &mut violations);
+    let program = Program::decode(module, facts, &mut violations);
+    let summaries = values::check(&program, &mut violations);
+    let calls = values::call_graph(&summaries);
+    resources::check(&program, &summaries, &calls, facts, &mut violations);
     inline_asm::check(module, facts, &mut violations);
-    sync::check(&program, &summaries, facts, &mut violations);
+    sync::check(&program, &summaries, &mut violations);
     violations.sort();
     violations.dedup();
-    violations
+    let routines = module.functions.iter().zip(&program.routines);
+    let is_skipped =
+        routines.map(|(function, routine)| routine.blocks.is_empty() && !function.insts.is_empty());
+    let reaches_one = calls.over_reach(is_skipped.chain([false]).collect(), |a, b| *a || *b);
+    Report { violations, unchecked: (0..summaries.len()).filter(|&function| reaches_one[function]).collect() }
+}
+
+/// The violations of [`examine`].
+pub fn verify(module: &Module, facts: &Facts) -> Vec<Violation> {
+    examine(module, facts).violations
+}
+
+/// The unchecked functions of [`examine`].
+pub fn unchecked(module: &Module, facts: &Facts) -> Vec<usize> {
+    examine(module, facts).unchecked
 }
 
 impl Violation {

@@ -20,16 +20,14 @@ pub(crate) enum Piece {
     Operand(usize),
 }
 
-/// Every distinct asm of a module. There are none if one cannot be described, as the text that it
-/// becomes might then be taken for another's.
-pub(super) fn templates(module: &ir::Module) -> Vec<AsmTemplate> {
-    let calls = module.definitions().flat_map(|(_, function)| function.calls());
+/// Every distinct asm of a function, or `None` if one cannot be described.
+pub(super) fn templates(function: &ir::Function) -> Option<Vec<AsmTemplate>> {
     let mut seen = FxHashSet::default();
-    let bodies = calls.filter_map(|(_, call)| call.as_asm()).filter(|asm| !is_probe(asm));
+    let bodies = function.calls().filter_map(|(_, call)| call.as_asm()).filter(|asm| !is_probe(asm));
     let distinct = bodies.filter(|asm| seen.insert((&asm.text, &asm.constraints.0)));
     let template =
         |asm: &InlineAsm| Some(AsmTemplate { pieces: pieces(&asm.text)?, constraints: constraints(asm)? });
-    distinct.map(template).collect::<Option<_>>().unwrap_or_default()
+    distinct.map(template).collect()
 }
 
 pub(super) fn is_probe(asm: &InlineAsm) -> bool {

@@ -10,13 +10,11 @@ type Members = u128;
 
 /// Follows `undef` and `poison` through the instructions that assemble values. Any other use of one
 /// counts, and so does stack memory that may be read unwritten, or an asm output that nothing writes.
-pub(super) fn may_matter(module: &Module) -> bool {
-    module.definitions().any(|(_, function)| {
-        let mut scan = Scan { module, function, partial: FxHashMap::default() };
-        // A value that a later block defines is seen only by the second pass.
-        function.insts().for_each(|inst| _ = scan.visit(inst));
-        function.insts().any(|inst| scan.visit(inst))
-    })
+pub(super) fn may_matter(module: &Module, function: &Function) -> bool {
+    let mut scan = Scan { module, function, partial: FxHashMap::default() };
+    // A value that a later block defines is seen only by the second pass.
+    function.insts().for_each(|inst| _ = scan.visit(inst));
+    function.insts().any(|inst| scan.visit(inst))
 }
 
 struct Scan<'a> {

@@ -2,65 +2,112 @@
 
 pub(crate) mod bitwise;
 mod cfg;
+mod links;
 mod msb;
+mod scratch;
 mod step;
 
 use std::collections::BTreeSet;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Space, Target};
+use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Target};
 
 pub(crate) use cfg::{Block, Flow, in_reverse_post_order};
+pub(crate) use links::function_starting_at;
+pub(crate) use scratch::{SCRATCH_RESOURCE, Scratch, descriptor_dword};
 pub(crate) use step::{Step, Use};
 
 use crate::Violation;
+use crate::facts::{Facts, FunctionFacts, Undefined};
+use crate::graph::Graph;
 
 pub(crate) struct Program<'a> {
     pub module: &'a Module,
     pub machine: Machine,
-    /// What the stack pointer counts for each byte of one lane: 1, or the wave size if the stack is a buffer.
-    pub stack_scale: i64,
     /// One for each of the module's instructions.
     pub steps: Vec<Step<'a>>,
     /// One for each of the module's functions.
     pub routines: Vec<Routine<'a>>,
-    /// The VGPRs of which some callable function writes just a half. A caller may keep the other.
-    pub half_written: BTreeSet<u16>,
+    /// From each function to those whose addresses it computes.
+    pub mentions: Graph,
 }
 
 pub(crate) struct Routine<'a> {
     pub kernel: Option<&'a Kernel>,
     /// The reachable blocks in reverse post-order. Empty if the function cannot be followed.
     pub blocks: Vec<Block>,
+    pub facts: FunctionFacts,
+    /// Whether hardware launches it though it has no descriptor, so that its inputs are not known.
+    /// Shaders are like this, and so are kernels for any OS but HSA.
+    pub is_bare_entry: bool,
+    pub scratch: Scratch,
+    /// Whether it builds its own scratch descriptor; see [`descriptor_dword`].
+    pub builds_descriptor: bool,
+    /// Whether it names a function that has no instructions.
+    pub names_empty_function: bool,
+    /// The VGPRs of which it, or a function that it can reach, writes just a half. A caller may keep the other.
+    pub half_written: BTreeSet<u16>,
 }
 
 impl<'a> Program<'a> {
-    pub fn decode(module: &'a Module, violations: &mut Vec<Violation>) -> Self {
+    pub fn decode(module: &'a Module, facts: &Facts, violations: &mut Vec<Violation>) -> Self {
         let mut steps: Vec<Step> = module.insts.iter().map(|inst| Step::new(module, inst)).collect();
         let mut kernels = vec![None; module.functions.len()];
         module.kernels.iter().for_each(|kernel| kernels[kernel.function] = Some(kernel));
+        let has_other_wave =
+            |kernel: &Kernel| kernel.descriptor.wavefront_size32 != (module.machine.lanes() == 32);
+        let mixes_waves = module.kernels.iter().any(has_other_wave);
         let mut routines = Vec::new();
-        for (function, kernel) in module.functions.iter().zip(kernels) {
+        for ((function, kernel), names_empty_function) in
+            module.functions.iter().zip(kernels).zip(links::names_empty_function(module))
+        {
             let insts = function.insts.clone();
-            let invalid = insts.clone().filter(|&inst| !check_encoding(module, inst, violations)).count();
+            let may_have_other_wave = kernel.map_or(mixes_waves, has_other_wave);
+            let invalid = insts
+                .clone()
+                .filter(|&inst| !check_encoding(module, inst, may_have_other_wave, violations))
+                .count();
             let entry = kernel.map_or(insts.start, |kernel| kernel.entry);
             let mut blocks =
-                if invalid == 0 { cfg::build(module, &mut steps, insts, entry) } else { Vec::new() };
+                if invalid == 0 { cfg::build(module, &mut steps, insts.clone(), entry) } else { Vec::new() };
             if module.machine.target == Target::Gfx1250
                 && !msb::resolve(module, &mut steps, &blocks, violations)
             {
                 blocks.clear();
             }
-            routines.push(Routine { kernel, blocks });
+            let (steps, mut facts) = (&steps[insts], facts.of(&function.name));
+            // Only the IR names conventions, and PAL's shaders have several.
+            facts.code.has_unusual_calls |=
+                facts.code.undefined == Undefined::Unknown && !module.pal_stages.is_empty();
+            let never_returns = steps.iter().all(|step| step.flow != Flow::Leave);
+            let halves = steps.iter().flat_map(Step::writes).filter(|access| access.reg.half.is_some());
+            routines.push(Routine {
+                kernel,
+                blocks,
+                facts,
+                is_bare_entry: kernel.is_none() && facts.is_entry.unwrap_or(never_returns),
+                scratch: Scratch::shown(module, steps, kernel),
+                builds_descriptor: scratch::builds_descriptor(module, steps),
+                names_empty_function,
+                half_written: halves.filter(|_| kernel.is_none()).map(|access| access.reg.index).collect(),
+            });
         }
-        let is_flat = module.machine.facts().architected_flat_scratch
-            || steps.iter().any(|step| step.opcode().space() == Some(Space::Scratch));
-        let stack_scale = if is_flat { 1 } else { module.machine.lanes().into() };
-        let callees = module.functions.iter().zip(&routines).filter(|(_, routine)| routine.kernel.is_none());
-        let writes = callees.flat_map(|(function, _)| &steps[function.insts.clone()]).flat_map(Step::writes);
-        let half_written =
-            writes.filter(|access| access.reg.half.is_some()).map(|access| access.reg.index).collect();
-        Self { module, machine: module.machine, stack_scale, steps, routines, half_written }
+        let mut program =
+            Self { module, machine: module.machine, steps, routines, mentions: links::mentions(module) };
+        program.share_between_relatives();
+        program
+    }
+
+    /// Completes what each function shows of itself with what the functions linked to it show.
+    fn share_between_relatives(&mut self) {
+        let shown = self.routines.iter().map(|routine| routine.scratch).collect();
+        let scratch = self.mentions.undirected().over_reach(shown, |a, b| *a.max(b));
+        let own = self.routines.iter_mut().map(|routine| std::mem::take(&mut routine.half_written)).collect();
+        let half_written = self.mentions.over_reach(own, |a: &BTreeSet<u16>, b| a | b);
+        for ((routine, scratch), half_written) in self.routines.iter_mut().zip(scratch).zip(half_written) {
+            routine.scratch = scratch;
+            routine.half_written = if routine.kernel.is_none() { half_written } else { BTreeSet::new() };
+        }
     }
 
     pub fn line(&self, inst: usize) -> u32 {
@@ -74,7 +121,12 @@ impl<'a> Program<'a> {
 }
 
 /// Reports an operand that cannot be encoded, and says whether the instruction can be analysed.
-fn check_encoding(module: &Module, index: usize, violations: &mut Vec<Violation>) -> bool {
+fn check_encoding(
+    module: &Module,
+    index: usize,
+    may_have_other_wave: bool,
+    violations: &mut Vec<Violation>,
+) -> bool {
     let inst = &module.insts[index];
     if inst.opcode == Opcode::Unknown {
         // Reproducers of branch bugs fill the distance with zeros, which are not meant to do anything.
@@ -83,8 +135,7 @@ fn check_encoding(module: &Module, index: usize, violations: &mut Vec<Violation>
     }
     let Err(error) = inst.check(module.machine) else { return true };
     // A module has one wave size here, so the masks of a function at the other size look wrong.
-    let mut waves = module.kernels.iter().map(|kernel| kernel.descriptor.wavefront_size32);
-    if matches!(error, InvalidInst::Width(..)) && waves.any(|is_32| is_32 != (module.machine.lanes() == 32)) {
+    if matches!(error, InvalidInst::Width(..)) && may_have_other_wave {
         return false;
     }
     let is_misaligned = matches!(error, InvalidInst::Misaligned(..));

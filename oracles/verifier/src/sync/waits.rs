@@ -9,7 +9,7 @@ use wavecheck_isa::{Control, Counter, Generation, Opcode, Reg, Role, Space, Targ
 
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
-use crate::facts::{Facts, Published};
+use crate::facts::Published;
 use crate::program::{Block, Flow, Program, Routine, Step, Use};
 use crate::values::Summary;
 
@@ -48,7 +48,6 @@ pub(super) fn check(
     routine: &Routine,
     blocks: &[Block],
     summary: &Summary,
-    facts: &Facts,
 ) -> Vec<Violation> {
     let target = program.machine.target;
     // The waves of a workgroup share a vector cache, unless they may run on different compute units.
@@ -56,7 +55,7 @@ pub(super) fn check(
         Target::Gfx1100 | Target::Gfx1201 => kernel.descriptor.workgroup_processor_mode,
         _ => kernel.descriptor.tg_split,
     });
-    let published: &[Counter] = match facts.published {
+    let published: &[Counter] = match routine.facts.code.published.unwrap_or_default() {
         Published::Nothing => &[],
         Published::ToWorkgroup if !spans_caches => &[Counter::Lds],
         _ => &[Counter::Lds, Counter::Store],

@@ -1,59 +1,20 @@
 //! Calls, returns and long branches, under LLVM's calling convention.
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Agprs, Control, Module, Operand, Reg, RegFile};
+use wavecheck_isa::{Agprs, Control, Module, Reg, RegFile};
 
 use super::sink::Sink;
 use super::state::State;
 use super::value::{Origin, Symbol, Taint, Value};
 use super::{Findings, Interpreter, Summary, all_of};
 use crate::Violation;
-use crate::program::{Flow, Program};
+use crate::program::{Flow, SCRATCH_RESOURCE, Scratch, function_starting_at};
 
-pub(super) const SCRATCH_RESOURCE: Reg = Reg::sgprs(0, 4);
 const RETURN_ADDRESS: Reg = Reg::sgprs(30, 2);
 pub(super) const STACK_POINTER: Reg = Reg::sgpr(32);
 const FRAME_POINTER: Reg = Reg::sgpr(33);
 /// The return address, and the stack and frame pointers.
 pub(super) const LINKAGE: Reg = Reg::sgprs(30, 4);
-
-/// The functions whose addresses a function computes.
-pub(super) fn mentioned(program: &Program, function: usize) -> Vec<usize> {
-    let module = program.module;
-    let operands =
-        module.insts[module.functions[function].insts.clone()].iter().flat_map(|inst| &inst.operands);
-    let mut mentioned: Vec<usize> = operands
-        .filter_map(|operand| match operand {
-            Operand::Expr(id) => {
-                module.exprs[*id].target.filter(|_| !module.exprs[*id].symbol.starts_with(".LBB"))
-            }
-            _ => None,
-        })
-        .filter_map(|target| function_starting_at(module, target))
-        .collect();
-    mentioned.sort_unstable();
-    mentioned.dedup();
-    mentioned
-}
-
-fn function_starting_at(module: &Module, inst: usize) -> Option<usize> {
-    module.function_of(inst).filter(|&function| module.functions[function].insts.start == inst)
-}
-
-/// Every function, each after those that it mentions, but for cycles.
-pub(super) fn callees_first(mentions: &[Vec<usize>]) -> Vec<usize> {
-    let (mut order, mut is_seen) = (Vec::new(), vec![false; mentions.len()]);
-    let mut stack: Vec<(usize, bool)> = (0..mentions.len()).rev().map(|function| (function, false)).collect();
-    while let Some((function, is_finished)) = stack.pop() {
-        if is_finished {
-            order.push(function);
-        } else if !std::mem::replace(&mut is_seen[function], true) {
-            stack.push((function, true));
-            stack.extend(mentions[function].iter().map(|&callee| (callee, false)));
-        }
-    }
-    order
-}
 
 impl Interpreter<'_> {
     /// Whether a function must give a register back as it found it. Of the SGPRs, these are the ones
@@ -90,7 +51,7 @@ impl Interpreter<'_> {
         let address = Module::BASE | u64::from(low);
         let callee = module.inst_at(address).and_then(|target| function_starting_at(module, target));
         // A function that is only `unreachable` has no instruction to land on.
-        if callee.is_none() && module.functions.iter().all(|function| !function.insts.is_empty()) {
+        if callee.is_none() && !self.routine.names_empty_function {
             self.report(
                 Rule::CallMissesFunction,
                 inst,
@@ -123,7 +84,8 @@ impl Interpreter<'_> {
         }
         self.apply_frame(state, inst, summary, findings);
         let Some(exit) = &summary.exit else { return false };
-        let returned = self.facts.returned_vgprs(&self.program.module.functions[callee].name);
+        let routine = &self.program.routines[callee];
+        let returned = routine.facts.returned_vgprs();
         let is_result = |reg: Reg| reg.file == RegFile::Vgpr && reg.index < returned;
         let is_changed = |reg: Reg| {
             (exit.whole(reg).symbol.differs_from_entry(reg)
@@ -135,8 +97,8 @@ impl Interpreter<'_> {
             value if is_result(reg) && !value.is_undefined() => {
                 value.taint.arguments().fold(Value::DEFINED, |all, argument| all.and(state.get(argument)))
             }
-            _ if !self.facts.has_usual_calls() => Value::DEFINED,
-            _ if reg.file == RegFile::Vgpr && self.program.half_written.contains(&reg.index) => {
+            _ if !self.has_usual_calls() => Value::DEFINED,
+            _ if reg.file == RegFile::Vgpr && routine.half_written.contains(&reg.index) => {
                 state.get(reg).with_symbol(Symbol::Unknown)
             }
             _ => Value::undefined(Origin::Overwritten(reg, inst as u32)),
@@ -148,14 +110,23 @@ impl Interpreter<'_> {
     }
 
     fn check_scratch_resource(&self, state: &mut State, inst: usize, findings: &mut Findings) {
-        let lost = SCRATCH_RESOURCE.parts().find(|&part| state.get(part).symbol.differs_from_entry(part));
-        if let Some(part) = lost.filter(|_| self.has_scratch_resource() && self.facts.has_usual_calls()) {
+        let expected = |dword: u8| match dword {
+            _ if !self.routine.is_bare_entry => Some(Symbol::entry(SCRATCH_RESOURCE.part(dword))),
+            0 | 1 if self.routine.builds_descriptor => Some(Symbol::ScratchBase(dword)),
+            // A Mesa kernel is given its descriptor and a PAL shader loads it, in ways that only their drivers fix.
+            _ => None,
+        };
+        let parts =
+            || (0..).zip(SCRATCH_RESOURCE.parts()).filter_map(|(dword, part)| Some((part, expected(dword)?)));
+        let lost =
+            parts().find(|&(part, symbol)| ![symbol, Symbol::Untracked].contains(&state.get(part).symbol));
+        if let Some((part, _)) = lost.filter(|_| self.has_scratch_resource() && self.has_usual_calls()) {
             let message = format!(
                 "{part} has been overwritten, but a callee expects the scratch descriptor in {SCRATCH_RESOURCE}"
             );
             self.report(Rule::ScratchDescriptorOverwritten, inst, message, findings);
             // One report is enough: every later use of the stack would follow from it.
-            SCRATCH_RESOURCE.parts().for_each(|part| state.write(part, Value::known(Symbol::entry(part))));
+            parts().for_each(|(part, symbol)| state.write(part, Value::known(symbol)));
         }
     }
 
@@ -166,8 +137,7 @@ impl Interpreter<'_> {
             return;
         }
         self.require(state.get(STACK_POINTER), inst, Sink::StackPointer, findings);
-        let Some(start) = self.stack_position(state.get(STACK_POINTER).symbol, self.program.stack_scale)
-        else {
+        let Some(start) = self.stack_position(state.get(STACK_POINTER).symbol, self.stack_scale()) else {
             return;
         };
         let reach = (start.offset + size).clamp(0, u32::MAX.into()) as u32;
@@ -187,11 +157,12 @@ impl Interpreter<'_> {
     /// The effect of a callee that has no summary. If it is in the module, the compiler may know
     /// that it spares more than the convention says.
     fn apply_convention(&self, state: &mut State, inst: usize, is_known: bool) {
-        let is_lenient = is_known || !self.facts.has_usual_calls();
+        let is_lenient = is_known || !self.has_usual_calls();
         for reg in state.layout.registers() {
             let is_spared = match reg.file {
                 RegFile::Sgpr if reg.index < 30 => {
-                    SCRATCH_RESOURCE.contains(reg) && self.has_scratch_resource()
+                    let may_have_one = self.kernel.is_none() && self.routine.scratch == Scratch::Unknown;
+                    SCRATCH_RESOURCE.contains(reg) && (self.has_scratch_resource() || may_have_one)
                 }
                 RegFile::Sgpr => ![Reg::VCC, Reg::M0, Reg::SCC].iter().any(|special| special.contains(reg)),
                 _ => self.is_callee_saved(reg),
@@ -218,7 +189,7 @@ impl Interpreter<'_> {
                 .all(|(part, original)| !state.get(part).symbol.differs_from_entry(original))
         };
         let is_tail_call = !holds_return_address(address) && address != RETURN_ADDRESS;
-        if self.facts.has_usual_calls() {
+        if self.has_usual_calls() {
             if !holds_return_address(if is_tail_call { RETURN_ADDRESS } else { address }) {
                 self.report(
                     Rule::ReturnAddressNotRestored,

@@ -2,12 +2,13 @@
 
 use wavecheck_isa::{Flags, Mem, Module, Opcode, Reg, RegFile, Role, Space, Transfer, Unit, Width};
 
-use super::calls::{SCRATCH_RESOURCE, STACK_POINTER};
+use super::calls::STACK_POINTER;
 use super::sink::Sink;
 use super::state::{Slot, State};
 use super::value::{Origin, Symbol, Taint, Value};
 use super::{Findings, Interpreter, all_of};
 use crate::facts::Undefined;
+use crate::program::{SCRATCH_RESOURCE, Scratch};
 
 /// A byte of one lane's stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,12 +60,18 @@ impl Interpreter<'_> {
 
     fn other_memory(&mut self, state: &mut State, inst: usize, findings: &mut Findings) {
         let step = &self.program.steps[inst];
-        let is_private =
-            step.opcode().space() == Some(Space::Scratch) || self.uses_scratch_resource(state, inst);
+        // A shader's own buffers cannot be told from the one that holds its stack.
+        let may_be_stack = self.routine.is_bare_entry
+            && self.routine.scratch != Scratch::Flat
+            && !self.routine.builds_descriptor;
+        let is_private = match step.opcode().space() {
+            Some(Space::Buffer) => may_be_stack || self.uses_scratch_resource(state, inst),
+            space => space == Some(Space::Scratch),
+        };
         for access in step.reads().filter(|access| access.role == Role::Data) {
             state.stack_escaped |= is_private || step.opcode().space() == Some(Space::Flat);
             // A vector of three elements is stored as one of four.
-            let may_be_padded = self.facts.undefined == Undefined::Unknown && access.reg.dwords == 4;
+            let may_be_padded = self.undefined() == Undefined::Unknown && access.reg.dwords == 4;
             let is_save =
                 matches!(state.get(access.reg).symbol, Symbol::Entry(RegFile::Vgpr | RegFile::Agpr, 32.., 0));
             state.has_untracked_save |= is_private && (is_save || step.reg_as(Role::Addr).is_none());
@@ -97,21 +104,30 @@ impl Interpreter<'_> {
         (!segment.writable && value >> 32 == Module::BASE >> 32).then_some(Symbol::Address(value as u32))
     }
 
-    /// Whether a kernel's first SGPRs are the scratch resource, and this is a dword of its base.
+    /// Whether this is a dword of the base of the scratch resource that a kernel builds or is given.
     pub(super) fn is_scratch_base(&self, symbol: Symbol) -> bool {
-        self.kernel.is_some_and(|kernel| kernel.descriptor.user_sgpr_private_segment_buffer)
-            && matches!(symbol, Symbol::Entry(RegFile::Sgpr, 0 | 1, 0))
+        matches!(symbol, Symbol::ScratchBase(_))
+            || self.kernel.is_some_and(|kernel| kernel.descriptor.user_sgpr_private_segment_buffer)
+                && matches!(symbol, Symbol::Entry(RegFile::Sgpr, 0 | 1, 0))
     }
 
-    /// Whether `s[0:3]` began as the scratch resource.
+    /// What the stack pointer counts for each byte of one lane: 1, or the wave size if the stack is a buffer.
+    pub(super) fn stack_scale(&self) -> i64 {
+        if self.routine.scratch == Scratch::Flat { 1 } else { self.program.machine.lanes().into() }
+    }
+
+    /// Whether calls pass the scratch resource in `s[0:3]`.
     pub(super) fn has_scratch_resource(&self) -> bool {
-        self.kernel
-            .map_or(self.program.stack_scale > 1, |kernel| kernel.descriptor.user_sgpr_private_segment_buffer)
+        self.kernel.map_or(self.routine.scratch == Scratch::Buffer, |kernel| {
+            kernel.descriptor.user_sgpr_private_segment_buffer
+        })
     }
 
     fn uses_scratch_resource(&self, state: &State, inst: usize) -> bool {
         let step = &self.program.steps[inst];
-        let is_scratch = |resource: Reg| state.get(resource).symbol == Symbol::entry(SCRATCH_RESOURCE);
+        let base =
+            if self.routine.is_bare_entry { Symbol::ScratchBase(0) } else { Symbol::entry(SCRATCH_RESOURCE) };
+        let is_scratch = |resource: Reg| state.get(resource).symbol == base;
         step.opcode().space() == Some(Space::Buffer)
             && self.has_scratch_resource()
             && step.reg_as(Role::Base).is_some_and(is_scratch)
@@ -190,7 +206,7 @@ impl Interpreter<'_> {
     fn load_dword(&mut self, state: &State, inst: usize, address: StackAddress, distance: u32) -> Value {
         let mut value = state.active(self.stack_slot(state, address, distance)).clone();
         let is_reload = self.is_reload(inst);
-        let must_be_written = self.kernel.is_some() && self.facts.undefined == Undefined::Never;
+        let must_be_written = self.kernel.is_some() && self.undefined() == Undefined::Never;
         let is_unwritten = value.origin == Origin::UnwrittenSlot(0);
         if state.has_untracked_save {
             return Value::known(Symbol::Untracked);

@@ -16,7 +16,7 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use wavecheck_findings::Rule;
-use wavecheck_isa::{AsmRegion, Control, Encoding, Kernel, Opcode, Operand, Reg, RegFile, Unit};
+use wavecheck_isa::{AsmRegion, Control, Encoding, Expr, Kernel, Opcode, Operand, Reg, RegFile, Unit};
 
 use self::memory::StackAddress;
 use self::sink::Sink;
@@ -24,8 +24,9 @@ use self::state::{Layout, State};
 use self::value::{Origin, Symbol, Taint, Value};
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
-use crate::facts::{Facts, Undefined};
-use crate::program::{Flow, Program};
+use crate::facts::Undefined;
+use crate::graph::Graph;
+use crate::program::{Flow, Program, Routine, descriptor_dword};
 
 /// What other functions and other checks need to know of a function.
 #[derive(Default)]
@@ -62,7 +63,7 @@ struct Findings {
 
 struct Interpreter<'a> {
     program: &'a Program<'a>,
-    facts: &'a Facts,
+    routine: &'a Routine<'a>,
     summaries: &'a [Summary],
     function: usize,
     kernel: Option<&'a Kernel>,
@@ -73,16 +74,16 @@ struct Interpreter<'a> {
 }
 
 /// Checks every function, and gives their summaries.
-pub(crate) fn check(program: &Program, facts: &Facts, violations: &mut Vec<Violation>) -> Vec<Summary> {
+pub(crate) fn check(program: &Program, violations: &mut Vec<Violation>) -> Vec<Summary> {
     let layout = Layout::new(program);
-    let mentions: Vec<_> =
-        (0..program.routines.len()).map(|function| calls::mentioned(program, function)).collect();
-    let mut summaries: Vec<Summary> = mentions.iter().map(|_| Summary::default()).collect();
-    for function in calls::callees_first(&mentions) {
+    let mut summaries: Vec<Summary> = program.routines.iter().map(|_| Summary::default()).collect();
+    let mentioned: FxHashSet<_> =
+        (0..summaries.len()).flat_map(|function| program.mentions.successors(function)).collect();
+    for function in program.mentions.successors_first() {
         let routine = &program.routines[function];
         let mut interpreter = Interpreter {
             program,
-            facts,
+            routine,
             summaries: &summaries,
             function,
             kernel: routine.kernel,
@@ -93,9 +94,13 @@ pub(crate) fn check(program: &Program, facts: &Facts, violations: &mut Vec<Viola
         let blocks = solve(&mut interpreter, &routine.blocks, entry);
         let mut summary = std::mem::take(&mut summaries[function]);
         summary.absorb(blocks, violations);
+        // A state is large, and only a caller needs it.
+        summary
+            .exit
+            .take_if(|_| !mentioned.contains(&function) && !program.module.functions[function].is_in_data);
         let callees: FxHashSet<usize> = summary.calls.iter().filter_map(|&(_, callee)| callee).collect();
         summaries[function] = summary;
-        for &other in &mentions[function] {
+        for &other in program.mentions.successors(function) {
             let (is_called, other_is_followed) =
                 (callees.contains(&other), !program.routines[other].blocks.is_empty());
             summaries[other].is_recursive |= is_called && other_is_followed && !summaries[other].is_analysed;
@@ -103,13 +108,26 @@ pub(crate) fn check(program: &Program, facts: &Facts, violations: &mut Vec<Viola
         }
         summaries[function].is_analysed = !routine.blocks.is_empty();
     }
-    for (summary, function) in summaries.iter_mut().zip(&program.module.functions) {
+    for ((summary, function), routine) in
+        summaries.iter_mut().zip(&program.module.functions).zip(&program.routines)
+    {
         summary.is_address_taken |= function.is_in_data;
-        if function.is_global || summary.is_recursive {
+        // A cycle in the code is not enough: `norecurse` promises that no run goes round it.
+        if function.is_global || summary.is_recursive && routine.facts.may_recurse {
             violations.append(&mut summary.unrestored);
         }
     }
     summaries
+}
+
+/// The calls between the functions. One more node, the last, stands for the target of an indirect call,
+/// and leads to every function whose address is taken.
+pub(crate) fn call_graph(summaries: &[Summary]) -> Graph {
+    let indirect = summaries.len();
+    let callees =
+        |summary: &Summary| summary.calls.iter().map(|&(_, callee)| callee.unwrap_or(indirect)).collect();
+    let taken = (0..indirect).filter(|&function| summaries[function].is_address_taken).collect();
+    Graph::new(summaries.iter().map(callees).chain([taken]).collect())
 }
 
 impl Summary {
@@ -174,9 +192,6 @@ impl Analysis for Interpreter<'_> {
 impl Interpreter<'_> {
     fn entry_state(&self, layout: Layout) -> State {
         let machine = self.program.machine;
-        let insts = self.program.module.functions[self.function].insts.clone();
-        // Without a descriptor or a return, this is a shader, whose inputs are not known.
-        let is_shader = self.program.steps[insts].iter().all(|step| step.flow != Flow::Leave);
         let inputs =
             self.kernel.map(|kernel| kernel.descriptor.sgpr_inputs(machine.target)).unwrap_or_default();
         let id_vgprs = match self.kernel {
@@ -195,12 +210,21 @@ impl Interpreter<'_> {
                 }
                 Some(_) if reg.file == RegFile::Vgpr => u32::from(reg.index) < id_vgprs,
                 Some(_) => inputs.iter().any(|(_, input)| input.contains(reg)),
-                None => is_shader || !self.facts.has_usual_calls() || calls::LINKAGE.contains(reg),
+                None => self.routine.is_bare_entry || !self.has_usual_calls() || calls::LINKAGE.contains(reg),
             };
             let argument = Taint::of_argument(reg).filter(|_| self.kernel.is_none());
             let taint = if is_given { Taint::DEFINED } else { argument.unwrap_or(Taint::UNDEFINED) };
             Value { taint, origin: Origin::Unwritten(reg), ..Value::known(Symbol::entry(reg)) }
         })
+    }
+
+    /// Whether, as far as is known, the function and its calls follow the C calling convention.
+    fn has_usual_calls(&self) -> bool {
+        !self.routine.facts.code.has_unusual_calls
+    }
+
+    fn undefined(&self) -> Undefined {
+        self.routine.facts.code.undefined
     }
 
     /// Without the IR, comments are all that tells a value left undefined on purpose from a lost one.
@@ -211,7 +235,7 @@ impl Interpreter<'_> {
                 reg.parts().for_each(|part| state.update(part, |value| value.taint = Taint::DEFINED));
             }
         };
-        if self.facts.undefined != Undefined::Unknown {
+        if self.undefined() != Undefined::Unknown {
             return;
         }
         let first = module.implicit_defs.partition_point(|&(before, _)| before < inst);
@@ -233,7 +257,7 @@ impl Interpreter<'_> {
         if !value.is_undefined() {
             findings.summary.needs = findings.summary.needs.union(value.taint);
             return;
-        } else if self.facts.undefined == Undefined::Possible {
+        } else if self.undefined() == Undefined::Possible {
             return;
         }
         let program = self.program;
@@ -263,11 +287,22 @@ impl Interpreter<'_> {
         match (step.reg(index), step.inst.operands[index]) {
             (Some(reg), _) => state.get(reg.part(dword.min(reg.dwords - 1))).clone(),
             (None, Operand::Off | Operand::Reg(_)) => Value::known(Symbol::Constant(0)),
-            (None, operand) => {
-                let bits =
-                    self.program.module.constant(operand).map(|bits| (bits >> (32 * dword.min(1))) as u32);
-                Value::known(bits.map_or(Symbol::Unknown, Symbol::Constant))
-            }
+            (None, operand) => Value::known(self.constant(operand, dword)),
+        }
+    }
+
+    fn constant(&self, operand: Operand, dword: u8) -> Symbol {
+        let module = self.program.module;
+        let Some(bits) = module.constant(operand).map(|bits| (bits >> (32 * dword.min(1))) as u32) else {
+            return descriptor_dword(module, operand).map_or(Symbol::Unknown, Symbol::ScratchBase);
+        };
+        // Code for Mesa and PAL takes a function's absolute address, where HSA's adds to the program counter.
+        let is_address = |expr: &Expr| {
+            expr.target.is_some() && (expr.text.ends_with("@abs32@lo") || expr.text.ends_with("@abs64"))
+        };
+        match operand {
+            Operand::Expr(id) if dword == 0 && is_address(&module.exprs[id]) => Symbol::Address(bits),
+            _ => Symbol::Constant(bits),
         }
     }
 

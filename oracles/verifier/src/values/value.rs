@@ -36,6 +36,8 @@ pub(super) enum Symbol {
     Realigned(i32),
     /// The low half of an address in the module.
     Address(u32),
+    /// This dword of a scratch descriptor that the function builds itself.
+    ScratchBase(u8),
     /// The lanes that were active when the function began, less some on at least one path.
     FewerLanes,
     /// The lanes that were not active then.

@@ -145,6 +145,19 @@ fn a_callees_frame_lies_past_its_callers() {
 }
 
 #[test]
+fn a_local_function_in_a_cycle_saves_registers_unless_it_is_norecurse() {
+    let again = call("f").replace("s_swappc_b64 s[30:31],", "s_setpc_b64");
+    let body = format!(
+        "v_mov_b32 {{{{v39|v40}}}}, 0 / s_cmp_eq_u32 s4, 0 / s_cbranch_scc0 end / {again} / end: {RETURN}"
+    );
+    let fixture = module(Gfx942, "").and_local("f", &body);
+    let ir = |attribute| format!("define internal void @f() {attribute} {{ / call void @f() / ret void / }}");
+    fixture.is_silent();
+    fixture.clone().knowing(&ir("norecurse")).is_silent();
+    fixture.knowing(&ir("")).fires(Liveness, "callee-saved v40");
+}
+
+#[test]
 fn the_vgpr_mode_is_zero_across_calls() {
     module(Gfx1250, "")
         .and_global("f", "s_set_vgpr_msb 1 / {{s_set_vgpr_msb 0x100|}} / s_set_pc_i64 s[30:31]")

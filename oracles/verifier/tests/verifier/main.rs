@@ -2,14 +2,16 @@
 
 mod calls;
 mod hazards;
+mod independence;
 mod inline_asm;
 mod liveness;
 mod llvm;
+mod other_os;
 mod resources;
 mod waits;
 
 use wavecheck_findings::Kind;
-use wavecheck_isa::{Agprs, Target};
+use wavecheck_isa::{Agprs, Module, Target};
 use wavecheck_verifier::{Facts, Violation, verify};
 
 /// Assembly in which `{{right|wrong}}` marks the difference between a correct and a faulty version.
@@ -65,14 +67,18 @@ impl Fixture {
         Self { facts: Facts::from_ir(&wavecheck_ir::parse(&ir.replace(" / ", "\n")).unwrap()), ..self }
     }
 
-    fn violations(&self, is_wrong: bool) -> Vec<Violation> {
+    fn parse(&self, is_wrong: bool) -> Module {
         let mut pieces = self.text.split("{{");
         let mut text = pieces.next().unwrap().to_owned();
         for piece in pieces {
             let (choice, rest) = piece.split_once("}}").unwrap();
             text.extend([choice.split('|').nth(is_wrong.into()).unwrap(), rest]);
         }
-        let module = wavecheck_isa::parse(&text, Some(self.target)).unwrap();
+        wavecheck_isa::parse(&text, Some(self.target)).unwrap()
+    }
+
+    fn violations(&self, is_wrong: bool) -> Vec<Violation> {
+        let module = self.parse(is_wrong);
         assert_eq!(module.unknown, []);
         verify(&module, &self.facts)
     }

@@ -1,7 +1,7 @@
 //! Kernels against their descriptors.
 
 use wavecheck_findings::Kind::{InvalidCode, Resource};
-use wavecheck_isa::Target::{Gfx90a, Gfx908, Gfx942, Gfx1100};
+use wavecheck_isa::Target::{Gfx90a, Gfx908, Gfx942, Gfx1100, Gfx1201, Gfx1250};
 
 use crate::{RETURN, call, kernel, kernel_with, module};
 
@@ -22,6 +22,44 @@ fn registers_fit_the_descriptor_over_the_whole_call_graph() {
     graph("v_accvgpr_write_b32 {{a3|a4}}, 0").fires(Resource, "uses a4");
     graph("s_mov_b32 {{s39|s40}}, 0").fires(Resource, "next_free_sgpr is 40");
     graph("v_cmp_eq_u32 {{s[4:5]|vcc}}, 0, v0").fires(Resource, "VCC");
+}
+
+#[test]
+fn from_gfx10_on_only_a_promise_makes_the_sgpr_count_matter() {
+    for target in [Gfx1100, Gfx1201, Gfx1250] {
+        let mut fixture = kernel_with(target, "s_mov_b32 {{s7|s40}}, 0", &["next_free_sgpr 8"]);
+        fixture.is_silent();
+        fixture.facts.counts_every_input = true;
+        assert!(!fixture.fires(Resource, "uses s40").only_llvm_asks);
+    }
+    kernel_with(Gfx1250, "", &["user_sgpr_kernarg_preload_length 4", "next_free_sgpr 1"]).is_silent();
+}
+
+#[test]
+fn only_llvm_asks_for_a_count_that_rounds_up_to_enough() {
+    // Each case has the last register of the descriptor's last block, and the first past it.
+    let cases = [
+        (Gfx908, "next_free_vgpr 9", "v_mov_b32 v{{11|12}}, 0"),
+        (Gfx942, "next_free_vgpr 9", "v_mov_b32 v{{15|16}}, 0"),
+        (Gfx942, "next_free_vgpr 257", "v_accvgpr_write_b32 a{{7|8}}, 0"),
+        (Gfx1250, "next_free_vgpr 1", "v_mov_b32 v{{15|16}}, 0"),
+        (Gfx942, "next_free_sgpr 8", "s_mov_b32 s{{9|10}}, 0"),
+    ];
+    for (target, count, inst) in cases {
+        let mut fixture = kernel_with(target, inst, &[count]);
+        let marks = |found: Vec<crate::Violation>| Vec::from_iter(found.iter().map(|it| it.only_llvm_asks));
+        assert_eq!(marks(fixture.violations(false)), [true], "{inst}");
+        assert_eq!(marks(fixture.violations(true)), [false], "{inst}");
+        fixture.facts.counts_every_input = true;
+        assert_eq!(marks(fixture.violations(false)), [false], "{inst}");
+    }
+}
+
+#[test]
+fn a_descriptors_fault_is_its_kernels() {
+    let caller = kernel_with(Gfx1100, &call("f"), &["next_free_vgpr 8"]);
+    let fixture = caller.and_local("f", &format!("v_mov_b32 {{{{v7|v30}}}}, 0 / {RETURN}"));
+    assert_eq!(fixture.fires(Resource, "uses v30").function, Some(0));
 }
 
 #[test]
