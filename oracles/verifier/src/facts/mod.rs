@@ -43,8 +43,8 @@ pub(crate) struct FunctionFacts {
     pub code: CodeFacts,
     /// Whether hardware launches it, if the IR has it.
     pub is_entry: Option<bool>,
-    /// Whether the IR has it, and lets it run inside a call of itself.
-    pub may_recurse: bool,
+    /// Whether it may run inside a call of itself, if the IR has it.
+    pub may_recurse: Option<bool>,
     /// The least occupancy that it asks for.
     pub waves_per_simd: Option<u32>,
     /// The SGPRs and VGPRs that a shader's arguments fill.
@@ -181,7 +181,7 @@ impl FunctionFacts {
         Self {
             code,
             is_entry: Some(function.calling_conv.is_entry()),
-            may_recurse: !function.attrs.has("norecurse"),
+            may_recurse: Some(!function.attrs.has("norecurse")),
             waves_per_simd: waves
                 .filter(|&(least, most)| most.is_none_or(|most| least <= most))
                 .map(|(least, _)| least),

@@ -62,7 +62,9 @@ impl Needs {
             let nested = summary.calls.iter().filter(|&&(inst, _)| program.steps[inst].flow == Flow::Call);
             let comes_back =
                 nested.filter_map(|&(_, callee)| callee).any(|callee| calls.are_connected(callee, function));
-            let stacks_frames = summary.is_recursive && summary.stack_reach.0 > 0 && comes_back;
+            let may_recurse =
+                summary.is_recursive && program.routines[function].facts.may_recurse != Some(false);
+            let stacks_frames = may_recurse && summary.stack_reach.0 > 0 && comes_back;
             Self { registers, least_occupancy: registers.occupancy(program.machine), stacks_frames }
         });
         let indirect = Self { registers: Usage::default(), least_occupancy: u32::MAX, stacks_frames: false };

@@ -79,6 +79,8 @@ pub(crate) fn check(program: &Program, violations: &mut Vec<Violation>) -> Vec<S
     let mut summaries: Vec<Summary> = program.routines.iter().map(|_| Summary::default()).collect();
     let mentioned: FxHashSet<_> =
         (0..summaries.len()).flat_map(|function| program.mentions.successors(function)).collect();
+    // Functions start in one of two states. Copies of a state share the cells that they leave alone.
+    let mut entries: FxHashMap<bool, State> = FxHashMap::default();
     for function in program.mentions.successors_first() {
         let routine = &program.routines[function];
         let mut interpreter = Interpreter {
@@ -90,7 +92,13 @@ pub(crate) fn check(program: &Program, violations: &mut Vec<Violation>) -> Vec<S
             stack_slots: FxHashMap::default(),
             results: SmallVec::new(),
         };
-        let entry = interpreter.entry_state(layout);
+        let entry = match routine.kernel {
+            Some(_) => interpreter.entry_state(layout),
+            None => entries
+                .entry(interpreter.is_given_everything())
+                .or_insert_with(|| interpreter.entry_state(layout))
+                .clone(),
+        };
         let blocks = solve(&mut interpreter, &routine.blocks, entry);
         let mut summary = std::mem::take(&mut summaries[function]);
         summary.absorb(blocks, violations);
@@ -113,7 +121,7 @@ pub(crate) fn check(program: &Program, violations: &mut Vec<Violation>) -> Vec<S
     {
         summary.is_address_taken |= function.is_in_data;
         // A cycle in the code is not enough: `norecurse` promises that no run goes round it.
-        if function.is_global || summary.is_recursive && routine.facts.may_recurse {
+        if function.is_global || summary.is_recursive && routine.facts.may_recurse == Some(true) {
             violations.append(&mut summary.unrestored);
         }
     }
@@ -210,12 +218,17 @@ impl Interpreter<'_> {
                 }
                 Some(_) if reg.file == RegFile::Vgpr => u32::from(reg.index) < id_vgprs,
                 Some(_) => inputs.iter().any(|(_, input)| input.contains(reg)),
-                None => self.routine.is_bare_entry || !self.has_usual_calls() || calls::LINKAGE.contains(reg),
+                None => self.is_given_everything() || calls::LINKAGE.contains(reg),
             };
             let argument = Taint::of_argument(reg).filter(|_| self.kernel.is_none());
             let taint = if is_given { Taint::DEFINED } else { argument.unwrap_or(Taint::UNDEFINED) };
             Value { taint, origin: Origin::Unwritten(reg), ..Value::known(Symbol::entry(reg)) }
         })
+    }
+
+    /// Whether any register may hold an input of a function that has no descriptor.
+    fn is_given_everything(&self) -> bool {
+        self.routine.is_bare_entry || !self.has_usual_calls()
     }
 
     /// Whether, as far as is known, the function and its calls follow the C calling convention.

@@ -95,6 +95,8 @@ fn recursion_declares_a_dynamic_stack() {
         call("f")
     );
     caller.clone().and_local("f", &recursive).fires(Resource, "can recurse");
+    let promise = "define internal void @f() norecurse { / call void @f() / ret void / }";
+    caller.clone().and_local("f", &recursive).knowing(promise).is_silent();
     caller.and_local("f", &format!("scratch_store_dword off, v0, s32 / {again}")).is_silent();
 }
 
