@@ -1,64 +1,54 @@
 //! The names of intrinsics.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::{FloatKind, Type, TypeId, Types};
 
-/// Families whose own names hold scalar types, as `llvm.amdgcn.cvt.pk.fp8.f32` does. Where they are
-/// overloaded, the first suffix is a vector.
-const SCALARS_IN_NAME: &[&str] = &[
-    "llvm.amdgcn.cvt.",
-    "llvm.amdgcn.dot4.",
-    "llvm.amdgcn.fdot2.f16",
-    "llvm.amdgcn.fdot2.bf16",
-    "llvm.amdgcn.interp.",
-    "llvm.amdgcn.mfma.",
-    "llvm.amdgcn.pk.add.",
-    "llvm.amdgcn.smfmac.",
-    "llvm.amdgcn.swmmac.",
-    "llvm.amdgcn.wmma.",
-];
-
-/// Other names that end in what looks like a suffix.
-const ENDS_IN_SCALAR: &[&str] = &[
-    "llvm.amdgcn.add.max.i32",
-    "llvm.amdgcn.add.min.i32",
-    "llvm.amdgcn.ashr.pk.i8.i32",
-    "llvm.amdgcn.ashr.pk.u8.i32",
-    "llvm.amdgcn.fdot2.f32.bf16",
-    "llvm.amdgcn.fdot2c.f32.bf16",
-    "llvm.amdgcn.mul.i24",
-    "llvm.amdgcn.mulhi.i24",
-    "llvm.amdgcn.sat.pk4.i4.i8",
-];
-
-/// An intrinsic's name without the suffixes that spell its overloaded types.
-pub fn intrinsic_base_name(name: &str) -> &str {
-    if let Some(base) = ENDS_IN_SCALAR.iter().find(|base| name.starts_with(**base)) {
-        return base;
-    }
-    let mut base = name;
-    let mut first_vector = name.len();
-    while let Some((rest, suffix)) = base.rsplit_once('.').filter(|(_, suffix)| is_type_suffix(suffix)) {
-        if suffix.starts_with('v') {
-            first_vector = rest.len();
-        }
-        base = rest;
-    }
-    if SCALARS_IN_NAME.iter().any(|family| name.starts_with(family)) { &name[..first_vector] } else { base }
+/// What a name without `llvm.` stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Entry {
+    /// An intrinsic with one signature, whose name takes no suffix.
+    Plain,
+    Overloaded,
+    /// Only the start of longer names, as `amdgcn.workitem` is.
+    Stem,
 }
 
-fn is_type_suffix(text: &str) -> bool {
-    let Some(letter) = text.chars().next() else { return false };
-    let after_letter = &text[letter.len_utf8()..];
-    let after_number = after_letter.trim_start_matches(|c: char| c.is_ascii_digit());
-    let has_number = after_number.len() < after_letter.len();
-    match letter {
-        'i' => has_number && after_number.is_empty(),
-        // A typed pointer is followed by what it points to.
-        'p' | 'v' | 'a' if has_number => {
-            letter == 'p' || after_number.starts_with(['i', 'f', 'b', 'p', 'v', 'a', 's'])
+static NAMES: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
+    let mut names = FxHashMap::default();
+    for line in include_str!("intrinsics.txt").lines().filter(|line| !line.starts_with('#')) {
+        let (name, entry) =
+            line.strip_suffix(".*").map_or((line, Entry::Plain), |name| (name, Entry::Overloaded));
+        for stem in prefixes(name) {
+            names.entry(stem).or_insert(Entry::Stem);
         }
-        _ => matches!(text, "f16" | "bf16" | "f32" | "f64" | "f80" | "f128") || text.starts_with("sl_"),
+        names.insert(name, entry);
     }
+    names
+});
+
+/// The intrinsic that a function's name denotes, without the suffix that spells its overloaded types.
+///
+/// As in LLVM, the longest known name wins and the suffix itself is not read: `llvm.fabs.f32`,
+/// `llvm.fabs.float` and `llvm.fabs` are all `llvm.fabs`. Only an overloaded intrinsic takes a suffix,
+/// so `llvm.trap.later` is unknown.
+pub fn known_intrinsic(name: &str) -> Option<&str> {
+    let rest = name.strip_prefix("llvm.")?;
+    let (prefix, entry) = prefixes(rest).find_map(|prefix| Some((prefix, *NAMES.get(prefix)?)))?;
+    let matches = entry == Entry::Overloaded || (entry == Entry::Plain && prefix == rest);
+    matches.then(|| &name[.."llvm.".len() + prefix.len()])
+}
+
+/// [`known_intrinsic`], or the whole name of one that is unknown.
+pub fn intrinsic_base_name(name: &str) -> &str {
+    known_intrinsic(name).unwrap_or(name)
+}
+
+/// A name, and then each part of it that ends before a dot, longest first.
+fn prefixes(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0))
 }
 
 impl Types {

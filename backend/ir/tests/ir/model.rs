@@ -1,6 +1,6 @@
 //! Layout, queries and edits.
 
-use wavecheck_ir::{Attribute, TypeId, intrinsic_base_name, validate};
+use wavecheck_ir::{Attribute, TypeId, intrinsic_base_name, known_intrinsic, validate};
 
 use crate::{block, first_definition, valid, value};
 
@@ -42,6 +42,10 @@ fn overload_suffixes_are_stripped() {
         ("llvm.amdgcn.mfma.i32.16x16x16i8", ""),
         ("llvm.amdgcn.swmmac.f32.16x16x32.f16", ".v8f32.v8f16.v16f16.i16"),
         ("llvm.amdgcn.pin.agpr", ".v2p1"),
+        ("llvm.fabs", ".float"),
+        ("llvm.fabs", ""),
+        ("llvm.memcpy.inline", ".anything.at.all"),
+        ("llvm.amdgcn.rsq.clamp", ".f32"),
     ];
     for (base, suffix) in cases {
         assert_eq!(intrinsic_base_name(&format!("{base}{suffix}")), base);
@@ -88,4 +92,21 @@ fn edits_leave_a_valid_module() {
          end: %z = phi i32 [ %y, %entry ] ret i32 -1
          }";
     assert_eq!(module.to_string(), valid(expected).to_string());
+}
+
+#[test]
+fn an_unknown_intrinsic_is_not_taken_for_a_shorter_one() {
+    let unknown = [
+        "llvm.amdgcn.future",
+        "llvm.amdgcn.future.f32",
+        "llvm.fabsolute.f32",
+        "llvm.trap.i32",
+        "llvm.amdgcn.s.barrier.future",
+        "llvm.amdgcn.workitem.id",
+        "llvm.memcpy.element.future",
+        "fabs",
+    ];
+    for name in unknown {
+        assert_eq!((known_intrinsic(name), intrinsic_base_name(name)), (None, name));
+    }
 }

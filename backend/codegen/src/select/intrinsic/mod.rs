@@ -73,7 +73,9 @@ impl Selector<'_> {
     pub(super) fn intrinsic(&mut self, id: InstId, name: &str, call: &ir::Call) -> Result<Value> {
         let args = call.args.iter().map(|arg| arg.value).collect();
         let site = Site { name: name.trim_start_matches("llvm."), call, args, ty: self.function[id].ty };
-        let value = if let Some(file) = pinned_file(name) {
+        let value = if ir::known_intrinsic(name).is_none() {
+            None
+        } else if let Some(file) = pinned_file(name) {
             Some(self.pin(id, file, &site)?)
         } else if HINTS.iter().any(|hint| site.name.starts_with(hint)) {
             Some(self.zeros(site.ty)?)
