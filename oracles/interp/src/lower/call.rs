@@ -39,10 +39,13 @@ impl<'m> Lowerer<'m> {
         }
         let mut result = match (&call.callee, self.module.intrinsic(call)) {
             (_, Some(name)) => self.intrinsic(name, id, &args)?,
-            (Callee::Asm(asm), _) => self.inline_asm(id, asm, &args)?,
+            (Callee::Asm(asm), _) => {
+                let result = self.inline_asm(id, asm, &args)?;
+                self.apply_call_flags(&result, &args, inst.flags)
+            }
             _ => {
                 let result = self.call_function(call, &args, inst.ty)?;
-                self.apply_fast_math(&result, inst.flags)
+                self.apply_call_flags(&result, &args, inst.flags)
             }
         };
         if let Some(callee) =

@@ -132,6 +132,17 @@ impl Lowerer<'_> {
         self.emit(Op::Copy(Move { to, from }));
     }
 
+    /// Overwrites a slot in the active lanes.
+    pub(super) fn assign(&mut self, to: Slot, from: Slot) {
+        to.rows().zip(from.rows()).for_each(|(to, from)| self.copy_row(to, from));
+    }
+
+    pub(super) fn copy_of(&mut self, value: Slot) -> Slot {
+        let copy = self.fresh(value.ty);
+        self.assign(copy, value);
+        copy
+    }
+
     /// Joins the bits of `sources`, lowest first, and cuts them into `types`. Bits past their end are
     /// zero.
     pub(super) fn repack(&mut self, sources: &[Slot], types: impl IntoIterator<Item = Scalar>) -> Slots {

@@ -61,6 +61,7 @@ impl Lowerer<'_> {
         self.line = function.line;
         let entry = self.place_label();
         self.receive_parameters(index == 0);
+        self.find_escapes(index == 0);
 
         let cycles = Cycles::new(&Cfg::new(function));
         let labels = Labels::new(function, &cycles, self.code.labels.len() as u32);
@@ -104,7 +105,7 @@ impl Lowerer<'_> {
             return self.emit(op);
         }
         let outcome = match (&inst.op, self.scope.values[id].clone()) {
-            (ir::Op::Phi(_), Some(slots)) if inst.flags.is_empty() => Ok(slots),
+            (ir::Op::Phi(_), Some(slots)) if (inst.flags | self.scope.fast_math).is_empty() => Ok(slots),
             (ir::Op::Phi(_), Some(slots)) => {
                 phi_slots.insert(id, slots.clone());
                 Ok(self.apply_fast_math(&slots, inst.flags))

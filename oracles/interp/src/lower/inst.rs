@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, BinaryOp, CastOp, InstId, TypeId};
 
+use super::float::Written;
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, Rule, Slot};
 use crate::scalar::{Flags, Function, float, int, pointer};
@@ -19,14 +20,22 @@ impl Lowerer<'_> {
         }
         let slots = match &inst.op {
             ir::Op::Call(call) => self.call(id, call)?,
+            &ir::Op::Load { ptr, .. } => {
+                let slots = self.memory_instruction(id)?;
+                self.loaded(slots, ptr, inst.flags)
+            }
             ir::Op::Alloca { .. }
-            | ir::Op::Load { .. }
             | ir::Op::Store { .. }
             | ir::Op::AtomicRmw { .. }
             | ir::Op::CmpXchg { .. }
             | ir::Op::Fence(_) => self.memory_instruction(id)?,
-            op => return self.pure(op, inst.flags, inst.ty, inst.metadata.has("fpmath")),
+            op => {
+                let slots = self.pure(op, inst.flags, inst.ty, inst.metadata.has("fpmath"))?;
+                self.record_escape(id, &slots);
+                return Ok(slots);
+            }
         };
+        self.record_escape(id, &slots);
         Ok(self.apply_metadata(slots, &inst.metadata))
     }
 
@@ -38,10 +47,11 @@ impl Lowerer<'_> {
         ty: TypeId,
         has_fpmath: bool,
     ) -> Lowered<Slots> {
+        let written = Written { flags, has_fpmath };
         match *op {
             ir::Op::Binary { op, lhs, rhs } if op.is_float() => {
                 let operands = [self.value(lhs)?, self.value(rhs)?];
-                self.each(&operands, |this, pair| this.float_binary(op, flags, has_fpmath, pair[0], pair[1]))
+                self.each(&operands, |this, pair| this.float_binary(op, written, pair[0], pair[1]))
             }
             ir::Op::Binary { op, lhs, rhs } => match self.pointer_difference(op, lhs, rhs, ty)? {
                 Some(distance) => Ok(smallvec![distance]),
@@ -57,7 +67,12 @@ impl Lowerer<'_> {
                 self.each(&operands, |this, one| this.negate(one[0], flags))
             }
             ir::Op::Freeze(value) => {
-                Ok(self.value(value)?.iter().map(|&x| self.plain(int::FREEZE, [x])).collect())
+                let operands = self.value(value)?;
+                let freeze = |&x: &Slot| {
+                    let frozen = self.plain(int::FREEZE, [x]);
+                    if x.ty.format().is_some() { self.inherit_origin(frozen, x, false) } else { frozen }
+                };
+                Ok(operands.iter().map(freeze).collect())
             }
             ir::Op::Cast { op: CastOp::BitCast, value } => {
                 let value = self.value(value)?;
@@ -65,7 +80,7 @@ impl Lowerer<'_> {
             }
             ir::Op::Cast { op, value } => {
                 let (value, to) = (self.value(value)?, self.element_type(ty)?);
-                value.iter().map(|&scalar| self.cast(op, flags, scalar, to)).collect()
+                value.iter().map(|&scalar| self.cast(op, written, scalar, to)).collect()
             }
             ir::Op::ICmp { predicate, lhs, rhs } => {
                 let is_pointer = self.module.types.addr_space(self.type_of(lhs)).is_some();
@@ -178,20 +193,22 @@ impl Lowerer<'_> {
         })
     }
 
-    fn cast(&mut self, op: CastOp, ir_flags: ir::Flags, value: Slot, to: Scalar) -> Lowered<Slot> {
-        let flags = promises(ir_flags);
+    fn cast(&mut self, op: CastOp, written: Written, value: Slot, to: Scalar) -> Lowered<Slot> {
+        let flags = promises(written.flags);
+        // If a function ignores the signs of zeros, a cast to an integer and back may become `trunc`.
+        let any_zero = || self.float_flags(written.flags) & Flags::NSZ;
         let (function, flags) = match op {
             CastOp::Trunc | CastOp::ZExt if !flags.is_empty() => (int::RESIZE, flags),
             CastOp::Trunc | CastOp::ZExt | CastOp::IntToPtr | CastOp::BitCast => {
                 return Ok(self.resize(value, to));
             }
             CastOp::SExt => (int::SIGN_EXTEND, flags),
-            CastOp::FPExt => return Ok(self.extend_float(value, ir_flags, to)),
-            CastOp::FPTrunc => (float::CONVERT, self.float_flags(ir_flags)),
+            CastOp::FPExt => return Ok(self.extend_float(value, written.flags, to)),
+            CastOp::FPTrunc => return Ok(self.truncate_float(value, written, to)),
             CastOp::FPToUI => (float::TO_UNSIGNED, flags),
             CastOp::FPToSI => (float::TO_SIGNED, flags),
-            CastOp::UIToFP => (float::FROM_INT, flags),
-            CastOp::SIToFP => (float::FROM_INT, Flags::SIGNED),
+            CastOp::UIToFP => (float::FROM_INT, flags | any_zero()),
+            CastOp::SIToFP => (float::FROM_INT, Flags::SIGNED | any_zero()),
             CastOp::PtrToInt | CastOp::PtrToAddr => (pointer::TO_INT, flags),
             CastOp::AddrSpaceCast if value.ty == to => return Ok(value),
             CastOp::AddrSpaceCast if [value.ty, to].contains(&Scalar::Pointer(Space::Resource)) => {

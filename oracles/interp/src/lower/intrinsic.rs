@@ -1,10 +1,10 @@
 //! Intrinsics: the dispatch by name, and those that need no module of their own.
 
 use smallvec::smallvec;
-use wavecheck_ir::{self as ir, InstId, TypeId};
+use wavecheck_ir::{self as ir, BinaryOp, InstId, TypeId};
 use wavecheck_isa::matrix::Intrinsic;
 
-use super::float::{Contractible, mode_field};
+use super::float::{Written, mode_field};
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, Query, Rule, Slot};
 use crate::memory::address::Window;
@@ -46,7 +46,6 @@ const HINTS: &[&str] = &[
 /// Intrinsics that return their first argument.
 const IDENTITIES: &[&str] = &[
     "annotation",
-    "arithmetic.fence",
     "expect",
     "expect.with.probability",
     "launder.invariant.group",
@@ -98,6 +97,9 @@ pub(super) type Found = Lowered<Option<Slots>>;
 
 impl<'m> Lowerer<'m> {
     pub(super) fn intrinsic(&mut self, name: &str, id: InstId, args: &[Slots]) -> Lowered<Slots> {
+        if ir::known_intrinsic(name).is_none() {
+            return unsupported(format!("`{name}`"));
+        }
         let site = Site { id, name: &name["llvm.".len()..], inst: &self.scope.function[id], args };
         let families: &[fn(&mut Self, &Site) -> Found] = match site.name.starts_with("amdgcn.") {
             _ if Intrinsic::is_matrix_name(name) => &[Self::matrix_intrinsic],
@@ -121,7 +123,12 @@ impl<'m> Lowerer<'m> {
             if let Some(result) = family(self, &site)? {
                 let types = self.leaves(site.inst.ty)?;
                 let is_well_typed = result.iter().map(|slot| slot.ty).eq(types.iter().map(|&(ty, _)| ty));
-                return if is_well_typed { Ok(result) } else { site.malformed() };
+                if !is_well_typed {
+                    return site.malformed();
+                }
+                // Arithmetic has seen to its flags, but `readlane` or a load can have them too.
+                let has_flags = site.inst.flags.intersects(ir::Flags::FAST);
+                return Ok(if has_flags { self.apply_fast_math(&result, site.inst.flags) } else { result });
             }
         }
         unsupported(format!("`{name}`"))
@@ -166,7 +173,7 @@ impl<'m> Lowerer<'m> {
     }
 
     fn arithmetic_intrinsic(&mut self, site: &Site) -> Found {
-        let (written, ty) = (site.inst.flags, site.inst.ty);
+        let (written, ty) = (Written::on(site.inst), site.inst.ty);
         let result = if let Some((function, flags)) = int::intrinsic(site.name) {
             self.map_intrinsic(site, function, flags, ty)?
         } else if matches!(site.name, "fma" | "fmuladd") {
@@ -179,24 +186,23 @@ impl<'m> Lowerer<'m> {
                 this.multiply_add(written, may_split, [s[0], s[1], s[2]])
             })?
         } else if let Some(function) = float::intrinsic(site.name) {
-            let flags = match site.name {
-                "sqrt" if site.inst.metadata.has("fpmath") => self.float_flags(written) | Flags::APPROXIMATE,
-                "sqrt" => self.float_flags_with(written, ir::Flags::AFN | ir::Flags::REASSOC),
-                "ldexp" => self.float_flags_with(written, ir::Flags::REASSOC),
-                "is.fpclass" => Flags::empty(),
-                _ => self.float_flags(written),
-            };
-            let result = self.map_intrinsic(site, function, flags, ty)?;
-            if site.name == "sqrt" && self.allows(written, ir::Flags::CONTRACT) {
-                result.iter().for_each(|&root| self.mark_contractible(root, Contractible::SquareRoot));
+            let mut result =
+                self.map_intrinsic(site, function, self.intrinsic_flags(site.name, written), ty)?;
+            if site.name == "sqrt" {
+                result.iter_mut().for_each(|root| *root = self.square_root(*root, written.flags));
             }
             result
+        } else if site.name == "arithmetic.fence" {
+            site.arg(0)?.iter().map(|&value| self.arithmetic_fence(value)).collect()
         } else if let Some(pair) = int::with_overflow(site.name).or_else(|| float::pair(site.name)) {
             let mut result = Slots::new();
             for (index, function) in (0..).zip(pair) {
                 let Some(member) = self.module.types.member(ty, index) else { return site.malformed() };
-                let flags =
-                    if site.name.ends_with("overflow") { Flags::empty() } else { self.float_flags(written) };
+                let flags = if site.name.ends_with("overflow") {
+                    Flags::empty()
+                } else {
+                    self.intrinsic_flags(site.name, written)
+                };
                 result.extend(self.map_intrinsic(site, function, flags, member)?);
             }
             result
@@ -220,11 +226,18 @@ impl<'m> Lowerer<'m> {
 
     fn reduction(&mut self, site: &Site) -> Found {
         let Some(name) = site.name.strip_prefix("vector.reduce.") else { return Ok(None) };
-        let float_flags = self.float_flags(site.inst.flags);
-        let reassociated = self.float_flags_with(site.inst.flags, ir::Flags::REASSOC);
+        let (terms, ty) = (site.args.concat(), site.arg(0)?[0].ty);
+        if terms.iter().any(|term| term.ty != ty) {
+            return site.malformed();
+        }
+        let (terms, written) = (terms.into_iter(), Written::on(site.inst));
+        let float_flags = self.float_flags(written.flags);
         let Some((function, flags)) = (match name {
-            "fadd" => Some((float::ADD, reassociated)),
-            "fmul" => Some((float::MUL, reassociated)),
+            "fadd" | "fmul" => {
+                let op = if name == "fadd" { BinaryOp::FAdd } else { BinaryOp::FMul };
+                let result = terms.reduce(|all, term| self.float_binary(op, written, all, term));
+                return Ok(Some(result.into_iter().collect()));
+            }
             "fmax" => Some((float::MAXNUM, float_flags)),
             "fmin" => Some((float::MINNUM, float_flags)),
             "fmaximum" => Some((float::MAXIMUM, float_flags)),
@@ -233,11 +246,7 @@ impl<'m> Lowerer<'m> {
         }) else {
             return Ok(None);
         };
-        let (terms, ty) = (site.args.concat(), site.arg(0)?[0].ty);
-        if terms.iter().any(|term| term.ty != ty) {
-            return site.malformed();
-        }
-        let result = terms.into_iter().reduce(|all, term| self.compute(function, flags, ty, &[all, term]));
+        let result = terms.reduce(|all, term| self.compute(function, flags, ty, &[all, term]));
         Ok(Some(result.into_iter().collect()))
     }
 
@@ -256,7 +265,7 @@ impl<'m> Lowerer<'m> {
             self.require_uniform(&operands, "the operand of a scalar intrinsic is divergent");
         }
         let flags = match name {
-            "class" => Flags::empty(),
+            "class" => self.class_flags(),
             // These flush denormals in any mode, but LLVM's folds of them do not.
             "fma.legacy" | "cubeid" | "cubesc" | "cubetc" | "cubema" => {
                 self.float_flags(site.inst.flags) | Flags::FLUSH

@@ -226,6 +226,13 @@ impl Lowerer<'_> {
         operands: &[Slots],
     ) -> Lowered<Slots> {
         let (is_used, mut offset) = (self.scope.is_used(id), 0);
+        // Float arithmetic may become a loop of ordinary instructions, which obey MODE and the
+        // function's attributes. A minimum or a maximum does not round.
+        let relaxed = match update {
+            Some(Update(_, _, Family::FloatSum)) => self.float_flags(ir::Flags::empty()),
+            Some(Update(_, Flags::FLUSH, _)) => self.float_flags(ir::Flags::empty()) & Flags::FAST_MATH,
+            _ => Flags::empty(),
+        };
         self.emit(Op::Fence);
         self.each(operands, |this, scalars| {
             let old = this.fresh(scalars[0].ty);
@@ -236,7 +243,7 @@ impl Lowerer<'_> {
             this.emit(Op::Atomic(Box::new(Atomic {
                 location: Place { pointer, align, ..place }.sized(old.ty.bytes()),
                 old,
-                update: update.map(|update| Operation::new(update.0, update.1, old.ty, types)),
+                update: update.map(|update| Operation::new(update.0, update.1 | relaxed, old.ty, types)),
                 operands: [scalars[0], scalars[scalars.len() - 1]],
                 family: update.map_or(Family::Commuting("load"), |update| update.2),
                 is_used,

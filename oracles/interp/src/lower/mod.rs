@@ -29,7 +29,7 @@ use wavecheck_isa::matrix::{MatrixOp, Modifiers};
 use wavecheck_numerics::Product;
 
 use crate::code::{Code, Slot, Slots};
-use crate::scalar::Flags;
+use crate::scalar::{Flags, rounded};
 use crate::stop::{Cause, Stop};
 use crate::value::{Scalar, Value};
 
@@ -93,8 +93,10 @@ struct Lowerer<'m> {
     pin_numbers: FxHashMap<(FuncId, InstId), u32>,
     /// The denormals that the kernel's mode may flush, in its callees too.
     kernel_flush: Flags,
-    /// What the module's writes to MODE can do to any float result.
+    /// What the reachable writes to MODE can do to any float result.
     mode_changes: Flags,
+    /// Each lane's set of rounded floats that may yet be contracted, if the code needs one.
+    escaped: Option<Slot>,
     scope: Scope<'m>,
 }
 
@@ -108,8 +110,8 @@ struct Scope<'m> {
     /// What its attributes add to each float instruction.
     fast_math: ir::Flags,
     flush: Flags,
-    /// By row, the results that may be contracted into their users.
-    contractible: FxHashMap<u32, float::Contractible>,
+    origins: float::Origins,
+    escapes: float::Escapes,
     in_irreducible_cycle: bool,
     /// Which instructions have a use, once that is asked.
     used: Option<SecondaryMap<InstId, bool>>,
@@ -126,7 +128,8 @@ impl<'m> Scope<'m> {
             rows: Vec::new(),
             fast_math: float::fast_math_attributes(&function.attrs),
             flush: float::denormal_attributes(&function.attrs),
-            contractible: FxHashMap::default(),
+            origins: float::Origins::default(),
+            escapes: float::Escapes::default(),
             in_irreducible_cycle: false,
             used: None,
         }
@@ -146,7 +149,9 @@ impl<'m> Scope<'m> {
 impl<'m> Lowerer<'m> {
     fn new(module: &'m Module, kernel: FuncId, machine: Machine) -> Self {
         let scope = Scope::new(module, kernel);
-        Self {
+        let functions = float::reachable(module, kernel);
+        let mode_changes = float::mode_changes(module, &functions);
+        let mut lowerer = Self {
             module,
             code: Code::new(machine),
             causes: Vec::new(),
@@ -162,10 +167,13 @@ impl<'m> Lowerer<'m> {
             mailbox: Vec::new(),
             products: Vec::new(),
             pin_numbers: FxHashMap::default(),
-            kernel_flush: scope.flush,
-            mode_changes: float::mode_changes(module),
+            kernel_flush: scope.flush | (mode_changes & Flags::FLUSH),
+            mode_changes,
+            escaped: None,
             scope,
-        }
+        };
+        lowerer.escaped = float::has_escapes(module, &functions).then(|| lowerer.shared_slot(rounded::SET));
+        lowerer
     }
 
     fn read_launch_bounds(&mut self) {

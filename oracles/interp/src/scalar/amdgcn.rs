@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 
 use super::Spread::{Bits, Whole};
 use super::float::{self, float};
-use super::{Function, Operands, int, pointer, unsigned};
+use super::{Flags, Function, Operands, int, pointer, unsigned};
 use crate::format::Format;
 use crate::value::{Value, ones, signed};
 
@@ -204,7 +204,11 @@ fn median(o: &Operands) -> Value {
 fn half_toward_zero(o: &Operands, index: usize) -> Value {
     match o.f(index) {
         x if x.is_nan() => Format::Half.nan(o.has_signaling_nan()),
-        x => unsigned(Format::Half.encode_toward_zero(x)),
+        x => {
+            let bits = Format::Half.encode_toward_zero(x);
+            let may_flush = o.has(Flags::FLUSH_OTHERS) && Format::Half.is_denormal(bits);
+            unsigned(bits).with_open(if may_flush { bits } else { 0 })
+        }
     }
 }
 

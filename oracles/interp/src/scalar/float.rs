@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Spread::{Bits, Float, Whole};
+use super::Spread::{Bits, Float, Own, Whole};
 use super::{Flags, Function, Kernel, Operands, boolean, int, unsigned};
 use crate::format::{Format, scale, split, sum_to_odd};
 use crate::value::{Scalar, Value, ones};
@@ -16,6 +16,9 @@ pub(crate) const REM: Function = float(|o| o.round(o.f(0) % o.f(1)));
 pub(crate) const FMA: Function = float(fma).vectorised(Kernel::FloatFma);
 pub(crate) const NEG: Function = Function::new(Bits(1), |o| unsigned(o.u(0) ^ o.result().sign_bit()));
 pub(crate) const COMPARE: Function = float(|o| boolean(o.holds(o.f(0).partial_cmp(&o.f(1)))));
+
+/// The second operand, with any poison of the first.
+pub(crate) const INFECT: Function = Function::new(Own, |o| o.value(1).infected_by(o.value(0)));
 
 /// `fpext` and `fptrunc`.
 pub(crate) const CONVERT: Function = float(|o| o.round(o.f(0)));

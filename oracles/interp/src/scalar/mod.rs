@@ -8,6 +8,7 @@ pub(crate) mod float;
 pub(crate) mod int;
 mod open;
 pub(crate) mod pointer;
+pub(crate) mod rounded;
 pub(crate) mod small;
 
 use crate::format::Format;
@@ -52,6 +53,8 @@ bitflags::bitflags! {
         /// The flags under which a float operation needs more than its function.
         const RELAXED = Self::FAST_MATH.bits() | Self::FLUSH.bits() | Self::APPROXIMATE.bits() | Self::SATURATE.bits();
         const FLUSH = Self::FLUSH_SINGLE.bits() | Self::FLUSH_OTHERS.bits();
+        /// All that a write to the MODE register can bring about.
+        const MODE = Self::APPROXIMATE.bits() | Self::FLUSH.bits() | Self::SATURATE.bits();
         /// The flags that can make a result poison.
         const PROMISES = (Self::NINF.bits() << 1) - 1;
     }

@@ -3,8 +3,11 @@
 mod asm;
 mod compiled;
 mod control;
+mod fast_math;
 mod fast_paths;
+mod intrinsic_names;
 mod memory;
+mod modes;
 mod values;
 
 use wavecheck_interp::{Options, Program, Run, Stop};
