@@ -12,6 +12,9 @@ from pathlib import Path
 
 TABLE = Path(__file__).parent.parent / "backend/ir/src/model/intrinsics.txt"
 
+# LLVM 19's names that later versions read as an overload of a shorter name.
+UPGRADED = {"amdgcn.flat.atomic.fadd.v2bf16", "amdgcn.global.atomic.fadd.v2bf16"}
+
 
 def section(text, name):
     return text.split(f"#ifdef GET_INTRINSIC_{name}\n")[1].split("#ifdef GET_")[0]
@@ -19,12 +22,12 @@ def section(text, name):
 
 def intrinsics(text):
     """Each generic or amdgcn intrinsic's name, and whether it is overloaded."""
-    other_targets = set(re.findall(r'\{"(\w+)",', section(text, "TARGET_DATA"))) - {"amdgcn"}
+    other_targets = set(re.findall(r'"(\w+)"', section(text, "TARGET_DATA"))) - {"amdgcn"}
     # One bit for each intrinsic, numbered from 1.
     bytes_ = section(text, "OVERLOAD_TABLE").split("{")[1].split("}")[0].split(",")
     overloaded = {8 * i + int(bit) for i, byte in enumerate(bytes_) for bit in re.findall(r"1<<(\d)", byte)}
     for number, name in enumerate(re.findall(r'"llvm\.([^"\\]+)', section(text, "NAME_TABLE")), 1):
-        if name.split(".")[0] not in other_targets:
+        if name.split(".")[0] not in other_targets and name not in UPGRADED:
             yield name, number in overloaded
 
 

@@ -186,12 +186,9 @@ impl<'m> Lowerer<'m> {
                 this.multiply_add(written, may_split, [s[0], s[1], s[2]])
             })?
         } else if let Some(function) = float::intrinsic(site.name) {
-            let mut result =
-                self.map_intrinsic(site, function, self.intrinsic_flags(site.name, written), ty)?;
-            if site.name == "sqrt" {
-                result.iter_mut().for_each(|root| *root = self.square_root(*root, written.flags));
-            }
-            result
+            let result = self.map_intrinsic(site, function, self.intrinsic_flags(site.name, written), ty)?;
+            let operands = [&[result], site.args].concat();
+            self.each(&operands, |this, s| this.note_intrinsic(site.name, written, s[0], &s[1..]))?
         } else if site.name == "arithmetic.fence" {
             site.arg(0)?.iter().map(|&value| self.arithmetic_fence(value)).collect()
         } else if let Some(pair) = int::with_overflow(site.name).or_else(|| float::pair(site.name)) {

@@ -147,6 +147,12 @@ fn each_rewrite_needs_its_flags_and_a_value_that_it_changes() {
             "%s = fadd FLAGS float %x, 1.0\n%f = fmul FLAGS float %s, 3.0".to_owned(),
         ),
         ("contract", 1e-30, format!("{square}\n%f = fsub FLAGS float 0.0, %p")),
+        (
+            "contract",
+            f32::MAX,
+            "%p = call FLAGS float @llvm.ldexp(float %x, i32 1)\n%f = fsub FLAGS float %p, %x".to_owned(),
+        ),
+        ("contract", LONG, cast_pair.replace("fpext", "fpext ninf")),
         ("nnan", f32::NAN, "%f = call FLAGS float @one(float %x)".to_owned()),
         ("ninf", f32::INFINITY, "%f = call FLAGS float @llvm.amdgcn.readfirstlane(float %x)".to_owned()),
     ];

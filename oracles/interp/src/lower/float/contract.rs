@@ -7,7 +7,7 @@
 //! | `a / sqrt(b)` | `a * rsq(b)`, which is approximate |
 //! | Two multiply-adds in a row, of widened 16-bit floats | `fdot2`, which is approximate |
 //! | `fptrunc (fptrunc a)` | `fptrunc a` |
-//! | `fpext (fptrunc a)`, if both are `nnan` and `ninf`; or under `reassoc` | `a` |
+//! | `fpext (fptrunc a)`, if either is `ninf`; or under `reassoc` | `a` |
 //!
 //! The first instruction notes in its result's [`Origin`] how it came about. The second computes its
 //! own result both ways, and leaves open the bits that differ. So `3 * 4 + 1` stays exact.
@@ -44,8 +44,8 @@ pub(super) struct Truncation {
     pub wide: Slot,
     /// Whether the float has been negated since.
     negated: bool,
-    /// Whether an `fpext` may cancel it.
-    pub is_removable: bool,
+    /// With those that the function's attributes imply.
+    pub flags: ir::Flags,
 }
 
 /// The instruction that last rounded a float.
@@ -75,11 +75,12 @@ impl Origin {
     }
 }
 
-/// Whether these flags on both an `fptrunc` and an `fpext` let the pair cancel. That removes an
-/// overflow as well as a rounding, so `contract` alone is not enough.
-pub(super) fn cancels_casts(flags: ir::Flags) -> bool {
-    flags.contains(ir::Flags::CONTRACT | ir::Flags::NNAN | ir::Flags::NINF)
-        || flags.contains(ir::Flags::REASSOC)
+/// Whether an `fptrunc` and an `fpext` with these flags may cancel. That removes an overflow as well
+/// as a rounding, so `contract` is not enough unless `ninf` rules the overflow out.
+pub(super) fn casts_cancel(first: ir::Flags, second: ir::Flags) -> bool {
+    let (both, either) = (first & second, first | second);
+    both.contains(ir::Flags::REASSOC)
+        || (both.contains(ir::Flags::CONTRACT) && either.contains(ir::Flags::NINF))
 }
 
 /// The rewrites. Each takes the `result` as written, and returns it with more bits open.
@@ -159,13 +160,14 @@ impl Lowerer<'_> {
     pub(super) fn contract_extension(&mut self, mut result: Slot, narrow: Slot, written: ir::Flags) -> Slot {
         let mut origin = self.origin(narrow);
         origin.widened_from.get_or_insert(narrow.ty);
-        if cancels_casts(written | self.scope.fast_math) {
+        let flags = written | self.scope.fast_math;
+        if flags.intersects(ir::Flags::CONTRACT | ir::Flags::REASSOC) {
             result = self.open_if_escaped(result, narrow, Kind::Truncation);
-            if let Some(truncation) = origin.truncation.filter(|truncation| truncation.is_removable) {
-                result = self.or_untruncated(result, truncation, written);
-                // With the pair gone, the users see what was truncated.
-                origin = self.origin(truncation.wide).negated_if(truncation.negated);
-            }
+        }
+        if let Some(truncation) = origin.truncation.filter(|earlier| casts_cancel(earlier.flags, flags)) {
+            result = self.or_untruncated(result, truncation, written);
+            // With the pair gone, the users see what was truncated.
+            origin = self.origin(truncation.wide).negated_if(truncation.negated);
         }
         self.with_origin(result, origin)
     }
@@ -189,8 +191,8 @@ impl Lowerer<'_> {
         if let Some(earlier) = origin.truncation.filter(|_| merges) {
             result = self.or_untruncated(result, earlier, written);
         }
-        let is_removable = cancels_casts(written | self.scope.fast_math);
-        let truncation = merges.then_some(Truncation { wide, negated: false, is_removable });
+        let flags = written | self.scope.fast_math;
+        let truncation = merges.then_some(Truncation { wide, negated: false, flags });
         self.with_origin(result, Origin { source, negated: origin.negated, widened_from: None, truncation })
     }
 
@@ -275,7 +277,7 @@ impl Lowerer<'_> {
         Some(value.ty.format()?.decode(self.known_bits(value)?))
     }
 
-    fn float_constant(&mut self, ty: Scalar, x: f64) -> Slot {
+    pub(super) fn float_constant(&mut self, ty: Scalar, x: f64) -> Slot {
         self.constant(ty, Value::exact(ty.format().map_or(0, |format| format.encode(x))))
     }
 }

@@ -11,7 +11,7 @@
 use cranelift_entity::SecondaryMap;
 use wavecheck_ir::{self as ir, BinaryOp, CastOp, FuncId, InstId, Module, Op};
 
-use super::contract::{Source, cancels_casts};
+use super::contract::{Source, casts_cancel};
 use super::fast_math_attributes;
 use crate::code::Slot;
 use crate::lower::{Lowerer, Slots};
@@ -117,14 +117,14 @@ pub(in crate::lower) fn has_escapes(module: &Module, functions: &[FuncId]) -> bo
 fn is_skippable(module: &Module, inst: &ir::Inst, implied: ir::Flags) -> bool {
     let flags = inst.flags | implied;
     match inst.op {
-        Op::Cast { op: CastOp::FPTrunc, .. } => cancels_casts(flags),
+        Op::Cast { op: CastOp::FPTrunc, .. } => casts_cancel(flags, flags),
         _ if !flags.contains(ir::Flags::CONTRACT) => false,
         Op::Binary { op: BinaryOp::FMul, .. } => true,
         Op::Binary { op: BinaryOp::FAdd, lhs, rhs } => lhs == rhs,
         Op::Binary { op: BinaryOp::FDiv, rhs, .. } => rhs.as_const().is_some(),
         Op::Call(ref call) => match module.intrinsic(call) {
             Some("llvm.sqrt" | "llvm.vector.reduce.fmul") => true,
-            Some("llvm.fma" | "llvm.fmuladd") => {
+            Some("llvm.fma" | "llvm.fmuladd" | "llvm.ldexp") => {
                 call.args.last().is_some_and(|c| c.value.as_const().is_some())
             }
             _ => false,
@@ -195,7 +195,7 @@ impl Lowerer<'_> {
                 Source::SquareRoot => self.record(slot, Kind::SquareRoot, [slot; 2]),
                 _ => {}
             }
-            if let Some(truncation) = origin.truncation.filter(|truncation| truncation.is_removable) {
+            if let Some(truncation) = origin.truncation.filter(|cast| casts_cancel(cast.flags, cast.flags)) {
                 self.record(slot, Kind::Truncation, [truncation.wide; 2]);
             }
         }

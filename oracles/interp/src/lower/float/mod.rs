@@ -19,9 +19,9 @@ pub(super) use self::environment::{
 pub(super) use self::escape::{Escapes, has_escapes};
 use super::{Lowerer, Slots};
 use crate::code::Slot;
-use crate::format::Format;
+use crate::format::{Format, scale};
 use crate::scalar::{Flags, float, int};
-use crate::value::Scalar;
+use crate::value::{Scalar, signed};
 
 const REASSOC_OR_AFN: ir::Flags = ir::Flags::REASSOC.union(ir::Flags::AFN);
 
@@ -182,10 +182,26 @@ impl Lowerer<'_> {
         self.contract_truncation(result, value, written.flags)
     }
 
-    /// Notes that a division may be contracted with this result of `llvm.sqrt`.
-    pub(super) fn square_root(&mut self, root: Slot, written: ir::Flags) -> Slot {
-        let contracts = self.allows(written, ir::Flags::CONTRACT);
-        self.with_source(root, if contracts { Source::SquareRoot } else { Source::Settled })
+    /// Notes how the `result` of a generic float intrinsic may be contracted with its users.
+    pub(super) fn note_intrinsic(
+        &mut self,
+        name: &str,
+        written: Written,
+        result: Slot,
+        args: &[Slot],
+    ) -> Slot {
+        match (name, args) {
+            _ if !self.allows(written.flags, ir::Flags::CONTRACT) => result,
+            ("sqrt", _) => self.with_source(result, Source::SquareRoot),
+            // With a constant exponent it is a multiplication.
+            ("ldexp", &[x, exponent]) if x.ty == result.ty => {
+                let Some(bits) = self.known_bits(exponent) else { return result };
+                let factor = self.float_constant(x.ty, scale(1.0, signed(bits, exponent.ty.bits())));
+                let product = self.float_binary(BinaryOp::FMul, written, x, factor);
+                self.inherit_origin(result, product, false)
+            }
+            _ => result,
+        }
     }
 
     /// `llvm.arithmetic.fence`, through which nothing is contracted.
