@@ -4,9 +4,10 @@ mod support;
 
 use divan::Bencher;
 use support::{SIZES, STAGES, Workload};
+use wavecheck_campaign::{Effort, subject_of};
+use wavecheck_compilers::Embedded;
 use wavecheck_generate::{Config, from_seed};
-use wavecheck_judge::compiler::Embedded;
-use wavecheck_judge::{Effort, Judge, Subject};
+use wavecheck_judge::Judge;
 
 fn main() {
     divan::main();
@@ -29,7 +30,7 @@ fn generate(bencher: Bencher) {
 fn whole_embedded_case(bencher: Bencher) {
     let (mut seeds, config, compiler) = (0.., Config::default(), Embedded::default());
     bencher.bench_local(|| {
-        let subject = Subject::from_case(&from_seed(seeds.next().unwrap(), &config), Effort::Quick);
+        let subject = subject_of(&from_seed(seeds.next().unwrap(), &config), Effort::Quick);
         Judge::new(&subject).unwrap().judge(&compiler).unwrap()
     });
 }

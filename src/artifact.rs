@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use wavecheck_campaign::Effort;
 use wavecheck_campaign::property;
 use wavecheck_generate::{Config, Profile};
-use wavecheck_judge::Effort;
 
 use crate::input::Input;
 

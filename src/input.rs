@@ -5,9 +5,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, anyhow, bail};
+use wavecheck_case::{Overrides, Subject, SubjectError};
 use wavecheck_ir as ir;
 use wavecheck_isa::{self as isa, Target};
-use wavecheck_judge::{JudgeError, Overrides, Subject, SubjectError};
+use wavecheck_judge::JudgeError;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// A longer line is not quoted in an error.
@@ -37,13 +38,17 @@ impl Input {
         Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n") })
     }
 
-    /// The program, with IR that we cannot parse left for a compiler to try.
-    pub fn subject(&self, overrides: Overrides) -> Result<Subject> {
-        Subject::new(&self.text, overrides).map_err(|error| match error {
-            SubjectError::Ir(error) => self.ir_error(&error),
-            SubjectError::Header { line, message } => self.error_at(line, None, &message),
+    /// The program in its first configuration, with IR that we cannot parse left for a compiler to try.
+    pub fn subject(&self, overrides: &Overrides) -> Result<Subject> {
+        Subject::new(&self.text, overrides).map_err(|error| self.subject_error(&error))
+    }
+
+    pub fn subject_error(&self, error: &SubjectError) -> Error {
+        match error {
+            SubjectError::Ir(error) => self.ir_error(error),
+            SubjectError::Header { line, message } => self.error_at(*line, None, message),
             other => anyhow!("{}: {other}", self.name),
-        })
+        }
     }
 
     /// The subject's module, for a command that can do nothing without one.

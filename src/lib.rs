@@ -10,12 +10,13 @@
 
 use std::fmt;
 
+use wavecheck_campaign::Effort;
 use wavecheck_campaign::{property, suited_config};
+use wavecheck_case::{Compiled, Failure, Job, Subject};
+use wavecheck_compilers::process::Limits;
+use wavecheck_compilers::{Embedded, Llvm};
 use wavecheck_generate::Config;
 use wavecheck_isa::Target;
-use wavecheck_judge::Effort;
-use wavecheck_judge::compiler::{self, Compiled, Embedded, Failure, Job, Llvm};
-use wavecheck_judge::process::Limits;
 
 /// Generates the kernel that `bytes` describe, compiles it, and runs every oracle on the result.
 /// Some thousand random bytes make a kernel of the usual size, and fewer make a smaller one.
@@ -24,8 +25,10 @@ use wavecheck_judge::process::Limits;
 /// On a finding. The error prints as a `.ll` file that `wavecheck check` and `wavecheck reduce` take.
 pub fn check(bytes: &[u8], compiler: &Compiler) -> Result<Verdict, Error> {
     let subject = property::subject(bytes, &compiler.config, Effort::suiting(compiler.inner.as_ref()));
-    let doubts = property::check(&subject, compiler.inner.as_ref()).map_err(Error::new)?;
-    Ok(if doubts.is_empty() { Verdict::Clean } else { Verdict::Inconclusive(doubts) })
+    let subject = Subject { compiler_options: compiler.inner.arguments().into(), ..subject };
+    let reasons = property::check(&subject, compiler.inner.as_ref()).map_err(Error::new)?;
+    let reasons = Vec::from_iter(reasons.into_iter().map(|reason| reason.message));
+    Ok(if reasons.is_empty() { Verdict::Clean } else { Verdict::Inconclusive(reasons) })
 }
 
 /// The outcome of a case without a finding.
@@ -40,7 +43,7 @@ pub enum Verdict {
 
 /// A compiler under test.
 pub struct Compiler {
-    inner: Box<dyn compiler::Compiler>,
+    inner: Box<dyn wavecheck_case::Compiler>,
     config: Config,
 }
 
@@ -55,7 +58,7 @@ impl Compiler {
     /// # Errors
     /// If the command cannot be run, or has none of wavecheck's targets.
     pub fn llc(command_line: &str) -> Result<Self, Error> {
-        let inner: Box<dyn compiler::Compiler> =
+        let inner: Box<dyn wavecheck_case::Compiler> =
             Box::new(Llvm::command(command_line, Limits::default()).map_err(Error::new)?);
         let config = suited_config(&Config::default(), std::slice::from_ref(&inner)).map_err(Error::new)?;
         Ok(Self { inner, config })
@@ -96,7 +99,7 @@ pub struct Program {
 
 struct FnCompiler<F>(F);
 
-impl<F: Fn(&Program) -> Result<String, String> + Send + Sync> compiler::Compiler for FnCompiler<F> {
+impl<F: Fn(&Program) -> Result<String, String> + Send + Sync> wavecheck_case::Compiler for FnCompiler<F> {
     fn name(&self) -> &str {
         "the compiler under test"
     }
@@ -107,7 +110,7 @@ impl<F: Fn(&Program) -> Result<String, String> + Send + Sync> compiler::Compiler
             mcpu: job.machine.target.name(),
             wave_size: job.machine.lanes(),
         };
-        let assembly = compiler::catch_crash(|| self.0(&program))?;
+        let assembly = wavecheck_case::catch_crash(|| self.0(&program))?;
         let assembly = assembly.map_err(|message| Failure::Refused { log: message.clone(), message })?;
         Ok(Compiled { assembly, log: String::new() })
     }

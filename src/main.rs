@@ -2,9 +2,11 @@
 
 mod artifact;
 mod commands;
+mod configurations;
 mod input;
 mod options;
 mod output;
+mod verdicts;
 
 use std::ffi::OsString;
 use std::io;
@@ -53,7 +55,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    wavecheck_judge::compiler::serve_if_worker();
+    wavecheck_compilers::serve_if_worker();
     let result = match Cli::parse_from(std::env::args_os().map(with_two_dashes)).command {
         Command::Fuzz(args) => fuzz::run(args),
         Command::Check(args) => check::run(args),

@@ -6,22 +6,20 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use wavecheck_isa::{Target, Wave};
-use wavecheck_judge::compiler::{self, Compiler};
-use wavecheck_judge::process::Limits;
-use wavecheck_judge::{Overrides, Subject, wave_of_features};
-use wavecheck_launch::LaunchFile;
-
-use crate::input::Input;
+use clap::builder::BoolishValueParser;
+use wavecheck_case::{Compiler, Overrides};
+use wavecheck_compilers::process::Limits;
+use wavecheck_isa::Target;
+use wavecheck_launch::{Dimensions, LaunchFile};
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
     /// The processor, such as gfx942 [default: the launch file's, else the file's own]
     #[arg(long, value_name = "CPU")]
     pub mcpu: Option<Target>,
-    /// +wavefrontsize32 or +wavefrontsize64
-    #[arg(long, value_name = "FEATURE", value_parser = parse_wave, allow_hyphen_values = true)]
-    mattr: Option<Wave>,
+    /// Target features, such as +wavefrontsize64 or -real-true16
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = parse_feature, allow_hyphen_values = true)]
+    mattr: Vec<String>,
     /// Accepted as by llc
     #[arg(long = "march", hide = true, value_parser = ["amdgcn"])]
     _march: Option<String>,
@@ -34,46 +32,59 @@ impl TargetArgs {
     pub fn overrides(&self) -> Overrides {
         Overrides {
             target: self.mcpu,
-            wave: self.mattr,
+            features: self.mattr.clone(),
             triple: self.mtriple.clone(),
             ..Overrides::default()
         }
     }
 }
 
-fn parse_wave(features: &str) -> Result<Wave, &'static str> {
-    wave_of_features(features)
-        .filter(|_| features.split(',').all(|feature| feature.contains("wavefrontsize")))
-        .ok_or("give +wavefrontsize32 or +wavefrontsize64; other features go in --compiler 'llc -mattr=...'")
+fn parse_feature(feature: &str) -> Result<String, &'static str> {
+    let name = feature.strip_prefix(['+', '-']).unwrap_or_default();
+    let is_plain = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_plain.then(|| feature.to_owned()).ok_or("a feature is a name after + or -, as in +wavefrontsize64")
 }
 
-/// The options of `llc` that a case's header can hold too. The embedded back end ignores them.
+/// The commonest options of `llc`. They outrank a file's own, and the embedded back end ignores them.
 #[derive(clap::Args)]
 pub struct LlcArgs {
-    /// LLVM's optimisation level [default: the header's, else 2]
+    /// LLVM's optimisation level [default: the file's, else 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(..=3))]
     opt_level: Option<u8>,
     /// Have LLVM select instructions with GlobalISel
-    #[arg(long)]
-    global_isel: bool,
+    #[arg(long, value_name = "0|1", num_args = ..=1, require_equals = true, default_missing_value = "1", value_parser = BoolishValueParser::new())]
+    global_isel: Option<bool>,
     /// Have LLVM run its machine verifier
-    #[arg(long)]
-    verify_machineinstrs: bool,
+    #[arg(long, value_name = "0|1", num_args = ..=1, require_equals = true, default_missing_value = "1", value_parser = BoolishValueParser::new())]
+    verify_machineinstrs: Option<bool>,
 }
 
 #[derive(clap::Args)]
 pub struct LaunchArgs {
-    /// A launch file [default: one workgroup, on seeded inputs]
+    /// A launch file [default: a search for inputs]
     #[arg(long, value_name = "FILE")]
     launch: Option<PathBuf>,
+    /// The threads in a workgroup [default: as many as the kernel declares, else 64]
+    #[arg(long, value_name = "N[,N,N]")]
+    block: Option<Dimensions>,
+    /// The workgroups in the launch [default: one, or more if the kernel's stores need that]
+    #[arg(long, value_name = "N[,N,N]")]
+    grid: Option<Dimensions>,
     /// How many instructions one launch may run, summed over its waves
     #[arg(long, value_name = "N")]
     pub max_steps: Option<u64>,
 }
 
 impl LaunchArgs {
-    pub fn file(&self) -> Result<Option<LaunchFile>> {
-        Ok(self.launch.as_deref().map(LaunchFile::read).transpose()?)
+    /// Adds the launch to the target's overrides.
+    pub fn overrides(&self, target: &TargetArgs) -> Result<Overrides> {
+        Ok(Overrides {
+            launch_file: self.launch.as_deref().map(LaunchFile::read).transpose()?,
+            block: self.block.map(|block| block.0),
+            grid: self.grid.map(|grid| grid.0),
+            max_steps: self.max_steps,
+            ..target.overrides()
+        })
     }
 }
 
@@ -100,7 +111,7 @@ impl CompilerArgs {
     pub fn open(&self) -> Result<Vec<Box<dyn Compiler>>> {
         let names = self.names.iter().map(String::as_str).chain(self.names.is_empty().then_some("embedded"));
         let limits = self.limits(Limits::default().time);
-        Ok(names.map(|name| compiler::open(name, limits)).collect::<Result<_, _>>()?)
+        Ok(names.map(|name| wavecheck_compilers::open(name, limits)).collect::<Result<_, _>>()?)
     }
 }
 
@@ -116,25 +127,21 @@ pub struct SubjectArgs {
     /// IR passes to run first, such as amdgpu-attributor or 'default<O2>'
     #[arg(long, value_name = "PIPELINE")]
     passes: Option<String>,
+    /// Judge only this function, with its callees; may be repeated [default: all]
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
 }
 
 impl SubjectArgs {
-    /// `assembly_target` is that of code compiled elsewhere, which outranks the IR's own.
-    pub fn subject(
-        &self,
-        input: &Input,
-        compilers: &[Box<dyn Compiler>],
-        assembly_target: Option<Target>,
-    ) -> Result<Subject> {
+    pub fn overrides(&self, compilers: &[Box<dyn Compiler>]) -> Result<Overrides> {
         let mut overrides = Overrides {
-            launch_file: self.launch.file()?,
-            max_steps: self.launch.max_steps,
             passes: self.passes.clone(),
-            assembly_target,
+            functions: self.functions.iter().map(|name| name.trim_start_matches('@').into()).collect(),
+            compiler_options: compilers.iter().flat_map(|compiler| compiler.arguments()).cloned().collect(),
             opt_level: self.llc.opt_level,
             global_isel: self.llc.global_isel,
             verify_machineinstrs: self.llc.verify_machineinstrs,
-            ..self.target.overrides()
+            ..self.launch.overrides(&self.target)?
         };
         for (compiler, fixed) in compilers.iter().filter_map(|it| Some((it.name(), it.fixed_target()?))) {
             let target = *overrides.target.get_or_insert(fixed);
@@ -142,7 +149,7 @@ impl SubjectArgs {
                 bail!("`{compiler}` compiles for {fixed}, but the target is {target}");
             }
         }
-        input.subject(overrides)
+        Ok(overrides)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use wavecheck_judge::{Judgement, Verdict};
+use wavecheck_findings::Verdict;
 use wavecheck_reports::FORMAT;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,46 +58,4 @@ pub fn print_json(verdict: Verdict, mut fields: Value) -> Result<()> {
     fields["format"] = FORMAT.into();
     fields["verdict"] = json!(verdict);
     print(&format!("{fields:#}\n"))
-}
-
-/// Judgements of one file, each with words for what was judged.
-pub struct Verdicts(pub Vec<(String, Judgement)>);
-
-impl Verdicts {
-    pub fn verdict(&self) -> Verdict {
-        self.0.iter().map(|(_, judgement)| judgement.verdict()).max().unwrap_or(Verdict::Inconclusive)
-    }
-
-    /// The fields that every `--json` object has.
-    pub fn json(&self) -> Value {
-        let judgements = || self.0.iter().map(|(_, judgement)| judgement);
-        json!({
-            "findings": judgements().flat_map(|it| &it.findings).collect::<Vec<_>>(),
-            "reasons": judgements().flat_map(|it| &it.doubts).collect::<Vec<_>>(),
-            "remarks": judgements().flat_map(|it| &it.remarks).collect::<Vec<_>>(),
-        })
-    }
-
-    pub fn text(&self) -> String {
-        let mut lines = Vec::new();
-        for (what, judgement) in &self.0 {
-            if judgement.findings.is_empty() {
-                lines.push(format!("{}: {what}", judgement.verdict()));
-            }
-            for finding in &judgement.findings {
-                lines.extend([format!("{}: {what}", finding.kind), format!("  {}", finding.message)]);
-                lines.extend(finding.evidence.details.iter().map(|detail| format!("    {detail}")));
-                lines.extend((finding.key != finding.kind.name()).then(|| format!("  key: {}", finding.key)));
-            }
-            let prefix = if judgement.findings.is_empty() { "" } else { "not fully judged: " };
-            lines.extend(judgement.doubts.iter().map(|doubt| format!("  {prefix}{doubt}")));
-            lines.extend(judgement.remarks.iter().map(|remark| format!("  note: {remark}")));
-        }
-        lines.join("\n") + "\n"
-    }
-
-    pub fn print(&self, as_json: bool) -> Result<Status> {
-        if as_json { print_json(self.verdict(), self.json()) } else { print(&self.text()) }?;
-        Ok(self.verdict().into())
-    }
 }

@@ -2,10 +2,12 @@
 
 use std::sync::LazyLock;
 
+use wavecheck_campaign::{Effort, subject_of};
+use wavecheck_case::{Compiler, Subject};
+use wavecheck_compilers::process::Limits;
+use wavecheck_compilers::{Embedded, Llvm};
 use wavecheck_generate::{Config, from_seed, sibling_seed};
-use wavecheck_judge::compiler::{Embedded, Llvm};
-use wavecheck_judge::process::Limits;
-use wavecheck_judge::{Compiler, Effort, Judge, Subject};
+use wavecheck_judge::Judge;
 use wavecheck_testkit::pipe;
 
 use crate::LLC;
@@ -58,7 +60,7 @@ fn llc() -> Llvm {
 }
 
 fn batches(effort: Effort) -> impl Iterator<Item = Vec<Subject>> {
-    let subject = move |seed| Subject::from_case(&from_seed(seed, &Config::default()), effort);
+    let subject = move |seed| subject_of(&from_seed(seed, &Config::default()), effort);
     (0..BATCHES).map(move |batch| (0..BATCH_SIZE).map(|nth| subject(sibling_seed(batch, nth))).collect())
 }
 

@@ -57,8 +57,8 @@ pub fn products() {
 fn time(ir: &str, launch: &Launch) -> Timing {
     let assembly = pipe(LLC, &[&format!("-mcpu={}", machine().target)], ir).unwrap();
     let assembly = wavecheck_isa::parse(&assembly, None).unwrap();
-    let emulator = wavecheck_emulator::Program::load(&assembly).unwrap();
-    let interpreter = wavecheck_interp::Program::load(&wavecheck_judge::read_ir(ir).unwrap(), machine());
+    let emulator = wavecheck_emulator::Program::load(&assembly);
+    let interpreter = crate::support::reference(&wavecheck_case::read_ir(ir).unwrap());
     let emulate = || emulator.run(launch, &Default::default()).unwrap();
     let interpret = || interpreter.run(launch, &Default::default()).unwrap();
     assert!(interpret().expected.mismatches(&emulate()).is_empty());

@@ -22,7 +22,7 @@ const SECTIONS: [(&str, fn()); 6] = [
 ];
 
 fn main() {
-    wavecheck_judge::compiler::serve_if_worker();
+    wavecheck_compilers::serve_if_worker();
     if !wavecheck_testkit::has_tools(&[LLC, "clang-22"]) {
         return;
     }

@@ -13,18 +13,17 @@ const INSTRUCTIONS_PER_SECTION: usize = 20;
 pub type Stage = fn(&Workload);
 
 pub const STAGES: [(&str, Stage); 6] = [
-    ("parse IR", |it| drop(black_box(wavecheck_judge::read_ir(&it.ir).unwrap()))),
+    ("parse IR", |it| drop(black_box(wavecheck_case::read_ir(&it.ir).unwrap()))),
     ("compile", |it| drop(black_box(compile(&it.module)))),
     ("parse assembly", |it| drop(black_box(wavecheck_isa::parse(&it.text, None).unwrap()))),
     ("verify", |it| {
         assert!(wavecheck_verifier::verify(&it.assembly, &Facts::from_ir(&it.module)).is_empty())
     }),
     ("interpret", |it| {
-        let program = wavecheck_interp::Program::load(&it.module, machine());
-        black_box(program.run(&it.launch, &Default::default()).unwrap());
+        black_box(reference(&it.module).run(&it.launch, &Default::default()).unwrap());
     }),
     ("emulate", |it| {
-        let program = wavecheck_emulator::Program::load(&it.assembly).unwrap();
+        let program = wavecheck_emulator::Program::load(&it.assembly);
         black_box(program.run(&it.launch, &Default::default()).unwrap());
     }),
 ];
@@ -41,7 +40,7 @@ pub struct Workload {
 impl Workload {
     pub fn of_size(instructions: usize) -> Self {
         let ir = kernel(instructions / INSTRUCTIONS_PER_SECTION);
-        let module = wavecheck_judge::read_ir(&ir).unwrap();
+        let module = wavecheck_case::read_ir(&ir).unwrap();
         let text = compile(&module);
         let assembly = wavecheck_isa::parse(&text, None).unwrap();
         let buffer = Arg::Buffer((0..=255).cycle().take(1024).collect());
@@ -53,8 +52,13 @@ pub fn machine() -> Machine {
     Target::Gfx942.into()
 }
 
+/// The interpreter, ready to run `@k`.
+pub fn reference(module: &wavecheck_ir::Module) -> wavecheck_interp::Program {
+    wavecheck_interp::Program::load(module, module.function_named("k").unwrap(), machine()).unwrap()
+}
+
 pub fn one_wave(args: Vec<Arg>) -> Launch {
-    Launch { kernel: "k".into(), grid: [1; 3], block: [64, 1, 1], lds: 0, args }
+    Launch { kernel: "k".into(), grid: [1; 3], block: [64, 1, 1], args, ..Launch::default() }
 }
 
 fn compile(module: &wavecheck_ir::Module) -> String {

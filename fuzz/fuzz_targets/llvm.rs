@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use wavecheck_campaign::Collector;
+use wavecheck_compilers::Llvm;
+use wavecheck_compilers::process::Limits;
 use wavecheck_fuzz::{Case, MIXED};
-use wavecheck_judge::compiler::Llvm;
-use wavecheck_judge::process::Limits;
 
 static LLVM: LazyLock<Llvm> = LazyLock::new(|| Llvm::library(Limits::default()).expect("a libLLVM loads"));
 static FINDINGS: LazyLock<Mutex<Collector>> =

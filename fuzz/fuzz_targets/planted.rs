@@ -3,9 +3,9 @@
 #![no_main]
 
 use wavecheck_codegen::faults::Fault;
+use wavecheck_compilers::Embedded;
 use wavecheck_fuzz::{Case, MIXED};
 use wavecheck_judge::Judge;
-use wavecheck_judge::compiler::Embedded;
 
 wavecheck_fuzz::case_target!(|case: Case<MIXED>| {
     let faults = Vec::from_iter(Fault::all());

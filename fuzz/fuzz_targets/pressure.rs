@@ -1,8 +1,8 @@
 //! The embedded back end, on cases of the `pressure` profile.
 #![no_main]
 
+use wavecheck_compilers::Embedded;
 use wavecheck_fuzz::Case;
 use wavecheck_generate::Profile;
-use wavecheck_judge::compiler::Embedded;
 
 wavecheck_fuzz::case_target!(|case: Case<{ Profile::Pressure as usize }>| case.check(&Embedded::default()));

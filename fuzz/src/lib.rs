@@ -5,9 +5,10 @@ use std::process::Command;
 use std::{env, fmt};
 
 use arbitrary::{Arbitrary, Unstructured};
+use wavecheck_campaign::Effort;
 use wavecheck_campaign::property;
+use wavecheck_case::{Compiler, Subject};
 use wavecheck_generate::{Config, Profile};
-use wavecheck_judge::{Compiler, Effort, Subject};
 
 /// The profile number that lets each case draw its own mix.
 pub const MIXED: usize = Profile::ALL.len();
@@ -63,7 +64,7 @@ macro_rules! case_target {
 /// Starts the process again with `-entropic=0`, unless its arguments settle that. libFuzzer's
 /// default schedule is quadratic in the features of a run, and a case has over 100,000.
 pub fn start() {
-    wavecheck_judge::compiler::serve_if_worker();
+    wavecheck_compilers::serve_if_worker();
     if !env::args_os().any(|argument| argument.as_encoded_bytes().starts_with(b"-entropic=")) {
         let own = env::current_exe().expect("a process knows its executable");
         let error = Command::new(own).arg("-entropic=0").args(env::args_os().skip(1)).exec();

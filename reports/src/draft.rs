@@ -1,7 +1,6 @@
 //! What LLVM's developers need of a finding: a lit test and the text of an issue.
 
-use wavecheck_judge::Kind;
-use wavecheck_judge::compiler::LlcCommand;
+use wavecheck_findings::{Kind, LlcCommand, Rule};
 
 use crate::folder::{Record, Source};
 
@@ -77,7 +76,7 @@ fn listing(assembly: &str, marked: &[u32]) -> String {
 /// The end of a command that checks the output. LLVM can encode operands that it cannot read back
 /// from its own text, so a refusal of that text takes the assembler proper.
 fn assembling(record: &Record, llc: &LlcCommand) -> String {
-    if !record.finding.message.starts_with("the assembler refuses") {
+    if record.finding.rule != Some(Rule::AssemblerRefusal) {
         return " -filetype=obj -o /dev/null".into();
     }
     let is_shared =

@@ -1,9 +1,7 @@
 //! The files that make up one finding.
 
 use serde::{Deserialize, Serialize};
-use wavecheck_judge::compiler::LlcCommand;
-use wavecheck_judge::{Finding, Subject};
-use wavecheck_launch::{Arg, FILE_FORMAT, Launch};
+use wavecheck_findings::{Finding, LlcCommand};
 
 use crate::draft;
 
@@ -28,12 +26,16 @@ pub struct Record {
 
 /// What a finding's folder is made from.
 pub struct Source<'a> {
-    pub original: &'a Subject,
-    pub reduced: &'a Subject,
+    pub original: &'a str,
+    pub reduced: &'a str,
+    /// The IR passes that the user asked to run first.
+    pub passes: Option<&'a str>,
     /// The reduced program's assembly, if it got that far.
     pub assembly: Option<&'a str>,
-    /// The launch that showed the finding, if one did.
-    pub launch: Option<&'a Launch>,
+    /// `launch.json` and its buffers, if a launch showed the finding.
+    pub launch_files: Vec<(String, Vec<u8>)>,
+    /// Whether it takes those to replay it, since the program's header does not say how.
+    pub needs_launch_file: bool,
     /// How LLVM's own tools compile the reduced program, if the compiler is an LLVM.
     pub llc: Option<LlcCommand>,
     /// The line of the assembly that is most likely at fault.
@@ -65,19 +67,17 @@ impl Folder {
         let json = serde_json::to_string_pretty(&record).expect("a record is plain data") + "\n";
         let mut texts = vec![
             (RECORD_FILE, json),
-            (Self::ORIGINAL, source.original.text.clone()),
-            (Self::REDUCED, source.reduced.text.clone()),
+            (Self::ORIGINAL, source.original.into()),
+            (Self::REDUCED, source.reduced.into()),
             (Self::REPLAY, replay_script(&record.finding, source)),
         ];
         texts.extend(source.assembly.map(|assembly| (Self::ASSEMBLY, assembly.to_owned())));
-        texts.extend(source.launch.map(|launch| ("launch.json", launch_file(launch, &record.finding.mcpu))));
         if let Some(llc) = &source.llc {
             texts.push(("test.ll", draft::lit_test(&record, source, llc)));
             texts.push(("issue.md", draft::issue(&record, source, llc)));
         }
         let texts = texts.into_iter().map(|(name, text)| (name.to_owned(), text.into_bytes()));
-        let buffers = source.launch.into_iter().flat_map(Launch::buffers);
-        let files = texts.chain(buffers.map(|(arg, bytes)| (buffer_file(arg), bytes.to_vec()))).collect();
+        let files = texts.chain(source.launch_files.iter().cloned()).collect();
         Self { record, files }
     }
 
@@ -89,34 +89,16 @@ impl Folder {
 }
 
 fn replay_script(finding: &Finding, source: &Source) -> String {
-    let passes = source.reduced.passes.iter().map(|passes| format!("--passes={passes}"));
+    let passes = source.passes.iter().map(|passes| format!("--passes={passes}"));
     let timeout = finding.evidence.time_limit.map(|limit| format!("--timeout={}ms", limit.as_millis()));
     let options =
         draft::shell_words(passes.chain(timeout).chain([format!("--compiler={}", finding.compiler)]));
-    let has_own_launch = source.reduced.launch_file.is_some() && source.launch.is_some();
-    let launch = if has_own_launch { " --launch \"$folder/launch.json\"" } else { "" };
+    let launch = if source.needs_launch_file { " --launch \"$folder/launch.json\"" } else { "" };
     format!(
         "#!/bin/sh\n# Exits 1 while the finding reproduces.\nfolder=$(dirname \"$0\")\n\
          exec \"${{WAVECHECK:-wavecheck}}\" check \"$folder/{}\"{launch} {options} \"$@\"\n",
         Folder::REDUCED
     )
-}
-
-fn buffer_file(arg: usize) -> String {
-    format!("arg{arg}.bin")
-}
-
-fn launch_file(launch: &Launch, mcpu: &str) -> String {
-    use serde_json::json;
-    let arg = |(index, arg): (usize, &Arg)| match arg {
-        Arg::Buffer(_) => json!({ "buffer": buffer_file(index) }),
-        Arg::Value(bytes) => json!({ "bytes": bytes }),
-        Arg::Null => json!({ "null": true }),
-    };
-    let Launch { kernel, grid, block, lds, args } = launch;
-    let args: Vec<_> = args.iter().enumerate().map(arg).collect();
-    let file = json!({ "format": FILE_FORMAT, "kernel": kernel, "mcpu": mcpu, "grid": grid, "block": block, "lds": lds, "args": args });
-    format!("{file}\n")
 }
 
 /// FNV-1a in hexadecimal. Unlike the standard library's hashes, it is the same in every release.

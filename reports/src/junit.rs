@@ -1,7 +1,7 @@
 //! A report as JUnit XML: a test case for each cause, and one for the campaign as a whole.
 
 use maud::html;
-use wavecheck_judge::Verdict;
+use wavecheck_findings::Verdict;
 
 use crate::Report;
 

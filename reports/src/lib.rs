@@ -17,7 +17,7 @@ mod store;
 pub use folder::{Folder, Record, Source};
 pub use known::{Known, NOT_REDUCED};
 pub use report::Report;
-pub use run::{Doubt, Hits, Length, Plan, Run, Shard, Signature, Tally};
+pub use run::{Hits, Inconclusive, Length, Plan, Run, Shard, Signature, Tally};
 pub use store::{Store, StoreError};
 
 /// The version of `finding.json`, of a run's file, of a known-findings file and of `--json` output.

@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use wavecheck_judge::Verdict;
+use wavecheck_findings::Verdict;
 
-use crate::{Folder, Known, Run, Store, StoreError, Tally};
+use crate::{Folder, Inconclusive, Known, Run, Store, StoreError, Tally};
 
 /// How many of the reasons for inconclusive cases the text shows.
 const SHOWN_REASONS: usize = 8;
@@ -85,11 +85,12 @@ impl Report {
 
     /// Why cases were inconclusive, the commonest reason first.
     pub(crate) fn reasons(&self) -> impl Iterator<Item = (String, u64)> {
-        let mut doubts = Vec::from_iter(&self.tally.doubts);
-        doubts.sort_by_key(|(_, doubt)| Reverse(doubt.cases));
-        doubts
-            .into_iter()
-            .map(|(reason, doubt)| (format!("{reason}, as with seed {}", doubt.seed), doubt.cases))
+        let mut reasons = Vec::from_iter(&self.tally.reasons);
+        reasons.sort_by_key(|(_, it)| Reverse(it.cases));
+        reasons.into_iter().map(|(id, Inconclusive { cases, seed, example })| {
+            let example = example.as_ref().map_or(String::new(), |message| format!(": {message}"));
+            (format!("{id}, as with seed {seed}{example}"), *cases)
+        })
     }
 }
 

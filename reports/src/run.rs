@@ -69,8 +69,9 @@ pub struct Tally {
     pub inconclusive: u64,
     /// IR instructions in all cases together.
     pub instructions: u64,
-    /// Why cases were inconclusive.
-    pub doubts: BTreeMap<String, Doubt>,
+    /// Why cases were inconclusive, by the reason's id. The first release used its message.
+    #[serde(rename = "doubts")]
+    pub reasons: BTreeMap<String, Inconclusive>,
     /// How many cases used each feature of the generators.
     pub features: BTreeMap<String, u64>,
     /// For each compiler, in how many cases the emulator ran each mnemonic.
@@ -80,11 +81,14 @@ pub struct Tally {
 }
 
 /// The cases that one reason left inconclusive.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Doubt {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Inconclusive {
     pub cases: u64,
     /// The seed with which `generate` gives one of them.
     pub seed: u64,
+    /// The message of that one.
+    #[serde(default)]
+    pub example: Option<String>,
 }
 
 /// How often a campaign met one cause on one compiler.
@@ -106,8 +110,11 @@ impl Tally {
         self.cases += other.cases;
         self.inconclusive += other.inconclusive;
         self.instructions += other.instructions;
-        for (reason, theirs) in &other.doubts {
-            self.doubts.entry(reason.clone()).or_insert(Doubt { cases: 0, ..*theirs }).cases += theirs.cases;
+        for (reason, theirs) in &other.reasons {
+            self.reasons
+                .entry(reason.clone())
+                .or_insert(Inconclusive { cases: 0, ..theirs.clone() })
+                .cases += theirs.cases;
         }
         add_counts(&mut self.features, &other.features);
         for (compiler, counts) in &other.mnemonics {

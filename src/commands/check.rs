@@ -5,11 +5,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavecheck_judge::{Judge, JudgeError};
 
+use crate::configurations::judge_each;
 use crate::input::Input;
 use crate::options::{CompilerArgs, SubjectArgs};
-use crate::output::{Status, Verdicts};
+use crate::output::Status;
+use crate::verdicts::{Setting, Verdicts};
 
-/// Run every oracle on one program
+/// What marks the IR of Triton, and of MLIR in general. By default Triton lets LLVM fuse any multiply with
+/// an add, and the IR that it saves does not say so.
+const FUSING_FRONT_ENDS: [&str; 2] = ["producer: \"triton\"", "source_filename = \"LLVMDialectModule\""];
+
+/// Run every oracle on each function of a program, under each of its RUN lines
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -39,31 +45,37 @@ pub fn run(args: Args) -> Result<Status> {
     let verdicts = judge(&args).inspect_err(|error| eprintln!("error: {error:#}"));
     let Ok(verdicts) = verdicts else { return Ok(Status::Finding) };
     verdicts.print(args.json)?;
-    let reproduces = verdicts.0.iter().any(|(_, judgement)| judgement.finding(key).is_some());
+    let reproduces = verdicts.judgements().any(|judgement| judgement.finding(key).is_some());
     Ok(if reproduces { Status::Clean } else { Status::Finding })
 }
 
 fn judge(args: &Args) -> Result<Verdicts> {
     let input = Input::read(&args.file)?;
-    let assembly = args.asm.as_deref().map(Input::read).transpose()?;
-    let compilers = if assembly.is_some() { Vec::new() } else { args.compilers.open()? };
-    let assembly_target = assembly.as_ref().and_then(|it| wavecheck_isa::declared_target(&it.text).ok());
-    let subject = args.subject.subject(&input, &compilers, assembly_target)?;
-    let judge = Judge::new(&subject).map_err(|error| input.judge_error(error))?;
+    if let Some(path) = &args.asm {
+        return judge_assembly(args, &input, &Input::read(path)?);
+    }
+    let compilers = args.compilers.open()?;
+    judge_each(&input, &args.subject.overrides(&compilers)?, &compilers, |subject, judge, compilers| {
+        let judged =
+            compilers.iter().map(|&compiler| Ok((Setting::of(compiler, subject), judge.judge(compiler)?)));
+        judged.collect::<Result<_, _>>().map_err(|error| input.judge_error(error))
+    })
+}
 
-    let mut verdicts = Vec::new();
-    if let Some(assembly) = &assembly {
-        assembly.warn_unless_for(subject.machine.target);
-        let judgement =
-            judge.judge_assembly(&assembly.name, &assembly.text).map_err(|error| match error {
-                JudgeError::Assembly(_) => assembly.judge_error(error),
-                _ => input.judge_error(error),
-            })?;
-        verdicts.push((format!("{} on {}", assembly.name, subject.machine), judgement));
+fn judge_assembly(args: &Args, input: &Input, assembly: &Input) -> Result<Verdicts> {
+    let mut overrides = args.subject.overrides(&[])?;
+    overrides.assembly_target = wavecheck_isa::declared_target(&assembly.text).ok();
+    if FUSING_FRONT_ENDS.iter().any(|mark| input.text.contains(mark)) {
+        overrides.compiler_options.push("-fp-contract=fast".into());
     }
-    for compiler in &compilers {
-        let judgement = judge.judge(compiler.as_ref()).map_err(|error| input.judge_error(error))?;
-        verdicts.push((format!("{} on {}", compiler.name(), subject.machine), judgement));
-    }
-    Ok(Verdicts(verdicts))
+    let subject = input.subject(&overrides)?;
+    assembly.warn_unless_for(subject.machine.target);
+    let judgement =
+        Judge::new(&subject).and_then(|judge| judge.judge_assembly(&assembly.name, &assembly.text));
+    let judgement = judgement.map_err(|error| match error {
+        JudgeError::Assembly(_) => assembly.judge_error(error),
+        _ => input.judge_error(error),
+    })?;
+    let judged = vec![(Setting::of_file(&assembly.name, subject.machine), judgement)];
+    Ok(Verdicts { file: input.name.clone(), judged, compares: true })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 use wavecheck_codegen::{Error, ErrorKind, Options, Output, PinMode, compile};
-use wavecheck_judge::Verdict;
+use wavecheck_findings::Verdict;
 
 use crate::input::Input;
 use crate::options::TargetArgs;
@@ -51,7 +51,7 @@ enum Pins {
 
 pub fn run(args: Args) -> Result<Status> {
     let input = Input::read(&args.file)?;
-    let subject = input.subject(args.target.overrides())?;
+    let subject = input.subject(&args.target.overrides())?;
     let mut module = input.module(&subject)?.clone();
     module.triple = Some(subject.triple.clone());
     let pins = match args.pins {

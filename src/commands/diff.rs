@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use wavecheck_judge::Judge;
 use wavecheck_judge::diff::Diff;
 
+use crate::configurations::judge_each;
 use crate::input::Input;
 use crate::options::{CompilerArgs, SubjectArgs};
-use crate::output::{Status, Verdicts, print, print_json};
+use crate::output::{Status, print, print_json};
+use crate::verdicts::Setting;
 
 /// Show what two compilers did differently
 ///
@@ -33,20 +34,28 @@ pub fn run(args: Args) -> Result<Status> {
     let compilers = args.compilers.open()?;
     let [first, second] = &compilers[..] else { bail!("diff takes exactly two --compiler options") };
     let input = Input::read(&args.file)?;
-    let subject = args.subject.subject(&input, &compilers, None)?;
-    let diff = Judge::new(&subject).and_then(|judge| Diff::new(&judge, [first.as_ref(), second.as_ref()]));
-    let diff = diff.map_err(|error| input.judge_error(error))?;
-    let sides = diff
-        .sides
-        .iter()
-        .map(|side| (format!("{} on {}", side.compiler, subject.machine), side.judgement.clone()));
-    let verdicts = Verdicts(sides.collect());
+    let (pair, mut diffs) = ([first.as_ref(), second.as_ref()], Vec::new());
+    let verdicts =
+        judge_each(&input, &args.subject.overrides(&compilers)?, &compilers, |subject, judge, _| {
+            let diff = Diff::new(judge, pair).map_err(|error| input.judge_error(error))?;
+            let sides = pair.iter().zip(&diff.sides);
+            let judged = sides
+                .map(|(&compiler, side)| (Setting::of(compiler, subject), side.judgement.clone()))
+                .collect();
+            diffs.push((subject.run_line, diff));
+            Ok(judged)
+        })?;
     if args.json {
         let mut fields = verdicts.json();
-        fields["diff"] = json!(diff);
+        let diffs = Vec::from_iter(diffs.iter().map(|(_, diff)| diff));
+        (fields["diff"], fields["diffs"]) = (json!(diffs.first()), json!(diffs));
         print_json(verdicts.verdict(), fields)?;
     } else {
-        print(&format!("{}\n{diff}", verdicts.text()))?;
+        print(&verdicts.text())?;
+        for (run_line, diff) in &diffs {
+            let title = run_line.filter(|_| diffs.len() > 1).map(|line| format!("The RUN line at {line}:\n"));
+            print(&format!("\n{}{diff}", title.unwrap_or_default()))?;
+        }
     }
     Ok(verdicts.verdict().into())
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use wavecheck_campaign::{Campaign, Event};
-use wavecheck_judge::Compiler;
-use wavecheck_judge::compiler::{self, OpenError};
+use wavecheck_case::Compiler;
+use wavecheck_compilers::OpenError;
 use wavecheck_reports::{Length, Shard, Store};
 
 use super::generate::CaseArgs;
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<Status> {
 }
 
 fn open_compilers(args: &CompilerArgs) -> Result<Vec<Box<dyn Compiler>>> {
-    let open = |name: &str| compiler::open(name, args.limits(COMPILE_TIME));
+    let open = |name: &str| wavecheck_compilers::open(name, args.limits(COMPILE_TIME));
     if !args.names.is_empty() {
         let mut seen = HashSet::new();
         let distinct = args.names.iter().filter(|&name| seen.insert(name));

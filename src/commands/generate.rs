@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use wavecheck_campaign::suited_config;
+use wavecheck_campaign::{Effort, subject_of};
+use wavecheck_compilers::process::Limits;
 use wavecheck_generate::{Config, Profile, from_seed};
 use wavecheck_isa::Target;
-use wavecheck_judge::process::Limits;
-use wavecheck_judge::{Effort, Subject, compiler};
 
 use crate::artifact;
 use crate::output::{OutputArgs, Status};
@@ -59,12 +59,12 @@ impl CaseArgs {
 pub fn run(args: Args) -> Result<Status> {
     let mut config = args.cases.config();
     if !args.compilers.is_empty() {
-        let compilers = args.compilers.iter().map(|name| compiler::open(name, Limits::default()));
+        let compilers = args.compilers.iter().map(|name| wavecheck_compilers::open(name, Limits::default()));
         config = suited_config(&config, &compilers.collect::<Result<Vec<_>, _>>()?)?;
     }
     args.output.write(&match &args.artifact {
         Some(path) => artifact::read(path, config)?.text,
-        None => Subject::from_case(&from_seed(args.seed.unwrap_or_default(), &config), Effort::Thorough).text,
+        None => subject_of(&from_seed(args.seed.unwrap_or_default(), &config), Effort::Thorough).text,
     })?;
     Ok(Status::Clean)
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
+use wavecheck_case::leading_comments;
 use wavecheck_codegen::passes;
-use wavecheck_judge::leading_comments;
 
 use super::compile::refuse;
 use crate::input::Input;
@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let input = Input::read(&args.file)?;
-    let subject = input.subject(args.target.overrides())?;
+    let subject = input.subject(&args.target.overrides())?;
     let mut module = input.module(&subject)?.clone();
     for name in &args.passes {
         match passes::run(name, &mut module, subject.machine) {

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use wavecheck_case::{Header, default_max_steps, wave_of_features};
 use wavecheck_judge::alone::{self, Outcome, Tracer};
-use wavecheck_judge::{Overrides, default_max_steps};
-use wavecheck_launch::Arg;
 
 use crate::input::Input;
 use crate::options::{LaunchArgs, TargetArgs};
-use crate::output::{Status, Verdicts, print};
+use crate::output::{Status, print};
+use crate::verdicts::{Setting, Verdicts};
 
 /// How many of a buffer's changed dwords are shown.
 const SHOWN_DWORDS: usize = 8;
@@ -41,7 +41,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let input = Input::read(&args.file)?;
-    let launch_file = args.launch.file()?;
+    let overrides = args.launch.overrides(&args.target)?;
+    let launch_file = &overrides.launch_file;
     let has_expectations = launch_file.as_ref().is_some_and(|file| !file.expect.is_empty());
     let mut trace = io::BufWriter::new(io::stderr());
     // The verdict still matters when nobody reads the trace any more.
@@ -49,27 +50,29 @@ pub fn run(args: Args) -> Result<Status> {
     let tracer: Tracer = if args.trace { Some(&mut write_line) } else { None };
 
     let (machine, outcome) = if is_ir(&args.file, &input.text) {
-        let overrides =
-            Overrides { launch_file, max_steps: args.launch.max_steps, ..args.target.overrides() };
-        let subject = input.subject(overrides)?;
+        let subject = input.subject(&overrides)?;
         (subject.machine, alone::run_ir(&input.name, &subject, tracer))
     } else {
         let in_launch =
             launch_file.as_ref().and_then(|file| file.mcpu.as_deref()).map(str::parse).transpose()?;
         let assembly = input.assembly(args.target.mcpu.or(in_launch))?;
         let machine = assembly.machine;
-        if args.target.overrides().wave.is_some_and(|wave| wave != machine.wave) {
+        if wave_of_features(&overrides.features.join(",")).is_some_and(|wave| wave != machine.wave) {
             bail!("{} is for waves of {} lanes, which --mattr cannot change", input.name, machine.lanes());
         }
         let default_steps = INSTRUCTIONS_PER_IR_STEP * default_max_steps(launch_file.is_some());
         let max_steps = args.launch.max_steps.unwrap_or(default_steps);
-        (machine, alone::run_assembly(&input.name, &assembly, launch_file.as_ref(), max_steps, tracer))
+        let shape = Header { grid: overrides.grid, block: overrides.block, ..Header::default() };
+        (
+            machine,
+            alone::run_assembly(&input.name, &assembly, (launch_file.as_ref(), &shape), max_steps, tracer),
+        )
     };
     drop(trace);
     let outcome = outcome.map_err(|error| input.judge_error(error))?;
     let changes = if has_expectations || args.json { String::new() } else { changes(&outcome) };
-    let status =
-        Verdicts(vec![(format!("{} on {machine}", input.name), outcome.judgement)]).print(args.json)?;
+    let judged = vec![(Setting::of_file(&input.name, machine), outcome.judgement)];
+    let status = Verdicts { file: input.name, judged, compares: false }.print(args.json)?;
     print(&changes)?;
     Ok(status)
 }
@@ -86,19 +89,14 @@ fn is_ir(path: &std::path::Path, text: &str) -> bool {
 /// The start of what the kernel wrote to each buffer, for when there is nothing to compare it with.
 fn changes(outcome: &Outcome) -> String {
     let Some((launch, observed)) = &outcome.result else { return String::new() };
-    let lines = observed.buffers.iter().filter_map(|buffer| {
-        let Arg::Buffer(before) = &launch.args[buffer.arg] else { return None };
+    let lines = observed.buffers.iter().zip(launch.buffers()).filter_map(|(buffer, (_, before))| {
         let mut changed =
             (0..).zip(buffer.bytes.chunks(4).zip(before.chunks(4))).filter(|(_, (new, old))| new != old);
         let first: usize = changed.next()?.0;
         let hex = |dword: &[u8]| dword.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
         let shown: Vec<_> = buffer.bytes.chunks(4).skip(first).take(SHOWN_DWORDS).map(hex).collect();
-        let (arg, count) = (buffer.arg, changed.count() + 1);
-        Some(format!(
-            "  buffer {arg}: {count} dwords changed; from byte {}: {}\n",
-            4 * first,
-            shown.join(" ")
-        ))
+        let (memory, count) = (launch.describe(buffer.arg), changed.count() + 1);
+        Some(format!("  {memory}: {count} dwords changed; from byte {}: {}\n", 4 * first, shown.join(" ")))
     });
     lines.collect()
 }

@@ -7,7 +7,8 @@ use wavecheck_isa::Target;
 use wavecheck_judge::alone;
 
 use crate::input::Input;
-use crate::output::{Status, Verdicts};
+use crate::output::Status;
+use crate::verdicts::{Setting, Verdicts};
 
 /// Run the static checks on assembly: liveness, calling convention, resources, waits and hazards
 #[derive(clap::Args)]
@@ -27,6 +28,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Status> {
     let input = Input::read(&args.file)?;
     let assembly = input.assembly(args.mcpu)?;
-    let judgement = alone::verify(&input.name, &assembly);
-    Verdicts(vec![(format!("{} on {}", input.name, assembly.machine), judgement)]).print(args.json)
+    let judged =
+        vec![(Setting::of_file(&input.name, assembly.machine), alone::verify(&input.name, &assembly))];
+    Verdicts { file: input.name, judged, compares: false }.print(args.json)
 }

@@ -103,7 +103,7 @@ fn buried(ir: &str) -> String {
 
 #[test]
 fn each_buried_wrong_code_bug_reduces_to_its_own_size_or_less() {
-    let size = |ir: &str| wavecheck_reduce::instruction_count(&wavecheck_judge::read_ir(ir).unwrap());
+    let size = |ir: &str| wavecheck_reduce::instruction_count(&wavecheck_case::read_ir(ir).unwrap());
     let folder = tempfile::tempdir().unwrap();
     let [input, output] = ["buried.ll", "reduced.ll"].map(|name| folder.path().join(name));
     for bug in Bug::all().iter().filter(|bug| bug.kind == "wrong-code") {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::probe::Probe;
 use crate::{Exprs, Inst, KernelDescriptor, KernelMetadata, Machine, Operand, PalStage, Reg};
 
@@ -29,6 +31,9 @@ pub struct Module {
     pub labels: Vec<Label>,
     /// The data sections that a program can reach, and the global offset table.
     pub segments: Vec<Segment>,
+    /// The address of each label in them.
+    pub(crate) variables: FxHashMap<String, u64>,
+    pub(crate) function_indices: FxHashMap<String, usize>,
     /// In order of address.
     pub asm_regions: Vec<AsmRegion>,
     pub probes: Vec<Probe>,
@@ -132,6 +137,8 @@ impl Module {
             kernels: Vec::new(),
             labels: Vec::new(),
             segments: Vec::new(),
+            variables: FxHashMap::default(),
+            function_indices: FxHashMap::default(),
             asm_regions: Vec::new(),
             probes: Vec::new(),
             unknown: Vec::new(),
@@ -144,6 +151,16 @@ impl Module {
 
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
         self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    /// The index of the function that has this name in IR.
+    pub fn function_named(&self, name: &str) -> Option<usize> {
+        by_ir_name(&self.function_indices, name)
+    }
+
+    /// The address of the variable that has this name in IR.
+    pub fn variable(&self, name: &str) -> Option<u64> {
+        by_ir_name(&self.variables, name)
     }
 
     /// The first instruction at exactly this address.
@@ -196,6 +213,11 @@ impl Module {
         let index = inst.operands.first()?.imm().filter(|_| inst.opcode == crate::Opcode::Probe)?;
         self.probes.get(index as usize)
     }
+}
+
+/// LLVM puts `.L` before the name of a symbol with private linkage, and drops a leading `\01`.
+fn by_ir_name<T: Copy>(symbols: &FxHashMap<String, T>, name: &str) -> Option<T> {
+    symbols.get(name.trim_start_matches('\x01')).or_else(|| symbols.get(&format!(".L{name}"))).copied()
 }
 
 impl std::fmt::Display for Loc {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::error::Error;
 
 use wavecheck_campaign::mutants::survey;
-use wavecheck_judge::Verdict;
-use wavecheck_judge::compiler::{Llvm, serve_if_worker};
-use wavecheck_judge::process::Limits;
+use wavecheck_compilers::process::Limits;
+use wavecheck_compilers::{Llvm, serve_if_worker};
+use wavecheck_findings::Verdict;
 
 fn main() -> Result<(), Box<dyn Error>> {
     serve_if_worker();

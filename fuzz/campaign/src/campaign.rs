@@ -5,8 +5,9 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use wavecheck_case::Compiler;
 use wavecheck_generate::Config;
-use wavecheck_judge::{Compiler, JudgeError};
+use wavecheck_judge::JudgeError;
 use wavecheck_reports::{FORMAT, Length, Plan, Record, Run, Shard, Store, StoreError};
 
 use crate::batch::Batch;
@@ -146,7 +147,7 @@ fn new_run(plan: Plan, length: Length) -> Run {
 
 #[cfg(test)]
 mod tests {
-    use wavecheck_judge::compiler::{Compiled, Failure, Job};
+    use wavecheck_case::{Compiled, Failure, Job};
 
     use super::*;
 

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use wavecheck_judge::{Compiler, Judge, Subject};
+use wavecheck_case::{Compiler, Subject};
+use wavecheck_judge::Judge;
 use wavecheck_reduce::{Control, Reproducer};
 use wavecheck_reports::{Folder, Store};
 

@@ -4,16 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use wavecheck_judge::{JudgeError, normalise};
-use wavecheck_reports::{Doubt, Hits, Run, Store, StoreError};
+use wavecheck_findings::Reason;
+use wavecheck_judge::JudgeError;
+use wavecheck_reports::{Hits, Inconclusive, Run, Store, StoreError};
 
 use crate::campaign::{CampaignError, Event};
 use crate::worker::{CaseResult, Hit, Outcome};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
-/// The most distinct reasons for inconclusive cases that a run keeps.
-const MAX_DOUBTS: usize = 200;
 
 /// The one place where a run changes.
 pub(crate) struct Filing<'a> {
@@ -73,13 +72,12 @@ impl<'a> Filing<'a> {
             let counts = tally.mnemonics.entry(compiler).or_default();
             mnemonics.into_iter().for_each(|mnemonic| count(counts, mnemonic));
         }
-        if result.hits.is_empty() && !result.doubts.is_empty() {
+        if result.hits.is_empty() && !result.reasons.is_empty() {
             tally.inconclusive += 1;
-            for doubt in BTreeSet::from_iter(result.doubts.iter().map(|doubt| normalise(doubt))) {
-                let has_room = tally.doubts.len() < MAX_DOUBTS || tally.doubts.contains_key(&doubt);
-                let reason = if has_room { doubt } else { "other reasons".into() };
-                let fresh = Doubt { cases: 0, seed: result.seed };
-                tally.doubts.entry(reason).or_insert(fresh).cases += 1;
+            let mut seen = BTreeSet::new();
+            for Reason { id, message } in result.reasons.into_iter().filter(|reason| seen.insert(reason.id)) {
+                let fresh = Inconclusive { cases: 0, seed: result.seed, example: Some(message) };
+                tally.reasons.entry(id.id().into()).or_insert(fresh).cases += 1;
             }
         }
         let mut wrote = false;

@@ -7,6 +7,7 @@
 
 mod batch;
 mod campaign;
+mod cases;
 mod cause;
 mod collector;
 mod filing;
@@ -19,5 +20,6 @@ mod worker;
 
 pub use batch::BATCH_SIZE;
 pub use campaign::{Campaign, CampaignError, Event, suited_config};
+pub use cases::{Effort, subject_of};
 pub use collector::Collector;
 pub use triage::Triage;

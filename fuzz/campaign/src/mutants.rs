@@ -1,9 +1,12 @@
 //! Measures the oracles: how many random one-instruction changes to a compiler's assembly they catch.
 
+use crate::cases::{Effort, subject_of};
 use fastrand::Rng;
+use wavecheck_case::Compiler;
+use wavecheck_findings::Verdict;
 use wavecheck_generate::{Config, from_seed};
 use wavecheck_isa::{self as isa, Inst, Machine, Opcode, Operand, Reg, Role};
-use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Subject, Verdict};
+use wavecheck_judge::{Judge, JudgeError};
 
 use crate::batch::case_seeds;
 
@@ -42,8 +45,7 @@ pub struct Mutant {
 pub fn survey(compiler: &dyn Compiler, seed: u64, count: usize) -> Result<Vec<Mutant>, JudgeError> {
     let (mut mutants, mut rng) = (Vec::new(), Rng::with_seed(seed));
     for case_seed in case_seeds(seed).take(count) {
-        let subject =
-            Subject::from_case(&from_seed(case_seed, &Config::default()), Effort::suiting(compiler));
+        let subject = subject_of(&from_seed(case_seed, &Config::default()), Effort::suiting(compiler));
         let judge = Judge::new(&subject)?;
         let judgement = judge.judge(compiler)?;
         let was_run = judgement.verdict() == Verdict::Clean && judgement.reference_steps > 0;
@@ -150,7 +152,7 @@ fn change_opcode(site: &Site, rng: &mut Rng) -> Option<Inst> {
 
 #[cfg(test)]
 mod tests {
-    use wavecheck_judge::compiler::Embedded;
+    use wavecheck_compilers::Embedded;
 
     use super::*;
 

@@ -1,9 +1,11 @@
 //! Measures the oracles: how soon fuzzing finds each fault that can be planted in the back end.
 
+use crate::cases::{Effort, subject_of};
 use wavecheck_codegen::faults::Fault;
+use wavecheck_compilers::Embedded;
+use wavecheck_findings::{Judgement, Verdict};
 use wavecheck_generate::{Config, from_seed};
-use wavecheck_judge::compiler::Embedded;
-use wavecheck_judge::{Effort, Judge, Judgement, Subject, Verdict};
+use wavecheck_judge::Judge;
 
 use crate::batch::case_seeds;
 
@@ -22,7 +24,7 @@ pub fn hunt(seed: u64, max_cases: u64) -> Vec<(Fault, Option<Catch>)> {
         if results.iter().all(|(_, catch)| catch.is_some()) {
             break;
         }
-        let subject = Subject::from_case(&from_seed(seed, &Config::default()), Effort::Quick);
+        let subject = subject_of(&from_seed(seed, &Config::default()), Effort::Quick);
         let Ok(judge) = Judge::new(&subject) else { continue };
         let finding =
             |compiler: Embedded| judge.judge(&compiler).ok().filter(|it| it.verdict() == Verdict::Finding);

@@ -3,9 +3,12 @@
 
 use std::fmt;
 
+use crate::cases::{Effort, subject_of};
 use arbitrary::Unstructured;
+use wavecheck_case::{Compiler, Subject};
+use wavecheck_findings::{Reason, Verdict};
 use wavecheck_generate::{Config, generate};
-use wavecheck_judge::{Compiler, Effort, Judge, Subject, Verdict};
+use wavecheck_judge::Judge;
 
 /// A failed case. It prints as a `.ll` file that `wavecheck check` replays.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
@@ -17,11 +20,11 @@ pub struct Counterexample {
 
 /// The case that these bytes describe.
 pub fn subject(bytes: &[u8], config: &Config, effort: Effort) -> Subject {
-    Subject::from_case(&generate(&mut Unstructured::new(bytes), config), effort)
+    subject_of(&generate(&mut Unstructured::new(bytes), config), effort)
 }
 
 /// Judges a compiler on one case. Without a finding, it gives the reasons why it is inconclusive, if it is.
-pub fn check(subject: &Subject, compiler: &dyn Compiler) -> Result<Vec<String>, Counterexample> {
+pub fn check(subject: &Subject, compiler: &dyn Compiler) -> Result<Vec<Reason>, Counterexample> {
     let failure = |problems| Counterexample { problems, ir: subject.text.clone() };
     if let Err(error) = &subject.module {
         return Err(failure(vec![format!("the generator wrote bad IR: {error}")]));
@@ -36,7 +39,7 @@ pub fn check(subject: &Subject, compiler: &dyn Compiler) -> Result<Vec<String>, 
                 .map(|it| format!("{} in {}: {}", it.kind, it.compiler, it.message))
                 .collect(),
         )),
-        _ => Ok(judgement.doubts),
+        _ => Ok(judgement.all_reasons().cloned().collect()),
     }
 }
 

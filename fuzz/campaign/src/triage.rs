@@ -1,6 +1,9 @@
 //! Turns a finding into a folder: reduces it, works out its cause, and gathers the files.
 
-use wavecheck_judge::{Compiler, Finding, Judge, Kind, Subject};
+use wavecheck_case::{Compiler, Subject};
+use wavecheck_findings::{Finding, Kind};
+use wavecheck_judge::Judge;
+use wavecheck_launch::LaunchFile;
 use wavecheck_reduce::{Control, Depth, Reproducer, instruction_count, reduce};
 use wavecheck_reports::{FORMAT, Folder, Record, Source};
 
@@ -52,19 +55,22 @@ impl<'a> Triage<'a> {
         let (reduced, finding) = (&self.smallest, self.finding());
         let Diagnosis { cause, suspect } = self.failing().diagnose(self.compiler, control.should_stop);
         let judge = Judge::new(&reduced.subject).ok();
-        let launch =
-            finding.evidence.launch.and_then(|index| Some(&judge.as_ref()?.trials().get(index)?.launch));
+        let launch = judge.as_ref().and_then(|judge| judge.launch_spec(finding));
         let source = Source {
-            original: &self.original,
-            reduced: &reduced.subject,
+            original: &self.original.text,
+            reduced: &reduced.subject.text,
+            passes: reduced.subject.passes.as_deref(),
             assembly: reduced.judgement.assembly.as_deref(),
-            launch,
+            needs_launch_file: launch.is_some() && reduced.subject.launch_file.is_some(),
+            launch_files: launch.map(|spec| LaunchFile::files(&spec, &finding.mcpu)).unwrap_or_default(),
             llc: self.compiler.llc_command(&reduced.subject.job()),
             suspect,
         };
         let size = |subject: &Subject| subject.module.as_ref().map_or(0, instruction_count);
-        let lanes =
-            judge.as_ref().zip(source.assembly).map(|(judge, text)| judge.failing_lanes(text, finding));
+        let lanes = judge
+            .as_ref()
+            .zip(source.assembly)
+            .map(|(judge, text)| judge.failing_lanes(self.compiler, text, finding));
         let record = Record {
             format: FORMAT,
             failing_lanes: lanes.unwrap_or_default(),

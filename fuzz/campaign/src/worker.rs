@@ -6,8 +6,11 @@
 
 use std::time::Instant;
 
+use crate::cases::{Effort, subject_of};
+use wavecheck_case::{Compiler, Subject};
+use wavecheck_findings::{Reason, ReasonId, Verdict};
 use wavecheck_generate::{Config, Features, from_seed};
-use wavecheck_judge::{Compiler, Effort, Judge, JudgeError, Subject, Verdict};
+use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
 use wavecheck_reports::{Folder, Run};
 
@@ -47,7 +50,7 @@ pub(crate) struct CaseResult {
     pub features: Features,
     /// For each compiler whose code ran, the distinct mnemonics that did.
     pub mnemonics: Vec<(String, Vec<&'static str>)>,
-    pub doubts: Vec<String>,
+    pub reasons: Vec<Reason>,
     pub hits: Vec<Hit>,
 }
 
@@ -129,7 +132,7 @@ impl<'a> Worker<'a> {
                 }
                 let result = &mut results[position];
                 result.mnemonics.push((compiler.name().into(), std::mem::take(&mut judgement.mnemonics)));
-                result.doubts.extend(judgement.doubts.iter().cloned());
+                result.reasons.extend(judgement.all_reasons().cloned());
                 if !judgement.findings.is_empty() {
                     let original = Reproducer { subject: subjects[position].clone(), judgement };
                     found.extend(Triage::of_first(original, compiler.as_ref()).map(|it| (position, it)));
@@ -145,16 +148,18 @@ impl<'a> Worker<'a> {
         let seed = batch.seed_of(number, self.seed);
         let case = from_seed(seed, self.config);
         let effort = self.compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
-        let subject = Subject::from_case(&case, effort.unwrap_or(Effort::Quick));
+        let subject = subject_of(&case, effort.unwrap_or(Effort::Quick));
         let mut result = CaseResult { case: number, seed, features: case.features, ..CaseResult::default() };
         match &subject.module {
             Ok(module) => result.instructions = instruction_count(module),
             Err(error) => {
                 let why = &error.message;
-                result.doubts.push(format!("the generator wrote bad IR, which is a bug in wavecheck: {why}"));
+                let message = format!("the generator wrote bad IR, which is a bug in wavecheck: {why}");
+                result.reasons.push(ReasonId::InternalError.because(message));
             }
         }
-        (result, Subject { deadline: self.end.deadline, ..subject })
+        let compiler_options = self.compilers.iter().flat_map(|it| it.arguments()).cloned().collect();
+        (result, Subject { deadline: self.end.deadline, compiler_options, ..subject })
     }
 }
 

@@ -1,11 +1,15 @@
 //! What the runtime and the hardware set up before a kernel's first instruction.
 
-use wavecheck_isa::{Agprs, Generation, Kernel, KernelDescriptor, Machine, Module, Reg, SgprInput};
-use wavecheck_launch::{Arg, DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, QUEUE_ADDRESS};
+use std::borrow::Cow;
 
+use wavecheck_isa::{Agprs, Generation, Kernel, KernelDescriptor, Machine, Module, Reg, SgprInput};
+use wavecheck_launch::{Arg, DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, LaunchError, QUEUE_ADDRESS, Space};
+
+use crate::call::{Caller, WORK_ITEM_IDS};
 use crate::memory::{MAX_STACK_BYTES, Memory, Region, STACKS_ADDRESS, stack_offset};
 use crate::mode::Mode;
 use crate::ops::STACK_RESOURCE;
+use crate::program::Options;
 use crate::stop::{Stop, Thread};
 use crate::vreg::lanes_of;
 use crate::wave::{Extent, Wave, slot};
@@ -13,31 +17,35 @@ use crate::word::{Word, low_bits};
 
 /// The most bytes of arguments that a kernel may declare.
 const MAX_KERNARG_BYTES: usize = 1 << 20;
+/// The launch's regions in LDS start on multiples of this, and none at 0.
+const LDS_SPACING: u32 = 64;
 
 /// A launch, and the kernel that it runs.
 pub(crate) struct Dispatch<'a> {
     pub launch: &'a Launch,
     module: &'a Module,
-    kernel: &'a Kernel,
+    /// For a function that is not a kernel, one that stands for its caller.
+    kernel: Cow<'a, Kernel>,
+    pub caller: Option<Caller<'a>>,
     inputs: Vec<(SgprInput, Reg)>,
 }
 
 impl<'a> Dispatch<'a> {
-    pub fn new(module: &'a Module, launch: &'a Launch) -> Result<Self, Stop> {
-        launch.check_limits().map_err(|error| Stop::BadLaunch(error.to_string()))?;
-        let kernel = match (&module.kernels[..], launch.kernel.as_str()) {
-            ([only], "") => only,
-            ([], _) => return Err(Stop::BadLaunch("the file has no kernel".into())),
-            (kernels, name) => module.kernel(name).ok_or_else(|| {
-                let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
-                Stop::BadLaunch(format!(
-                    "the launch must name one of the file's kernels: {}",
-                    names.join(", ")
-                ))
-            })?,
+    pub fn new(module: &'a Module, launch: &'a Launch, options: &'a Options) -> Result<Self, Stop> {
+        let caller = options.convention.as_ref().map(|convention| Caller { convention, launch });
+        let suits =
+            launch.check_limits().and_then(|()| launch.check_kind(caller.is_some(), module.machine.lanes()));
+        suits.map_err(|error| Stop::BadLaunch(error.to_string()))?;
+        let (kernel, inputs) = match caller {
+            Some(caller) => {
+                (Cow::Owned(calling_kernel(module, caller)?), caller.convention.implicit_inputs())
+            }
+            None => {
+                let kernel = named_kernel(module, &launch.kernel)?;
+                (Cow::Borrowed(kernel), kernel.descriptor.sgpr_inputs(module.machine.target))
+            }
         };
-        let dispatch =
-            Self { launch, module, kernel, inputs: kernel.descriptor.sgpr_inputs(module.machine.target) };
+        let dispatch = Self { launch, module, kernel, caller, inputs };
         dispatch.check_size().map_err(Stop::BadLaunch)?;
         Ok(dispatch)
     }
@@ -62,7 +70,32 @@ impl<'a> Dispatch<'a> {
     }
 
     pub fn lds_bytes(&self) -> u32 {
+        let last = self.lds_regions().last();
+        last.map_or(self.own_lds_bytes(), |(_, start, size)| start.saturating_add(size))
+    }
+
+    fn own_lds_bytes(&self) -> u32 {
         self.descriptor().group_segment_fixed_size.saturating_add(self.launch.lds)
+    }
+
+    /// The number, address and size of each of the launch's regions in LDS. They follow dynamic LDS.
+    pub fn lds_regions(&self) -> impl Iterator<Item = (usize, u32, u32)> {
+        let mut end = self.own_lds_bytes();
+        let regions = self.launch.numbered_regions().filter(|(_, region)| region.space == Space::Lds);
+        regions.map(move |(number, region)| {
+            let (start, size) =
+                (end.clamp(1, 1 << 30).next_multiple_of(LDS_SPACING), region.bytes.len() as u32);
+            end = start + size;
+            (number, start, size)
+        })
+    }
+
+    fn argument_bytes(&self, sizes: &[usize], thread: usize) -> Result<Vec<Vec<u8>>, LaunchError> {
+        let place = |number| {
+            let in_lds = self.lds_regions().find(|&(other, ..)| other == number).map(|(_, start, _)| start);
+            in_lds.or_else(|| self.caller?.stack_address(number)).unwrap_or(0)
+        };
+        self.launch.argument_bytes(sizes, thread, &place)
     }
 
     pub fn waves_per_workgroup(&self) -> u32 {
@@ -84,7 +117,7 @@ impl<'a> Dispatch<'a> {
             8,
             Word::known(u64::from(self.lds_bytes()) << 32 | u64::from(self.stack_bytes())).into(),
         );
-        Ok(Memory::new(self.launch, self.kernarg().map_err(Stop::BadLaunch)?, packet, &self.module.segments))
+        Ok(Memory::new(self.launch, self.kernarg().map_err(Stop::BadLaunch)?, packet, self.module))
     }
 
     /// The offset and size of each explicit argument. Without metadata, each is aligned to its size.
@@ -105,12 +138,19 @@ impl<'a> Dispatch<'a> {
     /// The arguments. Padding is undefined, and so is what a widened load finds past their end.
     fn kernarg(&self) -> Result<Region, String> {
         let (layout, hidden) = (self.argument_layout(), self.launch.hidden_arguments());
+        if self.caller.is_some() {
+            return Ok(if self.module.code_object_version >= 5 {
+                Region::defined(&hidden)
+            } else {
+                Region::undefined(hidden.len())
+            });
+        }
         let end = layout.iter().map(|(offset, size)| offset + size).max().unwrap_or(0);
         if end > MAX_KERNARG_BYTES {
             return Err(format!("{end} bytes of arguments are over the limit of {MAX_KERNARG_BYTES}"));
         }
         let sizes: Vec<_> = layout.iter().map(|&(_, size)| size).collect();
-        let values = self.launch.argument_bytes(&sizes).map_err(|error| error.to_string())?;
+        let values = self.argument_bytes(&sizes, 0).map_err(|error| error.to_string())?;
         let hidden_offset = end.next_multiple_of(8);
         let mut region = Region::undefined(hidden_offset + hidden.len());
         for ((offset, _), bytes) in layout.into_iter().zip(values) {
@@ -126,7 +166,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// A wave about to run its first instruction. The program names no register past `named`.
-    pub fn start_wave(&self, thread: Thread, named: Extent, memory: &Memory) -> Wave {
+    pub fn start_wave(&self, thread: Thread, named: Extent, memory: &Memory) -> Result<Wave, Stop> {
         let (machine, descriptor) = (self.module.machine, self.descriptor());
         let mut wave = Wave::new(machine, allocation(machine, descriptor), named, self.stack_bytes());
         let ([x, y, z], [width, height, _]) = (thread.workgroup, self.launch.grid);
@@ -135,6 +175,7 @@ impl<'a> Dispatch<'a> {
         wave.launch_number = ((z * height + y) * width + x) * self.waves_per_workgroup() + thread.wave;
         wave.set_mode(initial_mode(descriptor));
         let lanes = low_bits(self.launch.block_size() - thread.wave * machine.lanes()) & wave.all_lanes;
+        let lanes = self.caller.map_or(lanes, Caller::lanes);
         wave.poke(Reg::EXEC, Word::known(lanes));
         for &(input, reg) in &self.inputs {
             for (dword, part) in (0..).zip(reg.parts()) {
@@ -146,7 +187,18 @@ impl<'a> Dispatch<'a> {
             self.set_trap_temporaries(&mut wave, thread);
         }
         self.set_work_item_ids(&mut wave, lanes);
-        wave
+        if let Some(caller) = self.caller {
+            let sizes = Vec::from_iter(caller.convention.arguments.iter().map(|&(size, _)| size));
+            let threads =
+                (0..self.launch.block_size() as usize).map(|thread| self.argument_bytes(&sizes, thread));
+            let arguments =
+                threads.collect::<Result<Vec<_>, _>>().map_err(|it| Stop::BadLaunch(it.to_string()))?;
+            wave.has_caller = true;
+            caller
+                .enter(&mut wave, machine, &arguments)
+                .map_err(|fault| fault.at(self.module, wave.pc, thread))?;
+        }
+        Ok(wave)
     }
 
     fn sgpr_input(&self, input: SgprInput, dword: u32, thread: Thread, wave: &Wave, memory: &Memory) -> Word {
@@ -189,23 +241,54 @@ impl<'a> Dispatch<'a> {
     fn set_work_item_ids(&self, wave: &mut Wave, lanes: u64) {
         let ([width, height, _], machine) = (self.launch.block, self.module.machine);
         let axes = self.descriptor().system_vgpr_workitem_id.min(2) as usize + 1;
-        let first = wave.number * machine.lanes();
-        let mut id = [first % width, first / width % height, first / width / height];
         for lane in lanes_of(lanes) {
-            let mut set = |index: usize, value: u32| {
-                wave.vectors[slot(Reg::vgpr(index as u16))].set(lane, Word::known(value.into()));
+            let item = wave.number * machine.lanes() + lane as u32;
+            let id = if item < width {
+                [item, 0, 0]
+            } else {
+                [item % width, item / width % height, item / width / height]
             };
+            let mut set = |index: u16, value: u32| {
+                wave.vectors[slot(Reg::vgpr(index))].set(lane, Word::known(value.into()));
+            };
+            let packed = (0..axes).map(|axis| id[axis] << (10 * axis)).sum();
             match machine.facts().packed_workitem_ids {
-                true => set(0, (0..axes).map(|axis| id[axis] << (10 * axis)).sum()),
-                false => (0..axes).for_each(|axis| set(axis, id[axis])),
+                _ if self.caller.is_some() => set(WORK_ITEM_IDS, packed),
+                true => set(0, packed),
+                false => (0..axes).for_each(|axis| set(axis as u16, id[axis])),
             }
-            id = match id {
-                [x, y, z] if x + 1 < width => [x + 1, y, z],
-                [_, y, z] if y + 1 < height => [0, y + 1, z],
-                [_, _, z] => [0, 0, z + 1],
-            };
         }
     }
+}
+
+/// The kernel of this name, which may be empty if there is only one.
+fn named_kernel<'a>(module: &'a Module, name: &str) -> Result<&'a Kernel, Stop> {
+    match (&module.kernels[..], name) {
+        ([only], "") => Ok(only),
+        ([], _) => Err(Stop::BadLaunch("the file has no kernel".into())),
+        (kernels, name) => module.kernel(name).ok_or_else(|| {
+            let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+            Stop::BadLaunch(format!("the launch must name one of the file's kernels: {}", names.join(", ")))
+        }),
+    }
+}
+
+/// A kernel whose waves start at the function to be called.
+fn calling_kernel(module: &Module, caller: Caller) -> Result<Kernel, Stop> {
+    let name = &caller.launch.kernel;
+    let function = module.function_named(name);
+    let function =
+        function.ok_or_else(|| Stop::BadLaunch(format!("the assembly has no function `{name}`")))?;
+    caller.check_stack().map_err(Stop::BadLaunch)?;
+    let (code, descriptor) = (&module.functions[function], caller.convention.unlimited_descriptor());
+    Ok(Kernel {
+        name: name.clone(),
+        function,
+        entry: code.insts.start,
+        line: code.line,
+        descriptor,
+        metadata: None,
+    })
 }
 
 /// The registers that a descriptor asks for, before hardware rounds them up.

@@ -1,5 +1,6 @@
 //! A module's decoded instructions, and the loop that runs them in one wave.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxHashSet;
@@ -14,6 +15,8 @@ use crate::wave::{Extent, Status, Wave};
 pub(crate) struct Code {
     /// One for each instruction.
     steps: Vec<Step>,
+    /// The instructions that the emulator lacks, in order.
+    lacking: Vec<(usize, Cause)>,
     /// The registers that the instructions name.
     pub named: Extent,
     /// For each instruction, the end of the longest stretch without a jump that has run from there.
@@ -21,33 +24,32 @@ pub(crate) struct Code {
 }
 
 impl Code {
-    pub fn decode(module: &Module) -> Result<Self, Unsupported> {
-        let unknown = module
-            .unknown
-            .iter()
-            .map(|it| Cause { line: it.line, message: format!("`{}` is unknown", it.name) });
-        let mut causes: Vec<_> = unknown.collect();
-        let mut steps = Vec::with_capacity(module.insts.len());
-        for (index, inst) in
-            module.insts.iter().enumerate().filter(|(_, inst)| inst.opcode != Opcode::Unknown)
-        {
-            match ops::decode(module, index) {
-                Ok(step) => steps.push(step),
-                Err(reason) => {
-                    let message =
-                        format!("`{}` is unsupported: {reason}", inst.opcode.mnemonic(module.machine.target));
-                    causes.push(Cause { line: inst.line, message });
-                }
-            }
+    pub fn decode(module: &Module) -> Self {
+        let (mut steps, mut lacking) = (Vec::with_capacity(module.insts.len()), Vec::new());
+        for (index, inst) in module.insts.iter().enumerate() {
+            let unknown = || module.unknown.get(inst.operands.first()?.imm()? as usize);
+            let decoded = match inst.opcode {
+                Opcode::Unknown => Err(format!("`{}` is unknown", unknown().map_or("", |it| &it.name))),
+                opcode => ops::decode(module, index).map_err(|reason| {
+                    format!("`{}` is unsupported: {reason}", opcode.mnemonic(module.machine.target))
+                }),
+            };
+            steps.push(decoded.unwrap_or_else(|message| {
+                lacking.push((index, Cause { line: inst.line, message: message.clone() }));
+                Step::Other(Box::new(move |_, _| Err(Fault::unsupported(&message))))
+            }));
         }
-        if causes.is_empty() {
-            let stretches = steps.iter().map(|_| AtomicUsize::new(0)).collect();
-            return Ok(Self { steps, named: named_registers(module), stretches });
-        }
-        causes.sort_by_key(|cause| cause.line);
+        let stretches = steps.iter().map(|_| AtomicUsize::new(0)).collect();
+        Self { steps, lacking, named: named_registers(module), stretches }
+    }
+
+    pub fn unsupported(&self, insts: Range<usize>) -> Option<Unsupported> {
+        let [start, end] =
+            [insts.start, insts.end].map(|at| self.lacking.partition_point(|(index, _)| *index < at));
         let mut seen = FxHashSet::default();
-        causes.retain(|cause| seen.insert(cause.message.clone()));
-        Err(Unsupported { causes })
+        let causes =
+            self.lacking[start..end].iter().map(|(_, cause)| cause).filter(|it| seen.insert(&it.message));
+        (start < end).then(|| Unsupported { causes: causes.cloned().collect() })
     }
 
     /// The indices of the instructions that any wave has run.
@@ -148,7 +150,7 @@ fn advance(
         // The caller has replaced a shortcut by its general form.
         Step::Nop | Step::Direct(_) => {}
         Step::Branch(branch) => return Ok(branch.destination(wave)?.unwrap_or(pc + 1)),
-        Step::Jump(jump) => return jump.destination(wave, module),
+        Step::Jump(jump) => return jump.destination(wave, module, pc),
         Step::Wait(_) if !wave.has_loads_in_flight() => {}
         Step::Wait(limits) => wave.wait(*limits, &mut memory.lds),
         Step::Other(operation) => {

@@ -4,10 +4,11 @@ use std::fmt;
 
 use wavecheck_findings::Kind;
 use wavecheck_isa::Module;
-use wavecheck_launch::{Launch, buffer_address};
+use wavecheck_launch::Launch;
 
 use crate::code::text;
 use crate::history::{History, Location, Record, hex};
+use crate::memory::address_of;
 use crate::program::{Options, Program};
 use crate::schedule::Observer;
 use crate::stop::{Finding, Thread};
@@ -50,7 +51,7 @@ impl fmt::Display for Step {
 }
 
 impl Program<'_> {
-    /// Explains the last store to a byte of a buffer argument, if there was one.
+    /// Explains the last store to a byte of a buffer or region, if there was one outside LDS.
     pub fn explain(
         &self,
         launch: &Launch,
@@ -58,7 +59,7 @@ impl Program<'_> {
         arg: usize,
         offset: usize,
     ) -> Option<Explanation> {
-        let address = Some(buffer_address(arg) + offset as u64);
+        let address = Some(address_of(self.module, launch, arg)? + offset as u64);
         let mut investigator =
             Investigator { module: self.module, address, thread: None, is_focused: false, found: None };
         // Whatever stops a rerun, the stores before it stand.

@@ -1,6 +1,6 @@
 //! Runs an inline-asm body of real instructions, for the IR interpreter.
 
-use wavecheck_isa::{Machine, Module, ParseError, Reg, RegFile};
+use wavecheck_isa::{Machine, Module, Opcode, ParseError, Reg, RegFile};
 
 use crate::code::Code;
 use crate::ops::Workspace;
@@ -67,7 +67,13 @@ pub trait Memory {
 impl Body {
     pub fn load(text: &str, machine: Machine) -> Result<Self, LoadError> {
         let module = wavecheck_isa::parse_body(text, machine)?;
-        Ok(Self { code: Code::decode(&module)?, module })
+        let code = Code::decode(&module);
+        code.unsupported(0..module.insts.len()).map_or(Ok(Self { code, module }), |it| Err(it.into()))
+    }
+
+    /// Whether it has a store or an atomic.
+    pub fn writes_memory(&self) -> bool {
+        self.module.insts.iter().any(|inst| matches!(inst.opcode, Opcode::Store(_) | Opcode::Atomic(_)))
     }
 
     /// Runs the body to its end. Loads still in flight there count as finished.

@@ -1,7 +1,7 @@
 //! The emulator that runs AMDGPU assembly.
 //!
 //! [`Program::load`] decodes each instruction once (`ops`), looking up its meaning (`integer`,
-//! `float`, `matrix`). A run sets up waves as the hardware would (`abi`) and gives them turns
+//! `float`, `matrix`). A run sets up waves as the hardware (`abi`) or a caller (`call`) would, and gives them turns
 //! (`schedule`). Every value carries which of its bits are defined (`word`, `vreg`), and every access
 //! to a register (`wave`) or to memory (`memory`) is checked.
 //!
@@ -9,6 +9,7 @@
 
 mod abi;
 mod alu;
+mod call;
 mod code;
 mod explain;
 mod float;
@@ -27,6 +28,7 @@ mod vreg;
 mod wave;
 mod word;
 
+pub use call::{Convention, Extension, Home, Piece, Returned};
 pub use explain::{Explanation, Step};
 pub use program::{Options, Program};
 pub use stop::{Cause, Finding, Stop, Thread, Unsupported};

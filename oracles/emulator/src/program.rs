@@ -1,9 +1,12 @@
 //! A module, ready to run.
 
+use std::ops::Range;
+
 use wavecheck_isa::{Inst, Module};
-use wavecheck_launch::{Launch, Observed};
+use wavecheck_launch::{Launch, Observed, StoredByte};
 
 use crate::abi::Dispatch;
+use crate::call::Convention;
 use crate::code::Code;
 use crate::schedule::{Observer, Scheduler};
 use crate::stop::{Stop, Unsupported};
@@ -18,22 +21,38 @@ pub struct Program<'m> {
 pub struct Options {
     /// The most instructions that all the waves of a launch may run between them.
     pub max_steps: u64,
+    /// How to call the launch's function, if it is not a kernel.
+    pub convention: Option<Convention>,
+    /// Bytes that should be stored at some time, though other values replace them.
+    pub sought: Vec<StoredByte>,
+}
+
+impl Options {
+    pub const fn new(max_steps: u64) -> Self {
+        Self { max_steps, convention: None, sought: Vec::new() }
+    }
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { max_steps: 100_000_000 }
+        Self::new(100_000_000)
     }
 }
 
 impl<'m> Program<'m> {
-    pub fn load(module: &'m Module) -> Result<Self, Unsupported> {
-        Ok(Self { module, code: Code::decode(module)? })
+    /// An instruction that the emulator lacks stops only a run that reaches it.
+    pub fn load(module: &'m Module) -> Self {
+        Self { module, code: Code::decode(module) }
     }
 
-    /// Runs a kernel to its end, and gives what it left in its buffers.
+    /// What the emulator lacks among these instructions, if anything.
+    pub fn unsupported(&self, insts: Range<usize>) -> Option<Unsupported> {
+        self.code.unsupported(insts)
+    }
+
+    /// Runs a kernel or function to its end, and gives what it left in its buffers.
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Observed, Stop> {
-        Scheduler::run(self.module, &self.code, Dispatch::new(self.module, launch)?, options.max_steps, None)
+        Scheduler::run(self.module, &self.code, Dispatch::new(self.module, launch, options)?, options, None)
     }
 
     /// The instructions that the runs so far have executed, in order.
@@ -50,8 +69,8 @@ impl<'m> Program<'m> {
         Scheduler::run(
             self.module,
             &self.code,
-            Dispatch::new(self.module, launch)?,
-            options.max_steps,
+            Dispatch::new(self.module, launch, options)?,
+            options,
             Some(observer),
         )
     }

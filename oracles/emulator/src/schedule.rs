@@ -8,6 +8,7 @@ use crate::abi::Dispatch;
 use crate::code::Code;
 use crate::memory::{Lds, Memory};
 use crate::ops::Workspace;
+use crate::program::Options;
 use crate::stop::{Fault, Stop, Thread};
 use crate::wave::{Limits, Status, Wave};
 
@@ -47,19 +48,20 @@ impl<'a> Scheduler<'a> {
         module: &'a Module,
         code: &'a Code,
         dispatch: Dispatch<'a>,
-        max_steps: u64,
+        options: &Options,
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Observed, Stop> {
         let (mut memory, launch) = (dispatch.memory()?, dispatch.launch);
         memory.watched = observer.as_ref().and_then(|observer| observer.watched_address());
-        let workspace = Workspace::default();
+        memory.seek(&options.sought);
+        let (workspace, max_steps) = (Workspace::default(), options.max_steps);
         let mut scheduler =
             Self { module, code, dispatch, memory, workspace, max_steps, fuel: max_steps, observer };
         let [width, height, depth] = launch.grid;
         for index in 0..width * height * depth {
             scheduler.run_workgroup([index % width, index / width % height, index / width / height])?;
         }
-        Ok(scheduler.memory.into_observed(launch))
+        Ok(scheduler.memory.into_observed(launch, &options.sought))
     }
 
     fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Stop> {
@@ -67,7 +69,8 @@ impl<'a> Scheduler<'a> {
         let thread = |wave: u32| Thread { workgroup, wave, lane: None };
         (self.memory.lds, self.memory.barriers) = (Lds::new(self.dispatch.lds_bytes(), count), 0);
         let start = |wave| self.dispatch.start_wave(thread(wave), self.code.named, &self.memory);
-        let mut waves: Vec<Wave> = (0..count).map(start).collect();
+        let mut waves: Vec<Wave> = (0..count).map(start).collect::<Result<_, _>>()?;
+        self.dispatch.lds_regions().for_each(|(number, start, _)| self.memory.copy_to_lds(number, start));
         while !waves.is_empty() {
             for wave in waves.iter_mut().filter(|wave| wave.status != Status::AtBarrier) {
                 self.take_turn(wave, thread(wave.number))?;
@@ -91,6 +94,7 @@ impl<'a> Scheduler<'a> {
                 return Err(fault.at(self.module, wave.pc - 1, thread(wave.number)));
             }
         }
+        self.dispatch.lds_regions().for_each(|(number, start, _)| self.memory.copy_from_lds(number, start));
         Ok(())
     }
 
@@ -118,7 +122,11 @@ impl<'a> Scheduler<'a> {
     }
 
     fn run_freely(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {
-        let outcome = self.code.run(self.module, wave, &mut self.memory, &mut self.workspace, fuel);
+        let mut outcome = self.code.run(self.module, wave, &mut self.memory, &mut self.workspace, fuel);
+        if let (Status::Returned, Some(caller)) = (wave.status, self.dispatch.caller) {
+            (wave.status, self.memory.has_returned) = (Status::Ended, true);
+            outcome = caller.take_results(wave, &mut self.memory, caller.lanes());
+        }
         outcome.map_err(|mut fault| {
             if wave.has_ignored_bits && fault.rule.map(Rule::kind) == Some(Kind::Liveness) {
                 fault = Fault::unsupported("a compare-and-swap of a dword that is only partly initialised");

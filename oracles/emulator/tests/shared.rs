@@ -9,7 +9,7 @@ use wavecheck_launch::LaunchFile;
 fn run(folder: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let file = LaunchFile::read(&folder.join("launch.json"))?;
     let module = wavecheck_isa::parse(&fs::read_to_string(folder.join("kernel.s"))?, None)?;
-    let observed = Program::load(&module)?.run(&file.launch, &Options::default())?;
+    let observed = Program::load(&module).run(&file.launch(), &Options::default())?;
     assert!(!file.expect.is_empty());
     for expectation in &file.expect {
         let buffer =

@@ -56,6 +56,8 @@ rules! {
     UndefinedValue "undefined-value" Liveness Ub "a stored value has undefined bits";
     NeverEnds "never-ends" WrongCode Ub "still running after N instructions";
     UnexpectedOutput "unexpected-output" WrongCode Ub "an output is not what the launch file expects";
+    VolatileStoreMissing "volatile-store-missing" WrongCode Ub "a volatile store is not made";
+    NoReturn "no-return" WrongCode Ub "the function does not return to its caller";
     MisplacedPin "misplaced-pin" Pin Ub
         "pin N is reported as honoured, but in wave N, lane N its registers hold another value";
 

@@ -6,20 +6,27 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use wavecheck_emulator::inline::Body;
+use wavecheck_ir::FuncId;
 use wavecheck_isa::matrix::Role;
 use wavecheck_isa::probe::Probe;
 use wavecheck_isa::{Machine, Reg};
 use wavecheck_numerics::{Product, ProductMode};
 
+use crate::Undef;
+use crate::coverage::Sites;
 use crate::memory::{Contents, LdsVariable, Sharing};
 use crate::scalar::{Flags, Kernel, MAX_OPERANDS, Operation};
 use crate::value::{Scalar, Value};
 
-/// A kernel and all that it can reach.
+/// A kernel or another function, and all that it can reach.
 pub(crate) struct Code {
     pub machine: Machine,
+    pub undef: Undef,
+    /// Whether the function is not a kernel, so that one wave calls it.
+    pub is_call: bool,
     pub ops: Vec<Op>,
     /// The IR line of each op.
     pub lines: Vec<u32>,
@@ -27,29 +34,42 @@ pub(crate) struct Code {
     pub milestones: Vec<Milestone>,
     /// The op at each label.
     pub labels: Vec<u32>,
-    /// The kernel is first.
+    /// The kernel, or the caller that stands for one, is first.
     pub functions: Vec<Function>,
     /// The size of the register file.
     pub rows: u32,
     pub constants: Vec<(Slot, Value)>,
-    /// The bytes of the kernel-argument segment that each parameter takes.
+    /// The bytes of the kernel-argument segment, or of a thread's call record, that each parameter takes.
     pub parameters: Vec<Range<usize>>,
     /// The positions of the parameters through which the kernel promises not to write.
     pub read_only: Vec<usize>,
     /// The variables in global memory.
-    pub statics: Vec<(Contents, Sharing)>,
+    pub statics: Vec<Static>,
     pub lds: Vec<LdsVariable>,
+    pub has_dynamic_lds: bool,
+    pub volatile_lines: FxHashSet<u32>,
+    pub sites: Sites,
     /// The largest workgroup that the kernel allows, and the only shape if it names one.
     pub max_block_size: u32,
     pub required_block: Option<[u32; 3]>,
 }
 
+/// A variable in global memory.
+#[derive(Default)]
+pub(crate) struct Static {
+    pub name: String,
+    pub contents: Contents,
+    pub sharing: Sharing,
+}
+
 impl Code {
-    pub fn new(machine: Machine) -> Self {
+    pub fn new(machine: Machine, undef: Undef, is_call: bool) -> Self {
         let (ops, lines, milestones, labels, functions) = Default::default();
         let (rows, constants, parameters, statics, lds) = Default::default();
         Self {
             machine,
+            undef,
+            is_call,
             ops,
             lines,
             milestones,
@@ -61,12 +81,24 @@ impl Code {
             read_only: Vec::new(),
             statics,
             lds,
+            has_dynamic_lds: false,
+            volatile_lines: FxHashSet::default(),
+            sites: Sites::default(),
             max_block_size: u32::MAX,
             required_block: None,
         }
     }
 
     pub fn hidden_argument_offset(&self) -> usize {
+        if self.is_call { 0 } else { self.parameters_end() }
+    }
+
+    /// The bytes that one thread's arguments take, with the address for its result.
+    pub fn call_record_size(&self) -> usize {
+        self.parameters_end() + 8
+    }
+
+    fn parameters_end(&self) -> usize {
         self.parameters.last().map_or(0, |last| last.end.next_multiple_of(8))
     }
 }
@@ -112,6 +144,8 @@ pub(crate) struct Label(pub u32);
 
 #[derive(Debug, Default)]
 pub(crate) struct Function {
+    /// `None` for the caller of a function that is not a kernel.
+    pub id: Option<FuncId>,
     pub entry: Label,
     /// The rows that a recursive call must preserve.
     pub rows: Vec<u32>,
@@ -220,6 +254,8 @@ pub(crate) enum Op {
         target: Slot,
         signature: Signature,
     },
+    /// The function under test has come back to its caller.
+    Returned,
     /// Ends the active lanes' part in the kernel, from any depth of calls.
     EndProgram,
     Jump(Edge),

@@ -3,13 +3,14 @@
 //! It runs each wave in lockstep, and tells apart what the IR fixes, what it leaves open, and what
 //! it makes undefined behaviour. `docs/interpreter.md` lists the three.
 //!
-//! [`Program::load`] lowers each kernel once (`lower`) to operations on scalars (`code`), which
+//! [`Program::load`] lowers one function and its callees (`lower`) to operations on scalars (`code`), which
 //! [`Program::run`] executes (`exec`) on any number of launches. `scalar` has the arithmetic, and
 //! `memory` the objects and the race detector.
 //!
 //! Internal to wavecheck: this API may change in any release.
 
 mod code;
+mod coverage;
 mod exec;
 mod format;
 mod lower;
@@ -18,16 +19,25 @@ mod scalar;
 mod stop;
 mod value;
 
-use wavecheck_ir::Module;
+use wavecheck_ir::{FuncId, Module};
 use wavecheck_isa::Machine;
 use wavecheck_launch::{Expected, Launch};
 
 use crate::code::Code;
+pub use crate::coverage::{Coverage, Overrun, Reach, Side, Store, Stored, Tally};
 pub use crate::stop::{Cause, Stop};
 
-/// The kernels of a module, ready to run.
+/// A kernel or another function, ready to run.
 pub struct Program {
-    kernels: Vec<(String, Result<Code, Stop>)>,
+    code: Code,
+}
+
+/// What `undef`, `poison` constants, padding and uninitialised memory hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undef {
+    Open,
+    /// Zeros. A bit that is open only without this is so by the program's own choice.
+    Zero,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +46,8 @@ pub struct Options {
     pub max_steps: u64,
     /// Whether to use the fast paths. The result is the same without them.
     pub fast_paths: bool,
+    /// Buffers whose first so many bytes a launch file holds to values of its own. Those count as fixed.
+    pub held: Vec<(usize, usize)>,
 }
 
 /// A run that reached its end.
@@ -55,21 +67,32 @@ pub struct Run {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { max_steps: 100_000_000, fast_paths: true }
+        Self { max_steps: 100_000_000, fast_paths: true, held: Vec::new() }
     }
 }
 
 impl Program {
-    /// Prepares the kernels of a valid module.
-    pub fn load(module: &Module, machine: Machine) -> Self {
-        let lower = |(id, kernel): (_, &wavecheck_ir::Function)| {
-            (kernel.name.clone(), lower::kernel(module, id, machine))
-        };
-        Self { kernels: module.kernels().map(lower).collect() }
+    /// Prepares a definition in a valid module. One that is not a kernel is called by one wave.
+    pub fn load(module: &Module, function: FuncId, machine: Machine) -> Result<Self, Stop> {
+        Self::load_with(module, function, machine, Undef::Open)
+    }
+
+    pub fn load_with(
+        module: &Module,
+        function: FuncId,
+        machine: Machine,
+        undef: Undef,
+    ) -> Result<Self, Stop> {
+        Ok(Self { code: lower::program(module, function, machine, undef)? })
     }
 
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Run, Stop> {
-        exec::run(self.kernel(launch)?, launch, options, None)
+        self.explore(launch, options).0
+    }
+
+    /// Like [`Self::run`], and says what the run reached.
+    pub fn explore(&self, launch: &Launch, options: &Options) -> (Result<Run, Stop>, Coverage) {
+        exec::run(&self.code, launch, options, None)
     }
 
     /// Like [`Self::run`], and describes each instruction that a wave executes to `print`.
@@ -79,13 +102,27 @@ impl Program {
         options: &Options,
         print: &mut dyn FnMut(&str),
     ) -> Result<Run, Stop> {
-        exec::run(self.kernel(launch)?, launch, options, Some(print))
+        exec::run(&self.code, launch, options, Some(print)).0
     }
 
-    fn kernel(&self, launch: &Launch) -> Result<&Code, Stop> {
-        match self.kernels.iter().find(|(name, _)| *name == launch.kernel) {
-            Some((_, code)) => code.as_ref().map_err(Stop::clone),
-            None => Err(Stop::BadLaunch(format!("the module has no kernel named `{}`", launch.kernel))),
-        }
+    /// Each way that a lane can go, in the function and all that it can call.
+    pub fn sides(&self) -> &[Side] {
+        &self.code.sites.sides
+    }
+
+    /// The stores of the function and all that it can call.
+    pub fn stores(&self) -> &[Store] {
+        &self.code.sites.stores
+    }
+
+    /// The name and size of each variable in global memory that the program could write.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, usize)> {
+        let writable = self.code.statics.iter().filter(|it| it.sharing == memory::Sharing::Shared);
+        writable.map(|it| (it.name.as_str(), it.contents.bytes.len())).filter(|&(_, size)| size > 0)
+    }
+
+    /// The bytes of LDS that its variables take, and whether it has an array of no fixed size there.
+    pub fn lds(&self) -> (usize, bool) {
+        (self.code.lds.iter().map(|variable| variable.size).sum(), self.code.has_dynamic_lds)
     }
 }

@@ -8,10 +8,13 @@ use wavecheck_isa::{Machine, Target};
 use wavecheck_launch::{InputSet, Launch, LaunchFile, Parameter};
 use wavecheck_testkit::shared;
 
-fn load(path: &std::path::Path, mcpu: &str) -> (Module, Program) {
-    let module = wavecheck_ir::parse(&fs::read_to_string(path).unwrap()).unwrap();
-    let program = Program::load(&module, Machine::new(mcpu.parse::<Target>().unwrap()));
-    (module, program)
+fn read(path: &std::path::Path) -> Module {
+    wavecheck_ir::parse(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+fn load(module: &Module, kernel: &str, mcpu: &str) -> Program {
+    let machine = Machine::new(mcpu.parse::<Target>().unwrap());
+    Program::load(module, module.function_named(kernel).unwrap(), machine).unwrap()
 }
 
 #[test]
@@ -22,10 +25,11 @@ fn every_kernel_gives_its_expected_outputs() {
     let mut failures = Vec::new();
     for folder in folders {
         let file = LaunchFile::read(&folder.join("launch.json")).unwrap();
-        let (_, program) = load(&folder.join("kernel.ll"), file.mcpu.as_deref().unwrap());
+        let launch = file.launch().unwrap();
+        let program = load(&read(&folder.join("kernel.ll")), &launch.kernel, file.mcpu.as_deref().unwrap());
         let mut fail = |what: String| failures.push(format!("{}: {what}", folder.display()));
-        let outcome = program.run(&file.launch, &Options::default());
-        if outcome != program.run(&file.launch, &Options { fast_paths: false, ..Options::default() }) {
+        let outcome = program.run(&launch, &Options::default());
+        if outcome != program.run(&launch, &Options { fast_paths: false, ..Options::default() }) {
             fail("the fast paths change the result".into());
         }
         let Ok(run) = outcome.map_err(|stop| fail(stop.to_string())) else { continue };
@@ -33,7 +37,7 @@ fn every_kernel_gives_its_expected_outputs() {
         for expectation in &file.expect {
             let buffer = run.expected.buffers.iter().find(|buffer| buffer.arg == expectation.arg).unwrap();
             // Only the approximate `exp2` of softmax leaves anything open.
-            let open = if file.launch.kernel.contains("softmax") { &[][..] } else { &buffer.open };
+            let open = if file.spec.kernel.contains("softmax") { &[][..] } else { &buffer.open };
             expectation
                 .deviations(&buffer.bytes, open)
                 .iter()
@@ -49,8 +53,9 @@ fn every_bug_reproducer_has_one_exact_outcome() {
     let index = fs::read_to_string(shared("bugs/index.tsv")).unwrap();
     let mut failures = Vec::new();
     for row in index.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
-        let (module, program) = load(&shared("bugs").join(row[0]), row[2]);
+        let module = read(&shared("bugs").join(row[0]));
         for (_, kernel) in module.kernels() {
+            let program = load(&module, &kernel.name, row[2]);
             let parameter = |param: &wavecheck_ir::Param| match module[param.ty] {
                 Type::Ptr(_) => Parameter::Buffer,
                 _ => Parameter::Integers { size: 4, count: 1, total: 4 },
@@ -66,8 +71,8 @@ fn every_bug_reproducer_has_one_exact_outcome() {
                     kernel: kernel.name.clone(),
                     grid: [1; 3],
                     block: [threads, 1, 1],
-                    lds: 0,
                     args,
+                    ..Launch::default()
                 };
                 let problem = match program.run(&launch, &Options::default()) {
                     Ok(run)

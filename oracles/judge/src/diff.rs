@@ -5,14 +5,15 @@ use std::fmt;
 
 use serde::Serialize;
 use similar::TextDiff;
-use wavecheck_emulator::Program;
+use wavecheck_case::Compiler;
+use wavecheck_emulator::{Program, Stop};
+use wavecheck_findings::Judgement;
 use wavecheck_isa::{self as isa, Reg, Resources, occupancy};
 use wavecheck_launch::{Expected, ExpectedBuffer, Observed};
 
-use crate::compiler::Compiler;
-use crate::execution::emulator_options;
-use crate::finding::Judgement;
+use crate::execution::Execution;
 use crate::judge::{Judge, JudgeError};
+use crate::oracles::Maker;
 
 /// Each figure's name, and the mnemonics that count towards it.
 const COUNTED: [(&str, &[&str]); 4] = [
@@ -53,8 +54,10 @@ impl Diff {
     pub fn new(judge: &Judge, compilers: [&dyn Compiler; 2]) -> Result<Self, JudgeError> {
         let [first, second] = compilers.map(|compiler| {
             let judgement = judge.judge(compiler)?;
-            let module =
-                judgement.assembly.as_deref().and_then(|text| isa::parse(text, Some(judge.target())).ok());
+            let module = judgement
+                .assembly
+                .as_deref()
+                .and_then(|text| isa::parse(text, Some(judge.subject.machine.target)).ok());
             let (accepted, figures) =
                 (judgement.assembly.is_some(), module.as_ref().map(figures).unwrap_or_default());
             Ok((Side { compiler: compiler.name().into(), accepted, figures, judgement }, module))
@@ -65,7 +68,7 @@ impl Diff {
                 let (old_text, new_text) = (normalised(old), normalised(new));
                 let diff = TextDiff::from_lines(&old_text, &new_text);
                 (
-                    compare(judge, [old, new]),
+                    compare(judge, compilers, [old, new])?,
                     diff.unified_diff().header(&first.compiler, &second.compiler).to_string(),
                 )
             }
@@ -78,33 +81,53 @@ impl Diff {
     }
 }
 
-fn compare(judge: &Judge, modules: [&isa::Module; 2]) -> Results {
-    let (Ok(first), Ok(second)) = (Program::load(modules[0]), Program::load(modules[1])) else {
-        return Results::Unknown("the emulator cannot run both".into());
-    };
-    let answers = judge.answers(modules[0].machine).iter().filter(|answer| answer.is_certain);
+fn compare(
+    judge: &Judge,
+    compilers: [&dyn Compiler; 2],
+    modules: [&isa::Module; 2],
+) -> Result<Results, JudgeError> {
+    let (programs, machine) = (modules.map(Program::load), modules[0].machine);
     let mut results = Results::Unknown("the IR defines no result to compare".into());
-    for answer in answers {
-        let run =
-            |program: &Program| program.run(&judge.trials()[answer.trial].launch, &emulator_options(answer));
-        match (run(&first), run(&second)) {
-            (Ok(first), Ok(second)) => match as_expected(first, &answer.expected).mismatches(&second).first()
-            {
-                Some(it) => {
-                    let (arg, offset, first, second) = (it.arg, it.offset, it.expected, it.actual);
-                    return Results::Differ(format!(
-                        "buffer {arg}, byte {offset}: {first:#010x} against {second:#010x}"
-                    ));
+    let Ok(source) = judge.parsed() else { return Ok(results) };
+    for id in source.judged() {
+        let name = &source.module[id].name;
+        let [Ok(first), Ok(second)] = compilers.map(|it| Maker::Compiler(it).convention(judge, id, machine))
+        else {
+            continue;
+        };
+        if modules.iter().any(|module| module.function_named(name).is_none()) {
+            continue;
+        }
+        for answer in judge.reference(id, machine)?.answers.iter().filter(|answer| answer.run.guess.is_none())
+        {
+            let run =
+                |side: usize, convention| Execution::new(&programs[side], answer, convention, &[]).run();
+            match (run(0, first.as_ref()), run(1, second.as_ref())) {
+                (Ok(first), Ok(second)) => {
+                    match as_expected(first, &answer.run.expected).mismatches(&second).first() {
+                        Some(it) => {
+                            let (memory, offset) = (answer.trial.launch.describe(it.arg), it.offset);
+                            let (first, second) = (it.expected, it.actual);
+                            let how = format!(
+                                "in @{name}, {memory}, byte {offset}: {first:#010x} against {second:#010x}"
+                            );
+                            return Ok(Results::Differ(how));
+                        }
+                        None => results = Results::Agree,
+                    }
                 }
-                None => results = Results::Agree,
-            },
-            (Err(_), Err(_)) => return Results::Unknown("neither runs to its end".into()),
-            (Err(stop), _) | (_, Err(stop)) => {
-                return Results::Differ(format!("only one runs to its end: {stop}"));
+                (Err(Stop::Unsupported(_) | Stop::BadLaunch(_)), _)
+                | (_, Err(Stop::Unsupported(_) | Stop::BadLaunch(_))) => {
+                    return Ok(Results::Unknown(format!("the emulator cannot run both versions of @{name}")));
+                }
+                (Err(_), Err(_)) => return Ok(Results::Unknown(format!("neither runs @{name} to its end"))),
+                (Err(stop), _) | (_, Err(stop)) => {
+                    return Ok(Results::Differ(format!("only one runs @{name} to its end: {stop}")));
+                }
             }
         }
     }
-    results
+    Ok(results)
 }
 
 /// One compiler's results, with the bits that the reference leaves open.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use wavecheck_emulator::{Category, Explanation, Options, Program, Stop};
-use wavecheck_launch::{Expectation, Launch, Mismatch, Observed};
+use wavecheck_emulator::{Convention, Explanation, Options, Program, Stop};
+use wavecheck_findings::{Breach, Evidence, Kind, Reason, ReasonId, Rule, WrongOutput};
+use wavecheck_launch::{Expectation, Launch, Mismatch, Observed, Origin, Space};
 
-use crate::finding::{Evidence, Fault, Kind, WrongOutput};
 use crate::reference::Answer;
 
 /// Compiled code may run this many instructions for each of the reference's, and the allowance
@@ -17,96 +17,145 @@ const MAPPED_MISMATCHES: usize = 128;
 
 /// One launch of compiled code.
 pub(crate) struct Execution<'a> {
-    pub program: &'a Program<'a>,
-    pub launch: &'a Launch,
-    pub answer: &'a Answer,
+    program: &'a Program<'a>,
+    answer: &'a Answer,
     /// The launch file's expected outputs, which the reference is known to meet.
-    pub expect: &'a [Expectation],
+    expect: &'a [Expectation],
+    options: Options,
 }
 
-impl Execution<'_> {
-    /// The faults that the launch shows. The error is why the emulator cannot tell.
-    pub fn faults(&self) -> Result<Vec<Fault>, String> {
-        let mut faults = match self.program.run(self.launch, &emulator_options(self.answer)) {
-            Ok(observed) => self.compare(&observed),
+impl<'a> Execution<'a> {
+    pub fn new(
+        program: &'a Program<'a>,
+        answer: &'a Answer,
+        convention: Option<&Convention>,
+        expect: &'a [Expectation],
+    ) -> Self {
+        let options = Options {
+            max_steps: answer
+                .run
+                .steps
+                .saturating_mul(STEPS_PER_REFERENCE_STEP)
+                .saturating_add(STEP_ALLOWANCE),
+            convention: convention.cloned(),
+            sought: answer.run.expected.overwritten.clone(),
+        };
+        Self { program, answer, expect, options }
+    }
+
+    fn launch(&self) -> &Launch {
+        &self.answer.trial.launch
+    }
+
+    pub fn run(&self) -> Result<Observed, Stop> {
+        self.program.run(self.launch(), &self.options)
+    }
+
+    /// The rules that the launch shows to be broken. The error is why the emulator cannot tell.
+    pub fn breaches(&self) -> Result<Vec<Breach>, Reason> {
+        let mut breaches = match self.run() {
+            Ok(observed) => self.compare(&observed)?,
             Err(Stop::Exhausted { line, steps }) => {
-                let reference = self.answer.steps;
+                let reference = self.answer.run.steps;
                 let message = format!(
                     "line {line}: still running after {steps} instructions; the IR ends after {reference}"
                 );
-                vec![at_line(Kind::WrongCode, message, line)]
+                vec![Breach::at_line(Rule::NeverEnds, message, line)]
             }
-            Err(stop) => vec![fault_of(stop, self.program, self.launch, &emulator_options(self.answer))?],
+            Err(stop) => vec![breach_of(stop, self.program, self.launch(), &self.options)?],
         };
-        if let Some(line) = self.answer.open_steering
-            && !faults.is_empty()
+        if let Some(line) = self.answer.run.open_steering
+            && !breaches.is_empty()
         {
-            faults.retain(|fault| fault.kind != Kind::Liveness);
-            if faults.is_empty() {
-                return Err(format!(
+            breaches.retain(|breach| breach.rule.kind() != Kind::Liveness);
+            if breaches.is_empty() {
+                return Err(ReasonId::OpenOutcome.because(format_args!(
                     "the code uses an undefined value, and may: IR line {line} has an operand that the IR leaves open"
-                ));
+                )));
             }
         }
-        faults.iter_mut().for_each(|fault| fault.evidence.launch = Some(self.answer.trial));
-        Ok(faults)
+        Ok(breaches)
     }
 
     /// The lanes that stored wrong values, if the launch runs to its end.
     pub fn failing_lanes(&self) -> Option<Vec<u32>> {
-        let options = emulator_options(self.answer);
-        let mismatches = self.answer.expected.mismatches(&self.program.run(self.launch, &options).ok()?);
-        let lane =
-            |it: &Mismatch| self.program.explain(self.launch, &options, it.arg, it.first_byte())?.thread.lane;
+        let mismatches = self.answer.run.expected.mismatches(&self.run().ok()?);
+        let lane = |it: &Mismatch| self.explain(it.arg, it.first_byte())?.thread.lane;
         let sample = mismatches.iter().step_by(mismatches.len().div_ceil(MAPPED_MISMATCHES).max(1));
         Some(Vec::from_iter(BTreeSet::from_iter(sample.filter_map(lane))))
     }
 
-    fn compare(&self, observed: &Observed) -> Vec<Fault> {
-        let mut mismatches = self.answer.expected.mismatches(observed);
+    fn explain(&self, arg: usize, byte: usize) -> Option<Explanation> {
+        self.program.explain(self.launch(), &self.options, arg, byte)
+    }
+
+    fn compare(&self, observed: &Observed) -> Result<Vec<Breach>, Reason> {
+        let (expected, is_certain) = (&self.answer.run.expected, self.answer.run.guess.is_none());
+        if expected.returned && !observed.returned {
+            return Ok(vec![Breach::new(Rule::NoReturn, "the function ends the wave, and does not return")]);
+        }
+        let mut mismatches = expected.mismatches(observed);
         let is_tolerant = |mismatch: &Mismatch| {
             let covers = |it: &Expectation| it.arg == mismatch.arg && mismatch.offset < it.bytes.len();
             self.expect.iter().any(|it| covers(it) && it.has_tolerance())
         };
-        mismatches.retain(|mismatch| self.answer.is_certain && !is_tolerant(mismatch));
+        mismatches.retain(|mismatch| is_certain && !is_tolerant(mismatch));
         let (wrong, undefined): (Vec<_>, Vec<_>) = mismatches.into_iter().partition(|it| it.wrong != 0);
-        let mut faults: Vec<_> = [wrong, undefined].iter().filter_map(|all| self.mismatch(all)).collect();
-        let explain =
-            |arg, byte| self.program.explain(self.launch, &emulator_options(self.answer), arg, byte);
-        faults.extend(self.expect.iter().filter_map(|expectation| deviation(expectation, observed, explain)));
-        // A wrong value explains a pin that seems misplaced, but not the other way round.
-        if faults.is_empty()
-            && self.answer.is_certain
-            && let Some(lane) = self.answer.expected.pins.misplacement(&observed.pins)
-        {
+        let mut breaches: Vec<_> = [wrong, undefined].iter().filter_map(|all| self.mismatch(all)).collect();
+        let explain = |arg, byte| self.explain(arg, byte);
+        breaches
+            .extend(self.expect.iter().filter_map(|expectation| deviation(expectation, observed, explain)));
+        if !breaches.is_empty() || !is_certain {
+            return Ok(breaches);
+        }
+        // A wrong value explains each of these, but not the other way round.
+        if let Some(byte) = observed.never_stored.first() {
+            let (memory, offset, value) = (self.launch().describe(byte.arg), byte.offset, byte.value);
+            let message = format!("{memory}, byte {offset}: a volatile store of {value:#04x} is never made");
+            breaches.push(Breach::new(Rule::VolatileStoreMissing, message));
+        } else if let Some(lane) = expected.pins.misplacement(&observed.pins) {
             let (pin, wave, lane) = (lane.pin, lane.wave, lane.lane);
             let message = format!(
                 "pin {pin} is reported as honoured, but in wave {wave}, lane {lane} its registers hold another value"
             );
-            faults.push(Fault::new(Kind::Pin, message));
+            breaches.push(Breach::new(Rule::MisplacedPin, message));
+        } else if let Some(lost) =
+            observed.buffers.iter().find(|it| it.bytes.is_empty() && self.is_variable(it.arg))
+        {
+            let variable = self.launch().describe(lost.arg);
+            return Err(
+                ReasonId::StoreNotCompared.because(format_args!("the assembly does not have {variable}"))
+            );
         }
-        faults
+        Ok(breaches)
     }
 
-    fn mismatch(&self, all: &[Mismatch]) -> Option<Fault> {
+    fn is_variable(&self, number: usize) -> bool {
+        matches!(self.launch().origin(number), Origin::Variable(_))
+    }
+
+    fn mismatch(&self, all: &[Mismatch]) -> Option<Breach> {
         let first @ &Mismatch { arg, offset, expected, actual, wrong, undefined } = all.first()?;
-        let (kind, got) = match wrong {
-            0 => (Kind::Liveness, format!("bits {undefined:#010x} are undefined")),
-            _ => (Kind::WrongCode, format!("actual {actual:#010x}")),
+        let (rule, got) = match wrong {
+            0 => (Rule::UndefinedValue, format!("bits {undefined:#010x} are undefined")),
+            _ => (Rule::WrongValue, format!("actual {actual:#010x}")),
         };
-        let what = format!("buffer {arg}, byte {offset}: expected {expected:#010x}, {got}");
-        let explanation =
-            self.program.explain(self.launch, &emulator_options(self.answer), arg, first.first_byte());
+        let launch = self.launch();
+        let (place, verb) = match launch.result_slot(0).filter(|(number, _)| *number == arg) {
+            Some((_, slot)) => (format!("the result, byte {}", offset % slot.len()), "returned"),
+            None => (format!("{}, byte {offset}", launch.describe(arg)), "stored"),
+        };
+        let what = format!("{place}: expected {expected:#010x}, {got}");
+        let explanation = self.explain(arg, first.first_byte());
         let lane = explanation.as_ref().and_then(|explanation| explanation.thread.lane);
-        let mut fault = explained(kind, &what, all.len(), explanation);
-        fault.evidence.output = Some(WrongOutput { arg, offset, expected, actual, lane });
-        Some(fault)
+        let mut breach = match launch.region(arg).map(|region| region.space) {
+            Some(Space::Lds) => Breach::new(rule, format!("{what}{}", others(all.len()))),
+            Some(Space::Stack) => explained(rule, &what, "as it is left", all.len(), explanation),
+            _ => explained(rule, &what, verb, all.len(), explanation),
+        };
+        breach.evidence.output = Some(WrongOutput { arg, offset, expected, actual, lane });
+        Some(breach)
     }
-}
-
-pub(crate) fn emulator_options(answer: &Answer) -> Options {
-    let max_steps = answer.steps.saturating_mul(STEPS_PER_REFERENCE_STEP).saturating_add(STEP_ALLOWANCE);
-    Options { max_steps }
 }
 
 /// The first departure from a launch file's expected output. `explain` finds a byte's store.
@@ -114,30 +163,32 @@ pub(crate) fn deviation(
     expectation: &Expectation,
     observed: &Observed,
     explain: impl Fn(usize, usize) -> Option<Explanation>,
-) -> Option<Fault> {
+) -> Option<Breach> {
     let buffer = observed.buffers.iter().find(|buffer| buffer.arg == expectation.arg)?;
     let deviations = expectation.deviations(&buffer.bytes, &buffer.undefined);
     let first = deviations.first()?;
-    let kind = if first.undefined == 0 { Kind::WrongCode } else { Kind::Liveness };
-    Some(explained(
-        kind,
-        &format!("buffer {}, {first}", buffer.arg),
-        deviations.len(),
-        explain(buffer.arg, first.offset),
-    ))
+    let rule = if first.undefined == 0 { Rule::UnexpectedOutput } else { Rule::UndefinedValue };
+    let what = format!("buffer {}, {first}", buffer.arg);
+    Some(explained(rule, &what, "stored", deviations.len(), explain(buffer.arg, first.offset)))
 }
 
-/// Says what is wrong with `count` stored values, and where the first came from.
-pub(crate) fn explained(kind: Kind, what: &str, count: usize, explanation: Option<Explanation>) -> Fault {
-    let others = if count > 1 { format!("; {} more differ", count - 1) } else { String::new() };
+fn others(count: usize) -> String {
+    if count > 1 { format!("; {} more differ", count - 1) } else { String::new() }
+}
+
+/// Says what is wrong with `count` values, and where the first came from.
+pub(crate) fn explained(
+    rule: Rule,
+    what: &str,
+    verb: &str,
+    count: usize,
+    explanation: Option<Explanation>,
+) -> Breach {
     let Some(explanation @ Explanation { store, thread, .. }) = &explanation else {
-        return Fault::new(kind, format!("{what}, and nothing stored it{others}"));
+        return Breach::new(rule, format!("{what}, and nothing stored it{}", others(count)));
     };
-    Fault {
-        kind,
-        message: format!("{what}, stored by line {} ({thread}){others}", store.line),
-        evidence: evidence(explanation),
-    }
+    let message = format!("{what}, {verb} by line {} ({thread}){}", store.line, others(count));
+    Breach { rule, message, evidence: evidence(explanation) }
 }
 
 fn evidence(explanation: &Explanation) -> Evidence {
@@ -151,34 +202,24 @@ fn evidence(explanation: &Explanation) -> Evidence {
     }
 }
 
-/// The fault that ended a run. The error is why there is no telling.
-pub(crate) fn fault_of(
+/// The breach that ended a run. The error is why there is no telling.
+pub(crate) fn breach_of(
     stop: Stop,
     program: &Program,
     launch: &Launch,
     options: &Options,
-) -> Result<Fault, String> {
+) -> Result<Breach, Reason> {
     let finding = match stop {
         Stop::Finding(finding) => finding,
-        Stop::Unsupported(unsupported) => return Err(unsupported_by_emulator(&unsupported)),
-        other => return Err(other.to_string()),
+        Stop::Unsupported(what) => return Err(cannot_emulate(ReasonId::EmulatorCannotDecide, &what)),
+        Stop::Exhausted { .. } => return Err(ReasonId::LimitReached.because(stop)),
+        Stop::BadLaunch(why) => return Err(ReasonId::CannotLaunch.because(why)),
     };
-    let kind = match finding.category {
-        Category::Undefined => Kind::Liveness,
-        Category::Resource => Kind::Resource,
-        Category::Sync => Kind::Sync,
-        Category::Fault => Kind::WrongCode,
-        Category::InvalidCode => Kind::InvalidCode,
-    };
-    let fault = at_line(kind, finding.to_string(), finding.line);
+    let breach = Breach::at_line(finding.rule, finding.to_string(), finding.line);
     let evidence = program.explain_finding(launch, options, &finding).as_ref().map(evidence);
-    Ok(Fault { evidence: evidence.unwrap_or(fault.evidence), ..fault })
+    Ok(Breach { evidence: evidence.unwrap_or(breach.evidence), ..breach })
 }
 
-pub(crate) fn unsupported_by_emulator(unsupported: &wavecheck_emulator::Unsupported) -> String {
-    format!("the emulator cannot run the assembly: {unsupported}")
-}
-
-pub(crate) fn at_line(kind: Kind, message: String, line: u32) -> Fault {
-    Fault { kind, message, evidence: Evidence { lines: vec![line], ..Evidence::default() } }
+pub(crate) fn cannot_emulate(id: ReasonId, unsupported: &wavecheck_emulator::Unsupported) -> Reason {
+    id.because(format_args!("the emulator cannot run the assembly: {unsupported}"))
 }

@@ -1,62 +1,183 @@
-//! Weighs a compilation that gave no usable assembly.
+//! Weighs a compilation that gave no usable assembly, and finds the function to blame.
 
-use wavecheck_ir as ir;
+use std::time::Duration;
 
-use crate::compiler::{Compiler, Failure};
-use crate::finding::{Evidence, Fault, Judgement, Kind};
-use crate::header::Promise;
-use crate::judge::JudgeError;
+use wavecheck_case::{Compiler, ExpectedFailure, Failure, Job, Promise};
+use wavecheck_findings::{Breach, Evidence, Judgement, ReasonId, Rule};
+use wavecheck_ir::{self as ir, FuncId, Linkage};
+
+use crate::judge::{Judge, JudgeError};
 use crate::refusal::justification;
-use crate::subject::Subject;
 
 /// How many lines of a compiler's log a finding keeps.
 const LOG_LINES: usize = 24;
+/// While a hang is traced to its function, a part of the program gets this long.
+const HANG_PATIENCE: Duration = Duration::from_secs(5);
+/// The words around a function's name in LLVM's stack dumps, diagnostics and machine verifier.
+const NAMINGS: [(&str, &str); 5] = [
+    ("on function '@", "'"),
+    ("on function \"", "\""),
+    ("- function:    ", "\n"),
+    ("(in function: ", ")"),
+    ("in function ", " "),
+];
 
 pub(crate) fn judge_failure(
-    subject: &Subject,
+    judge: &Judge,
     compiler: &dyn Compiler,
     failure: Failure,
 ) -> Result<Judgement, JudgeError> {
-    let (name, promise) = (compiler.name(), subject.header.promise);
-    let with_log = |kind, message, log: String| {
-        let details = log.lines().take(LOG_LINES).map(str::to_owned).collect();
-        Ok(Fault { kind, message, evidence: Evidence { details, ..Evidence::default() } })
+    let (subject, name) = (judge.subject, compiler.name());
+    let expected = subject.expected_failure.filter(|_| compiler.llvm_major().is_some());
+    let lacks = |id: ReasonId, message: String| Ok(judge.inconclusive(id.because(message)));
+    let is_expected = match failure {
+        Failure::Unavailable(why) => return Err(JudgeError::Unavailable(why)),
+        Failure::Hung(_) => false,
+        Failure::Crashed { .. } => expected == Some(ExpectedFailure::Crash),
+        _ => expected.is_some(),
     };
-    let mut judgement = Judgement::default();
-    let outcome = match (failure, &subject.module) {
-        (Failure::Unavailable(why), _) => return Err(JudgeError::Unavailable(why)),
-        (Failure::Unreadable(_) | Failure::Unsupported(_), Err(error))
+    if is_expected {
+        return Ok(Judgement {
+            remarks: vec!["it fails to compile, as its RUN line expects".into()],
+            ..judge.vacuous()
+        });
+    }
+    match (&failure, &subject.module, subject.header.promise) {
+        (Failure::Unreadable(_) | Failure::Unsupported(_), Err(error), _)
             if error.kind == ir::ErrorKind::Malformed =>
         {
             return Err(JudgeError::Ir(error.clone()));
         }
-        (Failure::Crashed { message, log }, _) => with_log(Kind::Crash, message, log),
-        (Failure::Hung(limit), _) => Ok(Fault {
-            evidence: Evidence { time_limit: Some(limit), ..Evidence::default() },
-            ..Fault::new(Kind::Hang, format!("no answer within {limit:?}"))
-        }),
-        _ if promise == Some(Promise::Invalid) => return Ok(Judgement::default()),
-        (Failure::Refused { .. }, _) if promise == Some(Promise::MayNotFit) => {
-            return Ok(Judgement::default());
+        (Failure::Crashed { .. } | Failure::Hung(_), ..) => {}
+        (_, _, Some(Promise::Invalid)) | (Failure::Refused { .. }, _, Some(Promise::MayNotFit)) => {
+            return Ok(judge.vacuous());
         }
-        (Failure::InvalidCode { message, log, assembly }, _) => {
-            judgement.assembly = assembly;
-            with_log(Kind::InvalidCode, message, log)
+        (Failure::Refused { message, .. }, ..) => {
+            if let Some(why) = justification(subject, compiler, message) {
+                return lacks(
+                    ReasonId::JustifiedRefusal,
+                    format!("{name} refuses the program ({message}), and may: {why}"),
+                );
+            }
         }
-        (Failure::Refused { message, log }, _) => match justification(subject, compiler, &message) {
-            Some(why) => Err(format!("{name} refuses the program ({message}), and may: {why}")),
-            None => with_log(Kind::Rejected, message, log),
-        },
-        (Failure::Unreadable(_), Err(error)) => Err(format!("cannot read the IR: {error}")),
-        (Failure::Unreadable(why), Ok(_)) => Err(format!("{name} cannot read the IR: {why}")),
-        (Failure::Unsupported(why), _) => Err(format!("{name} cannot compile the program: {why}")),
-    };
-    match outcome {
-        Ok(fault) => {
-            judgement.witnesses.push("compiler");
-            judgement.add(fault, name, subject.machine.target);
+        (Failure::Unreadable(_), Err(error), _) => {
+            return lacks(ReasonId::UnreadableIr, format!("cannot read the IR: {error}"));
         }
-        Err(why) => judgement.doubt(why),
+        (Failure::Unreadable(why), ..) => {
+            return lacks(ReasonId::CompilerLacksFeature, format!("{name} cannot read the IR: {why}"));
+        }
+        (Failure::Unsupported(why), ..) => {
+            return lacks(
+                ReasonId::CompilerLacksFeature,
+                format!("{name} cannot compile the program: {why}"),
+            );
+        }
+        (Failure::InvalidCode { .. } | Failure::Unavailable(_), ..) => {}
     }
+    let mut judgement = judge.vacuous();
+    let function = named_function(judge, &failure, &judgement);
+    if let Failure::InvalidCode { assembly, .. } = &failure {
+        judgement.assembly.clone_from(assembly);
+    }
+    judgement.witnesses.push("compiler");
+    judgement
+        .findings
+        .extend(breach(failure).map(|it| it.attributed(name, subject.machine.target.name(), None)));
+    lay_blame(&mut judgement, function);
     Ok(judgement)
+}
+
+/// The rule that a failure breaks, if it is of a kind that can be a finding.
+fn breach(failure: Failure) -> Option<Breach> {
+    let (rule, message, log) = match failure {
+        Failure::Crashed { message, log } => (Rule::Crash, message, log),
+        Failure::Refused { message, log } => (Rule::Refusal, message, log),
+        Failure::InvalidCode { rule, message, log, .. } => (rule, message, log),
+        Failure::Hung(limit) => {
+            let evidence = Evidence { time_limit: Some(limit), ..Evidence::default() };
+            return Some(Breach {
+                rule: Rule::Hang,
+                message: format!("no answer within {limit:?}"),
+                evidence,
+            });
+        }
+        Failure::Unreadable(_) | Failure::Unsupported(_) | Failure::Unavailable(_) => return None,
+    };
+    let details = log.lines().take(LOG_LINES).map(str::to_owned).collect();
+    Some(Breach { rule, message, evidence: Evidence { details, ..Evidence::default() } })
+}
+
+/// The function that the compiler's log names, or else the only one that nothing calls.
+fn named_function(judge: &Judge, failure: &Failure, judgement: &Judgement) -> Option<String> {
+    let log = match failure {
+        Failure::Crashed { log, .. } | Failure::Refused { log, .. } | Failure::InvalidCode { log, .. } => {
+            log.as_str()
+        }
+        _ => "",
+    };
+    let in_log = NAMINGS
+        .iter()
+        .flat_map(|(before, after)| log.split(before).skip(1).filter_map(move |it| it.split(after).next()));
+    let mut in_log = in_log.map(|name| name.trim_matches(['"', '\'', ':', '\n']));
+    let is_defined = |name: &&str| judgement.functions.iter().any(|function| function.name == *name);
+    let only = || match (&judgement.functions[..], &judge.source) {
+        ([only], _) => Some(only.name.clone()),
+        (_, Some(source)) if judge.subject.header.promise.is_some() => {
+            Some(source.module[*source.tops().first()?].name.clone())
+        }
+        _ => None,
+    };
+    in_log.find(is_defined).map(str::to_owned).or_else(only)
+}
+
+/// Gives the judgement's one finding to a function. The others were not compiled either.
+fn lay_blame(judgement: &mut Judgement, culprit: Option<String>) {
+    let message = culprit
+        .as_ref()
+        .map_or("the compiler failed on the module".into(), |name| format!("the compiler failed on @{name}"));
+    for function in &mut judgement.functions {
+        function.has_finding = culprit.as_ref() == Some(&function.name);
+        function.reasons =
+            Vec::from_iter((!function.has_finding).then(|| ReasonId::NotCompiled.because(&message)));
+    }
+    judgement.findings.iter_mut().for_each(|finding| finding.function.clone_from(&culprit));
+}
+
+/// If the compiler failed without naming a function, compiles ever fewer of them to find one that fails
+/// in the same way. If no one function does, the finding stays the module's.
+pub(crate) fn blame_by_halving(judge: &Judge, compiler: &dyn Compiler, judgement: &mut Judgement) {
+    let ([finding], Ok(module)) = (&judgement.findings[..], &judge.subject.module) else { return };
+    let Some(source) =
+        judge.source.as_ref().filter(|_| finding.function.is_none() && judgement.witnesses == ["compiler"])
+    else {
+        return;
+    };
+    let fails = |kept: &[FuncId]| {
+        let mut part = module.clone();
+        for (id, function) in part.functions.iter_mut().filter(|(_, function)| !function.is_declaration()) {
+            function.linkage = Linkage::External;
+            if kept.binary_search(&id).is_err() {
+                function.set_blocks(Vec::new());
+                (function.metadata, function.placement_clauses) = Default::default();
+            }
+        }
+        let (text, max_time) =
+            (part.to_string(), finding.evidence.time_limit.map(|limit| limit.min(HANG_PATIENCE)));
+        let failure = compiler
+            .compile(&Job { text: &text, module: Some(&part), max_time, ..judge.subject.job() })
+            .err();
+        failure.and_then(breach).is_some_and(|breach| breach.key() == finding.key)
+    };
+    let all = Vec::from_iter(module.definitions().map(|(id, _)| id));
+    let mut suspects = &all[..];
+    while suspects.len() > 1 {
+        let (first, second) = suspects.split_at(suspects.len() / 2);
+        let Some(half) = [first, second].into_iter().find(|half| fails(half)) else { break };
+        suspects = half;
+    }
+    // A failure that takes a caller and its callee together is the caller's.
+    let tops = Vec::from_iter(source.tops().into_iter().filter(|top| suspects.contains(top)));
+    if let ([culprit], _) | (_, [culprit]) = (suspects, &tops[..]) {
+        lay_blame(judgement, Some(module[*culprit].name.clone()));
+    }
 }

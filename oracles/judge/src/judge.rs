@@ -1,34 +1,52 @@
 //! Puts one program through a compiler and every oracle.
 
-use std::cell::OnceCell;
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::time::Instant;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_case::panics::catch;
+use wavecheck_case::{
+    Compiled, Compiler, DEFAULT_TRIPLE, Header, Job, Promise, Subject, function_names, names_no_os,
+};
 use wavecheck_emulator::Program;
-use wavecheck_ir::{self as ir, Module};
-use wavecheck_isa::{self as isa, Machine, Opcode, Target, Wave};
-use wavecheck_verifier::{Facts, verify};
+use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Verdict};
+use wavecheck_ir::{self as ir, CallGraph, FuncId, Module};
+use wavecheck_isa::{self as isa, Machine, Wave};
+use wavecheck_launch::{Expectation, LaunchSpec};
 
-use crate::compiler::{Compiled, Compiler, Job};
-use crate::execution::{Execution, unsupported_by_emulator};
-use crate::failure::judge_failure;
-use crate::finding::{Fault, Finding, Judgement, Kind, Verdict};
-use crate::header::{DEFAULT_TRIPLE, Promise};
-use crate::launches::Trial;
-use crate::panics::catch;
-use crate::reference::{Answer, Reference};
-use crate::subject::Subject;
-use crate::target::names_no_os;
+use crate::execution::Execution;
+use crate::failure::{blame_by_halving, judge_failure};
+use crate::float_options::with_float_options;
+use crate::inputs::Source;
+use crate::inputs::shape::Bounds;
+use crate::oracles::{Maker, Oracles};
+use crate::reference::Reference;
 
-const NO_DESCRIPTOR: &str =
-    "the assembly has no kernel descriptor to launch from; LLVM writes one with -mtriple=amdgcn-amd-amdhsa";
+/// The references that are kept for the next compiler may hold this much. Others are worked out again.
+const MAX_CACHED_BYTES: usize = 64 << 20;
 
 /// Judges compilers on one program. They share its launches and its reference results.
 pub struct Judge<'a> {
-    subject: &'a Subject,
-    trials: Vec<Trial>,
-    /// For wave32 and wave64. A compiler's own flags may choose either.
-    references: [OnceCell<Reference>; 2],
+    pub(crate) subject: &'a Subject,
+    /// Without it, only a compiler's own failures can be judged.
+    pub(crate) source: Option<Parsed<'a>>,
+    /// A compiler's own flags may choose either wave size.
+    references: RefCell<FxHashMap<(FuncId, Wave), Rc<Reference>>>,
+    cached_bytes: Cell<usize>,
+}
+
+/// The program, as the reference takes it.
+pub(crate) struct Parsed<'a> {
+    pub module: Cow<'a, Module>,
+    pub graph: CallGraph,
+    /// The functions that a call through a pointer may reach.
+    address_taken: Vec<FuncId>,
+    /// The functions that the user chose, if any.
+    pub chosen: Vec<FuncId>,
+    /// The function that the launch file is for.
+    pub launched: Option<FuncId>,
 }
 
 /// Why there is no verdict at all.
@@ -44,18 +62,68 @@ pub enum JudgeError {
     Unavailable(String),
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(subject: &'a Subject) -> Result<Self, JudgeError> {
-        let trials = subject.module.as_ref().map_or(Ok(Vec::new()), |module| subject.trials(module));
-        Ok(Self { subject, trials: trials.map_err(JudgeError::Launch)?, references: Default::default() })
+impl<'a> Parsed<'a> {
+    fn new(subject: &Subject, module: &'a Module) -> Result<Self, String> {
+        let graph = CallGraph::new(module);
+        let is_target = |&id: &FuncId| graph.is_address_taken(id) && !module[id].calling_conv.is_entry();
+        let address_taken = module.definitions().map(|(id, _)| id).filter(is_target).collect();
+        let chosen =
+            subject.functions.iter().map(|name| choose_function(module, name)).collect::<Result<_, _>>()?;
+        let launched =
+            subject.launch_file.as_ref().map(|file| launched_function(module, &file.spec)).transpose()?;
+        Ok(Self { module: with_float_options(subject, module), graph, address_taken, chosen, launched })
     }
 
-    pub fn trials(&self) -> &[Trial] {
-        &self.trials
+    /// These functions, and then all that they can call.
+    pub fn reachable(&self, roots: &[FuncId]) -> Vec<FuncId> {
+        let (mut all, mut seen) = (roots.to_vec(), FxHashSet::from_iter(roots.iter().copied()));
+        let mut next = 0;
+        while let Some(&id) = all.get(next) {
+            let indirect = if self.graph.calls_indirectly(id) { &self.address_taken[..] } else { &[] };
+            let callees = self.graph.callees(id).iter().chain(indirect);
+            all.extend(
+                callees.filter(|&&callee| !self.module[callee].is_declaration() && seen.insert(callee)),
+            );
+            next += 1;
+        }
+        all
+    }
+
+    /// The functions that get a verdict, in the order of the file.
+    pub fn judged(&self) -> Vec<FuncId> {
+        if self.chosen.is_empty() {
+            return self.module.definitions().map(|(id, _)| id).collect();
+        }
+        let mut judged = self.reachable(&self.chosen);
+        judged.sort_unstable();
+        judged.dedup();
+        judged
+    }
+
+    /// The functions that nothing in the module calls, or else those that the user chose.
+    pub fn tops(&self) -> Vec<FuncId> {
+        let is_top = |&id: &FuncId| self.graph.callers(id).is_empty() && !self.address_taken.contains(&id);
+        if self.chosen.is_empty() {
+            self.judged().into_iter().filter(is_top).collect()
+        } else {
+            self.chosen.clone()
+        }
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(subject: &'a Subject) -> Result<Self, JudgeError> {
+        let source = subject.module.as_ref().ok().map(|module| Parsed::new(subject, module)).transpose();
+        let (references, cached_bytes) = Default::default();
+        Ok(Self { subject, source: source.map_err(JudgeError::Launch)?, references, cached_bytes })
     }
 
     pub fn judge(&self, compiler: &dyn Compiler) -> Result<Judgement, JudgeError> {
-        self.judge_job(compiler, &self.subject.job())
+        let mut judgement = self.judge_job(compiler, &self.subject.job())?;
+        if self.subject.header.promise.is_none() {
+            blame_by_halving(self, compiler, &mut judgement);
+        }
+        Ok(judgement)
     }
 
     /// Judges a compiler on each of several programs. It may compile them together, but whatever is
@@ -81,12 +149,15 @@ impl<'a> Judge<'a> {
     pub fn judge_job(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
         let start = Instant::now();
         let (outcome, compile_time) = (compiler.compile(job), start.elapsed());
-        let judgement = match outcome {
+        let mut judgement = match outcome {
             Ok(compiled) => self.judge_output(compiler, compiled)?,
-            Err(failure) => judge_failure(self.subject, compiler, failure)?,
+            Err(failure) => judge_failure(self, compiler, failure)?,
         };
+        let has_kernels = self.source.as_ref().is_some_and(|it| it.module.kernels().next().is_some());
+        let has_descriptors = judgement.assembly.as_ref().is_none_or(|text| text.contains(".amdhsa_kernel"));
         if judgement.verdict() == Verdict::Inconclusive
-            && judgement.doubts.iter().any(|doubt| doubt == NO_DESCRIPTOR)
+            && has_kernels
+            && !has_descriptors
             && names_no_os(job.triple)
         {
             let mut for_hsa = self.judge_job(compiler, &Job { triple: DEFAULT_TRIPLE, ..*job })?;
@@ -95,158 +166,205 @@ impl<'a> Judge<'a> {
                 .push(format!("the code that was run is for {DEFAULT_TRIPLE}, as the triple names no OS"));
             return Ok(for_hsa);
         }
+        if compiler.llvm_major().is_some() {
+            self.name_what_was_left_out(compiler, job, &mut judgement);
+        }
         Ok(Judgement { compile_time, ..judgement })
     }
 
+    fn name_what_was_left_out(&self, compiler: &dyn Compiler, job: &Job, judgement: &mut Judgement) {
+        let words = |may_change_code: bool| {
+            let some = self.subject.left_out.iter().filter(|it| it.may_change_code == may_change_code);
+            Some(Vec::from_iter(some.map(|it| format!("`{}`", it.words))).join(", "))
+                .filter(|it| !it.is_empty())
+        };
+        judgement.remarks.extend(words(false).map(|words| format!("left out of the RUN line: {words}")));
+        let refused =
+            words(true).map(|words| format!("a file may not ask for {words}; give options in --compiler"));
+        // A generated case's passes only add variety, so a compiler may skip them.
+        let needs_opt = job.flags.llvm_passes.is_some() && self.subject.header.promise.is_none();
+        let lacks_opt = needs_opt && compiler.llc_command(job).is_some_and(|command| command.opt.is_none());
+        let skipped = lacks_opt
+            .then(|| format!("there is no `opt` beside `{}` to run the file's passes", compiler.name()));
+        judgement
+            .reasons
+            .extend(refused.into_iter().chain(skipped).map(|why| ReasonId::OptionLeftOut.because(why)));
+    }
+
     fn judge_output(&self, compiler: &dyn Compiler, compiled: Compiled) -> Result<Judgement, JudgeError> {
-        let mut judgement = Judgement::default();
-        if self.subject.header.promise != Some(Promise::Invalid) {
-            match self.judge_code(compiler.name(), &compiled.assembly, compiler.counts_every_input()) {
-                Ok(of_assembly) => judgement = of_assembly,
-                Err(JudgeError::Assembly(error)) => {
-                    judgement.doubt(format!("cannot read the assembly: {error}"))
-                }
-                Err(JudgeError::Ir(error)) => judgement.doubt(format!("cannot read the IR: {error}")),
-                Err(error) => return Err(error),
-            }
+        let not_modelled =
+            self.subject.header.flags.not_modelled().filter(|_| compiler.llvm_major().is_some());
+        let mut judgement = match not_modelled {
+            _ if self.subject.header.promise == Some(Promise::Invalid) => self.vacuous(),
+            Some(option) => self.inconclusive(
+                ReasonId::OptionNotModelled
+                    .because(format_args!("it compiles, but the oracles do not model `{option}`")),
+            ),
+            None => match self.judge_code(Maker::Compiler(compiler), &compiled.assembly) {
+                Err(JudgeError::Assembly(error)) => self.inconclusive(
+                    ReasonId::UnreadableAssembly.because(format_args!("cannot read the assembly: {error}")),
+                ),
+                Err(JudgeError::Ir(error)) => self.inconclusive(
+                    ReasonId::UnreadableIr.because(format_args!("cannot read the IR: {error}")),
+                ),
+                judged => judged?,
+            },
+        };
+        if self.subject.expected_failure.is_some() && compiler.llvm_major().is_some() {
+            judgement.remarks.push("it compiles, though its RUN line expects a failure".into());
         }
-        judgement.remarks.extend(compiled.log.lines().filter(|line| !line.is_empty()).map(str::to_owned));
-        Ok(Judgement { assembly: Some(compiled.assembly), ..judgement })
+        Ok(Judgement { assembly: Some(compiled.assembly), log: compiled.log, ..judgement })
+    }
+
+    /// A judgement with a row for each function, and nothing in it.
+    pub(crate) fn vacuous(&self) -> Judgement {
+        let functions = match &self.source {
+            Some(source) => source
+                .judged()
+                .into_iter()
+                .map(|id| FunctionJudgement::new(&source.module[id].name))
+                .collect(),
+            None => function_names(&self.subject.text).map(FunctionJudgement::new).collect(),
+        };
+        Judgement { functions, ..Judgement::default() }
+    }
+
+    pub(crate) fn inconclusive(&self, reason: Reason) -> Judgement {
+        Judgement { reasons: vec![reason], ..self.vacuous() }
+    }
+
+    /// Judges assembly that something of this name made from the subject.
+    pub fn judge_assembly(&self, name: &str, text: &str) -> Result<Judgement, JudgeError> {
+        self.judge_code(Maker::Unknown(name), text)
+    }
+
+    fn judge_code(&self, maker: Maker, text: &str) -> Result<Judgement, JudgeError> {
+        let source = self.parsed()?;
+        let assembly = isa::parse(text, Some(self.subject.machine.target)).map_err(JudgeError::Assembly)?;
+        catch(|| Oracles::run(self, source, maker, &assembly)).unwrap_or_else(|panic| {
+            let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
+            Ok(self.inconclusive(ReasonId::InternalError.because(message)))
+        })
+    }
+
+    pub(crate) fn parsed(&self) -> Result<&Parsed<'a>, JudgeError> {
+        self.subject.module.as_ref().map_err(|error| JudgeError::Ir(error.clone()))?;
+        Ok(self.source.as_ref().expect("a module that parses is kept"))
+    }
+
+    pub(crate) fn reference(&self, function: FuncId, machine: Machine) -> Result<Rc<Reference>, JudgeError> {
+        let (source, key) = (self.parsed()?, (function, machine.wave));
+        if let Some(known) = self.references.borrow().get(&key) {
+            return Ok(Rc::clone(known));
+        }
+        let (functions, is_launched) = (source.reachable(&[function]), source.launched == Some(function));
+        let reference = Reference::compute(self.subject, &source.module, &functions, machine, is_launched);
+        let reference = Rc::new(reference.map_err(JudgeError::Launch)?);
+        if self.cached_bytes.get() < MAX_CACHED_BYTES {
+            self.cached_bytes.set(self.cached_bytes.get() + reference.bytes());
+            self.references.borrow_mut().insert(key, Rc::clone(&reference));
+        }
+        Ok(reference)
+    }
+
+    /// The launch file's expected outputs, if it is for this function.
+    pub(crate) fn expectations(&self, function: FuncId) -> &[Expectation] {
+        let is_launched = self.source.as_ref().is_some_and(|source| source.launched == Some(function));
+        self.subject.launch_file.as_ref().filter(|_| is_launched).map_or(&[], |file| &file.expect)
+    }
+
+    /// Whether the reference has something to say of some function that nothing calls.
+    fn any_top(&self, test: impl Fn(&Reference) -> bool) -> bool {
+        let holds = |id| self.reference(id, self.subject.machine).map_or(true, |reference| test(&reference));
+        catch(|| self.source.as_ref().is_none_or(|source| source.tops().into_iter().any(holds)))
+            .unwrap_or(true)
+    }
+
+    /// Whether the program runs to a result: it has no undefined behaviour, and nothing open steers it.
+    pub fn is_well_defined(&self) -> bool {
+        !self.any_top(|reference| reference.failure.is_some())
     }
 
     /// Whether two lanes of one plain store write the same byte. The reference accepts that where
     /// they write the same value, but it reads like a data race.
     pub fn lanes_share_a_store(&self) -> bool {
-        catch(|| self.answers(self.subject.machine).iter().any(|answer| answer.lanes_share_a_store))
-            .unwrap_or(true)
+        self.any_top(|reference| reference.answers.iter().any(|answer| answer.run.lanes_share_a_store))
     }
 
     /// The judgement, if it has a finding of this kind and key. It does as little as that allows.
     pub fn reproduce(&self, compiler: &dyn Compiler, kind: Kind, key: &str) -> Option<Judgement> {
-        if !kind.needs_only_valid_ir() && !self.trials.is_empty() {
-            let module = self.subject.module.as_ref().ok()?;
-            catch(|| self.reference(module, self.subject.machine)).ok().filter(|it| it.doubts.is_empty())?;
-        }
         let job = Job { assemble: matches!(kind, Kind::InvalidCode | Kind::Crash), ..self.subject.job() };
         self.judge_job(compiler, &job).ok().filter(|judgement| judgement.finding(key).is_some())
     }
 
-    /// Judges assembly that the compiler of this name made from the subject.
-    pub fn judge_assembly(&self, name: &str, text: &str) -> Result<Judgement, JudgeError> {
-        self.judge_code(name, text, false)
+    /// The function whose launch showed a finding, its reference, and which of its answers that is.
+    fn launch_of(&self, finding: &Finding, machine: Machine) -> Option<(FuncId, Rc<Reference>, usize)> {
+        let function = self.source.as_ref()?.module.function_named(finding.function.as_ref()?)?;
+        let index = finding.evidence.launch?;
+        let reference = self.reference(function, machine).ok().filter(|it| index < it.answers.len())?;
+        Some((function, reference, index))
     }
 
-    fn judge_code(&self, name: &str, text: &str, counts_every_input: bool) -> Result<Judgement, JudgeError> {
-        let module = self.subject.module.as_ref().map_err(|error| JudgeError::Ir(error.clone()))?;
-        let assembly = isa::parse(text, Some(self.target())).map_err(JudgeError::Assembly)?;
-        Ok(catch(|| self.run_oracles(name, module, &assembly, counts_every_input)).unwrap_or_else(|panic| {
-            Judgement {
-                doubts: vec![format!("an oracle failed, which is a bug in wavecheck: {panic}")],
-                ..Judgement::default()
-            }
-        }))
+    /// The launch that showed a finding, if one did.
+    pub fn launch_spec(&self, finding: &Finding) -> Option<LaunchSpec> {
+        let (_, reference, index) = self.launch_of(finding, self.subject.machine)?;
+        Some(reference.answers[index].trial.spec())
+    }
+
+    /// The subject's header, with only the launch that showed a finding. A static finding needs just one.
+    pub fn replay_header(&self, finding: &Finding) -> Header {
+        let mut header = self.subject.header.clone();
+        let source = self
+            .launch_of(finding, self.subject.machine)
+            .map(|(_, it, index)| it.answers[index].trial.source.clone());
+        match source {
+            _ if self.subject.launch_file.is_some() => {}
+            Some(Source::Set(index)) => header.inputs = Some(vec![index]),
+            Some(Source::Spec(spec)) => header.launches = vec![spec],
+            None => header.inputs.iter_mut().for_each(|inputs| inputs.truncate(1)),
+        }
+        header
     }
 
     /// The lanes that stored wrong values, in the launch that showed a finding.
-    pub fn failing_lanes(&self, assembly: &str, finding: &Finding) -> Vec<u32> {
+    pub fn failing_lanes(&self, compiler: &dyn Compiler, assembly: &str, finding: &Finding) -> Vec<u32> {
         let lanes = || {
-            let assembly = isa::parse(assembly, Some(self.target())).ok()?;
-            let answer =
-                self.answers(assembly.machine).iter().find(|it| Some(it.trial) == finding.evidence.launch)?;
-            let (program, launch) = (&Program::load(&assembly).ok()?, &self.trials[answer.trial].launch);
-            Execution { program, launch, answer, expect: &[] }.failing_lanes()
+            let assembly = isa::parse(assembly, Some(self.subject.machine.target)).ok()?;
+            let (function, reference, index) = self.launch_of(finding, assembly.machine)?;
+            let convention = Maker::Compiler(compiler).convention(self, function, assembly.machine).ok()?;
+            Execution::new(&Program::load(&assembly), &reference.answers[index], convention.as_ref(), &[])
+                .failing_lanes()
         };
         lanes().unwrap_or_default()
     }
+}
 
-    pub(crate) fn target(&self) -> Target {
-        self.subject.machine.target
+/// The definition with this name. Without a name, the only kernel, or else the only function.
+fn choose_function(module: &Module, name: &str) -> Result<FuncId, String> {
+    let mut candidates = Vec::from_iter(module.kernels().filter(|_| name.is_empty()));
+    if candidates.is_empty() {
+        candidates.extend(module.definitions());
     }
-
-    /// The reference's results, for the launches that have one.
-    pub(crate) fn answers(&self, machine: Machine) -> &[Answer] {
-        self.subject.module.as_ref().map_or(&[], |module| &self.reference(module, machine).answers)
-    }
-
-    fn reference(&self, module: &Module, machine: Machine) -> &Reference {
-        let cell = &self.references[usize::from(machine.wave == Wave::W64)];
-        cell.get_or_init(|| Reference::compute(self.subject, module, machine, &self.trials))
-    }
-
-    fn run_oracles(
-        &self,
-        name: &str,
-        module: &Module,
-        assembly: &isa::Module,
-        counts_every_input: bool,
-    ) -> Judgement {
-        let reference = self.reference(module, assembly.machine);
-        let mut judgement = Judgement {
-            doubts: reference.doubts.clone(),
-            remarks: reference.remarks.clone(),
-            reference_steps: reference.answers.iter().map(|answer| answer.steps).max().unwrap_or(0),
-            ..Judgement::default()
-        };
-        let executed = self.execute(assembly, reference, &mut judgement);
-
-        let mut facts = Facts::from_ir(module);
-        facts.counts_every_input = counts_every_input;
-        let mut verified: Vec<Fault> = Vec::new();
-        for violation in verify(assembly, &facts) {
-            if violation.is_users && self.subject.header.promise.is_some() {
-                judgement.doubt(format!("the generator's asm is at fault: {}", violation.message));
-            } else {
-                verified.push(violation.into());
-            }
-        }
-        verified.retain(|fault| fault.kind.needs_only_valid_ir() || !reference.is_undefined);
-
-        judgement.witnesses.extend((!executed.is_empty()).then_some("emulator"));
-        judgement.witnesses.extend((!verified.is_empty()).then_some("verifier"));
-        // Of two faults of one kind the first is kept. The verifier says best which rule is broken,
-        // and the emulator where an undefined value came from.
-        let (undefined, others) =
-            verified.into_iter().partition::<Vec<_>, _>(|fault| fault.kind == Kind::Liveness);
-        let faults = others.into_iter().chain(executed).chain(undefined);
-        faults.for_each(|fault| judgement.add(fault, name, assembly.machine.target));
-        judgement
-    }
-
-    /// What the emulator finds on each launch, up to the first with wrong code.
-    fn execute(
-        &self,
-        assembly: &isa::Module,
-        reference: &Reference,
-        judgement: &mut Judgement,
-    ) -> Vec<Fault> {
-        let mut faults = Vec::new();
-        if assembly.kernels.is_empty() && !reference.answers.is_empty() {
-            judgement.doubt(NO_DESCRIPTOR.into());
-            return faults;
-        }
-        let program = Program::load(assembly).map_err(|why| judgement.doubt(unsupported_by_emulator(&why)));
-        let Ok(program) = &program else { return faults };
-        let expect = self.subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);
-        for answer in &reference.answers {
-            let launch = &self.trials[answer.trial].launch;
-            match (Execution { program, launch, answer, expect }).faults() {
-                Ok(found) => faults.extend(found),
-                Err(why) => judgement.doubt(why),
-            }
-            if faults.iter().any(|fault| fault.kind == Kind::WrongCode) {
-                break;
-            }
-        }
-        judgement.mnemonics = executed_mnemonics(program, assembly.machine.target);
-        faults
+    let names = || Vec::from_iter(candidates.iter().take(20).map(|(_, it)| it.name.as_str())).join(", ");
+    match (candidates.iter().find(|(_, it)| it.name == name), &candidates[..]) {
+        (Some(&(id, _)), _) => Ok(id),
+        (None, &[(only, _)]) if name.is_empty() => Ok(only),
+        (None, []) => Err("the program has no kernel to launch".into()),
+        (None, _) if name.is_empty() => Err(format!("the launch must name a kernel: {}", names())),
+        (None, _) => Err(format!("there is no function `{name}`; the functions are: {}", names())),
     }
 }
 
-fn executed_mnemonics(program: &Program, target: Target) -> Vec<&'static str> {
-    let is_real = |opcode: &Opcode| !matches!(opcode, Opcode::Probe | Opcode::PinMark);
-    let opcodes: FxHashSet<Opcode> = program.executed().map(|inst| inst.opcode).filter(is_real).collect();
-    let mut mnemonics = Vec::from_iter(opcodes.into_iter().map(|opcode| opcode.mnemonic(target)));
-    mnemonics.sort_unstable();
-    mnemonics.dedup();
-    mnemonics
+/// The function that a launch file is for, if the file suits it.
+fn launched_function(module: &Module, spec: &LaunchSpec) -> Result<FuncId, String> {
+    let id = choose_function(module, &spec.kernel)?;
+    let (function, given) = (&module[id], spec.args.len());
+    if given > function.params.len() {
+        return Err(format!(
+            "the kernel takes {} arguments, but the launch gives {given}",
+            function.params.len()
+        ));
+    }
+    let block = spec.block.filter(|_| function.calling_conv.is_kernel());
+    block.map_or(Ok(()), |block| Bounds::of(module, function).check(block.0)).map(|()| id)
 }

@@ -1,35 +1,23 @@
-//! The compilers under test and the verdicts on them.
+//! The verdicts on a compiler.
 //!
-//! A [`Subject`] is a program with its target and launches. A [`Judge`] gives it to a [`Compiler`],
-//! runs every oracle on the result, and returns a [`Judgement`].
+//! A [`Judge`] gives a subject to a compiler, and judges each function of the result. It chooses launches
+//! (`inputs`), has the interpreter say what they should give (`reference`) and how much of that can be
+//! compared (`share`), runs the assembly (`execution`) and the verifier (`oracles`), and weighs a
+//! compilation that failed (`failure`).
 //!
 //! Internal to wavecheck: this API may change in any release.
 
 pub mod alone;
-mod clock;
-pub mod compiler;
-mod constraints;
+mod convention;
 pub mod diff;
 mod execution;
 mod failure;
-mod finding;
-mod header;
+mod float_options;
+mod inputs;
 mod judge;
-mod launches;
-mod panics;
-pub mod process;
+mod oracles;
 mod reference;
 mod refusal;
-mod subject;
-mod target;
-mod wording;
+mod share;
 
-pub use compiler::Compiler;
-pub use constraints::has_divergent_scalar_operand;
-pub use finding::{Evidence, Finding, Judgement, Kind, Verdict, WrongOutput};
-pub use header::{Flags, Header, PinLowering, Promise, leading_comments};
 pub use judge::{Judge, JudgeError};
-pub use launches::Trial;
-pub use subject::{Effort, Overrides, Subject, SubjectError, default_max_steps, read_ir};
-pub use target::wave_of_features;
-pub use wording::normalise;

@@ -1,119 +1,85 @@
-//! What the IR says that each launch should give.
+//! What the IR says that one function's launches should give.
 
-use wavecheck_interp::{Options, Program, Run, Stop};
-use wavecheck_ir::Module;
+use wavecheck_case::Subject;
+use wavecheck_findings::{Reason, ReasonId};
+use wavecheck_interp::{Program, Run};
+use wavecheck_ir::{FuncId, Module};
 use wavecheck_isa::Machine;
-use wavecheck_launch::{Expectation, Expected};
 
-use crate::launches::Trial;
-use crate::subject::Subject;
+use crate::inputs::{Found, Runner, Trial, Unsuitable};
+use crate::share::Shares;
 
-/// The interpreter's results for a program's launches.
 #[derive(Default)]
 pub(crate) struct Reference {
     /// The launches that have a result.
     pub answers: Vec<Answer>,
-    /// Why the program cannot be called clean.
-    pub doubts: Vec<String>,
-    pub remarks: Vec<String>,
-    /// Whether it showed undefined behaviour, and no launch ran without.
-    pub is_undefined: bool,
+    /// Why there are none or, for a generated case, why one is missing.
+    pub failure: Option<Reason>,
+    /// Whether that is undefined behaviour which no choice of inputs brought about.
+    pub is_undefined_by_itself: bool,
+    pub shares: Shares,
+    /// The functions that ran.
+    pub entered: Vec<FuncId>,
 }
 
 pub(crate) struct Answer {
-    /// The launch's index.
-    pub trial: usize,
-    pub expected: Expected,
-    pub steps: u64,
-    /// Whether the bits stand. Otherwise only the launch file's expected outputs do.
-    pub is_certain: bool,
-    /// See [`Run::open_steering`].
-    pub open_steering: Option<u32>,
-    pub lanes_share_a_store: bool,
+    pub trial: Trial,
+    pub run: Run,
 }
 
 impl Reference {
-    pub fn compute(subject: &Subject, module: &Module, machine: Machine, trials: &[Trial]) -> Self {
-        let program = Program::load(module, machine);
-        let options = Options { max_steps: subject.max_steps, ..Options::default() };
-        let expect = subject.launch_file.as_ref().map_or(&[][..], |file| &file.expect);
-        let mut reference = Self::default();
-        let mut skipped = Vec::new();
-        for (index, trial) in trials.iter().enumerate() {
-            let run = program.run(&trial.launch, &options);
-            reference.is_undefined |= matches!(run, Err(Stop::Undefined(_)));
-            match run.map_err(|stop| stop.to_string()).and_then(|run| Answer::new(index, run, expect)) {
-                Ok(answer) => reference.answers.push(answer),
-                Err(why) => skipped.push((trial, why)),
+    /// `functions` has the function, and then all that it can call. `is_launched` says whether the launch
+    /// file is for it. The error is a launch that does not suit it.
+    pub fn compute(
+        subject: &Subject,
+        module: &Module,
+        functions: &[FuncId],
+        machine: Machine,
+        is_launched: bool,
+    ) -> Result<Self, String> {
+        let program = match Program::load(module, functions[0], machine) {
+            Ok(program) => program,
+            Err(stop) => {
+                let Unsuitable { reason, .. } = stop.into();
+                let is_undefined_by_itself = reason.id == ReasonId::UndefinedBehaviour;
+                return Ok(Self { failure: Some(reason), is_undefined_by_itself, ..Self::default() });
             }
-        }
-        // Seeded inputs need not suit a user's kernel, so one set that does is enough.
-        for (trial, why) in skipped {
-            let kernel = &trial.launch.kernel;
-            let ran_on_others =
-                reference.answers.iter().any(|answer| trials[answer.trial].launch.kernel == *kernel);
-            if ran_on_others && subject.header.promise.is_none() {
-                reference.remarks.push(format!("@{kernel} was not judged on {}: {why}", trial.inputs));
-            } else if !reference.doubts.contains(&why) {
-                reference.doubts.push(why);
-            }
-        }
-        reference.is_undefined &= !reference.doubts.is_empty();
-        if subject.header.promise.is_none() && expect.is_empty() {
-            let by_kernel = reference
-                .answers
-                .chunk_by(|a, b| trials[a.trial].launch.kernel == trials[b.trial].launch.kernel);
-            reference.remarks.extend(by_kernel.filter_map(|answers| mostly_open(answers, trials)));
-        }
-        if trials.is_empty() {
-            reference.doubts.push("there is no kernel to run".into());
-        }
-        reference
-    }
-}
-
-/// A warning if little of what one kernel stores can be compared, since it is then clean in name only.
-fn mostly_open(answers: &[Answer], trials: &[Trial]) -> Option<String> {
-    let (mut open, mut fixed) = (0, 0);
-    for answer in answers {
-        for (buffer, (_, before)) in answer.expected.buffers.iter().zip(trials[answer.trial].launch.buffers())
+        };
+        let runner = Runner::new(subject, module, functions, (machine, &program), is_launched);
+        let Found { kept, failure } = runner.find(is_launched)?;
+        // Chosen inputs need not suit a user's kernel, but a generated one promises to take any.
+        let is_promised = subject.header.promise.is_some() && module[functions[0]].calling_conv.is_kernel();
+        let failure = failure.and_then(|it| it.outcome.err()).filter(|_| kept.is_empty() || is_promised);
+        if let Some(Unsuitable { reason, .. }) =
+            failure.as_ref().filter(|it| is_launched && it.reason.id == ReasonId::CannotLaunch)
         {
-            let is_open = |offset| buffer.open.get(offset) == Some(&u8::MAX);
-            open += buffer.open.iter().filter(|&&bits| bits == u8::MAX).count();
-            fixed += (0..before.len()).filter(|&at| buffer.bytes[at] != before[at] && !is_open(at)).count();
+            return Err(reason.to_string());
         }
+        let is_undefined = |it: &&Unsuitable| it.reason.id == ReasonId::UndefinedBehaviour;
+        let undefined = failure.as_ref().filter(is_undefined);
+        let mut entered = Vec::from_iter(kept.iter().flat_map(|it| it.coverage.entered.iter().copied()));
+        entered.sort_unstable();
+        entered.dedup();
+        Ok(Self {
+            is_undefined_by_itself: undefined
+                .is_some_and(|it| it.line != 0 && !runner.depends_on_launch(it.line)),
+            failure: failure.map(|failure| failure.reason),
+            shares: Shares::new(&runner, &kept),
+            entered,
+            answers: kept
+                .into_iter()
+                .filter_map(|it| Some(Answer { run: it.outcome.ok()?, trial: it.trial }))
+                .collect(),
+        })
     }
-    (open > fixed).then(|| {
-        let (kernel, percent) = (&trials[answers[0].trial].launch.kernel, 100 * open / (open + fixed));
-        format!(
-            "the IR leaves {percent}% of what @{kernel} stores open, so that is not compared; \
-             a launch file can give expected values with a tolerance"
-        )
-    })
-}
 
-impl Answer {
-    fn new(trial: usize, run: Run, expect: &[Expectation]) -> Result<Self, String> {
-        for expectation in expect {
-            let buffer = run.expected.buffers.iter().find(|buffer| buffer.arg == expectation.arg);
-            let deviations = expectation.deviations(buffer.map_or(&[], |buffer| &buffer.bytes), &[]);
-            if let Some(first) = deviations.first() {
-                let arg = expectation.arg;
-                return Err(format!(
-                    "the IR itself does not give the launch file's output in argument {arg}: {first}"
-                ));
-            }
-        }
-        match run.guess {
-            Some(cause) if expect.is_empty() => Err(format!("the IR leaves the outcome open: {cause}")),
-            guess => Ok(Self {
-                trial,
-                expected: run.expected,
-                steps: run.steps,
-                is_certain: guess.is_none(),
-                open_steering: run.open_steering,
-                lanes_share_a_store: run.lanes_share_a_store,
-            }),
-        }
+    /// Why the function cannot be called clean, whatever the compiled code does.
+    pub fn reasons(&self) -> Vec<Reason> {
+        self.failure.clone().map_or_else(|| self.shares.reasons(), |failure| vec![failure])
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        self.answers.iter().map(|answer| 2 * answer.trial.bytes()).sum::<usize>() + 1024
     }
 }

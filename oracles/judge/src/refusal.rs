@@ -1,14 +1,11 @@
 //! Decides whether a compiler was within its rights to refuse a program.
 
-use wavecheck_codegen::passes::request;
+use wavecheck_case::constraints::{asm_calls, has_divergent_scalar_operand, place};
+use wavecheck_case::{Compiler, Flags, Job, PinLowering, Promise, Subject};
 use wavecheck_ir::Module;
 use wavecheck_isa::Machine;
 use wavecheck_isa::budget::{CURRENT_LLVM, Ceilings, llvm_ceilings};
-
-use crate::compiler::{Compiler, Job};
-use crate::constraints::{asm_calls, has_divergent_scalar_operand, place};
-use crate::header::{Flags, PinLowering, Promise};
-use crate::subject::Subject;
+use wavecheck_passes::request;
 
 /// Words with which LLVM blames the program for something other than its asm operands' registers.
 const PROGRAM_AT_FAULT: [&str; 12] = [

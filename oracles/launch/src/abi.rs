@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn hidden_arguments_count_groups_and_the_packet_counts_items() {
-        let launch = Launch { kernel: "k".into(), grid: [3, 2, 1], block: [64, 1, 1], lds: 9, args: vec![] };
+        let launch = Launch { grid: [3, 2, 1], block: [64, 1, 1], lds: 9, ..Launch::default() };
         let hidden = launch.hidden_arguments();
         assert_eq!(hidden[..18], [3, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 64, 0, 1, 0, 1, 0]);
         assert_eq!((hidden[64], hidden[120]), (2, 9));

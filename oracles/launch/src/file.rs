@@ -5,18 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Arg, ElementType, Expectation, Launch};
+use crate::builder::MAX_BYTES;
+use crate::{Arg, ArgSpec, Contents, Dimensions, ElementType, Expectation, Launch, LaunchSpec};
 
 /// The newest version of the format, and the one assumed where a file names none.
-pub const FILE_FORMAT: u32 = 1;
-/// The most bytes that a launch file and its buffers may hold together.
-const MAX_BYTES: u64 = 256 << 20;
+const FILE_FORMAT: u32 = 1;
 
 /// A launch file, with its buffers read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LaunchFile {
-    /// The launch. Its kernel name is empty if the file gives none.
-    pub launch: Launch,
+    pub spec: LaunchSpec,
     pub mcpu: Option<String>,
     pub expect: Vec<Expectation>,
 }
@@ -36,38 +34,13 @@ struct Document {
     kernel: String,
     mcpu: Option<String>,
     grid: Option<Dimensions>,
-    block: Dimensions,
+    block: Option<Dimensions>,
+    lds: Option<u32>,
+    exec: Option<u64>,
     #[serde(default)]
-    lds: u32,
-    #[serde(default)]
-    args: Vec<ArgEntry>,
+    args: Vec<Option<ArgSpec>>,
     #[serde(default)]
     expect: Vec<ExpectEntry>,
-}
-
-/// One to three sizes. Those left out are 1.
-#[derive(Deserialize)]
-#[serde(try_from = "Vec<u32>")]
-struct Dimensions([u32; 3]);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum ArgEntry {
-    Buffer(PathBuf),
-    Null(bool),
-    Bytes(Vec<u8>),
-    #[serde(alias = "u8")]
-    I8(i128),
-    #[serde(alias = "u16")]
-    I16(i128),
-    #[serde(alias = "u32")]
-    I32(i128),
-    #[serde(alias = "u64")]
-    I64(i128),
-    F16(f32),
-    Bf16(f32),
-    F32(f32),
-    F64(f64),
 }
 
 #[derive(Deserialize)]
@@ -83,22 +56,33 @@ struct ExpectEntry {
     atol: f64,
 }
 
-impl TryFrom<Vec<u32>> for Dimensions {
-    type Error = &'static str;
-
-    fn try_from(sizes: Vec<u32>) -> Result<Self, Self::Error> {
-        match sizes.len() {
-            1..=3 => Ok(Self(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))),
-            _ => Err("expected one to three dimensions"),
-        }
-    }
-}
-
 impl LaunchFile {
     /// Reads a launch file and the buffers that it names.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let mut reader = Reader { folder: path.parent().unwrap_or(Path::new("")), bytes_left: MAX_BYTES };
+        let mut reader =
+            Reader { folder: path.parent().unwrap_or(Path::new("")), bytes_left: MAX_BYTES as u64 };
         reader.launch_file(path).map_err(|message| FileError { path: path.to_owned(), message })
+    }
+
+    /// The launch, for a file that leaves nothing out.
+    pub fn launch(&self) -> Launch {
+        self.spec.build().expect("reading the file has built its launch once")
+    }
+
+    /// The files that replay a launch, by name: `launch.json`, and the buffers that are not generated.
+    pub fn files(spec: &LaunchSpec, mcpu: &str) -> Vec<(String, Vec<u8>)> {
+        let (mut spec, mut files) = (spec.clone(), Vec::<(String, Vec<u8>)>::new());
+        for (arg, contents) in spec.contents_mut() {
+            let Contents::Bytes(bytes) = contents else { continue };
+            let earlier = files.iter().filter(|(name, _)| name.starts_with(&format!("arg{arg}."))).count();
+            let name = if earlier == 0 { format!("arg{arg}.bin") } else { format!("arg{arg}.{earlier}.bin") };
+            files.push((name.clone(), bytes.to_vec()));
+            *contents = Contents::File(name.into());
+        }
+        let mut document = serde_json::json!(spec);
+        (document["format"], document["mcpu"]) = (FILE_FORMAT.into(), mcpu.into());
+        files.push(("launch.json".into(), format!("{document}\n").into_bytes()));
+        files
     }
 }
 
@@ -115,40 +99,21 @@ impl Reader<'_> {
         if let Some(format) = document.format.filter(|&format| format != FILE_FORMAT) {
             return Err(format!("this version of wavecheck reads format {FILE_FORMAT}, not {format}"));
         }
-        let args = document.args.into_iter().enumerate();
-        let args =
-            args.map(|(index, entry)| self.arg(entry).map_err(|why| format!("argument {index}: {why}")));
-        let launch = Launch {
-            kernel: document.kernel,
-            grid: document.grid.map_or([1; 3], |grid| grid.0),
-            block: document.block.0,
-            lds: document.lds,
-            args: args.collect::<Result<_, _>>()?,
-        };
-        launch.check_limits().map_err(|error| error.to_string())?;
+        let Document { kernel, grid, block, lds, exec, args, .. } = document;
+        let mut spec = LaunchSpec { kernel, grid, block, lds, exec, args };
+        for (arg, contents) in spec.contents_mut() {
+            if let Contents::File(name) = contents {
+                let bytes = self.buffer(name).map_err(|why| format!("argument {arg}: {why}"))?;
+                *contents = Contents::Bytes(bytes.into());
+            }
+        }
+        let launch = spec.build()?;
         let expect = document.expect.into_iter().map(|entry| {
             let arg = entry.arg;
             self.expectation(entry, &launch).map_err(|why| format!("`expect` for argument {arg}: {why}"))
         });
         let expect = expect.collect::<Result<_, _>>()?;
-        Ok(LaunchFile { launch, mcpu: document.mcpu, expect })
-    }
-
-    fn arg(&mut self, entry: ArgEntry) -> Result<Arg, String> {
-        Ok(Arg::Value(match entry {
-            ArgEntry::Buffer(name) => return self.buffer(&name).map(Arg::Buffer),
-            ArgEntry::Null(true) => return Ok(Arg::Null),
-            ArgEntry::Null(false) => return Err("`null` can only be true".into()),
-            ArgEntry::Bytes(bytes) => bytes,
-            ArgEntry::I8(value) => integer(value, 1)?,
-            ArgEntry::I16(value) => integer(value, 2)?,
-            ArgEntry::I32(value) => integer(value, 4)?,
-            ArgEntry::I64(value) => integer(value, 8)?,
-            ArgEntry::F16(value) => half::f16::from_f32(value).to_le_bytes().into(),
-            ArgEntry::Bf16(value) => half::bf16::from_f32(value).to_le_bytes().into(),
-            ArgEntry::F32(value) => value.to_le_bytes().into(),
-            ArgEntry::F64(value) => value.to_le_bytes().into(),
-        }))
+        Ok(LaunchFile { spec, mcpu: document.mcpu, expect })
     }
 
     fn expectation(&mut self, entry: ExpectEntry, launch: &Launch) -> Result<Expectation, String> {
@@ -185,16 +150,6 @@ impl Reader<'_> {
     }
 }
 
-/// The bytes of a signed or unsigned integer of `size` bytes.
-fn integer(value: i128, size: usize) -> Result<Vec<u8>, String> {
-    let bits = 8 * size;
-    if (-(1 << (bits - 1))..1 << bits).contains(&value) {
-        Ok(value.to_le_bytes()[..size].to_vec())
-    } else {
-        Err(format!("{value} does not fit in {bits} bits"))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -213,11 +168,30 @@ mod tests {
     #[test]
     fn reads_arguments_and_expectations() {
         let file = read(EXAMPLE).unwrap();
-        assert_eq!((file.launch.grid, file.launch.block), ([4, 1, 1], [8, 2, 1]));
+        let launch = file.launch();
+        assert_eq!((launch.grid, launch.block), ([4, 1, 1], [8, 2, 1]));
         let values = [vec![0xfe, 0xff, 0xff, 0xff], vec![255], vec![0, 0, 0, 0x3f]].map(Arg::Value);
-        assert_eq!(file.launch.args[0], Arg::Buffer(vec![1, 2, 3, 4]));
-        assert_eq!(file.launch.args[1..4], values);
+        assert_eq!(launch.args[0], Arg::Buffer(vec![1, 2, 3, 4]));
+        assert_eq!(launch.args[1..4], values);
         assert_eq!((file.expect[0].element, file.expect[0].rtol), (ElementType::F16, 1e-5));
+    }
+
+    #[test]
+    fn a_file_may_leave_out_its_shape_and_arguments() {
+        let spec = read(r#"{"args": [null, {"i32": 7}]}"#).unwrap().spec;
+        assert_eq!((spec.block, spec.args[0].as_ref()), (None, None));
+        assert!(!spec.has_all_arguments(2));
+    }
+
+    #[test]
+    fn the_files_of_a_launch_read_back_as_that_launch() {
+        let text = r#"{"block": [2], "args": [{"struct": [{"buffer": "é.bin"}, {"buffer": "é.bin"}, {"i64": -1}]},
+                       {"buffer": {"type": "bf16", "count": 9, "seed": 4}}]}"#;
+        let (original, folder) = (read(text).unwrap(), tempfile::tempdir().unwrap());
+        for (name, bytes) in LaunchFile::files(&original.spec, "gfx942") {
+            fs::write(folder.path().join(name), bytes).unwrap();
+        }
+        assert_eq!(LaunchFile::read(&folder.path().join("launch.json")).unwrap().launch(), original.launch());
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Seeded inputs for a kernel that has no launch file.
+//! The numbered input sets that a case's header lists, and that generated cases run on.
 
 use fastrand::Rng;
 
@@ -7,7 +7,7 @@ use crate::Arg;
 /// The size of the buffer that each pointer parameter gets.
 const DEFAULT_BUFFER_BYTES: usize = 64 << 10;
 /// Integer arguments are 1 to this, so that they can serve as counts, strides and divisors.
-const LARGEST_INTEGER: u8 = 16;
+pub(crate) const LARGEST_INTEGER: u8 = 16;
 
 /// What a kernel's parameter needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,7 +133,7 @@ fn buffer(style: Style, rng: &mut Rng) -> Vec<u8> {
     bytes
 }
 
-fn edge_value(rng: &mut Rng) -> u32 {
+pub(crate) fn edge_value(rng: &mut Rng) -> u32 {
     let power = 1u32 << rng.u32(0..32);
     match rng.u8(0..12) {
         0 => 0,

@@ -1,4 +1,4 @@
-//! One dispatch of one kernel, and where its buffers lie.
+//! One dispatch of a kernel or call of a function, and where its buffers lie.
 
 /// The most work-items in a workgroup, on every target.
 const MAX_BLOCK_ITEMS: u64 = 1024;
@@ -12,10 +12,10 @@ const BUFFER_STRIDE: u64 = 1 << 34;
 /// Each buffer starts 256 bytes below a multiple of 4 GiB, which exposes a lost address carry.
 const FIRST_BUFFER: u64 = 0x7000_0000_0000 - 256;
 
-/// One dispatch of one kernel.
+/// One dispatch of one kernel, or one wave's call of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
-    /// The kernel's name, without `@`.
+    /// The function's name, without `@`.
     pub kernel: String,
     /// Workgroups in x, y and z.
     pub grid: [u32; 3],
@@ -25,6 +25,10 @@ pub struct Launch {
     pub lds: u32,
     /// The explicit arguments.
     pub args: Vec<Arg>,
+    /// Memory besides the buffers that are arguments. The first has the number after the last argument's.
+    pub regions: Vec<Region>,
+    /// For a function that is not a kernel, the lanes that call it.
+    pub exec: Option<u64>,
 }
 
 /// An explicit kernel argument.
@@ -36,6 +40,79 @@ pub enum Arg {
     Value(Vec<u8>),
     /// Zero, at whatever size the parameter has.
     Null,
+    /// These fields, and zeros between them.
+    Fields(Vec<Field>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// In bytes from the start of the argument.
+    pub offset: usize,
+    pub value: FieldValue,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FieldValue {
+    Bytes(Vec<u8>),
+    /// `size` bytes for each thread in turn.
+    PerThread {
+        size: usize,
+        bytes: Vec<u8>,
+    },
+    /// The address of byte `offset + stride * thread` of the region with this number.
+    Pointer {
+        region: usize,
+        offset: u64,
+        stride: u64,
+    },
+}
+
+/// Memory that is compared after a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub space: Space,
+    /// The initial contents. On the stack, each thread's copy in turn.
+    pub bytes: Vec<u8>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Lds,
+    Stack,
+}
+
+/// How a program reaches a region.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Through the pointer at this byte of an argument.
+    Field { arg: usize, offset: usize },
+    /// Through the pointers in another region.
+    Pointee(Box<Origin>),
+    /// As the module's variable of this name. The program gives its contents, and the region its size.
+    Variable(String),
+    /// It takes what a function returns, for each thread in turn.
+    Result,
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Field { arg, offset: 0 } => write!(f, "buffer {arg}"),
+            Self::Field { arg, offset } => write!(f, "the buffer at byte {offset} of argument {arg}"),
+            Self::Pointee(pointers) => write!(f, "what {pointers} points to"),
+            Self::Variable(name) => write!(f, "@{name}"),
+            Self::Result => f.write_str("the results"),
+        }
+    }
+}
+
+impl Default for Launch {
+    fn default() -> Self {
+        let (kernel, args, regions) = Default::default();
+        Self { kernel, grid: [1; 3], block: [1; 3], lds: 0, args, regions, exec: None }
+    }
 }
 
 /// A launch that is impossible, or that does not suit its kernel.
@@ -49,13 +126,19 @@ pub enum LaunchError {
     GridTooLarge(u64),
     #[error("{0} bytes of dynamic LDS are over the limit of {MAX_LDS_BYTES}")]
     LdsTooLarge(u32),
+    #[error("a kernel takes no `exec`, and no argument that is divergent or on the stack")]
+    NotACall,
+    #[error("a function that is not a kernel is called by one wave, of up to {0} threads")]
+    NotOneWave(u32),
+    #[error("`exec` must have a bit for at least one of the block's threads")]
+    NoLane,
     #[error("the kernel takes {wanted} arguments, but the launch gives {given}")]
     ArgumentCount { wanted: usize, given: usize },
     #[error("argument {arg} is {given} bytes long, but the kernel's parameter is {wanted}")]
     ArgumentSize { arg: usize, wanted: usize, given: usize },
 }
 
-/// The address of the buffer passed as argument `arg`.
+/// The address of the buffer passed as argument `arg`, or of the global region with that number.
 pub fn buffer_address(arg: usize) -> u64 {
     FIRST_BUFFER + arg as u64 * BUFFER_STRIDE
 }
@@ -73,12 +156,62 @@ impl Launch {
         self.block.iter().product()
     }
 
-    /// Each buffer's argument index and initial contents.
+    /// The number and initial contents of each buffer argument, and then of each region.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        self.args.iter().enumerate().filter_map(|(index, arg)| match arg {
+        let arguments = self.args.iter().enumerate().filter_map(|(index, arg)| match arg {
             Arg::Buffer(bytes) => Some((index, bytes.as_slice())),
-            Arg::Value(_) | Arg::Null => None,
-        })
+            _ => None,
+        });
+        arguments.chain(self.numbered_regions().map(|(number, region)| (number, region.bytes.as_slice())))
+    }
+
+    pub fn numbered_regions(&self) -> impl Iterator<Item = (usize, &Region)> {
+        (self.args.len()..).zip(&self.regions)
+    }
+
+    pub fn region(&self, number: usize) -> Option<&Region> {
+        self.regions.get(number.checked_sub(self.args.len())?)
+    }
+
+    /// How the program reaches the buffer or region with this number.
+    pub fn origin(&self, number: usize) -> Origin {
+        self.region(number).map_or(Origin::Field { arg: number, offset: 0 }, |region| region.origin.clone())
+    }
+
+    /// Words for the buffer or region with this number.
+    pub fn describe(&self, number: usize) -> String {
+        match self.region(number).map(|region| region.space) {
+            Some(Space::Lds) => format!("{} in LDS", self.origin(number)),
+            Some(Space::Stack) => format!("{} on the stack", self.origin(number)),
+            _ => self.origin(number).to_string(),
+        }
+    }
+
+    /// The number of the region that takes a function's results, and the bytes of it that one thread's take.
+    pub fn result_slot(&self, thread: usize) -> Option<(usize, std::ops::Range<usize>)> {
+        let (number, region) = self.numbered_regions().find(|(_, region)| region.origin == Origin::Result)?;
+        let size = region.bytes.len() / self.block_size() as usize;
+        Some((number, thread * size..(thread + 1) * size))
+    }
+
+    /// Checks that the launch suits a kernel, or else a function that a wave of so many lanes calls.
+    pub fn check_kind(&self, is_call: bool, lanes: u32) -> Result<(), LaunchError> {
+        let is_per_thread = |field: &Field| {
+            matches!(field.value, FieldValue::PerThread { .. } | FieldValue::Pointer { stride: 1.., .. })
+        };
+        let is_divergent = |arg: &Arg| matches!(arg, Arg::Fields(fields) if fields.iter().any(is_per_thread));
+        let needs_a_call = self.exec.is_some()
+            || self.args.iter().any(is_divergent)
+            || self.regions.iter().any(|region| region.space == Space::Stack);
+        let is_one_wave = self.grid == [1; 3] && self.block_size() <= lanes;
+        match is_call {
+            false if needs_a_call => Err(LaunchError::NotACall),
+            true if !is_one_wave => Err(LaunchError::NotOneWave(lanes)),
+            true if self.exec.is_some_and(|exec| exec.trailing_zeros() >= self.block_size()) => {
+                Err(LaunchError::NoLane)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Checks the launch's dimensions against the limits.
@@ -99,8 +232,14 @@ impl Launch {
         }
     }
 
-    /// The bytes of each explicit argument, given the size of each of the kernel's parameters.
-    pub fn argument_bytes(&self, sizes: &[usize]) -> Result<Vec<Vec<u8>>, LaunchError> {
+    /// The bytes of each explicit argument in one thread, given the size of each parameter. `place` gives
+    /// the address of a region in LDS or on the stack, which each engine chooses for itself.
+    pub fn argument_bytes(
+        &self,
+        sizes: &[usize],
+        thread: usize,
+        place: &dyn Fn(usize) -> u32,
+    ) -> Result<Vec<Vec<u8>>, LaunchError> {
         if sizes.len() != self.args.len() {
             return Err(LaunchError::ArgumentCount { wanted: sizes.len(), given: self.args.len() });
         }
@@ -109,11 +248,33 @@ impl Launch {
                 Arg::Buffer(_) => buffer_address(arg).to_le_bytes().to_vec(),
                 Arg::Value(bytes) => bytes.clone(),
                 Arg::Null => vec![0; wanted],
+                Arg::Fields(fields) => fields.iter().fold(vec![0; wanted], |mut bytes, field| {
+                    let value = self.field_bytes(&field.value, thread, place);
+                    bytes.resize(bytes.len().max(field.offset + value.len()), 0);
+                    bytes[field.offset..][..value.len()].copy_from_slice(&value);
+                    bytes
+                }),
             };
             let given = bytes.len();
             if given == wanted { Ok(bytes) } else { Err(LaunchError::ArgumentSize { arg, wanted, given }) }
         };
         self.args.iter().zip(sizes).enumerate().map(encode).collect()
+    }
+
+    fn field_bytes(&self, value: &FieldValue, thread: usize, place: &dyn Fn(usize) -> u32) -> Vec<u8> {
+        match *value {
+            FieldValue::Bytes(ref bytes) => bytes.clone(),
+            FieldValue::PerThread { size, ref bytes } => bytes[thread * size..][..size].to_vec(),
+            FieldValue::Pointer { region, offset, stride } => {
+                let offset = offset.wrapping_add(stride.wrapping_mul(thread as u64));
+                match self.region(region).map(|region| region.space) {
+                    Some(Space::Lds | Space::Stack) => {
+                        place(region).wrapping_add(offset as u32).to_le_bytes().to_vec()
+                    }
+                    _ => buffer_address(region).wrapping_add(offset).to_le_bytes().to_vec(),
+                }
+            }
+        }
     }
 }
 
@@ -123,7 +284,7 @@ mod tests {
 
     fn launch(grid: [u32; 3], block: [u32; 3]) -> Launch {
         let args = vec![Arg::Null, Arg::Buffer(vec![1]), Arg::Value(vec![7, 0])];
-        Launch { kernel: "k".into(), grid, block, lds: 0, args }
+        Launch { kernel: "k".into(), grid, block, args, ..Launch::default() }
     }
 
     #[test]
@@ -144,9 +305,12 @@ mod tests {
     fn arguments_must_match_their_parameters() {
         let launch = launch([1; 3], [1; 3]);
         let pointer = buffer_address(1).to_le_bytes().to_vec();
-        assert_eq!(launch.argument_bytes(&[4, 8, 2]), Ok(vec![vec![0; 4], pointer, vec![7, 0]]));
+        assert_eq!(launch.argument_bytes(&[4, 8, 2], 0, &|_| 0), Ok(vec![vec![0; 4], pointer, vec![7, 0]]));
         let too_short = LaunchError::ArgumentSize { arg: 2, wanted: 4, given: 2 };
-        assert_eq!(launch.argument_bytes(&[4, 8, 4]), Err(too_short));
-        assert_eq!(launch.argument_bytes(&[4]), Err(LaunchError::ArgumentCount { wanted: 1, given: 3 }));
+        assert_eq!(launch.argument_bytes(&[4, 8, 4], 0, &|_| 0), Err(too_short));
+        assert_eq!(
+            launch.argument_bytes(&[4], 0, &|_| 0),
+            Err(LaunchError::ArgumentCount { wanted: 1, given: 3 })
+        );
     }
 }

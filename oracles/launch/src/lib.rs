@@ -6,17 +6,24 @@
 //! Internal to wavecheck: this API may change in any release.
 
 mod abi;
+mod builder;
 mod expect;
 mod file;
+mod generated;
 mod inputs;
 mod launch;
 mod pins;
 mod results;
+mod spec;
 
 pub use abi::{DISPATCH_ADDRESS, KERNARG_ADDRESS, PRIVATE_APERTURE, QUEUE_ADDRESS, SHARED_APERTURE};
 pub use expect::{Deviation, ElementType, Expectation};
-pub use file::{FILE_FORMAT, FileError, LaunchFile};
+pub use file::{FileError, LaunchFile};
+pub use generated::{Element, Generated, Values};
 pub use inputs::{InputSet, Parameter};
-pub use launch::{Arg, Launch, LaunchError, buffer_address, locate};
+pub use launch::{
+    Arg, Field, FieldValue, Launch, LaunchError, Origin, Region, Space, buffer_address, locate,
+};
 pub use pins::{Misplacement, PinTrace};
-pub use results::{Expected, ExpectedBuffer, Mismatch, Observed, ObservedBuffer};
+pub use results::{Expected, ExpectedBuffer, Mismatch, Observed, ObservedBuffer, StoredByte};
+pub use spec::{ArgSpec, Contents, Dimensions, FieldSpec, LaunchSpec};

@@ -5,15 +5,19 @@ use crate::PinTrace;
 /// The buffers after the reference has run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Expected {
-    /// One for each buffer argument, in order.
+    /// One for each of [`Launch::buffers`](crate::Launch::buffers).
     pub buffers: Vec<ExpectedBuffer>,
     /// The operand of each pin.
     pub pins: PinTrace,
+    /// What volatile stores wrote and later stores replaced. Compiled code has to write it all the same.
+    pub overwritten: Vec<StoredByte>,
+    /// Whether a function that was called came back, and did not end the wave.
+    pub returned: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ExpectedBuffer {
-    /// The argument's index.
+    /// The number of the argument or region.
     pub arg: usize,
     /// The contents. Bits left open hold the reference's best value.
     pub bytes: Vec<u8>,
@@ -24,16 +28,28 @@ pub struct ExpectedBuffer {
 /// The buffers after compiled code has run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observed {
-    /// One for each buffer argument, in order.
+    /// One for each of [`Launch::buffers`](crate::Launch::buffers).
     pub buffers: Vec<ObservedBuffer>,
     /// What the registers held at each pin marker.
     pub pins: PinTrace,
+    /// Those of the bytes that the run was to look out for which nothing stored.
+    pub never_stored: Vec<StoredByte>,
+    pub returned: bool,
+}
+
+/// A value that one byte of a buffer holds at some time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StoredByte {
+    pub arg: usize,
+    pub offset: usize,
+    pub value: u8,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ObservedBuffer {
-    /// The argument's index.
+    /// The number of the argument or region.
     pub arg: usize,
+    /// Empty for a variable that the assembly does not have.
     pub bytes: Vec<u8>,
     /// For each byte, the bits that are undefined. Bytes past its end have none.
     pub undefined: Vec<u8>,
@@ -65,7 +81,9 @@ impl Expected {
     /// Every dword in which `observed` departs from this, by buffer and offset.
     pub fn mismatches(&self, observed: &Observed) -> Vec<Mismatch> {
         let mut found = Vec::new();
-        for (expected, observed) in self.buffers.iter().zip(&observed.buffers) {
+        for (expected, observed) in
+            self.buffers.iter().zip(&observed.buffers).filter(|(_, it)| !it.bytes.is_empty())
+        {
             expected.compare_bits(observed, &mut found);
         }
         found

@@ -73,11 +73,6 @@ pub fn verify(module: &Module, facts: &Facts) -> Vec<Violation> {
     examine(module, facts).violations
 }
 
-/// The unchecked functions of [`examine`].
-pub fn unchecked(module: &Module, facts: &Facts) -> Vec<usize> {
-    examine(module, facts).unchecked
-}
-
 impl Violation {
     fn new(rule: Rule, function: Option<usize>, line: u32, message: String) -> Self {
         Self { line, rule, function, message, is_users: false, only_llvm_asks: false }

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use wavecheck_judge::process::{self, Status};
-use wavecheck_judge::{Compiler, Judge};
+use wavecheck_case::Compiler;
+use wavecheck_compilers::process::{self, Status};
+use wavecheck_judge::Judge;
 use wavecheck_reduce::{Control, Reproducer};
 
 use crate::input::Input;

@@ -11,16 +11,19 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use wavecheck_campaign::Triage;
+use wavecheck_case::{leading_comments, read_ir};
+use wavecheck_compilers::process::{self, Limits};
+use wavecheck_findings::Verdict;
 use wavecheck_generate::Config;
-use wavecheck_judge::process::{self, Limits};
-use wavecheck_judge::{Judge, Verdict, leading_comments, read_ir};
 use wavecheck_reduce::{Control, Depth, Progress, Reproducer, instruction_count, reduce, shrink};
 use wavecheck_reports::{Folder, Record, Store};
 
 use crate::artifact;
+use crate::configurations::judge_each;
 use crate::input::Input;
 use crate::options::{CompilerArgs, JobsArgs, SubjectArgs, interruption, parse_time};
-use crate::output::{OutputArgs, Status, Verdicts};
+use crate::output::{OutputArgs, Status};
+use crate::verdicts::Setting;
 
 /// Minimize a reproducer
 ///
@@ -126,17 +129,24 @@ fn is_plain_compiler(name: &str) -> bool {
 fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced> {
     let compilers = args.compilers.open()?;
     let [compiler] = &compilers[..] else { bail!("reduce takes one --compiler") };
-    let (compiler, subject) = (compiler.as_ref(), args.subject.subject(input, &compilers, None)?);
-    let judgement = Judge::new(&subject).and_then(|judge| judge.judge(compiler));
-    let judgement = judgement.map_err(|error| input.judge_error(error))?;
-    let finding = args.expect.as_deref().map_or(judgement.findings.first(), |key| judgement.finding(key));
-    let Some(key) = finding.map(|finding| finding.key.clone()) else {
-        let such = if judgement.verdict() == Verdict::Finding { "such " } else { "" };
-        let verdicts = Verdicts(vec![(format!("{} on {}", compiler.name(), subject.machine), judgement)]);
+    let (compiler, mut found) = (compiler.as_ref(), None);
+    let verdicts =
+        judge_each(input, &args.subject.overrides(&compilers)?, &compilers, |subject, judge, _| {
+            if found.is_some() {
+                return Ok(Vec::new());
+            }
+            let judgement = judge.judge(compiler).map_err(|error| input.judge_error(error))?;
+            let finding =
+                args.expect.as_deref().map_or(judgement.findings.first(), |key| judgement.finding(key));
+            let reproducer = || Reproducer { subject: subject.clone(), judgement: judgement.clone() };
+            found = finding.map(|finding| (finding.key.clone(), reproducer()));
+            Ok(vec![(Setting::of(compiler, subject), judgement)])
+        })?;
+    let Some((key, mut reproducer)) = found else {
+        let such = if verdicts.verdict() == Verdict::Finding { "such " } else { "" };
         bail!("{} shows no {such}finding to keep\n{}", input.name, verdicts.text().trim_end());
     };
-    let original_size = subject.module.as_ref().ok().map(instruction_count);
-    let mut reproducer = Reproducer { subject, judgement };
+    let original_size = reproducer.subject.module.as_ref().ok().map(instruction_count);
     if original_size.is_none() {
         reproducer = foreign::keep_finding(input, reproducer, compiler, &key, control)?;
     }

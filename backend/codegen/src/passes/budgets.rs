@@ -7,38 +7,15 @@
 use std::ops::Index;
 
 use cranelift_entity::SecondaryMap;
-use wavecheck_ir::{Call, CallingConv, FuncId, Function, InstId, Module, Place, RegFile};
-use wavecheck_isa::budget::{self, CURRENT_LLVM, Ceilings, FunctionKind, Request};
+use wavecheck_ir::{Call, FuncId, Function, InstId, Module, Place, RegFile};
+use wavecheck_isa::budget::{self, CURRENT_LLVM, Ceilings};
 use wavecheck_isa::{Agprs, Machine};
 
-use super::Calls;
-use super::agpr_alloc::ATTRIBUTE;
 use super::asm_demand::AGPRS;
 use super::vector_needs::{Needs, SPARE_VGPRS};
+use super::{Calls, request};
 use crate::regalloc::Budget;
 use crate::{Error, ErrorKind};
-
-/// The attributes that bear on a function's register budget.
-pub fn request(function: &Function) -> Request {
-    let attrs = &function.attrs;
-    let count = |name| attrs.int(name).and_then(|count| u32::try_from(count).ok());
-    let kind = match function.calling_conv {
-        convention if convention.is_kernel() || convention == CallingConv::AmdgpuCs => FunctionKind::Kernel,
-        convention if convention.is_shader() => FunctionKind::Graphics,
-        _ => FunctionKind::Callable,
-    };
-    Request {
-        kind,
-        waves_per_eu: attrs.int_pair("amdgpu-waves-per-eu"),
-        flat_work_group_size: attrs
-            .int_pair("amdgpu-flat-work-group-size")
-            .and_then(|(min, max)| Some((min, max?))),
-        agpr_alloc: attrs.int_pair(ATTRIBUTE),
-        no_agpr: attrs.has("amdgpu-no-agpr"),
-        num_vgpr: count("amdgpu-num-vgpr"),
-        num_sgpr: count("amdgpu-num-sgpr"),
-    }
-}
 
 /// The budget of each definition in a module.
 pub struct Budgets {

@@ -1,7 +1,9 @@
 //! Calls, frames and the calling convention.
 
+use wavecheck_case::{Overrides, Subject};
+use wavecheck_findings::Verdict;
 use wavecheck_isa::Machine;
-use wavecheck_judge::{Judge, Overrides, Subject};
+use wavecheck_judge::Judge;
 use wavecheck_testkit::has_tools;
 
 use crate::support::{HSA, assert_clean_everywhere, compile, kernel, llvm};
@@ -59,15 +61,19 @@ fn our_kernel_can_call_a_function_that_llvm_compiled() {
         let ours = compile(&ir, machine).unwrap();
         let theirs = llvm("llc-22", &[&format!("-mtriple={HSA}")], machine, CALLEE).unwrap();
         let mixed = ours.replace(body(&ours, "f"), body(&theirs, "f"));
-        let overrides =
-            Overrides { target: Some(machine.target), wave: Some(machine.wave), ..Overrides::default() };
-        let subject = Subject::new(&ir, overrides).unwrap();
+        let overrides = Overrides {
+            target: Some(machine.target),
+            features: vec![format!("+wavefrontsize{}", machine.lanes())],
+            ..Overrides::default()
+        };
+        let subject = Subject::new(&ir, &overrides).unwrap();
         let judgement = Judge::new(&subject).unwrap().judge_assembly("mixed", &mixed).unwrap();
-        assert!(
-            judgement.findings.is_empty() && judgement.doubts.is_empty(),
+        assert_eq!(
+            judgement.verdict(),
+            Verdict::Clean,
             "{:?}{:?}\n{mixed}",
             judgement.findings,
-            judgement.doubts
+            judgement.functions
         );
     }
 }

@@ -95,7 +95,13 @@ impl Gemm {
         let mut rng = fastrand::Rng::with_seed(4);
         let input = (0..1 << 16).flat_map(|_| rng.choice(HALVES).unwrap().to_le_bytes()).collect();
         let args = vec![Arg::Buffer(input), Arg::Buffer(vec![0; 1 << 17])];
-        Launch { kernel: "kernel".into(), grid: [1; 3], block: [self.machine().lanes(), 1, 1], lds: 0, args }
+        Launch {
+            kernel: "kernel".into(),
+            grid: [1; 3],
+            block: [self.machine().lanes(), 1, 1],
+            args,
+            ..Launch::default()
+        }
     }
 
     fn check(&self) -> Pinned {

@@ -1,9 +1,9 @@
 //! Generated cases from all profiles and targets.
 
+use wavecheck_campaign::{Effort, subject_of};
 use wavecheck_codegen::ErrorKind;
 use wavecheck_generate::{Case, Config, Expectation, Feature, from_seed};
 use wavecheck_isa as isa;
-use wavecheck_judge::{Effort, Subject};
 use wavecheck_testkit::{cases, has_tools};
 
 use crate::support::{HSA, assert_assembles, compile, judge, llvm};
@@ -22,7 +22,7 @@ fn are_clean() {
     let count = cases(500) as usize;
     let undecided = all_cases()
         .take(count)
-        .filter(|case| !judge(&Subject::from_case(case, Effort::Quick)).doubts.is_empty())
+        .filter(|case| judge(&subject_of(case, Effort::Quick)).all_reasons().next().is_some())
         .count();
     assert!(undecided * 100 <= count, "{undecided} of {count} cases are inconclusive");
 }

@@ -84,10 +84,10 @@ impl Pinned {
 
     /// The results are the same, and so is each pinned value and what its registers hold.
     pub fn assert_agrees_with_the_interpreter(&self, launch: &Launch) {
-        let reference = wavecheck_interp::Program::load(&self.ir, self.code.machine);
+        let kernel = self.ir.function_named(&launch.kernel).unwrap();
+        let reference = wavecheck_interp::Program::load(&self.ir, kernel, self.code.machine).unwrap();
         let expected = reference.run(launch, &Default::default()).unwrap().expected;
-        let observed =
-            wavecheck_emulator::Program::load(&self.code).unwrap().run(launch, &Default::default());
+        let observed = wavecheck_emulator::Program::load(&self.code).run(launch, &Default::default());
         let observed = observed.unwrap_or_else(|stop| panic!("{stop:?}\n{}", self.output.assembly));
         assert!(expected.buffers.iter().all(|buffer| buffer.open.iter().all(|&bits| bits == 0)));
         assert_eq!(expected.mismatches(&observed).first(), None, "{}", self.output.assembly);

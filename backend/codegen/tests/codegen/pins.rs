@@ -34,7 +34,8 @@ fn check(ir: &str, target: Target, mode: PinMode) -> Pinned {
     let pinned = Pinned::compile(ir, target.into(), mode);
     let mut rng = fastrand::Rng::with_seed(5);
     let args = [(); 2].map(|()| Arg::Buffer((0..1 << 14).map(|_| rng.u8(..)).collect())).into();
-    let launch = Launch { kernel: "kernel".into(), grid: [1; 3], block: [64, 1, 1], lds: 0, args };
+    let launch =
+        Launch { kernel: "kernel".into(), grid: [1; 3], block: [64, 1, 1], args, ..Launch::default() };
     pinned.assert_agrees_with_the_interpreter(&launch);
     pinned
 }

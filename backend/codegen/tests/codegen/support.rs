@@ -1,9 +1,11 @@
 //! Compiles IR text, and puts the result before the oracles and LLVM's tools.
 
+use wavecheck_case::{Overrides, Subject};
 use wavecheck_codegen::{Error, Options};
+use wavecheck_compilers::Embedded;
+use wavecheck_findings::Judgement;
 use wavecheck_isa::{self as isa, Machine};
-use wavecheck_judge::compiler::Embedded;
-use wavecheck_judge::{Judge, Judgement, Overrides, Subject};
+use wavecheck_judge::Judge;
 use wavecheck_testkit::{has_tools, pipe};
 
 pub const HSA: &str = "amdgcn-amd-amdhsa";
@@ -53,10 +55,13 @@ pub fn judge(subject: &Subject) -> Judgement {
 
 /// Asserts that every oracle accepts the program, and gives its assembly.
 pub fn assert_clean(ir: &str, machine: Machine) -> String {
-    let overrides =
-        Overrides { target: Some(machine.target), wave: Some(machine.wave), ..Overrides::default() };
-    let judgement = judge(&Subject::new(ir, overrides).unwrap());
-    assert!(judgement.doubts.is_empty(), "on {machine}: {:?}\n{ir}", judgement.doubts);
+    let overrides = Overrides {
+        target: Some(machine.target),
+        features: vec![format!("+wavefrontsize{}", machine.lanes())],
+        ..Overrides::default()
+    };
+    let judgement = judge(&Subject::new(ir, &overrides).unwrap());
+    assert_eq!(judgement.all_reasons().next(), None, "on {machine}:\n{ir}");
     judgement.assembly.unwrap()
 }
 

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wavecheck_judge::compiler::Embedded;
-use wavecheck_judge::{Judge, Overrides, Subject};
+use wavecheck_case::{Overrides, Subject};
+use wavecheck_compilers::Embedded;
+use wavecheck_judge::Judge;
 use wavecheck_launch::LaunchFile;
 use wavecheck_testkit::shared;
 
@@ -23,11 +24,11 @@ fn entries(folder: &str, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
 
 fn assert_clean(path: &Path, launch_file: Option<LaunchFile>) {
     let subject =
-        Subject::new(&fs::read_to_string(path).unwrap(), Overrides { launch_file, ..Overrides::default() })
+        Subject::new(&fs::read_to_string(path).unwrap(), &Overrides { launch_file, ..Overrides::default() })
             .unwrap();
     let judgement = Judge::new(&subject).unwrap().judge(&Embedded::default()).unwrap();
-    let (findings, doubts) = (judgement.findings, judgement.doubts);
-    assert!(findings.is_empty() && doubts.is_empty(), "{}: {findings:?} {doubts:?}", path.display());
+    let (findings, reasons) = (&judgement.findings, Vec::from_iter(judgement.all_reasons()));
+    assert!(findings.is_empty() && reasons.is_empty(), "{}: {findings:?} {reasons:?}", path.display());
 }
 
 #[test]

@@ -27,6 +27,9 @@ impl Parser {
         self.relocate_operands(&mut table);
         self.find_functions();
         self.relocate_data();
+        let data = self.symbols.iter().filter(|(_, symbol)| matches!(symbol, Symbol::Data { .. }));
+        self.module.variables =
+            data.filter_map(|(name, _)| Some((name.clone(), self.symbol_value(name)? as u64))).collect();
         let OffsetTable { address, bytes, .. } = table;
         self.module.segments.push(Segment { name: ".got".into(), address, bytes, writable: false });
         self.module.segments.retain(|segment| !segment.bytes.is_empty());
@@ -135,18 +138,17 @@ impl Parser {
         for index in 1..functions.len() {
             functions[index - 1].insts.end = functions[index].insts.start;
         }
+        self.module.function_indices = functions.iter().map(|it| it.name.clone()).zip(0..).collect();
         self.module.functions = functions;
     }
 
     fn find_kernels(&mut self) -> Result<()> {
         let module = &self.module;
-        let functions: FxHashMap<&str, usize> =
-            module.functions.iter().zip(0..).map(|(f, index)| (f.name.as_str(), index)).collect();
         let mut metadata: FxHashMap<_, _> =
             std::mem::take(&mut self.metadata).into_iter().map(|entry| (entry.name.clone(), entry)).collect();
         let mut kernels = Vec::new();
         for block in &self.descriptors {
-            let &function = functions.get(block.name.as_str()).ok_or_else(|| ParseError {
+            let &function = module.function_indices.get(&block.name).ok_or_else(|| ParseError {
                 line: block.line,
                 message: format!("the kernel `{}` has a descriptor but no code", block.name),
             })?;

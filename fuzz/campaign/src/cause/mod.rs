@@ -6,8 +6,9 @@ mod constructs;
 mod instructions;
 mod passes;
 
+use wavecheck_case::Compiler;
+use wavecheck_findings::{Finding, Kind, Rule};
 use wavecheck_ir::Module;
-use wavecheck_judge::{Compiler, Finding, Kind};
 use wavecheck_reduce::Reproducer;
 use wavecheck_reports::NOT_REDUCED;
 
@@ -72,7 +73,7 @@ impl Clue {
         match finding.kind {
             Kind::Rejected if SHORTAGES.iter().any(|words| finding.key.contains(words)) => Self::Shortage,
             kind if kind == Kind::Hang || finding.key != kind.name() => Self::Key,
-            Kind::Liveness if finding.message.ends_with(" not restored") => Self::Rule,
+            Kind::Liveness if finding.rule.is_some_and(Rule::is_unrestored_register) => Self::Rule,
             Kind::WrongCode | Kind::Liveness => Self::Value,
             _ => Self::Rule,
         }
@@ -88,8 +89,8 @@ impl Failing<'_> {
                 let tie = self.module().filter(|module| constructs::has_tie(module)).map(|_| "a tie".into());
                 self.join([self.structure(), tie, self.ir_passes()])
             }
-            Clue::Rule => self.join([self.finding.symptom()]),
-            Clue::Value => self.join([self.selector(), self.finding.symptom()]),
+            Clue::Rule => self.join([self.symptom()]),
+            Clue::Value => self.join([self.selector(), self.symptom()]),
         }
     }
 
@@ -100,7 +101,7 @@ impl Failing<'_> {
             return self.join([structure]);
         }
         let operation = self.fold().map(|(_, name)| name).or_else(|| constructs::last_stored(self.module()?));
-        self.join([self.selector(), self.finding.symptom(), structure, operation])
+        self.join([self.selector(), self.symptom(), structure, operation])
     }
 
     /// The cause of a reduced finding. If `is_late`, the reduction may not have ended.
@@ -151,6 +152,10 @@ impl Failing<'_> {
             Some(fold.filter(|_| !is_telling).unwrap_or(operation))
         });
         self.join([self.selector(), pass, what])
+    }
+
+    fn symptom(&self) -> Option<String> {
+        self.finding.symptom().map(|rule| rule.summary().into())
     }
 
     fn is_decisive(&self) -> bool {

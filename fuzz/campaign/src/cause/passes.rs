@@ -1,7 +1,7 @@
 //! Finds the pass to blame, with LLVM's `-opt-bisect-limit`.
 
-use wavecheck_judge::compiler::Job;
-use wavecheck_judge::{Compiler, Judge};
+use wavecheck_case::{Compiler, Job};
+use wavecheck_judge::Judge;
 use wavecheck_reduce::Reproducer;
 
 /// The first optional pass with which the finding appears. There is none if it appears without any,
@@ -14,8 +14,8 @@ pub(super) fn blamed(reduced: &Reproducer, compiler: &dyn Compiler, key: &str) -
         let job = Job { options: &options, assemble: false, ..reduced.subject.job() };
         judge.judge_job(compiler, &job).ok().filter(|judgement| judgement.finding(key).is_some())
     };
-    let log = failing_with(i32::MAX as usize - 1)?.remarks;
-    let passes = Vec::from_iter(log.iter().filter_map(|line| pass_name(line)));
+    let log = failing_with(i32::MAX as usize - 1)?.log;
+    let passes = Vec::from_iter(log.lines().filter_map(pass_name));
     let first_bad = Vec::from_iter(0..passes.len()).partition_point(|&limit| failing_with(limit).is_none());
     Some((*passes.get(first_bad.checked_sub(1)?)?).to_owned())
 }

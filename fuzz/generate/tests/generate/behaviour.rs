@@ -20,10 +20,12 @@ fn parameters(module: &Module) -> Vec<Parameter> {
 /// Why a case has no single answer on some style of input, if that is so.
 fn fault(seed: u64, case: &Case) -> Option<String> {
     let module = parse(seed, case);
-    let (program, parameters) = (Program::load(&module, case.machine), parameters(&module));
+    let program = Program::load(&module, module.function_named("k").unwrap(), case.machine).unwrap();
+    let parameters = parameters(&module);
     let stop = (0..InputSet::STYLES).find_map(|index| {
         let args = InputSet { seed: case.input_seed, index }.arguments(&parameters);
-        let launch = Launch { kernel: "k".into(), grid: case.grid, block: case.block, lds: 0, args };
+        let launch =
+            Launch { kernel: "k".into(), grid: case.grid, block: case.block, args, ..Launch::default() };
         match program.run(&launch, &Options::default()) {
             Ok(Run { guess: Some(cause), .. }) => Some(cause.to_string()),
             Ok(Run { expected, .. }) => {

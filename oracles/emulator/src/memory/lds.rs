@@ -90,6 +90,10 @@ impl Lds {
         Self { region: Region::undefined(size as usize), is_tracked: waves > 1, ..Self::default() }
     }
 
+    pub fn contents(&mut self) -> &mut Region {
+        &mut self.region
+    }
+
     pub fn load(&mut self, wave: &Wave, line: u32, address: u32, size: u32) -> Try<Data> {
         let start = self.check(address, 1)?;
         let (stamp, is_exempt) = (Stamp::new(wave, line), self.is_exempt(wave));

@@ -3,10 +3,12 @@
 mod lds;
 mod region;
 
+use rustc_hash::FxHashSet;
 use wavecheck_findings::Rule;
-use wavecheck_isa::Segment;
+use wavecheck_isa::Module;
 use wavecheck_launch::{
-    DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, PinTrace, buffer_address, locate,
+    DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, Origin, PinTrace, StoredByte,
+    buffer_address, locate,
 };
 
 pub(crate) use lds::{Lds, MASKING_ADDRESSES, Write};
@@ -37,8 +39,10 @@ pub(crate) enum Place {
 
 #[derive(Default)]
 pub(crate) struct Memory<'a> {
-    /// By argument. Those that are not buffers are empty.
+    /// By the number of the argument or region. Those that are not memory, and variables, are empty.
     buffers: Vec<Region>,
+    /// The address of each of those. A variable that the assembly lacks has none.
+    addresses: Vec<Option<u64>>,
     kernarg: Region,
     dispatch: Region,
     /// The program's data sections, each with its address.
@@ -53,6 +57,9 @@ pub(crate) struct Memory<'a> {
     /// A global address, and the lane whose store has just covered it.
     pub watched: Option<u64>,
     pub watch_hit: Option<usize>,
+    /// Addresses, each with a value that has yet to be stored there.
+    sought: FxHashSet<(u64, u8)>,
+    pub has_returned: bool,
     pub pins: PinTrace,
 }
 
@@ -61,14 +68,42 @@ pub(crate) fn stack_offset(wave: &Wave) -> u64 {
     u64::from(wave.number + 1) * STACK_STRIDE
 }
 
+/// The address of one of a launch's buffers or regions.
+pub(crate) fn address_of(module: &Module, launch: &Launch, number: usize) -> Option<u64> {
+    match launch.region(number).map(|region| &region.origin) {
+        Some(Origin::Variable(name)) => module.variable(name),
+        _ => Some(buffer_address(number)),
+    }
+}
+
 impl<'a> Memory<'a> {
-    pub fn new(launch: &Launch, kernarg: Region, dispatch: Region, segments: &[Segment]) -> Self {
-        let mut buffers = vec![Region::default(); launch.args.len()];
-        for (arg, bytes) in launch.buffers() {
-            buffers[arg] = Region::defined(bytes);
+    pub fn new(launch: &Launch, kernarg: Region, dispatch: Region, module: &Module) -> Self {
+        let count = launch.args.len() + launch.regions.len();
+        let addresses = Vec::from_iter((0..count).map(|number| address_of(module, launch, number)));
+        let mut buffers = vec![Region::default(); count];
+        for (number, bytes) in launch.buffers().filter(|&(it, _)| addresses[it] == Some(buffer_address(it))) {
+            buffers[number] = Region::defined(bytes);
         }
-        let segments = segments.iter().map(|it| (it.address, Region::defined(&it.bytes))).collect();
-        Self { buffers, kernarg, dispatch, segments, ..Self::default() }
+        let segments = module.segments.iter().map(|it| (it.address, Region::defined(&it.bytes))).collect();
+        Self { buffers, addresses, kernarg, dispatch, segments, ..Self::default() }
+    }
+
+    /// Looks out for stores of these bytes.
+    pub fn seek(&mut self, bytes: &[StoredByte]) {
+        self.sought = bytes.iter().filter_map(|byte| self.key(byte)).collect();
+    }
+
+    fn key(&self, byte: &StoredByte) -> Option<(u64, u8)> {
+        Some((self.addresses[byte.arg]? + byte.offset as u64, byte.value))
+    }
+
+    pub fn copy_to_lds(&mut self, number: usize, start: u32) {
+        self.lds.contents().copy_from(start as usize, &self.buffers[number], 0, self.buffers[number].len());
+    }
+
+    pub fn copy_from_lds(&mut self, number: usize, start: u32) {
+        let size = self.buffers[number].len();
+        self.buffers[number].copy_from(0, self.lds.contents(), start as usize, size);
     }
 
     pub fn hosted(host: &'a mut dyn inline::Memory) -> Self {
@@ -83,12 +118,20 @@ impl<'a> Memory<'a> {
         &self.kernarg
     }
 
-    pub fn into_observed(mut self, launch: &Launch) -> Observed {
-        let buffers = launch.buffers().map(|(arg, _)| {
-            let Region { bytes, undefined } = std::mem::take(&mut self.buffers[arg]);
-            ObservedBuffer { arg, bytes, undefined }
+    pub fn into_observed(mut self, launch: &Launch, sought: &[StoredByte]) -> Observed {
+        let is_missing = |byte: &&StoredByte| self.key(byte).is_some_and(|key| self.sought.contains(&key));
+        let never_stored = sought.iter().filter(is_missing).copied().collect();
+        let buffers = launch.buffers().map(|(arg, initial)| {
+            let mut contents = std::mem::take(&mut self.buffers[arg]);
+            if let Some(variable) = self.addresses[arg].filter(|&address| address != buffer_address(arg))
+                && let Ok((segment, offset)) = self.global(variable, initial.len() as u32)
+            {
+                contents = Region::defined(initial);
+                contents.copy_from(0, segment, offset, initial.len());
+            }
+            ObservedBuffer { arg, bytes: contents.bytes, undefined: contents.undefined }
         });
-        Observed { buffers: buffers.collect(), pins: self.pins }
+        Observed { buffers: buffers.collect(), never_stored, returned: self.has_returned, pins: self.pins }
     }
 
     /// A load need only start in bounds, since compilers widen loads. The rest is then undefined.
@@ -130,6 +173,9 @@ impl<'a> Memory<'a> {
                 if self.watched.is_some_and(|watched| watched.wrapping_sub(address) < size.into()) {
                     self.watch_hit = Some(lane);
                 }
+                if !self.sought.is_empty() {
+                    self.cross_off(address, size, data);
+                }
                 self.global(address, size).map(|(region, offset)| region.store(offset, size, data))
             }
             Place::Lds(address) => self.lds.store(wave, self.line, address, size, data, how),
@@ -137,10 +183,17 @@ impl<'a> Memory<'a> {
         }
     }
 
+    #[cold]
+    fn cross_off(&mut self, address: u64, size: u32, data: Data) {
+        for (offset, value) in (0..size.into()).zip(data.bits.to_le_bytes()) {
+            self.sought.remove(&(address.wrapping_add(offset), value));
+        }
+    }
+
     /// The address and contents of the buffer that an address is in, if all its bits are defined and
     /// no store is being watched for.
     pub fn plain_buffer(&mut self, address: u64) -> Option<(u64, &mut [u8])> {
-        let (arg, _) = locate(address).filter(|_| self.watched.is_none())?;
+        let (arg, _) = locate(address).filter(|_| self.watched.is_none() && self.sought.is_empty())?;
         let region = self.buffers.get_mut(arg).filter(|region| region.undefined.is_empty())?;
         Some((buffer_address(arg), &mut region.bytes))
     }

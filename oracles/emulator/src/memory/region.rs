@@ -60,6 +60,14 @@ impl Region {
         }
     }
 
+    /// Replaces `size` bytes at `to` by those at `from` in another region.
+    pub fn copy_from(&mut self, to: usize, source: &Self, from: usize, size: usize) {
+        for offset in (0..size).step_by(16) {
+            let size = (size - offset).min(16) as u32;
+            self.store(to + offset, size, source.load(from + offset, size));
+        }
+    }
+
     /// Bytes past the end are undefined.
     #[inline(always)]
     pub fn load(&self, offset: usize, size: u32) -> Data {

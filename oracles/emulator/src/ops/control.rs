@@ -6,6 +6,7 @@ use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::operands::ScalarSource;
 use super::{Decoded, Decoder, Step, operation, unsupported};
+use crate::call::RETURN_ADDRESS;
 use crate::mode::Mode;
 use crate::stop::{Fault, Try};
 use crate::wave::{Counter, Limits, Status, Wave};
@@ -48,9 +49,13 @@ pub(crate) struct Jump {
 }
 
 impl Jump {
-    pub fn destination(&self, wave: &mut Wave, module: &Module) -> Try<usize> {
+    pub fn destination(&self, wave: &mut Wave, module: &Module, pc: usize) -> Try<usize> {
         let address = self.address.require(self.address.read(wave)?)?.wrapping_add(self.base);
         wave.set_scalar(self.link, Word::known(self.return_address))?;
+        if wave.has_caller && address == RETURN_ADDRESS {
+            wave.status = Status::Returned;
+            return Ok(pc);
+        }
         let wild = || {
             Fault::breaking(
                 Rule::WildJump,

@@ -83,6 +83,8 @@ pub(crate) enum Status {
     /// Lets the other waves run first.
     Yielding,
     AtBarrier,
+    /// The function under test has come back to its caller.
+    Returned,
     Ended,
 }
 
@@ -108,6 +110,8 @@ pub(crate) struct Wave {
     pub passed: u32,
     /// A compare-and-swap has ignored undefined bits, of which the program may hold further copies.
     pub has_ignored_bits: bool,
+    /// It runs a function that is not a kernel.
+    pub has_caller: bool,
     /// What clock instructions read.
     pub clock: u64,
     /// Indexed as [`Reg`] numbers them, and padded so that a byte is always in range.
@@ -174,6 +178,7 @@ impl Wave {
             signalled: 0,
             passed: 0,
             has_ignored_bits: false,
+            has_caller: false,
             clock: 0,
             scalars,
             vectors: spare_file(),

@@ -25,15 +25,20 @@ fn check(machines: impl Iterator<Item = Machine>, flags: &[&str]) {
     }
     let expected = expected();
     let args = vec![Arg::Buffer(vec![0; expected.len()])];
-    let launch =
-        Launch { kernel: "k".into(), grid: [1; 3], block: [expected.len() as u32 / 4, 1, 1], lds: 0, args };
+    let launch = Launch {
+        kernel: "k".into(),
+        grid: [1; 3],
+        block: [expected.len() as u32 / 4, 1, 1],
+        args,
+        ..Launch::default()
+    };
     for machine in machines {
         let cpu = format!("-mcpu={}", machine.target);
         let wave = if machine.lanes() == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
         let common = ["--target=amdgcn-amd-amdhsa", "-nogpulib", &cpu, wave, "-S", "-o-", "-xc", "-"];
         let assembly = pipe("clang-22", &[flags, &common].concat(), SOURCE).unwrap();
         let module = wavecheck_isa::parse(&assembly, None).unwrap();
-        let outcome = Program::load(&module).unwrap().run(&launch, &Options::default());
+        let outcome = Program::load(&module).run(&launch, &Options::default());
         let buffer = outcome.unwrap_or_else(|stop| panic!("{machine}: {stop}")).buffers.remove(0);
         assert_eq!((&buffer.bytes, &buffer.undefined), (&expected, &Vec::new()), "{machine}");
     }

@@ -6,7 +6,7 @@ use crate::kernels::{OPTIONS, gfx942};
 
 fn explain(given: &[(&str, &str)], code: &str, offset: usize) -> Option<Explanation> {
     let (module, launch) = gfx942(given, code);
-    Program::load(&module).unwrap().explain(&launch, &OPTIONS, 0, offset)
+    Program::load(&module).explain(&launch, &OPTIONS, 0, offset)
 }
 
 fn lines(explanation: &Explanation) -> Vec<u32> {
@@ -38,7 +38,7 @@ fn a_trace_keeps_to_the_lane_and_goes_through_spills() {
 fn an_undefined_address_leads_back_to_the_register_that_was_never_written() {
     let (module, launch) =
         gfx942(&[], "v_mov_b32 v2, 4; v_add3_u32 v1, v2, v5, v0; global_store_dword v1, v2 OUT");
-    let program = Program::load(&module).unwrap();
+    let program = Program::load(&module);
     let Err(Stop::Finding(finding)) = program.run(&launch, &OPTIONS) else {
         panic!("the address is undefined")
     };
@@ -50,7 +50,7 @@ fn an_undefined_address_leads_back_to_the_register_that_was_never_written() {
 fn a_forward_trace_shows_each_result() {
     let (module, launch) =
         gfx942(&[("block", "2")], "s_cmp_eq_u32 1, 1; v_and_b32 v1, 0xf0, v2; STORE v10 OUT");
-    let (program, mut trace) = (Program::load(&module).unwrap(), Vec::new());
+    let (program, mut trace) = (Program::load(&module), Vec::new());
     let observed = program.trace(&launch, &OPTIONS, &mut |line| trace.push(line.to_owned()));
     assert_eq!(observed, program.run(&launch, &OPTIONS));
     assert_eq!(

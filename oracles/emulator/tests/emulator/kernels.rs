@@ -12,7 +12,7 @@ use wavecheck_launch::{Arg, Launch};
 
 use crate::fixture::{self, Case};
 
-pub const OPTIONS: Options = Options { max_steps: 100_000 };
+pub const OPTIONS: Options = Options::new(100_000);
 
 pub fn build(case: &Case) -> (Module, Launch) {
     let (target, facts) = (case.machine.target, case.machine.facts());
@@ -20,8 +20,8 @@ pub fn build(case: &Case) -> (Module, Launch) {
         kernel: String::new(),
         grid: [1; 3],
         block: [case.machine.lanes(), 1, 1],
-        lds: 0,
         args: vec![Arg::Buffer((0..1024).map(|byte| byte as u8).collect())],
+        ..Launch::default()
     };
     let mut fields =
         vec![("user_sgpr_kernarg_segment_ptr", "1"), ("next_free_vgpr", "16"), ("next_free_sgpr", "40")];
@@ -74,7 +74,7 @@ pub fn gfx942(given: &[(&str, &str)], code: &str) -> (Module, Launch) {
 
 fn run(case: &Case, names: &[&str]) -> Result<Vec<Dword>, Stop> {
     let (module, launch) = build(case);
-    let buffer = Program::load(&module)?.run(&launch, &OPTIONS)?.buffers.remove(0);
+    let buffer = Program::load(&module).run(&launch, &OPTIONS)?.buffers.remove(0);
     let read =
         |bytes: &[u8], index: usize| bytes.as_chunks().0.get(index).copied().map_or(0, u32::from_le_bytes);
     let dword = |index| Dword { bits: read(&buffer.bytes, index), undefined: read(&buffer.undefined, index) };
@@ -99,7 +99,8 @@ fn launch() {
 #[test]
 fn everything_unsupported_is_listed_at_once_and_once_each() {
     let (module, _) = gfx942(&[], "v_frobnicate v0; s_dither 1; v_frobnicate v1; s_twiddle");
-    let causes = Program::load(&module).err().expect("nothing here can run").causes;
+    let causes =
+        Program::load(&module).unsupported(0..module.insts.len()).expect("nothing here can run").causes;
     assert_eq!(causes.iter().map(|cause| cause.line).collect::<Vec<_>>(), [8, 9, 11]);
     assert!(causes[0].message.contains("v_frobnicate") && causes[1].message.contains("s_dither"));
 }
@@ -108,7 +109,7 @@ fn everything_unsupported_is_listed_at_once_and_once_each() {
 fn a_run_leaves_nothing_behind_for_the_next() {
     let run = |code| {
         let (module, launch) = gfx942(&[], code);
-        Program::load(&module).unwrap().run(&launch, &OPTIONS).unwrap()
+        Program::load(&module).run(&launch, &OPTIONS).unwrap()
     };
     let first = run("STORE v1 OUT");
     run("v_mov_b32 v1, -1; global_load_dword v2, v10 OUT");
@@ -120,7 +121,7 @@ fn a_run_leaves_nothing_behind_for_the_next() {
 fn a_pin_mark_records_its_registers_even_while_they_are_being_loaded() {
     let pins = |code| {
         let (module, launch) = gfx942(&[], &format!("{code}; PIN 3 v1"));
-        Program::load(&module).unwrap().run(&launch, &OPTIONS).unwrap().pins
+        Program::load(&module).run(&launch, &OPTIONS).unwrap().pins
     };
     let expected = pins("v_mov_b32 v1, 0x03020100");
     assert_eq!(expected.misplacement(&pins("global_load_dword v1, v11 OUT")), None);
@@ -131,7 +132,7 @@ fn a_pin_mark_records_its_registers_even_while_they_are_being_loaded() {
 fn a_kernel_must_end_itself_and_be_the_one_launched() {
     let (mut module, launch) = gfx942(&[], "s_nop 0");
     module.insts.pop();
-    let program = Program::load(&module).unwrap();
+    let program = Program::load(&module);
     let message = |launch: &Launch| program.run(launch, &OPTIONS).unwrap_err().to_string();
     assert!(message(&launch).starts_with("line 8: execution runs past the end of the code"));
     assert!(message(&Launch { kernel: "other".into(), ..launch.clone() }).ends_with("the file's kernels: k"));

@@ -28,7 +28,7 @@ const FAMILIES: [&str; 7] =
 fn refusal(opcode: Opcode, target: Target) -> Option<String> {
     let mut module = wavecheck_isa::parse_body("s_nop 0", Machine::new(target)).unwrap();
     module.insts[0] = sample::instruction(opcode, module.machine);
-    let message = Program::load(&module).err()?.causes.remove(0).message;
+    let message = Program::load(&module).unsupported(0..1)?.causes.remove(0).message;
     Some(message.split_once(": ").expect("a refusal has a reason").1.into())
 }
 

@@ -103,10 +103,9 @@ impl Dispatch<'_> {
                 for &(slot, offset) in &access.fields {
                     changes |= contents.write(range.start + offset, slot.ty, registers.get(slot, lane));
                 }
-                access
-                    .padding
-                    .iter()
-                    .for_each(|gap| contents.forget(range.start + gap.start..range.start + gap.end));
+                for gap in &access.padding {
+                    contents.unset(range.start + gap.start..range.start + gap.end, self.code.undef);
+                }
             }
             changed |= u64::from(changes) << lane;
         }
@@ -141,7 +140,7 @@ impl Dispatch<'_> {
                 self.track(wave, source, offset..offset + size, by, Direction::Read)?;
                 self.memory[source].contents.extract(offset..offset + size, &mut copy);
             } else {
-                copy.reset(size);
+                copy.reset(size, self.code.undef);
                 (0..size).for_each(|offset| _ = copy.write(offset, from.ty, registers.get(from, lane)));
             }
             let changes = self.memory[target].contents.insert(start, &copy);
@@ -179,7 +178,7 @@ impl Dispatch<'_> {
             && self.memory[object].sharing == Sharing::PerLane
             && registers.is_uniform(pointer)
         {
-            self.memory[object].set_alive(registers.exec(), starts);
+            self.memory[object].set_alive(registers.exec(), starts, self.code.undef);
         }
     }
 
@@ -197,6 +196,7 @@ impl Dispatch<'_> {
             let is_inside = from == to || (object.contains(&from) && object.contains(&to));
             let is_open = |registers: &super::Registers| registers.get(result, lane).open != 0;
             if !is_inside && !is_open(&wave.registers) {
+                self.note_overrun(wave, to, 1);
                 wave.registers.set(result, lane, wave.registers.get(result, lane).poison_if(true));
             }
         }
@@ -213,6 +213,8 @@ impl Dispatch<'_> {
         if let Some(guard) = location.guard {
             self.decide_all(wave, guard, "whether a lane accesses memory")?;
             mask &= registers.row(guard.row).mask();
+            self.note_side(wave, 0, mask != 0);
+            self.note_side(wave, 1, mask != registers.exec());
         }
         let mut targets =
             Targets { mask, together: false, objects: [ObjectId::default(); LANES], offsets: [0; LANES] };
@@ -271,7 +273,7 @@ impl Dispatch<'_> {
     }
 
     pub(super) fn locate_flat(
-        &self,
+        &mut self,
         wave: &Wave,
         flat: u64,
         lane: usize,
@@ -279,16 +281,19 @@ impl Dispatch<'_> {
         writes: bool,
     ) -> Result<(ObjectId, usize), Fault> {
         let verb = if writes { "writes" } else { "reads" };
-        let Some((id, offset)) = self.memory.find(flat, &wave.stack) else {
-            return undefined(format!("lane {lane} {verb} {size} bytes outside any object"));
+        let found = self.memory.find(flat, &wave.stack);
+        let fits = |&(id, offset): &(ObjectId, u64)| {
+            (offset as usize).saturating_add(size) <= self.memory[id].size_in(lane)
+        };
+        let Some((id, offset)) = found.filter(fits) else {
+            self.note_overrun(wave, flat, size);
+            let place =
+                found.map(|(id, _)| address::describe(self.launch, flat, self.memory[id].size_in(lane)));
+            let place = place.unwrap_or_else(|| "any object".into());
+            return undefined(format!("lane {lane} {verb} {size} bytes outside {place}"));
         };
         let object = &self.memory[id];
-        if (offset as usize).saturating_add(size) > object.size_in(lane) {
-            undefined(format!(
-                "lane {lane} {verb} {size} bytes outside {}",
-                address::describe(flat, object.size_in(lane))
-            ))
-        } else if object.dead >> lane & 1 == 1 {
+        if object.dead >> lane & 1 == 1 {
             undefined(format!("lane {lane} {verb} an alloca whose lifetime has ended"))
         } else if writes && object.sharing == Sharing::ReadOnly {
             undefined(format!("lane {lane} writes constant or `readonly` memory"))
@@ -322,6 +327,9 @@ impl Dispatch<'_> {
         lane: Option<usize>,
         direction: Direction,
     ) -> Result<(), Fault> {
+        if direction != Direction::Read {
+            self.note_write(wave, object, range.clone());
+        }
         let (object, by) = (&mut self.memory[object], wave.clock.accessor(lane));
         let race = match direction {
             _ if object.sharing != Sharing::Shared => None,
@@ -339,6 +347,7 @@ impl Dispatch<'_> {
     /// that order. After a guess, the program may have synchronised by means that are not followed.
     #[cold]
     pub(super) fn report_race(&mut self, race: Race, at_once: bool) -> Result<(), Fault> {
+        self.coverage.had_race |= self.guess.is_none();
         match race {
             _ if self.guess.is_some() => {}
             Race::Lanes if at_once => {

@@ -98,6 +98,9 @@ impl Dispatch<'_> {
                     Some(changes) => object.history.write(range, by).filter(|_| changes),
                     None => object.history.read(range, by),
                 };
+            if new.is_some() {
+                self.note_write(wave, id, offset..offset + location.size);
+            }
             race.map_or(Ok(()), |race| self.report_race(race, false))?;
         }
         Ok(())

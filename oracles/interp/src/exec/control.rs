@@ -46,10 +46,10 @@ struct Frame {
 }
 
 impl Control {
-    pub fn new(code: &Code, lanes: u64) -> Self {
+    pub fn new(code: &Code, lanes: u64, stack_depth: usize) -> Self {
         Self {
             pc: code.labels[code.functions[0].entry.0 as usize] as usize,
-            frame: Frame { lanes, ..Frame::default() },
+            frame: Frame { lanes, stack_depth, ..Frame::default() },
             callers: Vec::new(),
             waiting: Vec::new(),
             depths: vec![0; code.functions.len()],
@@ -103,6 +103,8 @@ impl Dispatch<'_> {
         }
         let exec = wave.registers.exec();
         let taken = wave.registers.row(condition.row).mask() & exec;
+        self.note_side(wave, 0, taken != 0);
+        self.note_side(wave, 1, taken != exec);
         Ok(if taken == 0 || taken == exec {
             self.jump(wave, &edges[usize::from(taken == 0)])
         } else {
@@ -121,7 +123,9 @@ impl Dispatch<'_> {
         let mut ways = SmallVec::<[(&Edge, u64); 8]>::new();
         for lane in lanes(wave.registers.exec()) {
             let case = cases.binary_search_by_key(&wave.registers.get(value, lane).bits, |&(bits, _)| bits);
-            let edge = &edges[case.map_or(0, |index| cases[index].1 as usize)];
+            let side = case.map_or(0, |index| cases[index].1 as usize);
+            self.note_side(wave, side, true);
+            let edge = &edges[side];
             match ways.iter_mut().find(|(other, _)| other.target == edge.target) {
                 Some((_, mask)) => *mask |= 1 << lane,
                 None => ways.push((edge, 1 << lane)),
@@ -208,6 +212,7 @@ impl Dispatch<'_> {
             registers.save(&function.rows, &mut control.saved);
         }
         control.depths[index] += 1;
+        self.entered[index] = true;
         control.callers.push(control.frame);
         let (first_waiting, stack_depth) = (control.waiting.len(), stack.len());
         control.frame = Frame { function: index, lanes, first_waiting, stack_depth, ..Frame::default() };

@@ -9,19 +9,22 @@ mod control;
 mod kernels;
 mod lanes;
 mod matrix;
+mod outputs;
 mod registers;
 mod step;
 
-use wavecheck_launch::{Expected, Launch, PinTrace};
+use wavecheck_launch::{Launch, PinTrace, buffer_address};
 
 use self::atomic::Atomics;
 use self::control::Control;
+use self::outputs::Writes;
 use self::registers::Registers;
 use crate::code::Code;
-use crate::memory::{Clock, Contents, LdsVariable, Memory, Object, ObjectId, Sharing};
+use crate::coverage::{Coverage, Stored};
+use crate::memory::{Clock, Contents, Memory, ObjectId};
 use crate::stop::{Cause, Fault, Stop};
 use crate::value::{Value, ones};
-use crate::{Options, Run};
+use crate::{Options, Run, Undef};
 
 /// The steps after which a wave lets the next one run, in case it is waiting for it.
 const TURN_STEPS: u64 = 1 << 16;
@@ -31,52 +34,78 @@ pub(crate) fn run(
     launch: &Launch,
     options: &Options,
     trace: Option<&mut dyn FnMut(&str)>,
-) -> Result<Run, Stop> {
-    let kernarg = kernarg_segment(code, launch)?;
-    if launch.block_size() > code.max_block_size
-        || code.required_block.is_some_and(|block| block != launch.block)
-    {
-        return Err(
-            Fault::Undefined(format!("the kernel does not allow a workgroup of {:?}", launch.block)).at(0)
-        );
-    }
-    let mut dispatch = Dispatch::new(code, launch, options, &kernarg, Atomics::default());
+) -> (Result<Run, Stop>, Coverage) {
+    let arguments = match Arguments::new(code, launch) {
+        Ok(arguments) => arguments,
+        Err(stop) => return (Err(stop), Coverage::default()),
+    };
+    let mut dispatch = Dispatch::new(code, launch, options, &arguments, Atomics::default());
     let mut outcome = dispatch.run();
     // What an atomic returns is open if a later one could have come first, which only hindsight tells.
     if dispatch.atomics.is_mistaken || trace.is_some() {
-        dispatch = Dispatch::new(code, launch, options, &kernarg, dispatch.atomics.with_hindsight());
+        dispatch = Dispatch::new(code, launch, options, &arguments, dispatch.atomics.with_hindsight());
         dispatch.trace = trace.map(|print| print as _);
         outcome = dispatch.run();
     }
-    match (outcome, dispatch.guess) {
-        (Ok(()), guess) => {
-            let expected =
-                Expected { buffers: dispatch.memory.into_buffers(&launch.args), pins: dispatch.pins };
-            Ok(Run {
-                expected,
-                steps: dispatch.steps,
-                guess,
-                open_steering: dispatch.open_steering,
-                lanes_share_a_store: dispatch.shares_stores,
-            })
-        }
+    let outcome = match (outcome, dispatch.guess.clone()) {
+        (Ok(()), guess) => Ok(Run {
+            expected: dispatch.take_outputs(),
+            steps: dispatch.steps,
+            guess,
+            open_steering: dispatch.open_steering,
+            lanes_share_a_store: dispatch.shares_stores,
+        }),
         (Err(Fault::Undefined(message)), Some(guess)) => {
             Err(Fault::Undefined(format!("after {guess}, {message}")).at(dispatch.line))
         }
         (Err(fault), _) => Err(fault.at(dispatch.line)),
-    }
+    };
+    let entered = code.functions.iter().zip(dispatch.entered).filter_map(|(it, ran)| it.id.filter(|_| ran));
+    (outcome, Coverage { entered: entered.collect(), steps: dispatch.steps, ..dispatch.coverage })
 }
 
-fn kernarg_segment(code: &Code, launch: &Launch) -> Result<Vec<u8>, Stop> {
-    let sizes: Vec<_> = code.parameters.iter().map(|range| range.len()).collect();
-    let arguments = launch.check_limits().and_then(|()| launch.argument_bytes(&sizes));
-    let arguments = arguments.map_err(|error| Stop::BadLaunch(error.to_string()))?;
-    let mut segment = vec![0; code.hidden_argument_offset()];
-    for (range, bytes) in code.parameters.iter().zip(arguments) {
-        segment[range.clone()].copy_from_slice(&bytes);
+/// A launch's arguments, as they lie in memory.
+struct Arguments {
+    kernarg: Vec<u8>,
+    call_records: Vec<u8>,
+}
+
+impl Arguments {
+    fn new(code: &Code, launch: &Launch) -> Result<Self, Stop> {
+        let bad_launch = |error: wavecheck_launch::LaunchError| Stop::BadLaunch(error.to_string());
+        launch
+            .check_limits()
+            .and_then(|()| launch.check_kind(code.is_call, code.machine.lanes()))
+            .map_err(bad_launch)?;
+        let sizes: Vec<_> = code.parameters.iter().map(|range| range.len()).collect();
+        let laid_out = |thread: usize, size: usize| {
+            let values = launch.argument_bytes(&sizes, thread, &|number| Memory::place(code, launch, number));
+            let mut bytes = vec![0; size];
+            for (range, value) in code.parameters.iter().zip(values.map_err(bad_launch)?) {
+                bytes[range.clone()].copy_from_slice(&value);
+            }
+            Ok(bytes)
+        };
+        let (mut kernarg, mut call_records) = (Vec::new(), Vec::new());
+        if code.is_call {
+            for thread in 0..launch.block_size() as usize {
+                call_records.extend(laid_out(thread, code.call_record_size() - 8)?);
+                let slot = launch
+                    .result_slot(thread)
+                    .map(|(number, slot)| buffer_address(number) + slot.start as u64);
+                call_records.extend(slot.unwrap_or(0).to_le_bytes());
+            }
+        } else {
+            kernarg = laid_out(0, code.hidden_argument_offset())?;
+        }
+        kernarg.extend(launch.hidden_arguments());
+        let has_other_shape = code.required_block.is_some_and(|block| block != launch.block) && !code.is_call;
+        if launch.block_size() > code.max_block_size || has_other_shape {
+            let message = format!("the kernel does not allow a workgroup of {:?}", launch.block);
+            return Err(Fault::Undefined(message).at(0));
+        }
+        Ok(Self { kernarg, call_records })
     }
-    segment.extend(launch.hidden_arguments());
-    Ok(segment)
 }
 
 /// The state that all waves of a launch share.
@@ -87,6 +116,11 @@ struct Dispatch<'a> {
     memory: Memory,
     atomics: Atomics,
     pins: PinTrace,
+    coverage: Coverage,
+    writes: Writes,
+    /// Whether each of the code's functions has run.
+    entered: Vec<bool>,
+    has_returned: bool,
     /// The running workgroup.
     group: [u32; 3],
     /// The waves of the workgroups before it.
@@ -129,27 +163,32 @@ impl<'a> Dispatch<'a> {
         code: &'a Code,
         launch: &'a Launch,
         options: &'a Options,
-        kernarg: &[u8],
+        arguments: &Arguments,
         atomics: Atomics,
     ) -> Self {
         let mut packet = Contents::exact(launch.dispatch_packet().into());
         // The segment sizes and the addresses of the code and its arguments.
         packet.forget(24..48);
         let mut queue = Contents::default();
-        queue.reset(256);
-        let runtime =
-            [Contents::exact(kernarg.into()), packet, queue].map(|contents| (contents, Sharing::ReadOnly));
-        let statics = runtime.into_iter().chain(code.statics.iter().cloned());
-        let statics = statics.map(|(contents, sharing)| Object::new(contents, sharing));
-        let dynamic_lds = LdsVariable { size: launch.lds as usize, is_poison: false };
-        let lds = std::iter::once(dynamic_lds).chain(code.lds.iter().copied()).collect();
+        queue.reset(256, Undef::Open);
+        let [kernarg, records] =
+            [&arguments.kernarg, &arguments.call_records].map(|it| Contents::exact(it.clone()));
+        let coverage = Coverage {
+            taken: vec![false; code.sites.sides.len()],
+            stores: vec![Stored::default(); code.sites.stores.len()],
+            ..Coverage::default()
+        };
         Self {
             code,
             launch,
             options,
-            memory: Memory::new(&launch.args, &code.read_only, statics, lds),
+            memory: Memory::new(code, launch, [kernarg, packet, queue, records]),
             atomics,
             pins: PinTrace::default(),
+            coverage,
+            writes: Writes::default(),
+            entered: (0..code.functions.len()).map(|index| index == 0).collect(),
+            has_returned: false,
             group: [0; 3],
             earlier_waves: 0,
             steps: 0,
@@ -214,11 +253,19 @@ impl<'a> Dispatch<'a> {
     fn start_wave(&mut self, index: u8, phase: u32) -> Box<Wave> {
         let (code, lanes) = (self.code, self.code.machine.lanes());
         let launched = ones((self.launch.block_size() - u32::from(index) * lanes).min(lanes)) as u64;
+        let (launched, stack) =
+            (launched & self.launch.exec.unwrap_or(u64::MAX), self.memory.callers_stack());
         let mut registers =
             self.spare_registers.pop().unwrap_or_else(|| Registers::new(code.rows as usize, &code.constants));
         registers.set_exec(launched);
         let clock = Clock { start: phase, phase, passed: phase, epoch: 0, wave: index };
-        Box::new(Wave { registers, control: Control::new(code, launched), stack: Vec::new(), clock })
+        Box::new(Wave { registers, control: Control::new(code, launched, stack.len()), stack, clock })
+    }
+
+    /// Notes whether some lane takes this side of the running op.
+    #[inline(always)]
+    fn note_side(&mut self, wave: &Wave, side: usize, is_taken: bool) {
+        self.coverage.taken[self.code.sites.first_side[wave.control.pc - 1] as usize + side] |= is_taken;
     }
 
     /// Notes that the run goes on with one of several outcomes.

@@ -112,6 +112,7 @@ impl Dispatch<'_> {
             Op::Call { target, signature } => self.call(wave, target, signature)?,
             Op::Switch { value, ref cases, ref edges } => return self.switch(wave, value, cases, edges),
             Op::Return => return Ok(self.resume(wave)),
+            Op::Returned => self.has_returned = true,
             Op::EndProgram => return Ok(self.end_program(wave)),
         }
         Ok(None)

@@ -144,11 +144,7 @@ impl<'m> Lowerer<'m> {
                 Ok(slots)
             };
         };
-        let (one, length) =
-            (self.number(Scalar::I32, 1), self.number(Scalar::I64, self.module.types.alloc_size(ty)));
-        let to = self.alloca(ty, one);
-        self.emit(Op::Transfer { to, from, length, may_overlap: false });
-        Ok(smallvec![to])
+        Ok(self.copy_to_stack(from, ty))
     }
 
     pub(super) fn send_result(&mut self, value: ir::Value) -> Lowered<()> {
@@ -161,14 +157,14 @@ impl<'m> Lowerer<'m> {
         Ok(())
     }
 
-    fn send(&mut self, slots: &[Slot]) {
+    pub(super) fn send(&mut self, slots: &[Slot]) {
         for (position, row) in slots.iter().flat_map(|slot| slot.rows()).enumerate() {
             let mailbox = self.mailbox_row(position);
             self.copy_row(mailbox, row);
         }
     }
 
-    fn receive(&mut self, ty: TypeId, position: &mut usize) -> Lowered<Slots> {
+    pub(super) fn receive(&mut self, ty: TypeId, position: &mut usize) -> Lowered<Slots> {
         let slots = self.fresh_value(ty)?;
         for row in slots.iter().flat_map(|slot| slot.rows()) {
             let mailbox = self.mailbox_row(*position);

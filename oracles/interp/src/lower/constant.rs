@@ -4,7 +4,8 @@ use smallvec::smallvec;
 use wavecheck_ir::{AddrSpace, Const, ConstId, FuncId, GlobalId, GlobalKind};
 
 use super::{Item, Lowered, Lowerer, Slots, unsupported};
-use crate::code::Function;
+use crate::Undef;
+use crate::code::{Function, Static};
 use crate::memory::address::{LOCAL_WINDOW, MAX_LOCAL_OBJECTS, Window};
 use crate::memory::{Contents, LdsVariable, Sharing};
 use crate::value::{Scalar, Value};
@@ -49,6 +50,9 @@ impl Lowerer<'_> {
                 let address = Value::exact(self.function_address(*function).into());
                 self.filled(constant.ty, address)?
             }
+            Const::Undef | Const::Poison if self.code.undef == Undef::Zero => {
+                self.filled(constant.ty, Value::default())?
+            }
             kind => self.filled(constant.ty, literal(kind).unwrap_or(Value::UNDEF))?,
         };
         self.ir_constants.insert(id, slots.clone());
@@ -81,7 +85,10 @@ impl Lowerer<'_> {
                 }
                 _ => return unsupported(format!("the alias `@{}`", global.name)),
             },
-            (AddrSpace::LOCAL, _) if size == 0 => Window::DYNAMIC_LDS.base(),
+            (AddrSpace::LOCAL, _) if size == 0 => {
+                self.code.has_dynamic_lds = true;
+                Window::DYNAMIC_LDS.base()
+            }
             (AddrSpace::LOCAL, initializer)
                 if size < LOCAL_WINDOW && self.code.lds.len() + 1 < MAX_LOCAL_OBJECTS =>
             {
@@ -112,12 +119,13 @@ impl Lowerer<'_> {
         let global = &self.module[id];
         self.line = global.line;
         let mut contents = Contents::default();
-        contents.reset(self.module.types.alloc_size(global.ty) as usize);
+        contents.reset(self.module.types.alloc_size(global.ty) as usize, self.code.undef);
         if let Some(initializer) = global.initializer {
             self.write_constant(&mut contents, 0, initializer)?;
         }
         let is_constant = global.kind == GlobalKind::Constant || global.addr_space == AddrSpace::CONSTANT;
-        self.code.statics[index] = (contents, if is_constant { Sharing::ReadOnly } else { Sharing::Shared });
+        let sharing = if is_constant { Sharing::ReadOnly } else { Sharing::Shared };
+        self.code.statics[index] = Static { name: global.name.clone(), contents, sharing };
         Ok(())
     }
 

@@ -61,7 +61,7 @@ impl Lowerer<'_> {
         self.line = function.line;
         let entry = self.place_label();
         self.receive_parameters(index == 0);
-        self.find_escapes(index == 0);
+        self.find_escapes(index == usize::from(self.code.is_call));
 
         let cycles = Cycles::new(&Cfg::new(function));
         let labels = Labels::new(function, &cycles, self.code.labels.len() as u32);
@@ -85,11 +85,11 @@ impl Lowerer<'_> {
             }
         }
         let (rows, signature) = (std::mem::take(&mut self.scope.rows), self.definition_signature());
-        self.code.functions[index] = Function { entry, rows, signature };
+        self.code.functions[index] = Function { id: Some(id), entry, rows, signature };
         Ok(())
     }
 
-    fn place_label(&mut self) -> Label {
+    pub(super) fn place_label(&mut self) -> Label {
         self.code.labels.push(self.code.ops.len() as u32);
         Label(self.code.labels.len() as u32 - 1)
     }

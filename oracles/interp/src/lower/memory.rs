@@ -92,6 +92,9 @@ impl Lowerer<'_> {
             }
             ir::Op::Store { value, ptr, align, atomic: None } => {
                 let (place, slots) = (place(self, ptr, align)?, self.value(value)?);
+                if inst.flags.contains(ir::Flags::VOLATILE) {
+                    self.code.volatile_lines.insert(inst.line);
+                }
                 self.store(place, self.type_of(value), &slots).map(|()| Slots::new())
             }
             ir::Op::Load { ptr, align, .. } => {

@@ -1,9 +1,10 @@
-//! Lowers a kernel, and all that it can reach, to [`Code`].
+//! Lowers a kernel or another function, and all that it can reach, to [`Code`].
 
 mod asm;
 mod asm_body;
 mod buffer;
 mod call;
+mod caller;
 mod constant;
 mod emit;
 mod float;
@@ -28,7 +29,9 @@ use wavecheck_isa::Machine;
 use wavecheck_isa::matrix::{MatrixOp, Modifiers};
 use wavecheck_numerics::Product;
 
+use crate::Undef;
 use crate::code::{Code, Slot, Slots};
+use crate::coverage::Sites;
 use crate::scalar::{Flags, rounded};
 use crate::stop::{Cause, Stop};
 use crate::value::{Scalar, Value};
@@ -46,10 +49,16 @@ fn unsupported<T>(feature: impl ToString) -> Lowered<T> {
     Err(Unsupported(Some(feature.to_string())))
 }
 
-pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Result<Code, Stop> {
-    let mut lowerer = Lowerer::new(module, kernel, machine);
+pub(crate) fn program(module: &Module, root: FuncId, machine: Machine, undef: Undef) -> Result<Code, Stop> {
+    let is_call = !module[root].calling_conv.is_kernel();
+    let mut lowerer = Lowerer::new(module, root, Code::new(machine, undef, is_call));
     lowerer.read_launch_bounds();
-    lowerer.function_address(kernel);
+    if is_call {
+        let outcome = lowerer.lower_caller(root);
+        lowerer.report(outcome);
+    } else {
+        lowerer.function_address(root);
+    }
     while let Some(item) = lowerer.pending.pop_front() {
         let outcome = match item {
             Item::Function(id, index) => lowerer.lower_function(id, index),
@@ -57,9 +66,13 @@ pub(crate) fn kernel(module: &Module, kernel: FuncId, machine: Machine) -> Resul
         };
         lowerer.report(outcome);
     }
+    if is_call {
+        let outcome = lowerer.refuse_lds_variables();
+        lowerer.report(outcome);
+    }
     match lowerer.reserved_clobber {
         Some(cause) => Err(Stop::Undefined(cause)),
-        None if lowerer.causes.is_empty() => Ok(lowerer.code),
+        None if lowerer.causes.is_empty() => Ok(Code { sites: Sites::of(&lowerer.code), ..lowerer.code }),
         None => Err(Stop::Unsupported(lowerer.causes)),
     }
 }
@@ -147,13 +160,13 @@ impl<'m> Scope<'m> {
 }
 
 impl<'m> Lowerer<'m> {
-    fn new(module: &'m Module, kernel: FuncId, machine: Machine) -> Self {
+    fn new(module: &'m Module, kernel: FuncId, code: Code) -> Self {
         let scope = Scope::new(module, kernel);
         let functions = float::reachable(module, kernel);
         let mode_changes = float::mode_changes(module, &functions);
         let mut lowerer = Self {
             module,
-            code: Code::new(machine),
+            code,
             causes: Vec::new(),
             reserved_clobber: None,
             line: 0,

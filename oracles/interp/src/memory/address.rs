@@ -4,7 +4,7 @@
 //! its object, and an access that strays does not land in another. Only the addresses of buffers
 //! are also the compiled code's; the rest are *placed*, and their bits are open.
 
-use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE, buffer_address, locate};
+use wavecheck_launch::{Launch, PRIVATE_APERTURE, SHARED_APERTURE, buffer_address, locate};
 
 use crate::value::{Scalar, Space};
 
@@ -28,11 +28,11 @@ const BUFFERS_END: u64 = 1 << 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Window {
-    /// The buffer passed as this argument.
+    /// The buffer passed as this argument, or the region with this number.
     Buffer(usize),
     /// What the runtime provides, then the module's variables in global memory.
     Static(usize),
-    /// Dynamic LDS, then the module's variables in LDS.
+    /// Dynamic LDS, then the module's variables in LDS, then the launch's regions there.
     Local(usize),
     /// The live allocas, oldest first.
     Private(usize),
@@ -43,7 +43,9 @@ impl Window {
     pub const KERNARG: Self = Self::Static(0);
     pub const DISPATCH: Self = Self::Static(1);
     pub const QUEUE: Self = Self::Static(2);
-    pub const RUNTIME_STATICS: usize = 3;
+    /// The arguments of a function that is not a kernel.
+    pub const CALL_RECORDS: Self = Self::Static(3);
+    pub const RUNTIME_STATICS: usize = 4;
     pub const DYNAMIC_LDS: Self = Self::Local(0);
 
     /// The window's first address, in its own address space.
@@ -108,10 +110,10 @@ pub(crate) fn is_placed(ty: Scalar, bits: u128) -> bool {
 }
 
 /// Names the object of `size` bytes whose window holds an address, and the offset.
-pub(crate) fn describe(flat: u64, size: usize) -> String {
+pub(crate) fn describe(launch: &Launch, flat: u64, size: usize) -> String {
     let Some((window, offset)) = window(flat) else { return "any object".into() };
     let name = match window {
-        Window::Buffer(arg) => format!("the buffer of argument {arg}"),
+        Window::Buffer(arg) => launch.describe(arg),
         Window::KERNARG => "the kernel's arguments".into(),
         Window::Static(_) | Window::Function(_) => "a global object".into(),
         Window::DYNAMIC_LDS => "dynamic LDS".into(),

@@ -6,11 +6,13 @@ mod object;
 
 use std::ops::{Index, IndexMut, Range};
 
-use wavecheck_launch::{Arg, ExpectedBuffer};
+use wavecheck_launch::{Launch, Origin, Space};
 
 use self::address::Window;
 pub(crate) use self::history::{Clock, History, Race, Stamp};
 pub(crate) use self::object::Contents;
+use crate::Undef;
+use crate::code::Code;
 use crate::stop::Fault;
 use crate::value::lanes;
 
@@ -31,6 +33,8 @@ pub(crate) struct Object {
     pub history: History,
     /// The lanes in which its lifetime has ended.
     pub dead: u64,
+    /// The number of the launch's buffer or region that it is.
+    pub output: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,15 +67,15 @@ impl Object {
     }
 
     /// Starts or ends the lifetime of an alloca. Either way its contents are lost.
-    pub fn set_alive(&mut self, mask: u64, alive: bool) {
+    pub fn set_alive(&mut self, mask: u64, alive: bool, undef: Undef) {
         self.dead = if alive { self.dead & !mask } else { self.dead | mask };
         for lane in lanes(mask) {
-            self.contents.forget(self.start(lane)..self.start(lane) + self.size);
+            self.contents.unset(self.start(lane)..self.start(lane) + self.size, undef);
         }
     }
 
-    fn reset(&mut self, size: usize, copies: usize) {
-        self.contents.reset(size * copies);
+    fn reset(&mut self, size: usize, copies: usize, undef: Undef) {
+        self.contents.reset(size * copies, undef);
         self.history.clear();
         self.lane_sizes.clear();
         (self.size, self.dead) = (size, 0);
@@ -87,40 +91,81 @@ pub(crate) struct LdsVariable {
 
 #[derive(Debug)]
 pub(crate) struct Memory {
-    /// One for each argument, empty unless it is a buffer; then statics, LDS and allocas.
+    /// One for each argument and region, empty unless it is memory; then statics, LDS and allocas.
     objects: Vec<Object>,
+    /// The object of each argument and region. A variable's is among the statics.
+    outputs: Vec<ObjectId>,
     statics: Range<usize>,
-    locals: Range<usize>,
-    /// One for each of `locals`.
+    /// The object in each window of LDS.
+    locals: Vec<ObjectId>,
+    /// One for each of `locals` that is not a region.
     lds: Vec<LdsVariable>,
+    undef: Undef,
     /// Allocas that have been popped, kept for their allocations.
     spare: Vec<ObjectId>,
     stack_bytes: usize,
 }
 
 impl Memory {
-    pub fn new(
-        args: &[Arg],
-        read_only: &[usize],
-        statics: impl Iterator<Item = Object>,
-        lds: Vec<LdsVariable>,
-    ) -> Self {
-        let buffer = |arg: &Arg| match arg {
-            Arg::Buffer(bytes) => Object::new(Contents::exact(bytes.clone()), Sharing::Shared),
-            Arg::Value(_) | Arg::Null => Object::default(),
-        };
-        let mut objects: Vec<_> = args.iter().map(buffer).chain(statics).collect();
-        read_only.iter().for_each(|&arg| objects[arg].sharing = Sharing::ReadOnly);
-        let statics = args.len()..objects.len();
+    /// `runtime` holds the first [`Window::RUNTIME_STATICS`] statics.
+    pub fn new(code: &Code, launch: &Launch, runtime: [Contents; Window::RUNTIME_STATICS]) -> Self {
+        let count = launch.args.len() + launch.regions.len();
+        let mut objects = Vec::from_iter(std::iter::repeat_with(Object::default).take(count));
+        for (number, bytes) in launch.buffers() {
+            objects[number] = Object::new(Contents::exact(bytes.into()), Sharing::Shared);
+        }
+        code.read_only.iter().for_each(|&arg| objects[arg].sharing = Sharing::ReadOnly);
+        objects.extend(runtime.map(|contents| Object::new(contents, Sharing::ReadOnly)));
+        objects.extend(code.statics.iter().map(|it| Object::new(it.contents.clone(), it.sharing)));
+        let statics = count..objects.len();
+
+        let dynamic_lds = LdsVariable { size: launch.lds as usize, is_poison: false };
+        let lds = Vec::from_iter(std::iter::once(dynamic_lds).chain(code.lds.iter().copied()));
         objects.extend(lds.iter().map(|_| Object::default()));
-        Self { locals: statics.end..objects.len(), objects, statics, lds, spare: Vec::new(), stack_bytes: 0 }
+        let ids = |range: Range<usize>| Vec::from_iter(range.map(|index| ObjectId(index as u32)));
+        let (mut outputs, mut locals) = (ids(0..count), ids(statics.end..objects.len()));
+        for (number, region) in launch.numbered_regions() {
+            match (region.space, &region.origin) {
+                (Space::Lds, _) => locals.push(outputs[number]),
+                (Space::Stack, _) => {
+                    let object = &mut objects[number];
+                    (object.sharing, object.size) =
+                        (Sharing::PerLane, object.size / launch.block_size() as usize);
+                }
+                (Space::Global, Origin::Variable(name)) => {
+                    let index = code.statics.iter().position(|it| it.name == *name);
+                    let index = index.map_or(number, |index| count + Window::RUNTIME_STATICS + index);
+                    outputs[number] = ObjectId(index as u32);
+                }
+                (Space::Global, _) => {}
+            }
+        }
+        launch.buffers().for_each(|(number, _)| objects[outputs[number].0 as usize].output = Some(number));
+        Self { objects, outputs, statics, locals, lds, undef: code.undef, spare: Vec::new(), stack_bytes: 0 }
+    }
+
+    /// The address that the interpreter gives a region in LDS or on the stack.
+    pub fn place(code: &Code, launch: &Launch, number: usize) -> u32 {
+        let space = launch.region(number).map(|region| region.space);
+        let earlier =
+            launch.numbered_regions().filter(|(other, it)| *other < number && Some(it.space) == space);
+        match space {
+            Some(Space::Lds) => Window::Local(1 + code.lds.len() + earlier.count()).base() as u32,
+            _ => Window::Private(earlier.count()).base() as u32,
+        }
+    }
+
+    /// The allocas that a wave starts with: the regions on its caller's stack.
+    pub fn callers_stack(&self) -> Vec<ObjectId> {
+        self.outputs.iter().copied().filter(|&id| self[id].sharing == Sharing::PerLane).collect()
     }
 
     /// Gives the next workgroup uninitialised LDS.
     pub fn reset_lds(&mut self) {
-        for (object, variable) in self.objects[self.locals.clone()].iter_mut().zip(&self.lds) {
-            object.reset(variable.size, 1);
-            if variable.is_poison {
+        for (id, variable) in self.locals.iter().zip(&self.lds) {
+            let object = &mut self.objects[id.0 as usize];
+            object.reset(variable.size, 1, self.undef);
+            if variable.is_poison && self.undef == Undef::Open {
                 object.contents.poison(0..variable.size);
             }
         }
@@ -133,7 +178,7 @@ impl Memory {
         let index = match window {
             Window::Buffer(arg) => (0..self.statics.start).nth(arg)?,
             Window::Static(index) => self.statics.clone().nth(index)?,
-            Window::Local(index) => self.locals.clone().nth(index)?,
+            Window::Local(index) => return Some((*self.locals.get(index)?, offset)),
             Window::Private(index) => return Some((*stack.get(index)?, offset)),
             Window::Function(_) => return None,
         };
@@ -152,7 +197,7 @@ impl Memory {
             self.objects.push(Object { sharing: Sharing::PerLane, ..Object::default() });
             ObjectId(self.objects.len() as u32 - 1)
         });
-        self[id].reset(size as usize, lanes);
+        self.objects[id.0 as usize].reset(size as usize, lanes, self.undef);
         self.stack_bytes += self[id].contents.bytes.len();
         stack.push(id);
         Ok(Window::Private(stack.len() - 1).base())
@@ -166,14 +211,13 @@ impl Memory {
         }
     }
 
-    pub fn into_buffers(self, args: &[Arg]) -> Vec<ExpectedBuffer> {
-        let buffers = self.objects.into_iter().zip(args).enumerate();
-        let buffers =
-            buffers.filter(|(_, (_, arg))| matches!(arg, Arg::Buffer(_))).map(|(arg, (object, _))| {
-                let (bytes, open) = object.contents.into_bytes_and_open_bits();
-                ExpectedBuffer { arg, bytes, open }
-            });
-        buffers.collect()
+    /// The launch's buffer or region with this number.
+    pub fn output(&self, number: usize) -> &Object {
+        &self[self.outputs[number]]
+    }
+
+    pub fn take_output(&mut self, number: usize) -> Contents {
+        std::mem::take(&mut self.objects[self.outputs[number].0 as usize].contents)
     }
 }
 

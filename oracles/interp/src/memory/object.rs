@@ -3,6 +3,9 @@
 use std::ops::Range;
 
 use super::address;
+use crate::Undef;
+use crate::coverage::Tally;
+use crate::format::Format;
 use crate::value::{Scalar, Value};
 
 /// What keeps a byte from being exact.
@@ -47,16 +50,24 @@ impl Contents {
     }
 
     /// Makes this `size` uninitialised bytes, keeping the allocation.
-    pub fn reset(&mut self, size: usize) {
+    pub fn reset(&mut self, size: usize, undef: Undef) {
         self.bytes.clear();
         self.bytes.resize(size, 0);
         self.taint.clear();
-        self.taint.resize(size, Taint::UNDEF);
+        self.taint.resize(if undef == Undef::Open { size } else { 0 }, Taint::UNDEF);
     }
 
     /// Leaves a range's bits open.
     pub fn forget(&mut self, range: Range<usize>) {
         self.taint_mut(range).fill(Taint::UNDEF);
+    }
+
+    /// Makes a range padding, or uninitialised.
+    pub fn unset(&mut self, range: Range<usize>, undef: Undef) {
+        match undef {
+            Undef::Open => self.forget(range),
+            Undef::Zero => _ = self.make_exact(range),
+        }
     }
 
     pub fn poison(&mut self, range: Range<usize>) {
@@ -125,6 +136,40 @@ impl Contents {
     /// Writes what [`Self::extract`] copied, and returns whether anything changed.
     pub fn insert(&mut self, offset: usize, copy: &Contents) -> bool {
         self.replace(offset, &copy.bytes, &copy.taint)
+    }
+
+    /// Counts a range's bytes by what is known of them. `before` is what the object held at first.
+    pub fn tally(&self, range: Range<usize>, before: &[u8]) -> Tally {
+        let is_changed = |offset: usize| u64::from(before.get(offset) != Some(&self.bytes[offset]));
+        if self.is_exact(range.clone()) {
+            return Tally {
+                fixed: range.len() as u64,
+                changed: range.map(is_changed).sum(),
+                ..Tally::default()
+            };
+        }
+        let mut tally = Tally::default();
+        for offset in range {
+            match self.taint.get(offset).copied().unwrap_or_default() {
+                taint if taint == Taint::NONE || (taint.kind == Kind::Padded && taint.open != u8::MAX) => {
+                    (tally.fixed, tally.changed) = (tally.fixed + 1, tally.changed + is_changed(offset));
+                }
+                Taint::POISON => tally.poison += 1,
+                _ if self.is_in_nan(offset) => tally.nan += 1,
+                _ => tally.open += 1,
+            }
+        }
+        tally
+    }
+
+    /// Whether a byte belongs to an aligned float, of any format, that is surely a NaN.
+    fn is_in_nan(&self, offset: usize) -> bool {
+        Format::ALL.into_iter().any(|format| {
+            let ty = Scalar::Float(format);
+            let start = offset - offset % ty.bytes();
+            let value = (start + ty.bytes() <= self.bytes.len()).then(|| self.read(start, ty));
+            value.is_some_and(|value| !value.poison && format.is_surely_nan(value))
+        })
     }
 
     /// The bytes, and the bits of each that are not to be checked.

@@ -41,7 +41,7 @@ impl Kernel<'_> {
         Self { groups, ..self }
     }
 
-    fn prepare(self) -> (Program, Launch) {
+    fn prepare(self) -> Result<(Program, Launch), Stop> {
         let (body, rest) = self.text.split_once("---").unwrap_or((self.text, ""));
         let text = format!(
             "define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) {} %mem, i32 %zero) {} {{
@@ -64,16 +64,17 @@ impl Kernel<'_> {
             kernel: "k".into(),
             grid: [self.groups, 1, 1],
             block: [self.threads, 1, 1],
-            lds: 0,
             args,
+            ..Launch::default()
         };
-        (Program::load(&module, Machine::new(self.target)), launch)
+        Ok((Program::load(&module, module.function_named("k").unwrap(), Machine::new(self.target))?, launch))
     }
 
     fn run(self) -> Result<Run, Stop> {
-        let (program, launch) = self.prepare();
-        let [fast, plain] =
-            [true, false].map(|fast_paths| program.run(&launch, &Options { fast_paths, max_steps: 1 << 20 }));
+        let (program, launch) = self.prepare()?;
+        let [fast, plain] = [true, false].map(|fast_paths| {
+            program.run(&launch, &Options { fast_paths, max_steps: 1 << 20, ..Options::default() })
+        });
         assert!(fast == plain, "the fast paths change the outcome of {}", self.text);
         fast
     }
@@ -162,16 +163,14 @@ fn an_intrinsic_with_the_wrong_arguments_is_refused() {
 
 #[test]
 fn a_launch_must_suit_its_kernel() {
-    let (program, launch) = kernel("%r = add i32 0, 0").prepare();
-    for launch in [Launch { kernel: "other".into(), ..launch.clone() }, Launch { args: Vec::new(), ..launch }]
-    {
-        assert!(matches!(program.run(&launch, &Options::default()), Err(Stop::BadLaunch(_))));
-    }
+    let (program, launch) = kernel("%r = add i32 0, 0").prepare().unwrap();
+    let launch = Launch { args: Vec::new(), ..launch };
+    assert!(matches!(program.run(&launch, &Options::default()), Err(Stop::BadLaunch(_))));
 }
 
 #[test]
 fn a_trace_shows_each_instruction_and_its_result() {
-    let (program, launch) = kernel("%r = add i32 %tid, 42").threads(2).prepare();
+    let (program, launch) = kernel("%r = add i32 %tid, 42").threads(2).prepare().unwrap();
     let mut lines = Vec::new();
     program.trace(&launch, &Options::default(), &mut |line| lines.push(line.to_owned())).unwrap();
     assert_eq!(lines.len(), 6);

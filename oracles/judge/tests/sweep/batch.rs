@@ -78,12 +78,16 @@ fn run(kernels: &[Kernel], machine: Machine, text: &str, assembly: &str) -> Resu
     };
     let module = wavecheck_isa::parse(assembly, Some(machine.target))
         .map_err(|error| unreadable(error.line, &error))?;
-    let emulator = wavecheck_emulator::Program::load(&module)
-        .map_err(|error| unreadable(error.causes[0].line, &error))?;
-    let reference = wavecheck_interp::Program::load(&wavecheck_ir::parse(text).unwrap(), machine);
+    let emulator = wavecheck_emulator::Program::load(&module);
+    if let Some(error) = emulator.unsupported(0..module.insts.len()) {
+        return Err(unreadable(error.causes[0].line, &error));
+    }
+    let ir = wavecheck_ir::parse(text).unwrap();
     let outcome = |kernel: &Kernel| {
         let launch = kernel.launch();
-        let run = reference.run(&launch, &Default::default()).map_err(|stop| format!("reference: {stop}"))?;
+        let run = wavecheck_interp::Program::load(&ir, ir.function_named(&launch.kernel).unwrap(), machine)
+            .and_then(|reference| reference.run(&launch, &Default::default()))
+            .map_err(|stop| format!("reference: {stop}"))?;
         run.guess.map_or(Ok(()), |guess| Err(format!("reference: {guess}")))?;
         let observed =
             emulator.run(&launch, &Default::default()).map_err(|stop| format!("emulator: {stop}"))?;

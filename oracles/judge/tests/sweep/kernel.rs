@@ -188,6 +188,7 @@ exit:
             block: [self.block() as u32, 1, 1],
             lds: 0,
             args,
+            ..Launch::default()
         }
     }
 

@@ -21,8 +21,8 @@ fn assert_agreement(machine: Machine, level: &str, kernels: &[Kernel], declarati
     let arguments = ["-mtriple=amdgcn-amd-amdhsa", &cpu, &wave, level];
     let assembly =
         wavecheck_isa::parse(&wavecheck_testkit::pipe("llc-22", &arguments, &text).unwrap(), None).unwrap();
-    let compiled = wavecheck_emulator::Program::load(&assembly).unwrap();
-    let reference = wavecheck_interp::Program::load(&wavecheck_ir::parse(&text).unwrap(), machine);
+    let compiled = wavecheck_emulator::Program::load(&assembly);
+    let module = wavecheck_ir::parse(&text).unwrap();
 
     let run = |(number, kernel): (usize, &Kernel)| {
         let args = kernel.buffers.iter().cloned().map(Arg::Buffer).collect();
@@ -30,10 +30,12 @@ fn assert_agreement(machine: Machine, level: &str, kernels: &[Kernel], declarati
             kernel: format!("k{number}"),
             grid: [1; 3],
             block: [machine.lanes(), 1, 1],
-            lds: 0,
             args,
+            ..Launch::default()
         };
         let context = format!("on {machine} at {level}:\n{}", kernel.text);
+        let function = module.function_named(&launch.kernel).unwrap();
+        let reference = wavecheck_interp::Program::load(&module, function, machine).expect(&context);
         let expected = reference.run(&launch, &Default::default()).expect(&context).expected;
         let observed = compiled.run(&launch, &Default::default()).expect(&context);
         assert_eq!(expected.mismatches(&observed).first(), None, "{context}");

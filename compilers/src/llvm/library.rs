@@ -1,0 +1,173 @@
+//! A libLLVM, driven through a pool of worker processes.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, mpsc};
+use std::{env, thread};
+
+use super::llc::is_usage_error;
+use super::worker::{LIBRARY_VARIABLE, OPTIONS_VARIABLE, Reply};
+use super::{Invocation, Tool};
+use crate::OpenError;
+use crate::clock::Clock;
+use crate::process::{Exit, Limits, Status, Supervised};
+
+/// LLVM leaks a little with each module, so a worker retires after this many.
+const INVOCATIONS_PER_WORKER: u32 = 5000;
+/// Idle workers kept for each core. LLVM's options are process-wide, so each set needs its own.
+const IDLE_WORKERS_PER_CORE: usize = 6;
+
+pub(super) struct Library {
+    path: PathBuf,
+    version: String,
+    limits: Limits,
+    /// The least recently used first.
+    idle: Mutex<Vec<Worker>>,
+    max_idle: usize,
+}
+
+impl Library {
+    /// Opens `WAVECHECK_LIBLLVM`, or else the Rust toolchain's own LLVM.
+    pub fn open(limits: Limits) -> Result<Self, OpenError> {
+        let path = match env::var_os("WAVECHECK_LIBLLVM") {
+            Some(path) => PathBuf::from(path),
+            None => toolchain_library().ok_or_else(|| {
+                OpenError::NoLibrary(
+                    "WAVECHECK_LIBLLVM is not set, and no Rust toolchain here has one".into(),
+                )
+            })?,
+        };
+        let unusable = |why: String| OpenError::NoLibrary(format!("cannot load {}: {why}", path.display()));
+        let (worker, version) =
+            Worker::start(&path, Vec::new(), limits).map_err(|error| unusable(error.to_string()))?;
+        let max_idle = IDLE_WORKERS_PER_CORE * thread::available_parallelism().map_or(1, usize::from);
+        Ok(Self { path, version, limits, idle: Mutex::new(vec![worker]), max_idle })
+    }
+
+    fn take_worker(&self, options: &[String]) -> io::Result<Worker> {
+        let mut idle = self.idle.lock().expect("no thread panics with the pool locked");
+        if let Some(position) = idle.iter().rposition(|worker| worker.options == options) {
+            return Ok(idle.remove(position));
+        }
+        drop(idle);
+        Ok(Worker::start(&self.path, options.to_vec(), self.limits)?.0)
+    }
+
+    fn keep(&self, worker: Worker) {
+        let mut idle = self.idle.lock().expect("no thread panics with the pool locked");
+        if idle.len() >= self.max_idle {
+            idle.remove(0);
+        }
+        idle.push(worker);
+    }
+}
+
+impl Tool for Library {
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn can_optimize(&self) -> bool {
+        true
+    }
+
+    fn invoke(&self, invocation: &Invocation) -> io::Result<Exit> {
+        let mut worker = match self.take_worker(&invocation.options) {
+            // The library started without options, so it is these that it does not know.
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                return Ok(Exit {
+                    status: Status::Code(1),
+                    stdout: String::new(),
+                    stderr: error.to_string(),
+                });
+            }
+            worker => worker?,
+        };
+        let exit = worker.invoke(invocation, invocation.within(self.limits))?;
+        // A failure may leave LLVM's state damaged, and a bisection's counter never resets.
+        let counts_passes = invocation.options.iter().any(|option| option.starts_with("-opt-bisect"));
+        if exit.status == Status::Code(0) && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {
+            self.keep(worker);
+        }
+        Ok(exit)
+    }
+}
+
+/// The shared library in the sysroot of the `rustc` on `PATH`. On Linux the file whose name ends in
+/// `.so` is only a linker script.
+fn toolchain_library() -> Option<PathBuf> {
+    let output = Command::new("rustc").args(["--print", "sysroot"]).output().ok()?;
+    let folder = Path::new(str::from_utf8(&output.stdout).ok()?.trim_end()).join("lib");
+    let is_library = |name: &str| name.starts_with("libLLVM.so.") || name == "libLLVM.dylib";
+    let entries = fs::read_dir(folder).ok()?.flatten();
+    entries.filter(|entry| entry.file_name().to_str().is_some_and(is_library)).map(|entry| entry.path()).max()
+}
+
+struct Worker {
+    child: Supervised,
+    options: Vec<String>,
+    replies: mpsc::Receiver<Reply>,
+    /// The worker's standard error. It shares this handle's position.
+    log: File,
+    invocations: u32,
+}
+
+impl Worker {
+    /// Starts a worker, and gives its LLVM's version.
+    fn start(library: &Path, options: Vec<String>, limits: Limits) -> io::Result<(Self, String)> {
+        let log = tempfile::tempfile()?;
+        let mut command = Command::new(own_executable()?);
+        command.env(LIBRARY_VARIABLE, library).env(OPTIONS_VARIABLE, options.join(" "));
+        let mut child = Supervised::spawn(command.stderr(log.try_clone()?), limits)?;
+        let stdout = BufReader::new(child.process.stdout.take().expect("stdout is piped"));
+        let (sender, replies) = mpsc::channel();
+        thread::spawn(move || {
+            let lines = stdout.lines().map_while(Result::ok);
+            lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|reply| sender.send(reply))
+        });
+        let mut worker = Self { child, options, replies, log, invocations: 0 };
+        match worker.await_reply(Limits::default())? {
+            Exit { status: Status::Code(0), stdout: version, .. } => Ok((worker, version)),
+            Exit { stderr, .. } if is_usage_error(&stderr) => {
+                Err(io::Error::new(io::ErrorKind::InvalidInput, stderr))
+            }
+            Exit { stderr, .. } => Err(io::Error::other(stderr.trim_end().to_owned())),
+        }
+    }
+
+    fn invoke(&mut self, invocation: &Invocation, limits: Limits) -> io::Result<Exit> {
+        let mut line = serde_json::to_vec(invocation)?;
+        line.push(b'\n');
+        self.invocations += 1;
+        self.child.process.stdin.as_mut().expect("stdin is piped").write_all(&line)?;
+        self.await_reply(limits)
+    }
+
+    fn await_reply(&mut self, limits: Limits) -> io::Result<Exit> {
+        let clock = Clock::start(&self.child.process, limits);
+        let (status, stdout) = match clock.receive(&self.replies) {
+            Some(Some(output)) => (Status::Code(0), output),
+            Some(None) => (Status::Code(1), String::new()),
+            None => (self.child.status(&clock)?, String::new()),
+        };
+        Ok(Exit { status, stdout, stderr: self.drain_log()? })
+    }
+
+    fn drain_log(&mut self) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        if self.log.stream_position()? > 0 {
+            self.log.rewind()?;
+            self.log.read_to_end(&mut bytes)?;
+            self.log.set_len(0)?;
+            self.log.rewind()?;
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+/// On Linux this path still works after a rebuild has replaced the file under a running campaign.
+fn own_executable() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { env::current_exe() }
+}

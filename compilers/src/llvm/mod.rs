@@ -1,0 +1,282 @@
+//! Real LLVM as a compiler under test, whether a library or an `llc` command.
+
+mod assembler;
+mod diagnosis;
+mod ffi;
+mod library;
+mod llc;
+mod merge;
+mod together;
+mod worker;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use wavecheck_case::{Compiled, Compiler, DEFAULT_TRIPLE, Failure, Job, PinLowering};
+use wavecheck_findings::LlcCommand;
+use wavecheck_isa::budget::CURRENT_LLVM;
+use wavecheck_isa::{Target, TargetSet};
+
+pub use worker::serve_if_worker;
+
+use crate::OpenError;
+use crate::process::{Exit, Limits};
+use diagnosis::diagnose;
+
+const EMPTY_KERNEL: &str = "define amdgpu_kernel void @k() {\n  ret void\n}\n";
+const PINNING_KERNEL: &str = "declare i32 @llvm.amdgcn.pin.vgpr.i32(i32, i32)
+define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+  %x = load volatile i32, ptr addrspace(1) %p
+  %y = call i32 @llvm.amdgcn.pin.vgpr.i32(i32 %x, i32 8)
+  store i32 %y, ptr addrspace(1) %p
+  ret void
+}
+";
+
+pub struct Llvm {
+    name: String,
+    tool: Box<dyn Tool>,
+    fixed_target: Option<Target>,
+    targets: OnceLock<TargetSet>,
+    knows_pins: OnceLock<bool>,
+}
+
+/// A way to reach LLVM.
+trait Tool: Send + Sync {
+    fn version(&self) -> &str;
+    fn own_arguments(&self) -> &[String] {
+        &[]
+    }
+    fn sibling(&self, _name: &str) -> Option<PathBuf> {
+        None
+    }
+    /// Whether it can run [`Stage::Optimize`].
+    fn can_optimize(&self) -> bool;
+    fn invoke(&self, invocation: &Invocation) -> io::Result<Exit>;
+    /// The arguments with which `llc` does this invocation.
+    fn llc_arguments(&self, invocation: &Invocation) -> Vec<String> {
+        invocation.arguments()
+    }
+}
+
+/// One run of `llc` or `opt`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Invocation {
+    stage: Stage,
+    input: String,
+    triple: String,
+    cpu: String,
+    features: String,
+    opt_level: Option<u8>,
+    /// Options that hold for a whole process.
+    options: Vec<String>,
+    max_time: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Stage {
+    /// Run these IR passes, and print IR.
+    Optimize(String),
+    /// Print assembly.
+    Compile,
+    /// Emit an object, only to see whether that works.
+    Assemble,
+}
+
+impl Invocation {
+    fn new(stage: Stage, input: String, triple: &str, target: Target) -> Self {
+        let (triple, cpu, features) = (triple.to_owned(), target.name().to_owned(), String::new());
+        Self { stage, input, triple, cpu, features, opt_level: None, options: Vec::new(), max_time: None }
+    }
+
+    /// A stage on the job's target, without its options.
+    fn of_job(stage: Stage, input: String, job: &Job) -> Self {
+        let features = job.flags.feature_list(job.machine);
+        Self { features, ..Self::new(stage, input, job.triple, job.machine.target) }
+    }
+
+    fn compilation(job: &Job, input: String) -> Self {
+        let options = job.options.iter().cloned().chain(job.flags.switches()).collect();
+        Self {
+            options,
+            opt_level: job.flags.opt_level,
+            max_time: job.max_time,
+            ..Self::of_job(Stage::Compile, input, job)
+        }
+    }
+
+    fn within(&self, limits: Limits) -> Limits {
+        Limits { cutoff: self.max_time, ..limits }
+    }
+
+    /// The command-line arguments, but for input and output.
+    fn arguments(&self) -> Vec<String> {
+        let mut arguments = vec![format!("-mtriple={}", self.triple), format!("-mcpu={}", self.cpu)];
+        arguments.extend((!self.features.is_empty()).then(|| format!("-mattr={}", self.features)));
+        arguments.extend(self.opt_level.map(|level| format!("-O{level}")));
+        arguments.extend(self.options.iter().cloned());
+        match &self.stage {
+            Stage::Optimize(pipeline) => arguments.extend([format!("-passes={pipeline}"), "-S".into()]),
+            Stage::Compile => {}
+            Stage::Assemble => arguments.push("-filetype=obj".into()),
+        }
+        arguments
+    }
+}
+
+impl Llvm {
+    /// `WAVECHECK_LIBLLVM`, or else the Rust toolchain's own LLVM. This executable serves as the
+    /// worker, so its `main` must call [`serve_if_worker`].
+    pub fn library(limits: Limits) -> Result<Self, OpenError> {
+        Ok(Self::new("llvm", Box::new(library::Library::open(limits)?), None))
+    }
+
+    /// An `llc` command line, split as a shell would but run without one.
+    pub fn command(command_line: &str, limits: Limits) -> Result<Self, OpenError> {
+        let llc = llc::Llc::open(command_line, limits)?;
+        let fixed_target = llc.option("mcpu").map(str::parse).transpose()?;
+        Ok(Self::new(command_line, Box::new(llc), fixed_target))
+    }
+
+    fn new(name: &str, tool: Box<dyn Tool>, fixed_target: Option<Target>) -> Self {
+        Self { name: name.into(), tool, fixed_target, targets: OnceLock::new(), knows_pins: OnceLock::new() }
+    }
+
+    fn run(&self, invocation: &Invocation) -> Result<Compiled, Failure> {
+        let unavailable = |error| Failure::Unavailable(format!("cannot run `{}`: {error}", self.name));
+        let exit = self.tool.invoke(invocation).map_err(unavailable)?;
+        let log = exit.stderr.clone();
+        diagnose(exit).map(|assembly| Compiled { assembly, log })
+    }
+
+    fn try_compiling(&self, text: &str, target: Target) -> Result<Compiled, Failure> {
+        self.run(&Invocation::new(Stage::Compile, text.into(), DEFAULT_TRIPLE, target))
+    }
+
+    fn find_targets(&self) -> TargetSet {
+        let mut targets = TargetSet::ALL;
+        for target in Target::ALL {
+            match self.try_compiling(EMPTY_KERNEL, target) {
+                Err(Failure::Unsupported(_)) => targets = targets.without(TargetSet::of(&[target])),
+                Err(Failure::Hung(_)) => {
+                    // Each further question would only cost the time limit again.
+                    self.knows_pins.get_or_init(|| false);
+                    break;
+                }
+                _ => {}
+            }
+        }
+        targets
+    }
+
+    fn knows_pins(&self) -> bool {
+        *self.knows_pins.get_or_init(|| {
+            let compiled = self.try_compiling(PINNING_KERNEL, Target::Gfx90a);
+            compiled.is_ok_and(|compiled| unknown_intrinsics(&compiled.assembly).is_empty())
+        })
+    }
+
+    /// The job's IR, with its pins rewritten or dropped if this LLVM has none.
+    fn input(&self, job: &Job) -> String {
+        let major = self.llvm_major().unwrap_or(CURRENT_LLVM);
+        match job.flags.pins {
+            _ if !job.has_pins() || self.knows_pins() => job.text.into(),
+            PinLowering::Asm => {
+                job.with_pins_lowered(|module| _ = wavecheck_passes::pins_to_asm(module, job.machine, major))
+            }
+            PinLowering::Drop => job.without_pins(),
+        }
+    }
+
+    fn optimization(&self, job: &Job, input: String) -> Option<Invocation> {
+        let drawn = || job.flags.llvm_passes.as_deref().filter(|_| self.tool.can_optimize());
+        let stage = Stage::Optimize(job.passes.or_else(drawn)?.to_owned());
+        Some(Invocation { max_time: job.max_time, ..Invocation::of_job(stage, input, job) })
+    }
+
+    fn optimize_and_compile(&self, job: &Job, mut input: String) -> Result<Compiled, Failure> {
+        if let Some(optimization) = self.optimization(job, input.clone()) {
+            input = self.run(&optimization)?.assembly;
+        }
+        self.run(&Invocation::compilation(job, input))
+    }
+}
+
+impl Compiler for Llvm {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn compile(&self, job: &Job) -> Result<Compiled, Failure> {
+        let compiled = self.optimize_and_compile(job, self.input(job))?;
+        if compiled.assembly.contains('\0') {
+            return Err(Failure::Unavailable(format!("`{}` writes binary data, not assembly", self.name)));
+        }
+        let unknown = unknown_intrinsics(&compiled.assembly);
+        if !unknown.is_empty() {
+            return Err(Failure::Unsupported(format!("it does not know {}", unknown.join(", "))));
+        }
+        if job.assemble {
+            self.assemble(job, &compiled.assembly)?;
+        }
+        Ok(compiled)
+    }
+
+    fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
+        self.compile_in_groups(jobs)
+    }
+
+    fn version(&self) -> &str {
+        self.tool.version()
+    }
+
+    fn llvm_major(&self) -> Option<u32> {
+        Some(self.version().split('.').next().and_then(|major| major.parse().ok()).unwrap_or(CURRENT_LLVM))
+    }
+
+    fn has_target(&self, target: Target) -> bool {
+        match self.fixed_target {
+            Some(fixed) => fixed == target,
+            None => self.targets.get_or_init(|| self.find_targets()).contains(target),
+        }
+    }
+
+    fn fixed_target(&self) -> Option<Target> {
+        self.fixed_target
+    }
+
+    fn arguments(&self) -> &[String] {
+        self.tool.own_arguments()
+    }
+
+    fn sibling_tool(&self, name: &str) -> Option<PathBuf> {
+        self.tool.sibling(name)
+    }
+
+    fn llc_command(&self, job: &Job) -> Option<LlcCommand> {
+        Some(LlcCommand {
+            input: self.input(job),
+            opt: self.optimization(job, String::new()).map(|invocation| invocation.arguments()),
+            llc: self.tool.llc_arguments(&Invocation::compilation(job, String::new())),
+        })
+    }
+}
+
+/// LLVM compiles an intrinsic that it does not know as a call to an external function.
+fn unknown_intrinsics(assembly: &str) -> Vec<&str> {
+    let mut names: Vec<&str> = assembly
+        .match_indices(" llvm.")
+        .filter_map(|(start, _)| {
+            let rest = &assembly[start + 1..];
+            let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '_'))?;
+            // The tables that LLVM makes for LDS variables have such names too.
+            (rest[end..].starts_with('@') && !rest[..end].ends_with(".offset.table")).then_some(&rest[..end])
+        })
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}

@@ -1,0 +1,24 @@
+//! A program under test, and what a compiler of it must do.
+//!
+//! A file gives a [`Subject`] for each of its configurations, from its `; RUN:` lines (`run_line`), its
+//! `; wavecheck:` line (`header`) and the command line. A [`Compiler`] takes a subject's [`Job`].
+//!
+//! Internal to wavecheck: this API may change in any release.
+
+mod compiler;
+pub mod constraints;
+mod header;
+mod options;
+pub mod panics;
+mod run_line;
+mod subject;
+mod target;
+
+pub use compiler::{Compiled, Compiler, Failure, Job, catch_crash, llc_arguments};
+pub use header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments};
+pub use options::{LeftOut, option_parts};
+pub use run_line::ExpectedFailure;
+pub use subject::{
+    Configuration, Overrides, Subject, SubjectError, default_max_steps, function_names, read_ir,
+};
+pub use target::{names_no_os, wave_of_features};

@@ -1,0 +1,284 @@
+//! Chooses the launches on which a function is judged, and runs the interpreter on them.
+//!
+//! A launch file or a case's header may settle them (`sets`). Whatever they leave open is searched for
+//! (`search`), guided by what the program does with its arguments (`flow`, `hints`).
+
+mod candidate;
+mod flow;
+mod hints;
+mod proposals;
+mod search;
+pub(crate) mod sets;
+pub(crate) mod shape;
+pub(crate) mod signature;
+
+use wavecheck_case::{Subject, default_max_steps};
+use wavecheck_findings::{Reason, ReasonId};
+use wavecheck_interp::{Coverage, Options, Program, Run, Stop};
+use wavecheck_ir::{FuncId, Module};
+use wavecheck_isa::Machine;
+use wavecheck_launch::{
+    Arg, ArgSpec, Contents, Dimensions, Expectation, Launch, LaunchSpec, Origin, Region, Space,
+};
+
+use self::candidate::Template;
+use self::flow::{Flow, Inputs};
+use self::hints::Hints;
+use self::proposals::{DYNAMIC_LDS_BYTES, Proposals};
+pub(crate) use self::search::Found;
+use self::search::Search;
+use self::shape::Bounds;
+
+/// What a compiler may add between LDS variables to align them.
+const LDS_PADDING: u32 = 256;
+/// What a function's result holds until it returns one.
+const NO_RESULT: u8 = 0xcd;
+
+/// A launch, and how a file can ask for it again.
+#[derive(Clone, Debug)]
+pub(crate) struct Trial {
+    pub launch: Launch,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    /// The header's input set with this number.
+    Set(u32),
+    Spec(LaunchSpec),
+}
+
+/// The interpreter's run of one trial.
+pub(crate) struct Attempt {
+    pub trial: Trial,
+    pub outcome: Result<Run, Unsuitable>,
+    pub coverage: Coverage,
+}
+
+/// Why a trial gives nothing to hold a compiler to.
+#[derive(Clone, Debug)]
+pub(crate) struct Unsuitable {
+    pub reason: Reason,
+    /// The line of the IR, or 0.
+    pub line: u32,
+}
+
+/// Runs one function in the interpreter.
+pub(crate) struct Runner<'a> {
+    pub subject: &'a Subject,
+    pub module: &'a Module,
+    /// The function, and then all that it can call.
+    pub functions: &'a [FuncId],
+    pub machine: Machine,
+    pub program: &'a Program,
+    pub options: Options,
+    /// The launch file's expected outputs, if it launches this function.
+    pub expect: &'a [Expectation],
+    /// The variables that are compared after a run, each with its size.
+    variables: Vec<(&'a str, usize)>,
+}
+
+impl Trial {
+    pub fn bytes(&self) -> usize {
+        self.launch.buffers().map(|(_, bytes)| bytes.len()).sum()
+    }
+
+    /// The launch as a launch file gives it.
+    pub fn spec(&self) -> LaunchSpec {
+        let Launch { kernel, grid, block, lds, args, .. } = &self.launch;
+        let spec = |arg: &Arg| match arg {
+            Arg::Buffer(bytes) => ArgSpec::Buffer(Contents::Bytes(bytes[..].into())),
+            Arg::Value(bytes) => ArgSpec::Bytes(bytes.clone()),
+            Arg::Null | Arg::Fields(_) => ArgSpec::Null(true),
+        };
+        match &self.source {
+            Source::Spec(spec) => spec.clone(),
+            Source::Set(_) => LaunchSpec {
+                kernel: kernel.clone(),
+                grid: Some(Dimensions(*grid)),
+                block: Some(Dimensions(*block)),
+                lds: Some(*lds),
+                exec: None,
+                args: args.iter().map(spec).map(Some).collect(),
+            },
+        }
+    }
+}
+
+impl From<Stop> for Unsuitable {
+    fn from(stop: Stop) -> Self {
+        let (id, line) = match &stop {
+            Stop::Undefined(cause) => (ReasonId::UndefinedBehaviour, cause.line),
+            Stop::Unsupported(_) => (ReasonId::InterpreterLacksFeature, 0),
+            Stop::Exhausted(cause) => (ReasonId::LimitReached, cause.line),
+            Stop::BadLaunch(_) => (ReasonId::CannotLaunch, 0),
+        };
+        Self { reason: id.because(stop), line }
+    }
+}
+
+impl<'a> Runner<'a> {
+    /// `is_launched` says whether the subject's launch file is for this function.
+    pub fn new(
+        subject: &'a Subject,
+        module: &'a Module,
+        functions: &'a [FuncId],
+        (machine, program): (Machine, &'a Program),
+        is_launched: bool,
+    ) -> Self {
+        let file = subject.launch_file.as_ref().filter(|_| is_launched);
+        let expect = file.map_or(&[][..], |file| &file.expect);
+        let has_own_inputs =
+            file.is_some_and(|it| it.spec.has_all_arguments(module[functions[0]].params.len()));
+        let grid = file.and_then(|file| file.spec.grid).map(|grid| grid.0).or(subject.header.grid);
+        let groups = grid
+            .filter(|_| subject.header.promise.is_none())
+            .map_or(1, |grid| grid.iter().map(|&it| u128::from(it)).product());
+        let default =
+            (u128::from(default_max_steps(has_own_inputs)) * groups).min(default_max_steps(true).into());
+        let options = Options {
+            max_steps: subject.max_steps.unwrap_or(default as u64),
+            held: expect.iter().map(|it| (it.arg, it.bytes.len())).collect(),
+            ..Options::default()
+        };
+        // IR passes may split, narrow or remove a local variable.
+        let is_kept = |name: &str| {
+            !subject.has_ir_passes()
+                || module.globals.values().any(|it| it.name == name && !it.linkage.is_local())
+        };
+        let variables = program.variables().filter(|(name, _)| is_kept(name)).collect();
+        Self { subject, module, functions, machine, program, options, expect, variables }
+    }
+
+    /// The function's trials. The error is a launch file that does not suit it.
+    pub fn find(&self, is_launched: bool) -> Result<Found, String> {
+        let (header, function) = (&self.subject.header, &self.module[self.functions[0]]);
+        if let Some(file) = self.subject.launch_file.as_ref().filter(|_| is_launched) {
+            return self.search(&LaunchSpec { kernel: function.name.clone(), ..file.spec.clone() });
+        }
+        let (mut found, is_kernel) = (Found::default(), function.calling_conv.is_kernel());
+        let listed = Vec::from_iter(header.launches.iter().filter(|spec| spec.kernel == function.name));
+        for spec in &listed {
+            found.add(self.search(&self.fitted(spec))?);
+        }
+        if listed.is_empty() && !(is_kernel && header.inputs.is_some()) {
+            let [grid, block] =
+                [header.grid, header.block].map(|it| it.filter(|_| is_kernel).map(Dimensions));
+            found.add(self.search(&LaunchSpec {
+                kernel: function.name.clone(),
+                grid,
+                block,
+                ..LaunchSpec::default()
+            })?);
+        }
+        if listed.is_empty() && is_kernel && self.subject.has_header {
+            for (index, launch) in sets::launches(self.module, function, header) {
+                let attempt = self.attempt(Trial { launch, source: Source::Set(index) }, u64::MAX);
+                let (kept, failure) =
+                    if attempt.outcome.is_ok() { (vec![attempt], None) } else { (Vec::new(), Some(attempt)) };
+                found.add(Found { kept, failure });
+            }
+        }
+        Ok(found)
+    }
+
+    /// A header's launch, less the arguments that no longer suit a function which has been edited.
+    fn fitted(&self, spec: &LaunchSpec) -> LaunchSpec {
+        let sizes = signature::parameter_sizes(self.module, &self.module[self.functions[0]]);
+        let suits = |arg: &Option<ArgSpec>, size: usize| {
+            let alone = LaunchSpec { args: vec![arg.clone()], block: spec.block, ..LaunchSpec::default() };
+            alone.build().is_ok_and(|launch| launch.argument_bytes(&[size], 0, &|_| 0).is_ok())
+        };
+        let args = spec.args.iter().zip(sizes).map(|(arg, size)| arg.clone().filter(|_| suits(arg, size)));
+        // A launch that the search has written leaves out only what has its plain default.
+        let (grid, lds) = (spec.grid.or(Some(Dimensions([1; 3]))), spec.lds.or(Some(0)));
+        LaunchSpec { args: args.collect(), grid, lds, ..spec.clone() }
+    }
+
+    fn search(&self, given: &LaunchSpec) -> Result<Found, String> {
+        let (module, function) = (self.module, &self.module[self.functions[0]]);
+        let (leaves, sizes) =
+            (signature::leaves(module, function), signature::parameter_sizes(module, function));
+        let hints = Hints::new(&Flow::new(module, self.functions, &leaves), &leaves);
+        let (own_lds, has_dynamic_lds) = self.program.lds();
+        let padding = if own_lds == 0 { 0 } else { LDS_PADDING };
+        let spare_lds = self.machine.facts().lds_bytes.saturating_sub(padding).saturating_sub(own_lds as u32);
+        let bounds = Bounds::of(module, function);
+        let shape = LaunchSpec { args: Vec::new(), ..given.clone() }.build()?;
+        if let Some(why) =
+            given.block.filter(|_| function.calling_conv.is_kernel()).and_then(|it| bounds.check(it.0).err())
+        {
+            let outcome = Err(Unsuitable { reason: ReasonId::CannotLaunch.because(why), line: 0 });
+            let trial = Trial { launch: shape, source: Source::Spec(given.clone()) };
+            return Ok(Found {
+                kept: Vec::new(),
+                failure: Some(Attempt { trial, outcome, coverage: Coverage::default() }),
+            });
+        }
+        let proposals = Proposals {
+            template: &Template { given, leaves: &leaves, sizes, spare_lds },
+            function,
+            hints: &hints,
+            bounds,
+            callers: (!function.calling_conv.is_kernel()).then(|| self.machine.lanes().min(bounds.most)),
+            dynamic_lds: if has_dynamic_lds { DYNAMIC_LDS_BYTES.min(spare_lds) } else { 0 },
+            seed: self.subject.header.seed,
+        };
+        Search::run(self, &proposals)
+    }
+
+    /// Whether a line has an address, a condition or a divisor that depends on the function's arguments.
+    pub fn depends_on_launch(&self, line: u32) -> bool {
+        let leaves = signature::leaves(self.module, &self.module[self.functions[0]]);
+        let hints = Hints::new(&Flow::new(self.module, self.functions, &leaves), &leaves);
+        hints.deciding_at(line).is_some_and(|inputs| inputs.meets(Inputs::ARGUMENTS))
+    }
+
+    /// Adds the memory that the launch does not name but that is compared too, and runs it.
+    pub fn attempt(&self, mut trial: Trial, max_steps: u64) -> Attempt {
+        let region = |origin, bytes| Region { space: Space::Global, bytes, origin };
+        let variables =
+            self.variables.iter().map(|&(name, size)| region(Origin::Variable(name.into()), vec![0; size]));
+        let result = signature::result_size(self.module, &self.module[self.functions[0]]);
+        let results = (result > 0)
+            .then(|| region(Origin::Result, vec![NO_RESULT; result * trial.launch.block_size() as usize]));
+        trial.launch.regions.extend(variables.chain(results));
+
+        let options = Options { max_steps: max_steps.min(self.options.max_steps), ..self.options.clone() };
+        let (outcome, coverage) = self.program.explore(&trial.launch, &options);
+        Attempt {
+            outcome: outcome.map_err(Unsuitable::from).and_then(|run| self.accept(run)),
+            trial,
+            coverage,
+        }
+    }
+
+    /// A run that took a guess is of use only with expected outputs, and one that misses those of none.
+    fn accept(&self, run: Run) -> Result<Run, Unsuitable> {
+        for expectation in self.expect {
+            let buffer = run.expected.buffers.iter().find(|buffer| buffer.arg == expectation.arg);
+            if let Some(first) = expectation.deviations(buffer.map_or(&[], |it| &it.bytes), &[]).first() {
+                let arg = expectation.arg;
+                let message = format!(
+                    "the IR itself does not give the launch file's output in argument {arg}: {first}"
+                );
+                return Err(Unsuitable { reason: ReasonId::ExpectationNotMet.because(message), line: 0 });
+            }
+        }
+        match &run.guess {
+            Some(cause) if self.expect.is_empty() => Err(Unsuitable {
+                reason: ReasonId::OpenOutcome
+                    .because(format_args!("the IR leaves the outcome open: {cause}")),
+                line: cause.line,
+            }),
+            _ => Ok(run),
+        }
+    }
+}
+
+impl Found {
+    fn add(&mut self, other: Self) {
+        self.kept.extend(other.kept);
+        self.failure = self.failure.take().or(other.failure);
+    }
+}
