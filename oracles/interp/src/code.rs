@@ -18,6 +18,7 @@ use wavecheck_numerics::{Product, ProductMode};
 use crate::Undef;
 use crate::coverage::Sites;
 use crate::memory::{Contents, LdsVariable, Sharing};
+use crate::promise::{Claim, Contract, Permission, Provenance};
 use crate::scalar::{Flags, Kernel, MAX_OPERANDS, Operation};
 use crate::value::{Scalar, Value};
 
@@ -41,8 +42,12 @@ pub(crate) struct Code {
     pub constants: Vec<(Slot, Value)>,
     /// The bytes of the kernel-argument segment, or of a thread's call record, that each parameter takes.
     pub parameters: Vec<Range<usize>>,
-    /// The positions of the parameters through which the kernel promises not to write.
-    pub read_only: Vec<usize>,
+    /// What the kernel may do through each parameter.
+    pub permissions: Vec<Permission>,
+    /// The bytes of the hidden arguments that the kernel says it does not need.
+    pub absent_hidden_arguments: Vec<Range<usize>>,
+    pub contracts: Vec<Contract>,
+    pub provenance: Provenance,
     /// The variables in global memory.
     pub statics: Vec<Static>,
     pub lds: Vec<LdsVariable>,
@@ -52,6 +57,8 @@ pub(crate) struct Code {
     /// The largest workgroup that the kernel allows, and the only shape if it names one.
     pub max_block_size: u32,
     pub required_block: Option<[u32; 3]>,
+    /// The most workgroups that it allows along each axis.
+    pub max_grid: [u32; 3],
 }
 
 /// A variable in global memory.
@@ -78,7 +85,10 @@ impl Code {
             rows,
             constants,
             parameters,
-            read_only: Vec::new(),
+            permissions: Vec::new(),
+            absent_hidden_arguments: Vec::new(),
+            contracts: Vec::new(),
+            provenance: Provenance::default(),
             statics,
             lds,
             has_dynamic_lds: false,
@@ -86,6 +96,7 @@ impl Code {
             sites: Sites::default(),
             max_block_size: u32::MAX,
             required_block: None,
+            max_grid: [u32::MAX; 3],
         }
     }
 
@@ -150,6 +161,7 @@ pub(crate) struct Function {
     /// The rows that a recursive call must preserve.
     pub rows: Vec<u32>,
     pub signature: Signature,
+    pub is_norecurse: bool,
 }
 
 /// Equal for a call and a function that agree on how values are passed.
@@ -182,6 +194,11 @@ pub(crate) enum Op {
         result: Slot,
         base: Slot,
     },
+    Claim(Claim),
+    /// Puts one of the code's contracts in force until the running function returns.
+    Enter(usize),
+    /// What follows is in new instances of the function's alias scopes.
+    RenewScopes,
     /// Records the dwords of a pinned value.
     Pin {
         number: u32,
@@ -253,6 +270,8 @@ pub(crate) enum Op {
     Call {
         target: Slot,
         signature: Signature,
+        /// What the call itself promises.
+        contract: Option<usize>,
     },
     /// The function under test has come back to its caller.
     Returned,

@@ -15,6 +15,7 @@ mod exec;
 mod format;
 mod lower;
 mod memory;
+mod promise;
 mod scalar;
 mod stop;
 mod value;

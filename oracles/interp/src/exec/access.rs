@@ -327,6 +327,7 @@ impl Dispatch<'_> {
         lane: Option<usize>,
         direction: Direction,
     ) -> Result<(), Fault> {
+        self.check_promises(wave, object, range.clone(), lane, direction != Direction::Read)?;
         if direction != Direction::Read {
             self.note_write(wave, object, range.clone());
         }

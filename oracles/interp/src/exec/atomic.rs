@@ -77,6 +77,12 @@ impl Dispatch<'_> {
         wave.registers.broadcast(atomic.old, Value::UNDEF);
         for lane in lanes(targets.mask) {
             let (id, offset) = (targets.objects[lane], targets.offsets[lane]);
+            if atomic.update.is_none() || atomic.is_used {
+                self.check_promises(wave, id, offset..offset + location.size, Some(lane), false)?;
+            }
+            if atomic.update.is_some() {
+                self.check_promises(wave, id, offset..offset + location.size, Some(lane), true)?;
+            }
             let [a, b] = atomic.operands.map(|slot| wave.registers.get(slot, lane));
             let values = [self.memory[id].contents.read(offset, ty), a, b];
             // An update can become a loop that compares what it loads.

@@ -25,7 +25,7 @@ pub(super) struct Control {
     /// The lanes that are not running, for each frame in turn, greatest label first.
     waiting: Vec<(Label, u64)>,
     /// How many calls of each function are under way.
-    depths: Vec<u32>,
+    open_calls: Vec<u32>,
     saved: Saved,
     /// The lanes that have left the kernel from within a call.
     ended: u64,
@@ -52,7 +52,7 @@ impl Control {
             frame: Frame { lanes, stack_depth, ..Frame::default() },
             callers: Vec::new(),
             waiting: Vec::new(),
-            depths: vec![0; code.functions.len()],
+            open_calls: vec![0; code.functions.len()],
             saved: Saved::default(),
             ended: 0,
         }
@@ -61,6 +61,16 @@ impl Control {
     /// Whether some lanes of the running call are not in `exec`.
     pub fn has_diverged(&self, exec: u64) -> bool {
         exec != self.frame.lanes
+    }
+
+    /// How many calls are under way, and how many allocas are older than the last of them.
+    pub fn depths(&self) -> (usize, usize) {
+        (self.callers.len(), self.frame.stack_depth)
+    }
+
+    /// The ops of the calls that lead from a depth to the running function, last first.
+    pub fn calls_since(&self, depth: usize) -> impl Iterator<Item = usize> {
+        self.callers[depth..].iter().rev().map(|frame| frame.call)
     }
 
     #[inline(always)]
@@ -168,8 +178,9 @@ impl Dispatch<'_> {
             self.memory.pop_to(stack, done.stack_depth);
             let Some(caller) = control.callers.pop() else { return Some(Pause::End) };
             control.frame = caller;
-            control.depths[done.function] -= 1;
-            if control.depths[done.function] > 0 {
+            self.leave_contracts(control.callers.len());
+            control.open_calls[done.function] -= 1;
+            if control.open_calls[done.function] > 0 {
                 registers.restore(&self.code.functions[done.function].rows, &mut control.saved);
             }
             // With lanes left to call, the call runs again for them.
@@ -199,6 +210,9 @@ impl Dispatch<'_> {
         else {
             return undefined("a call does not match the type or convention of its target");
         };
+        if function.is_norecurse && control.open_calls[index] > 0 {
+            return undefined("a `norecurse` function recurses");
+        }
         if control.callers.len() == MAX_CALL_DEPTH || control.saved.rows() > MAX_SAVED_ROWS {
             return Err(Fault::Exhausted("calls nest too deeply".into()));
         }
@@ -208,10 +222,10 @@ impl Dispatch<'_> {
         }
         let alike = lanes(registers.exec()).filter(|&lane| registers.bits(target, lane) == address);
         let lanes = alike.fold(0, |mask, lane| mask | 1 << lane);
-        if control.depths[index] > 0 {
+        if control.open_calls[index] > 0 {
             registers.save(&function.rows, &mut control.saved);
         }
-        control.depths[index] += 1;
+        control.open_calls[index] += 1;
         self.entered[index] = true;
         control.callers.push(control.frame);
         let (first_waiting, stack_depth) = (control.waiting.len(), stack.len());
@@ -235,7 +249,7 @@ impl Dispatch<'_> {
             return undefined("only some of a wave's lanes reach a barrier");
         }
         wave.clock.phase += 1;
-        Ok(())
+        self.check_may_synchronize()
     }
 
     /// Whether the inactive lanes have nothing left to do but leave the kernel.

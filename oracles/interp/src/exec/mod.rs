@@ -10,6 +10,7 @@ mod kernels;
 mod lanes;
 mod matrix;
 mod outputs;
+mod promises;
 mod registers;
 mod step;
 
@@ -18,6 +19,7 @@ use wavecheck_launch::{Launch, PinTrace, buffer_address};
 use self::atomic::Atomics;
 use self::control::Control;
 use self::outputs::Writes;
+use self::promises::Watch;
 use self::registers::Registers;
 use crate::code::Code;
 use crate::coverage::{Coverage, Stored};
@@ -104,6 +106,11 @@ impl Arguments {
             let message = format!("the kernel does not allow a workgroup of {:?}", launch.block);
             return Err(Fault::Undefined(message).at(0));
         }
+        if launch.grid.iter().zip(code.max_grid).any(|(&count, most)| count > most) {
+            return Err(
+                Fault::Undefined(format!("the kernel does not allow a grid of {:?}", launch.grid)).at(0)
+            );
+        }
         Ok(Self { kernarg, call_records })
     }
 }
@@ -118,6 +125,8 @@ struct Dispatch<'a> {
     pins: PinTrace,
     coverage: Coverage,
     writes: Writes,
+    /// The running wave's contracts, oldest first.
+    watches: Vec<Watch>,
     /// Whether each of the code's functions has run.
     entered: Vec<bool>,
     has_returned: bool,
@@ -142,6 +151,8 @@ struct Wave {
     /// The live allocas.
     stack: Vec<ObjectId>,
     clock: Clock,
+    /// Its contracts, while another wave runs.
+    watches: Vec<Watch>,
 }
 
 enum Progress {
@@ -171,8 +182,10 @@ impl<'a> Dispatch<'a> {
         packet.forget(24..48);
         let mut queue = Contents::default();
         queue.reset(256, Undef::Open);
-        let [kernarg, records] =
+        let [mut kernarg, records] =
             [&arguments.kernarg, &arguments.call_records].map(|it| Contents::exact(it.clone()));
+        let hidden = code.hidden_argument_offset();
+        code.absent_hidden_arguments.iter().for_each(|it| kernarg.forget(hidden + it.start..hidden + it.end));
         let coverage = Coverage {
             taken: vec![false; code.sites.sides.len()],
             stores: vec![Stored::default(); code.sites.stores.len()],
@@ -187,6 +200,7 @@ impl<'a> Dispatch<'a> {
             pins: PinTrace::default(),
             coverage,
             writes: Writes::default(),
+            watches: Vec::new(),
             entered: (0..code.functions.len()).map(|index| index == 0).collect(),
             has_returned: false,
             group: [0; 3],
@@ -234,7 +248,9 @@ impl<'a> Dispatch<'a> {
                         continue;
                     }
                 };
+                self.watches = std::mem::take(&mut wave.watches);
                 let pause = self.run_turn(&mut wave)?;
+                wave.watches = std::mem::take(&mut self.watches);
                 last_phase = last_phase.max(wave.clock.phase);
                 match pause {
                     Pause::Turn => waves[index] = Progress::Ready(wave),
@@ -259,7 +275,13 @@ impl<'a> Dispatch<'a> {
             self.spare_registers.pop().unwrap_or_else(|| Registers::new(code.rows as usize, &code.constants));
         registers.set_exec(launched);
         let clock = Clock { start: phase, phase, passed: phase, epoch: 0, wave: index };
-        Box::new(Wave { registers, control: Control::new(code, launched, stack.len()), stack, clock })
+        Box::new(Wave {
+            registers,
+            control: Control::new(code, launched, stack.len()),
+            stack,
+            clock,
+            watches: Vec::new(),
+        })
     }
 
     /// Notes whether some lane takes this side of the running op.

@@ -66,6 +66,9 @@ impl Dispatch<'_> {
             Op::Query { result, query } => self.query(wave, result, query),
             Op::Require { value, rule, violation } => self.require(wave, value, rule, violation)?,
             Op::InBounds { result, base } => self.check_in_bounds(wave, result, base),
+            Op::Claim(claim) => self.check_claim(wave, claim)?,
+            Op::Enter(contract) => self.enter_contract(wave, contract),
+            Op::RenewScopes => self.renew_scopes(wave),
             Op::Pin { number, ref dwords } => self.record_pin(wave, number, dwords),
             Op::Load(ref access) => self.load(wave, access)?,
             Op::Store(ref access) => self.store(wave, access)?,
@@ -109,9 +112,12 @@ impl Dispatch<'_> {
                 }
             }
             Op::Asm(ref asm) => self.run_asm(wave, asm)?,
-            Op::Call { target, signature } => self.call(wave, target, signature)?,
+            Op::Call { target, signature, contract } => {
+                self.call(wave, target, signature)?;
+                contract.into_iter().for_each(|contract| self.enter_contract(wave, contract));
+            }
             Op::Switch { value, ref cases, ref edges } => return self.switch(wave, value, cases, edges),
-            Op::Return => return Ok(self.resume(wave)),
+            Op::Return => return self.check_initialized(wave).map(|()| self.resume(wave)),
             Op::Returned => self.has_returned = true,
             Op::EndProgram => return Ok(self.end_program(wave)),
         }

@@ -46,7 +46,7 @@ impl Lowerer<'_> {
         }
         if asm.constraints.clobbers().any(|place| self.is_reserved(place)) {
             let message = "inline asm clobbers a register that the function's budget reserves".into();
-            self.reserved_clobber.get_or_insert(Cause { line: self.line, message });
+            self.broken_promise.get_or_insert(Cause { line: self.line, message });
         }
         let outputs = match Probe::parse(&asm.text).or_else(unsupported)? {
             Some(probe) => self.probe(probe, &operands)?,

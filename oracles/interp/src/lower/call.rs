@@ -87,8 +87,11 @@ impl<'m> Lowerer<'m> {
         });
         let signature = self.signature(Convention(call.calling_conv, passing.collect()));
         self.send(&args.concat());
-        self.emit(Op::Call { target, signature });
-        self.receive(ty, &mut 0)
+        let contract = self.call_contract(call, args);
+        self.emit(Op::Call { target, signature, contract });
+        let result = self.receive(ty, &mut 0)?;
+        self.check_call_result(call, args, &result);
+        Ok(result)
     }
 
     pub(super) fn definition_signature(&mut self) -> Signature {
@@ -122,9 +125,7 @@ impl<'m> Lowerer<'m> {
         let previous = self.code.parameters.last().map_or(0, |last| last.end);
         self.leaves(ty)?;
         let offset = previous.next_multiple_of(align.min(1 << 16) as usize);
-        if param.attrs.has("readonly") || param.attrs.has("readnone") {
-            self.code.read_only.push(self.code.parameters.len());
-        }
+        self.code.permissions.push(super::promises::permission(&param.attrs));
         self.code.parameters.push(offset..offset + types.alloc_size(ty) as usize);
         let pointer = self.number(Scalar::Pointer(Space::Global), Window::KERNARG.base() + offset as u64);
         if by_reference.is_some() { Ok(smallvec![pointer]) } else { self.load(Place::new(pointer, 1)?, ty) }
@@ -182,7 +183,16 @@ impl<'m> Lowerer<'m> {
         self.mailbox[position]
     }
 
-    /// Applies what `range`, `nonnull`, `nofpclass` and `noundef` promise.
+    /// Poisons each float whose class is in a mask like that of `llvm.is.fpclass`.
+    pub(super) fn exclude_classes(&mut self, slots: &mut Slots, excluded: u32) {
+        let allowed = self.number(Scalar::I32, !excluded);
+        for slot in slots {
+            let is_allowed = self.compute(float::CLASS, Flags::empty(), Scalar::BOOL, &[*slot, allowed]);
+            *slot = self.poison_unless(is_allowed, *slot);
+        }
+    }
+
+    /// Applies what attributes such as `range`, `align`, `nofpclass` and `noundef` promise of a value.
     fn apply_attributes(&mut self, mut slots: Slots, attributes: &Attributes) -> Slots {
         if attributes.is_empty() {
             return slots;
@@ -194,11 +204,11 @@ impl<'m> Lowerer<'m> {
             slots = self.restrict(&slots, &[[1, 0]]);
         }
         if let Some(excluded) = attributes.get("nofpclass") {
-            let allowed = self.number(Scalar::I32, !parse_classes(excluded));
-            for slot in &mut slots {
-                let is_allowed = self.compute(float::CLASS, Flags::empty(), Scalar::BOOL, &[*slot, allowed]);
-                *slot = self.poison_unless(is_allowed, *slot);
-            }
+            self.exclude_classes(&mut slots, parse_classes(excluded));
+        }
+        // Beside `byval` or `byref`, `align` describes a copy that the compiler makes.
+        if !attributes.has("byval") && !attributes.has("byref") {
+            self.apply_pointer_facts(&mut slots, |name| attributes.int(name));
         }
         if attributes.has("noundef") {
             slots.iter().for_each(|&slot| self.require(slot, Rule::NotPoison, "a `noundef` value is poison"));

@@ -41,7 +41,7 @@ impl Lowerer<'_> {
         let (target, signature) =
             (self.number(Scalar::Pointer(Space::Flat), address), self.definition_signature());
         self.send(&arguments);
-        self.emit(Op::Call { target, signature });
+        self.emit(Op::Call { target, signature, contract: None });
         let result = self.receive(function.ret, &mut 0)?;
         if !result.is_empty() {
             let at = self.offset_by(record, size as i128 - 8);

@@ -61,6 +61,7 @@ impl Lowerer<'_> {
         self.line = function.line;
         let entry = self.place_label();
         self.receive_parameters(index == 0);
+        self.enter_contract();
         self.find_escapes(index == usize::from(self.code.is_call));
 
         let cycles = Cycles::new(&Cfg::new(function));
@@ -85,7 +86,8 @@ impl Lowerer<'_> {
             }
         }
         let (rows, signature) = (std::mem::take(&mut self.scope.rows), self.definition_signature());
-        self.code.functions[index] = Function { id: Some(id), entry, rows, signature };
+        self.code.functions[index] =
+            Function { id: Some(id), entry, rows, signature, is_norecurse: function.attrs.has("norecurse") };
         Ok(())
     }
 
@@ -101,9 +103,13 @@ impl Lowerer<'_> {
         if inst.op.is_terminator() {
             let outcome = self.terminator(block, &inst.op, labels, phi_slots);
             let op = self.report(outcome).unwrap_or(Op::Return);
+            if let (Op::Branch { condition, .. }, true) = (&op, inst.metadata.has("amdgpu.uniform")) {
+                self.require_uniform(&[*condition], "an `!amdgpu.uniform` branch is divergent");
+            }
             self.code.milestones.push(Milestone { pc: self.code.ops.len(), line: inst.line, result: None });
             return self.emit(op);
         }
+        let first_op = self.code.ops.len();
         let outcome = match (&inst.op, self.scope.values[id].clone()) {
             (ir::Op::Phi(_), Some(slots)) if (inst.flags | self.scope.fast_math).is_empty() => Ok(slots),
             (ir::Op::Phi(_), Some(slots)) => {
@@ -114,6 +120,10 @@ impl Lowerer<'_> {
             _ => self.instruction(id),
         };
         let slots = self.report(outcome).or_else(|| self.filled(inst.ty, Value::POISON).ok());
+        self.note_provenance(id, first_op);
+        if let Some(slots) = slots.as_ref().filter(|_| inst.metadata.has("amdgpu.uniform")) {
+            self.require_uniform(slots, "an `!amdgpu.uniform` value is divergent");
+        }
         let result = slots.as_ref().and_then(|slots| slots.first().copied());
         self.code.milestones.push(Milestone { pc: self.code.ops.len(), line: inst.line, result });
         self.scope.values[id] = slots;
@@ -148,6 +158,7 @@ impl Lowerer<'_> {
                 Op::Switch { value, cases: table.into(), edges: edges.into() }
             }
             ir::Op::Ret(value) => {
+                self.check_return(value)?;
                 value.map_or(Ok(()), |value| self.send_result(value))?;
                 Op::Return
             }

@@ -14,6 +14,7 @@ impl Lowerer<'_> {
     pub(super) fn instruction(&mut self, id: InstId) -> Lowered<Slots> {
         let inst = &self.scope.function[id];
         self.watch_steering_operands(inst)?;
+        self.check_access(inst)?;
         // Volatile accesses keep their order, as if fenced.
         if inst.flags.contains(ir::Flags::VOLATILE) {
             self.emit(Op::Fence);
@@ -219,7 +220,7 @@ impl Lowerer<'_> {
         Ok(self.compute(function, flags, to, &[value]))
     }
 
-    /// Applies what `!range`, `!nonnull` and `!noundef` promise.
+    /// Applies what `!range`, `!nonnull`, `!align`, `!dereferenceable` and `!noundef` promise.
     fn apply_metadata(&mut self, mut slots: Slots, metadata: &ir::Attachments) -> Slots {
         let module = self.module;
         if let Some(bounds) = module.attached(metadata, "range") {
@@ -228,6 +229,14 @@ impl Lowerer<'_> {
         }
         if metadata.has("nonnull") {
             slots = self.restrict(&slots, &[[1, 0]]);
+        }
+        self.apply_pointer_facts(&mut slots, |kind| {
+            Some(module.as_uint(module.attached(metadata, kind)?.first()?.as_const()?)? as u64)
+        });
+        if let Some(excluded) =
+            module.attached(metadata, "nofpclass").and_then(|it| module.as_uint(it.first()?.as_const()?))
+        {
+            self.exclude_classes(&mut slots, excluded as u32);
         }
         if metadata.has("noundef") {
             slots

@@ -34,7 +34,6 @@ const HINTS: &[&str] = &[
     "amdgcn.sched.",
     "dbg.",
     "donothing",
-    "experimental.noalias.scope.decl",
     "fake.use",
     "invariant.",
     "prefetch",
@@ -152,6 +151,7 @@ impl<'m> Lowerer<'m> {
         match site.name {
             "assume" => self.require(site.scalar(0)?, Rule::True, "an `llvm.assume` is false"),
             "trap" | "ubsantrap" => self.undefined_behaviour("the kernel traps"),
+            "experimental.noalias.scope.decl" => self.emit(Op::RenewScopes),
             "debugtrap" | "set.rounding" => {}
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 let (to, from, length) = (site.scalar(0)?, site.scalar(1)?, site.scalar(2)?);

@@ -14,6 +14,7 @@ mod intrinsic;
 mod lanes;
 mod matrix;
 mod memory;
+mod promises;
 mod small;
 mod steering;
 mod types;
@@ -70,7 +71,7 @@ pub(crate) fn program(module: &Module, root: FuncId, machine: Machine, undef: Un
         let outcome = lowerer.refuse_lds_variables();
         lowerer.report(outcome);
     }
-    match lowerer.reserved_clobber {
+    match lowerer.broken_promise {
         Some(cause) => Err(Stop::Undefined(cause)),
         None if lowerer.causes.is_empty() => Ok(Code { sites: Sites::of(&lowerer.code), ..lowerer.code }),
         None => Err(Stop::Unsupported(lowerer.causes)),
@@ -87,8 +88,13 @@ struct Lowerer<'m> {
     module: &'m Module,
     code: Code,
     causes: Vec<Cause>,
-    /// The first asm that clobbers a reserved register. It spoils the kernel even if it never runs.
-    reserved_clobber: Option<Cause>,
+    /// The first fault that spoils the kernel even if it never runs, such as asm that clobbers a reserved
+    /// register.
+    broken_promise: Option<Cause>,
+    /// Whether a contract may need to know what each pointer is derived from.
+    has_contracts: bool,
+    /// Each distinct pair of `!alias.scope` and `!noalias`, function by function.
+    alias_scopes: Vec<promises::Scopes<'m>>,
     /// The IR line being lowered.
     line: u32,
     pending: VecDeque<Item>,
@@ -166,9 +172,10 @@ impl<'m> Lowerer<'m> {
         let mode_changes = float::mode_changes(module, &functions);
         let mut lowerer = Self {
             module,
-            code,
             causes: Vec::new(),
-            reserved_clobber: None,
+            broken_promise: promises::denied_input(module, &functions, code.machine),
+            has_contracts: promises::has_contracts(module, &functions),
+            alias_scopes: Vec::new(),
             line: 0,
             pending: VecDeque::new(),
             function_indices: FxHashMap::default(),
@@ -184,6 +191,7 @@ impl<'m> Lowerer<'m> {
             mode_changes,
             escaped: None,
             scope,
+            code,
         };
         lowerer.escaped = float::has_escapes(module, &functions).then(|| lowerer.shared_slot(rounded::SET));
         lowerer
@@ -197,6 +205,11 @@ impl<'m> Lowerer<'m> {
         let shape: Vec<_> =
             shape.iter().filter_map(|size| Some(module.as_uint(size.as_const()?)? as u32)).collect();
         self.code.required_block = shape.try_into().ok();
+        let counts = kernel.attrs.get("amdgpu-max-num-workgroups").unwrap_or_default().split(',');
+        for (most, count) in self.code.max_grid.iter_mut().zip(counts) {
+            *most = count.trim().parse().ok().filter(|&count| count > 0).unwrap_or(u32::MAX);
+        }
+        self.code.absent_hidden_arguments = promises::absent_hidden_arguments(&kernel.attrs);
     }
 
     /// Notes an unsupported feature, so that lowering can go on to find the others.

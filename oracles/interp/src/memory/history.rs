@@ -152,6 +152,18 @@ impl History {
         None
     }
 
+    /// Whether every byte of a range has been written.
+    pub fn was_written(&mut self, range: Range<usize>) -> bool {
+        let mut all = self.is_written;
+        if all {
+            self.visit(range, |cell| {
+                all &= cell.write.phase != 0;
+                None
+            });
+        }
+        all
+    }
+
     #[cold]
     fn record_deferred(&mut self) {
         for (range, by) in std::mem::take(&mut self.deferred) {

@@ -13,13 +13,14 @@ pub(crate) use self::history::{Clock, History, Race, Stamp};
 pub(crate) use self::object::Contents;
 use crate::Undef;
 use crate::code::Code;
+use crate::promise::Permission;
 use crate::stop::Fault;
 use crate::value::lanes;
 
 /// The most that the allocas of one workgroup may take together.
 const MAX_STACK_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct ObjectId(u32);
 
 #[derive(Debug, Default)]
@@ -31,6 +32,10 @@ pub(crate) struct Object {
     pub lane_sizes: Vec<usize>,
     pub sharing: Sharing,
     pub history: History,
+    /// Whether the kernel promises to read only those bytes of it that it has written.
+    pub is_write_only: bool,
+    /// The bytes that a load has taken to be constant. Those past its end are not.
+    pub invariant: Vec<bool>,
     /// The lanes in which its lifetime has ended.
     pub dead: u64,
     /// The number of the launch's buffer or region that it is.
@@ -77,6 +82,7 @@ impl Object {
     fn reset(&mut self, size: usize, copies: usize, undef: Undef) {
         self.contents.reset(size * copies, undef);
         self.history.clear();
+        self.invariant.clear();
         self.lane_sizes.clear();
         (self.size, self.dead) = (size, 0);
     }
@@ -114,7 +120,12 @@ impl Memory {
         for (number, bytes) in launch.buffers() {
             objects[number] = Object::new(Contents::exact(bytes.into()), Sharing::Shared);
         }
-        code.read_only.iter().for_each(|&arg| objects[arg].sharing = Sharing::ReadOnly);
+        for (object, permission) in objects.iter_mut().zip(&code.permissions) {
+            object.is_write_only = !permission.contains(Permission::READ);
+            if !permission.contains(Permission::WRITE) {
+                object.sharing = Sharing::ReadOnly;
+            }
+        }
         objects.extend(runtime.map(|contents| Object::new(contents, Sharing::ReadOnly)));
         objects.extend(code.statics.iter().map(|it| Object::new(it.contents.clone(), it.sharing)));
         let statics = count..objects.len();

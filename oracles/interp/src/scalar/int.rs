@@ -71,6 +71,8 @@ pub(crate) const SELECT: Function =
 pub(crate) const FREEZE: Function =
     Function::new(Own, |o| if o.value(0).poison { Value::guess(o.u(0)) } else { o.value(0) })
         .vectorised(Kernel::Freeze);
+/// Whether a value is a copy of another, open bits and poison included.
+pub(crate) const IS_SAME: Function = Function::new(Own, |o| boolean(o.value(0) == o.value(1)));
 /// One of two results, at the compiler's choice.
 pub(crate) const EITHER: Function =
     Function::new(Own, |o| o.value(0).or_else(o.value(1))).vectorised(Kernel::Either);

@@ -1,6 +1,6 @@
 //! Operations on pointers.
 
-use super::Spread::{Bits, Compare, Upward, Whole};
+use super::Spread::{Bits, Compare, Own, Upward, Whole};
 use super::{Flags, Function, Kernel, Operands, boolean, int, unsigned};
 use crate::memory::address;
 use crate::value::{Scalar, Space, Value, signed};
@@ -16,6 +16,10 @@ pub(crate) const OFFSET: Function = Function::new(Upward, |o| {
         .poison_if((o.has(Flags::NSW) && wraps_signed) || (o.has(Flags::NUW) && wraps_unsigned))
 })
 .vectorised(Kernel::Offset);
+
+/// A pointer, which is poison unless it is a multiple of the second operand.
+pub(crate) const ALIGNED: Function =
+    Function::new(Own, |o| o.value(0).poison_if(o.value(0).open == 0 && !o.u(0).is_multiple_of(o.u(1))));
 
 pub(crate) const TO_INT: Function = Function::new(Whole, |o| match o.is_placed(0) {
     true => Value::guess(o.u(0)),

@@ -8,6 +8,7 @@ mod fast_paths;
 mod intrinsic_names;
 mod memory;
 mod modes;
+mod promises;
 mod values;
 
 use wavecheck_interp::{Options, Program, Run, Stop};
