@@ -25,7 +25,10 @@ pub fn judge_each<'a>(
             Err((run_line, error)) => {
                 if lacking.iter().all(|other| other.to_string() != error.to_string()) {
                     let reason = ReasonId::UnsupportedTarget.because(&error);
-                    let judgement = Judgement::inconclusive(function_names(&input.text), reason);
+                    let chosen = &overrides.functions;
+                    let is_chosen = |name: &&str| chosen.is_empty() || chosen.iter().any(|it| it == name);
+                    let judgement =
+                        Judgement::inconclusive(function_names(&input.text).filter(is_chosen), reason);
                     let setting = |it: &dyn Compiler| Setting {
                         maker: it.name().into(),
                         run_line,

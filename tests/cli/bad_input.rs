@@ -37,10 +37,12 @@ fn malformed_ir_is_pointed_at() {
 #[test]
 fn a_launch_that_does_not_suit_its_kernel_is_refused() {
     let scratch = Scratch::new();
-    let launch = scratch.write("launch.json", r#"{"block": [64], "args": [{"i32": 1}]}"#);
+    let launch = scratch.write("launch.json", r#"{"block": [64], "args": [null, null, null]}"#);
     wavecheck(&format!("check {SDWA_BUG} --launch {launch}")).expect(2, &["takes 2 arguments"]);
+    let launch = scratch.write("launch.json", r#"{"args": [{"i32": 1}]}"#);
+    wavecheck(&format!("check {SDWA_BUG} --launch {launch}")).expect(2, &["argument 0"]);
     let launch = scratch.write("launch.json", r#"{"kernel": "other", "block": [64]}"#);
-    wavecheck(&format!("run {SDWA_BUG} --launch {launch}")).expect(2, &["no kernel `other`"]);
+    wavecheck(&format!("run {SDWA_BUG} --launch {launch}")).expect(2, &["no function `other`"]);
 }
 
 #[test]

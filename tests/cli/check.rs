@@ -239,18 +239,6 @@ fn a_refusal_that_the_program_or_our_pins_brought_about_is_excused() {
 }
 
 #[test]
-fn a_clean_verdict_says_when_most_results_were_left_open() {
-    let scratch = Scratch::new();
-    for (flags, is_noted) in [("fast", true), ("", false)] {
-        let body = format!(
-            "%f = uitofp i32 %x to float\n%g = fdiv {flags} float %f, 3.0\n%y = bitcast float %g to i32"
-        );
-        let outcome = wavecheck(&format!("check {}", scratch.kernel(&body))).expect(0, &["clean"]);
-        assert_eq!(outcome.stdout.contains("leaves 100% of what @k stores open"), is_noted);
-    }
-}
-
-#[test]
 fn a_triple_without_an_os_is_run_as_amdhsa_and_another_os_is_named() {
     if has_tools(&["llc-22"]) {
         let scratch = Scratch::new();
@@ -272,7 +260,7 @@ fn llcs_own_spellings_reach_the_compiler() {
     let passed_on = ["-mattr=+wavefrontsize64 -O0 -global-isel -verify-machineinstrs"];
     wavecheck(&format!("check {file} --compiler {compiler} {options} -global-isel")).expect(1, &passed_on);
     wavecheck(&format!("compile {file} {options}")).expect(0, &["s_endpgm"]);
-    wavecheck(&format!("check {file} -mattr=+xnack")).expect(2, &["--compiler"]);
+    wavecheck(&format!("check {file} --compiler {compiler} -mattr=+xnack")).expect(1, &["-mattr=+xnack"]);
 }
 
 #[test]

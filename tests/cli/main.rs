@@ -3,13 +3,17 @@
 mod bad_input;
 mod check;
 mod corpus;
+mod functions;
 mod fuzz;
 mod hip;
+mod launches;
 mod properties;
 mod reduce;
 mod run;
+mod run_lines;
 #[path = "../support/mod.rs"]
 mod support;
+mod verdicts;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -60,11 +64,31 @@ define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
         self.write("kernel.ll", text)
     }
 
+    /// Judges a program for gfx942 on its own code, and then on that code with `old` changed to `new`.
+    #[track_caller]
+    fn right_and_wrong(&self, ir: &str, (old, new): (&str, &str), options: &str) -> [support::Outcome; 2] {
+        let file = self.write("program.ll", format!("; RUN: llc -mcpu=gfx942\n{ir}"));
+        let right = support::wavecheck(&format!("compile {file}")).expect(0, &[old]).stdout;
+        [right.clone(), right.replace(old, new)].map(|assembly| {
+            support::wavecheck(&format!("check {file} --asm {} {options}", self.write("program.s", assembly)))
+        })
+    }
+
     /// A compiler that answers `--version` and otherwise runs these shell commands.
     fn fake_compiler(&self, commands: &str) -> String {
         let script =
             format!("case \"$*\" in *--version*) echo 'LLVM version 22.0.0'; exit;; esac\n{commands}\n");
         format!("\"sh {}\"", self.write("fake.sh", script))
+    }
+
+    /// An `llc-22` whose output goes through this `sed -E` script.
+    fn altered_llc(&self, sed: &str) -> String {
+        let name = format!("llc-{}", fs::read_dir(self.0.path()).unwrap().count());
+        let alter = format!("out=$(llc-22 \"$@\") || exit\nprintf '%s\\n' \"$out\" | sed -E '{sed}'");
+        self.script(
+            &name,
+            &format!("case \"$*\" in *--version*|*-filetype=*) exec llc-22 \"$@\";; esac\n{alter}"),
+        )
     }
 
     fn script(&self, name: &str, commands: &str) -> String {

@@ -31,7 +31,7 @@ pub use opcode::{
     Mem, Opcode, OpcodeInfo, OperandSpec, PairOp, Role, Salu, Scale, ScaledCvt, Space, Traits, Transfer, Ty,
     Unit, VCvt, VFloat, VInt, VLane, VPacked, Width,
 };
-pub use parse::{ParseError, declared_target, parse, parse_body};
+pub use parse::{ParseError, declared_target, parse, parse_body, parse_for};
 pub use reg::{Half, Reg, RegFile};
 pub use target::{Agprs, Generation, Machine, Target, TargetFacts, TargetSet, UnknownTarget, Wave};
 pub use wait::{Counter, Waits};

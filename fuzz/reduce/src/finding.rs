@@ -134,11 +134,13 @@ impl Goal<'_> {
         base.max_steps =
             Some(base.max_steps.unwrap_or(u64::MAX).min(4 * best.judgement.reference_steps + 10_000));
         let time = best.judgement.compile_time * SLOWDOWN + Duration::from_secs(1);
+        base.keeps_to_header = true;
         base.max_compile_time = (self.finding.kind != Kind::Hang).then_some(time);
         let attempt = |text: &str| self.reproduce(base.variant(text, base.header.clone()));
         if let Some(smallest) = attempt(&shrink(module, &|text| attempt(text).is_some(), control)) {
             *best = smallest;
             (best.subject.max_compile_time, best.subject.max_steps) = (None, max_steps);
+            best.subject.keeps_to_header = false;
         }
     }
 

@@ -123,7 +123,6 @@ const MODELLED_FEATURES: &[&str] = &[
     "safe-smem-prefetch",
     "si-scheduler",
     "sramecc",
-    "tgsplit",
     "trap-handler",
     "unaligned-access-mode",
     "unaligned-buffer-access",

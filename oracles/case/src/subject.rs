@@ -43,6 +43,8 @@ pub struct Subject {
     pub max_steps: Option<u64>,
     /// A shorter limit than the compiler's own.
     pub max_compile_time: Option<Duration>,
+    /// Whether only the launches in the header run, even if they reach no store.
+    pub keeps_to_header: bool,
     /// When any compilation is given up, as if it hung.
     pub deadline: Option<Instant>,
 }
@@ -175,6 +177,7 @@ impl Subject {
             passes: self.passes.clone(),
             max_steps: self.max_steps,
             max_compile_time: self.max_compile_time,
+            keeps_to_header: self.keeps_to_header,
             deadline: self.deadline,
             ..Self::with_header(ir, header, self.machine, &self.triple)
         }
@@ -219,6 +222,7 @@ impl Subject {
             passes: None,
             max_steps: None,
             max_compile_time: None,
+            keeps_to_header: false,
             deadline: None,
         }
     }

@@ -67,7 +67,7 @@ pub(crate) fn choose_triple(text: &str, run: &RunLine, given: Option<&str>) -> R
         Some((triple, _)) if !is_plain_word(triple) => Err(SubjectError::ForeignTriple(triple.into())),
         // Newer LLVM names the processor in the triple, as in `amdgpu9.42`, and still reads `amdgcn`.
         Some((_, (arch, rest))) if arch == "amdgcn" || arch.starts_with("amdgpu") => {
-            Ok(format!("amdgcn-{rest}"))
+            Ok(if rest.is_empty() { "amdgcn".into() } else { format!("amdgcn-{rest}") })
         }
         Some((triple, _)) => Err(SubjectError::ForeignTriple(triple.into())),
     }

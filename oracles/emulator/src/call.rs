@@ -108,6 +108,11 @@ impl Convention {
 }
 
 impl Piece {
+    /// The bytes of its value that it has bits in.
+    fn bytes(&self) -> std::ops::Range<usize> {
+        self.first_bit / 8..(self.first_bit + self.bits as usize).div_ceil(8)
+    }
+
     fn of(&self, value: &[u8]) -> Word {
         let bytes = value.iter().skip(self.first_bit / 8).take(5).rev();
         let bits =
@@ -184,7 +189,6 @@ impl Caller<'_> {
                 let region = self.launch.region(number).expect("it is one of the launch's");
                 if region.space != Space::Stack {
                     wave.vectors[slot(Reg::vgpr(0))].set(lane, Word::known(start as u64));
-                    continue;
                 }
                 for (offset, &byte) in (start as u32..).zip(&region.bytes[lane * size..][..size]) {
                     wave.store_private(lane, offset, 1, Word::known(byte.into()).into())?;
@@ -216,8 +220,7 @@ impl Caller<'_> {
                 (buffer_address(number) + range.start as u64, Region::undefined(range.len() + 8));
             for piece in pieces {
                 let (Home::Vgpr(index), start) = (piece.home, piece.first_bit / 8) else { continue };
-                let end = (piece.first_bit + piece.bits as usize).div_ceil(8);
-                if (start..end).any(|offset| is_wanted(first + offset as u64)) {
+                if piece.bytes().any(|offset| is_wanted(first + offset as u64)) {
                     let slots = wave.readable(VectorOperand::fixed(Reg::vgpr(index)))?;
                     wave.note_read(Location::Vector(Reg::vgpr(index)));
                     let (old, at) = (result.load(start, 8).word_at(0), piece.first_bit as u32 % 8);
@@ -228,7 +231,8 @@ impl Caller<'_> {
                     );
                 }
             }
-            for offset in (0..range.len()).filter(|&offset| is_wanted(first + offset as u64)) {
+            let filled = pieces.iter().flat_map(Piece::bytes);
+            for offset in filled.filter(|&offset| is_wanted(first + offset as u64)) {
                 let byte: Data = result.load(offset, 1);
                 memory.store(wave, lane, Place::Global(first + offset as u64), 1, byte, Write::Plain)?;
             }

@@ -53,7 +53,12 @@ pub(crate) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
     if (usize::from(ceilings.vgprs) + 1..=RESULT_VGPRS).contains(&result.len()) {
         return Err("its result has more dwords than its budget has VGPRs".into());
     }
-    let in_vgpr = |(piece, index)| Piece { home: Home::Vgpr(index), ..piece };
+    // A narrow integer that is promised to be extended is compared as the dword that it fills.
+    let is_integer = module.types.int_bits(function.ret).is_some_and(|bits| bits < 32);
+    let in_vgpr = |(piece, index): (Piece, _)| {
+        let bits = if is_integer && piece.extension != Extension::Undefined { 32 } else { piece.bits };
+        Piece { home: Home::Vgpr(index), bits, ..piece }
+    };
     let result = match result.len() {
         ..=RESULT_VGPRS => Returned::Registers(result.into_iter().zip(0..).map(in_vgpr).collect()),
         _ => Returned::Memory,
@@ -86,6 +91,10 @@ pub(crate) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
                 .or_else(|| by_value.is_none().then(|| vgprs.next()).flatten().map(Home::Vgpr));
             piece.home = register.unwrap_or(Home::Stack(stack));
             stack += if register.is_some() { 0 } else { 4 };
+            // In memory, what is narrower than a byte has zeros above it.
+            if register.is_none() && piece.bits < 8 && piece.extension == Extension::Undefined {
+                piece.extension = Extension::Zero;
+            }
         }
         arguments.push((size, pieces));
     }

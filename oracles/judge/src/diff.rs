@@ -57,7 +57,7 @@ impl Diff {
             let module = judgement
                 .assembly
                 .as_deref()
-                .and_then(|text| isa::parse(text, Some(judge.subject.machine.target)).ok());
+                .and_then(|text| isa::parse_for(text, judge.subject.machine).ok());
             let (accepted, figures) =
                 (judgement.assembly.is_some(), module.as_ref().map(figures).unwrap_or_default());
             Ok((Side { compiler: compiler.name().into(), accepted, figures, judgement }, module))

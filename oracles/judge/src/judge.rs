@@ -161,6 +161,7 @@ impl<'a> Judge<'a> {
             && names_no_os(job.triple)
         {
             let mut for_hsa = self.judge_job(compiler, &Job { triple: DEFAULT_TRIPLE, ..*job })?;
+            self.restore_shaders(&mut for_hsa, &judgement);
             for_hsa
                 .remarks
                 .push(format!("the code that was run is for {DEFAULT_TRIPLE}, as the triple names no OS"));
@@ -170,6 +171,19 @@ impl<'a> Judge<'a> {
             self.name_what_was_left_out(compiler, job, &mut judgement);
         }
         Ok(Judgement { compile_time, ..judgement })
+    }
+
+    /// `amdhsa` has no shaders, so what a compiler makes of one there says nothing.
+    fn restore_shaders(&self, for_hsa: &mut Judgement, as_asked: &Judgement) {
+        let functions = self.source.iter().flat_map(|source| source.module.definitions());
+        let shaders = functions.filter(|(_, it)| it.calling_conv.is_shader()).map(|(_, it)| it.name.as_str());
+        let shaders = FxHashSet::from_iter(shaders);
+        for_hsa.findings.retain(|it| it.function.as_deref().is_none_or(|name| !shaders.contains(name)));
+        for (row, own) in for_hsa.functions.iter_mut().zip(&as_asked.functions) {
+            if shaders.contains(row.name.as_str()) {
+                row.clone_from(own);
+            }
+        }
     }
 
     fn name_what_was_left_out(&self, compiler: &dyn Compiler, job: &Job, judgement: &mut Judgement) {
@@ -240,7 +254,7 @@ impl<'a> Judge<'a> {
 
     fn judge_code(&self, maker: Maker, text: &str) -> Result<Judgement, JudgeError> {
         let source = self.parsed()?;
-        let assembly = isa::parse(text, Some(self.subject.machine.target)).map_err(JudgeError::Assembly)?;
+        let assembly = isa::parse_for(text, self.subject.machine).map_err(JudgeError::Assembly)?;
         catch(|| Oracles::run(self, source, maker, &assembly)).unwrap_or_else(|panic| {
             let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
             Ok(self.inconclusive(ReasonId::InternalError.because(message)))
@@ -329,7 +343,7 @@ impl<'a> Judge<'a> {
     /// The lanes that stored wrong values, in the launch that showed a finding.
     pub fn failing_lanes(&self, compiler: &dyn Compiler, assembly: &str, finding: &Finding) -> Vec<u32> {
         let lanes = || {
-            let assembly = isa::parse(assembly, Some(self.subject.machine.target)).ok()?;
+            let assembly = isa::parse_for(assembly, self.subject.machine).ok()?;
             let (function, reference, index) = self.launch_of(finding, assembly.machine)?;
             let convention = Maker::Compiler(compiler).convention(self, function, assembly.machine).ok()?;
             Execution::new(&Program::load(&assembly), &reference.answers[index], convention.as_ref(), &[])

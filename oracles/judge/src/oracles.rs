@@ -120,12 +120,15 @@ impl<'a> Oracles<'a> {
         };
         let (first, others): (Vec<_>, Vec<_>) = judged.iter().copied().partition(comes_first);
         first.into_iter().try_for_each(|id| oracles.execute(id))?;
-        for id in others.into_iter().filter(|_| source.chosen.is_empty()) {
+        // A generated case's functions are parts of its kernel. One that no input reaches is like a branch
+        // that none takes, and gets no verdict.
+        let is_generated = header.promise.is_some() && source.module.kernels().next().is_some();
+        for id in others.into_iter().filter(|_| source.chosen.is_empty() && !is_generated) {
             if oracles.rows.get(&id).is_none_or(|row| row.through.is_none() && row.unclean_caller.is_none()) {
                 oracles.execute(id)?;
             }
         }
-        Ok(oracles.conclude(&judged))
+        Ok(oracles.conclude(&judged, is_generated))
     }
 
     fn code_of(&self, id: FuncId) -> Option<usize> {
@@ -259,7 +262,7 @@ impl<'a> Oracles<'a> {
     }
 
     /// Adds the verifier's word, and gathers the rows.
-    fn conclude(mut self, judged: &[FuncId]) -> Judgement {
+    fn conclude(mut self, judged: &[FuncId], is_generated: bool) -> Judgement {
         let (module, target) = (&self.source.module, self.assembly.machine.target);
         let mut facts = Facts::from_ir(module);
         facts.counts_every_input = self.maker.compiler().is_some_and(|it| it.counts_every_input());
@@ -271,7 +274,9 @@ impl<'a> Oracles<'a> {
         let mut witnessed = [false; 2];
         for &id in judged {
             let (mut row, code) = (self.rows.remove(&id).unwrap_or_default(), self.code_of(id));
+            let is_unreached = is_generated && row.own.is_none() && row.unclean_caller.is_none();
             let mut function = self.settle(id, &mut row);
+            let is_unreached = is_unreached && function.through.is_none();
             let own = code.and_then(|code| violations.remove(&Some(code))).unwrap_or_default();
             let verified =
                 self.weigh(own, self.undefined.contains(&id), &mut function, &mut judgement.remarks);
@@ -290,7 +295,7 @@ impl<'a> Oracles<'a> {
             let attributed =
                 |breach: Breach| breach.attributed(self.maker.name(), target.name(), Some(&function.name));
             judgement.findings.extend(breaches.into_iter().map(attributed));
-            judgement.functions.push(function);
+            judgement.functions.extend(Some(function).filter(|it| it.has_finding || !is_unreached));
         }
         // What is left is in code that the IR has no name for, unless the user has chosen other functions.
         let mut others = Vec::from_iter(violations.into_iter().filter(|_| self.source.chosen.is_empty()));

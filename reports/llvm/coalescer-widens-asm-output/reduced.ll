@@ -1,9 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
 ; wavecheck: {"format":1,"flags":{"llvm-passes":"amdgpu-attributor"},"seed":1,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llc-22: rejected
-; EXPECT: llc-21: clean
-; EXPECT: llc-19: clean
-; EXPECT: embedded: clean
+; EXPECT: llc-21: inconclusive
+; EXPECT: llc-19: inconclusive
+; EXPECT: embedded: inconclusive
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %x) {

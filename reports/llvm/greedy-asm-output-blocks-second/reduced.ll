@@ -2,8 +2,8 @@
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llc-22: rejected
 ; EXPECT: llc-21: rejected
-; EXPECT: llc-19: clean
-; EXPECT: embedded: clean
+; EXPECT: llc-19: inconclusive
+; EXPECT: embedded: inconclusive
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @k(ptr addrspace(1) %out) #0 {

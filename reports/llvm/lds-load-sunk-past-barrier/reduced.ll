@@ -3,7 +3,7 @@
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: sync
 ; EXPECT: llc-19: sync
-; EXPECT: embedded: clean
+; EXPECT: embedded: inconclusive
 
 @lds = internal addrspace(3) global [128 x i8] poison, align 16
 

@@ -3,7 +3,7 @@
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: sync
 ; EXPECT: llc-19: sync
-; EXPECT: embedded: clean
+; EXPECT: embedded: inconclusive
 
 define amdgpu_kernel void @k(i1 %c, ptr addrspace(3) %p) {
 entry:

@@ -37,9 +37,14 @@ type Result<T, E = ParseError> = std::result::Result<T, E>;
 ///
 /// What the opcode table lacks is not an error: it is kept, and listed in [`Module::unknown`].
 pub fn parse(text: &str, target: Option<Target>) -> Result<Module> {
-    let target = target.map_or_else(|| declared_target(text), Ok)?;
+    parse_for(text, Machine::new(target.map_or_else(|| declared_target(text), Ok)?))
+}
+
+/// Like [`parse`], with the wave size that the code has if the file does not show one.
+pub fn parse_for(text: &str, machine: Machine) -> Result<Module> {
+    let target = machine.target;
     let wave = declared_wave(text).and_then(|wave| Machine::with_wave(target, wave));
-    let mut module = Parser::new(wave.unwrap_or(Machine::new(target)), false).run(text)?;
+    let mut module = Parser::new(wave.unwrap_or(machine), false).run(text)?;
     if wave.is_none() && uses_wide_masks(&module) {
         module.machine.wave =
             Machine::with_wave(target, Wave::W64).map_or(module.machine.wave, |machine| machine.wave);

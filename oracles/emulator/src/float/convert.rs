@@ -32,7 +32,9 @@ fn between_floats(manner: &str, output: Output, from: Ty) -> Option<Alu> {
     let to = output.ty;
     let read = move |mode, bits| Env::new(from, mode).read(bits);
     let pack = |rounding| {
-        pair_of(from, move |mode, bits| Env::new(to, mode).with_rounding(rounding).round(read(mode, bits)))
+        pair_of(from, move |mode, bits| {
+            output.modify(mode, Env::new(to, mode).with_rounding(rounding).round(read(mode, bits)))
+        })
     };
     Some(match manner {
         "" if from == Ty::Bf16 => output.of_bits([from], |_, [x]| x << 16),

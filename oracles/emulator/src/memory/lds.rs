@@ -85,6 +85,19 @@ impl Stamp {
     }
 }
 
+/// The bits of each float that is a NaN in both. Waves that compute one sum in different orders and all
+/// store it, as Triton's reductions do, may get different NaNs. Those count as the same value.
+fn nans_in_both(old: u128, new: u128) -> u128 {
+    /// The width and the infinity of `half`, `bfloat`, `float` and `double`.
+    const FORMATS: [(u32, u128); 4] = [(16, 0x7c00), (16, 0x7f80), (32, 0x7f80_0000), (64, 0x7ff << 52)];
+    let of_format = |(width, infinity): (u32, u128)| {
+        let ones = (1u128 << width) - 1;
+        let are_nans = move |at: &u32| [old, new].iter().all(|bits| bits >> at & ones >> 1 > infinity);
+        (0..128).step_by(width as usize).filter(are_nans).map(move |at| ones << at)
+    };
+    FORMATS.into_iter().filter(|_| old & new != 0).flat_map(of_format).fold(0, |all, bits| all | bits)
+}
+
 impl Lds {
     pub fn new(size: u32, waves: u32) -> Self {
         Self { region: Region::undefined(size as usize), is_tracked: waves > 1, ..Self::default() }
@@ -132,7 +145,8 @@ impl Lds {
         self.track_up_to(start + size as usize);
         if self.is_tracked {
             let old = self.region.load(start, size);
-            let changes = (old.bits ^ data.bits & !data.undefined) | (old.undefined ^ data.undefined);
+            let differences = (old.bits ^ data.bits & !data.undefined) & !nans_in_both(old.bits, data.bits);
+            let changes = differences | (old.undefined ^ data.undefined);
             for (address, change) in (start..start + size as usize).zip(changes.to_le_bytes()) {
                 self.record_write(wave, line, address, change != 0, how)?;
             }

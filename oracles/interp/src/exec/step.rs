@@ -8,6 +8,9 @@ use crate::code::{Op, Query, Rule, Slot};
 use crate::stop::{Fault, undefined};
 use crate::value::{Value, lanes, ones};
 
+/// A matrix product takes about as long as so many other steps.
+const MATRIX_STEPS: u64 = 64;
+
 impl Dispatch<'_> {
     pub(super) fn run_turn(&mut self, wave: &mut Wave) -> Result<Pause, Fault> {
         vectorised(
@@ -100,7 +103,10 @@ impl Dispatch<'_> {
             Op::Reduce { result, source, start, ref operation } => {
                 wave.registers.reduce(result, source, start, operation);
             }
-            Op::Matrix(ref matrix) => wave.registers.multiply(matrix),
+            Op::Matrix(ref matrix) => {
+                self.steps += MATRIX_STEPS;
+                wave.registers.multiply(matrix);
+            }
             Op::Probe(ref probe) => vectorised(
                 #[inline(always)]
                 || wave.registers.run_probe(probe),

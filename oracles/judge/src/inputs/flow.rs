@@ -252,7 +252,12 @@ impl<'a> Flow<'a> {
         } else if has(&["load", "ds.read", "atomic", "gather"])
             || call.as_asm().is_some_and(|it| it.text.contains("load"))
         {
-            self.load(operands)
+            // An offset that was loaded from one buffer does not make this a load from that buffer.
+            let is_pointer = |&value: &Value| {
+                module.types.addr_space(module.types.scalar(module.type_of(&module[id], value))).is_some()
+            };
+            let pointer = call.args.iter().map(|arg| arg.value).find(is_pointer);
+            self.load(pointer.map_or(operands, |pointer| self.of(id, pointer)))
         } else if has(&[
             "readfirstlane",
             "readlane",

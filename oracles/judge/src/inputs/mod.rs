@@ -14,7 +14,7 @@ pub(crate) mod signature;
 
 use wavecheck_case::{Subject, default_max_steps};
 use wavecheck_findings::{Reason, ReasonId};
-use wavecheck_interp::{Coverage, Options, Program, Run, Stop};
+use wavecheck_interp::{Coverage, Options, Program, Reach, Run, Stop};
 use wavecheck_ir::{FuncId, Module};
 use wavecheck_isa::Machine;
 use wavecheck_launch::{
@@ -105,6 +105,13 @@ impl Trial {
     }
 }
 
+impl Attempt {
+    /// Whether some store wrote memory that outlives the launch.
+    pub fn has_output(&self) -> bool {
+        self.coverage.stores.iter().any(|store| store.reach == Reach::Output)
+    }
+}
+
 impl From<Stop> for Unsuitable {
     fn from(stop: Stop) -> Self {
         let (id, line) = match &stop {
@@ -161,15 +168,10 @@ impl<'a> Runner<'a> {
         for spec in &listed {
             found.add(self.search(&self.fitted(spec))?);
         }
+        let [grid, block] = [header.grid, header.block].map(|it| it.filter(|_| is_kernel).map(Dimensions));
+        let free = LaunchSpec { kernel: function.name.clone(), grid, block, ..LaunchSpec::default() };
         if listed.is_empty() && !(is_kernel && header.inputs.is_some()) {
-            let [grid, block] =
-                [header.grid, header.block].map(|it| it.filter(|_| is_kernel).map(Dimensions));
-            found.add(self.search(&LaunchSpec {
-                kernel: function.name.clone(),
-                grid,
-                block,
-                ..LaunchSpec::default()
-            })?);
+            found.add(self.search(&free)?);
         }
         if listed.is_empty() && is_kernel && self.subject.has_header {
             for (index, launch) in sets::launches(self.module, function, header) {
@@ -178,6 +180,12 @@ impl<'a> Runner<'a> {
                     if attempt.outcome.is_ok() { (vec![attempt], None) } else { (Vec::new(), Some(attempt)) };
                 found.add(Found { kept, failure });
             }
+        }
+        // A reproducer's one input may show only a store that should not have run.
+        let is_listed = !listed.is_empty() || (is_kernel && header.inputs.is_some());
+        let lacks_store = !found.kept.iter().any(Attempt::has_output) && !self.program.stores().is_empty();
+        if is_listed && lacks_store && found.failure.is_none() && !self.subject.keeps_to_header {
+            found.kept.extend(self.search(&free)?.kept);
         }
         Ok(found)
     }

@@ -21,8 +21,13 @@ const MAX_RUNS: u32 = 400;
 /// The search gives up after so many proposals without progress. It tries harder until some store has run.
 const PATIENCE: u32 = 48;
 const PATIENCE_WITHOUT_A_STORE: u32 = 240;
-/// All runs together may take as long as so many that reach their limit.
-const MAX_LONG_RUNS: u64 = 6;
+/// A run of up to so many steps is cheap. Much longer ones get their time only after so many were cut short.
+const SHORT_RUN: u64 = 100_000;
+const SHORT_TRIES: u32 = 8;
+/// Once a store has run, what a run may take and what each further stage of the search may, as multiples
+/// of the first run that reached it.
+const RUN_ALLOWANCE: u64 = 4;
+const STAGE_ALLOWANCE: u64 = 24;
 /// Drawing so many bytes of input costs about as much as one step.
 const BYTES_PER_STEP: u64 = 64;
 /// How often one candidate's memory is enlarged.
@@ -55,7 +60,12 @@ pub(crate) struct Search<'a> {
     closest: Option<(Candidate, Setback)>,
     found: Found,
     runs: u32,
+    /// How many runs reached their limit.
+    cut_short: u32,
+    /// What is left for this stage.
     steps_left: u64,
+    /// The steps of the first run that reached a store, or [`SHORT_RUN`] if that is more.
+    yardstick: Option<u64>,
 }
 
 impl Found {
@@ -83,9 +93,21 @@ impl<'a> Search<'a> {
     pub fn run(runner: &'a Runner<'a>, proposals: &'a Proposals<'a>) -> Result<Found, String> {
         let (tried, best, parents, closest, found) = Default::default();
         let (rng, steps_left) =
-            (Rng::with_seed(proposals.seed), runner.options.max_steps.saturating_mul(MAX_LONG_RUNS));
-        let mut search =
-            Self { runner, proposals, rng, tried, best, parents, closest, found, runs: 0, steps_left };
+            (Rng::with_seed(proposals.seed), runner.options.max_steps.max(STAGE_ALLOWANCE * SHORT_RUN));
+        let mut search = Self {
+            runner,
+            proposals,
+            rng,
+            tried,
+            best,
+            parents,
+            closest,
+            found,
+            runs: 0,
+            cut_short: 0,
+            steps_left,
+            yardstick: None,
+        };
         search.guess()?;
         search.explore()?;
         search.vary()?;
@@ -97,11 +119,11 @@ impl<'a> Search<'a> {
         if self.proposals.callers.is_some() {
             for (numbers, pointers) in [(true, true), (true, false), (false, true), (false, false)] {
                 let candidate = self.proposals.first_guess(SIZES[0], Divergence { numbers, pointers });
-                self.attempt(candidate, true, u64::MAX)?;
+                self.attempt(candidate, true, self.run_limit())?;
             }
         }
         for size in SIZES {
-            let setback = self.attempt(self.proposals.first_guess(size, uniform), false, u64::MAX)?;
+            let setback = self.attempt(self.proposals.first_guess(size, uniform), false, self.run_limit())?;
             if setback.is_some_and(|setback| setback.is_too_long) {
                 break;
             }
@@ -112,19 +134,14 @@ impl<'a> Search<'a> {
     fn explore(&mut self) -> Result<(), String> {
         let mut since_progress = 0;
         while self.has_budget() {
-            let has_store = self
-                .found
-                .kept
-                .iter()
-                .any(|it| it.coverage.stores.iter().any(|it| it.reach == Reach::Output));
-            let is_urgent =
-                self.parents.is_empty() || (!has_store && !self.runner.program.stores().is_empty());
+            let lacks_store = self.yardstick.is_none() && !self.runner.program.stores().is_empty();
+            let is_urgent = self.parents.is_empty() || lacks_store;
             if since_progress >= if is_urgent { PATIENCE_WITHOUT_A_STORE } else { PATIENCE } {
                 break;
             }
             let Some(candidate) = self.propose(since_progress) else { break };
             let kept = self.parents.len();
-            self.attempt(candidate, false, u64::MAX)?;
+            self.attempt(candidate, false, self.run_limit())?;
             since_progress = if self.parents.len() > kept { 0 } else { since_progress + 1 };
         }
         Ok(())
@@ -209,7 +226,9 @@ impl<'a> Search<'a> {
         let Some((best, kept)) = self.found.best_index().map(|best| (best, &self.found.kept[best])) else {
             return Ok(());
         };
-        let (base, max_steps) = (self.parents[best].clone(), 20 * kept.coverage.steps + 100_000);
+        let (base, steps) = (self.parents[best].clone(), kept.coverage.steps.max(SHORT_RUN));
+        let (max_steps, base_progress) = (RUN_ALLOWANCE * steps, progress(&kept.coverage));
+        self.steps_left = STAGE_ALLOWANCE * steps;
         let mut bases = vec![base.clone()];
         // Divergent arguments give a call many values at once, and uniform ones take other paths.
         let ends = [self.parents.first(), self.parents.last()].into_iter().flatten();
@@ -221,17 +240,20 @@ impl<'a> Search<'a> {
         let others = self.found.kept.iter().zip(&self.parents).filter(|(it, _)| has_more(it));
         let others = Vec::from_iter(others.map(|(_, parent)| parent.clone()).take(8));
         for candidate in proposals.reshaped(&base) {
-            self.attempt(candidate, true, 8 * max_steps)?;
+            self.attempt(candidate, true, 2 * max_steps + steps)?;
         }
         for base in bases {
             for (seed, values) in (1..).zip(VARIATIONS) {
                 let may_mask = proposals.callers.is_some() && proposals.template.given.exec.is_none();
                 let exec = base.exec.or(Some(SOME_LANES).filter(|_| may_mask && seed % 2 == 0));
                 let base = Candidate { exec, ..base.clone() };
-                // Every other variation changes what branches depend on too, and falls back if that fails.
-                let bold = proposals.varied(&base, values, hints.addressing, seed);
-                if (seed > 3 && proposals.callers.is_none()) || self.attempt(bold, true, max_steps)?.is_some()
-                {
+                // Some variations change what branches depend on too, and fall back if that skips the work.
+                let (bold, kept) =
+                    (proposals.varied(&base, values, hints.addressing, seed), self.parents.len());
+                if seed <= 3 || proposals.callers.is_some() {
+                    self.attempt(bold, true, max_steps)?;
+                }
+                if self.found.kept.get(kept).is_none_or(|it| 2 * progress(&it.coverage) < base_progress) {
                     self.attempt(proposals.varied(&base, values, hints.steering, seed), true, max_steps)?;
                 }
             }
@@ -240,6 +262,16 @@ impl<'a> Search<'a> {
             self.attempt(proposals.varied(&other, Values::Mixed, hints.steering, 7), true, max_steps)?;
         }
         Ok(())
+    }
+
+    /// The most steps for the next run.
+    fn run_limit(&self) -> u64 {
+        let may_be_shorter = self.proposals.can_change(self.proposals.hints.steering);
+        match self.yardstick {
+            Some(steps) => RUN_ALLOWANCE * steps,
+            None if may_be_shorter && self.cut_short < SHORT_TRIES => RUN_ALLOWANCE * SHORT_RUN,
+            None => u64::MAX,
+        }
     }
 
     fn has_budget(&self) -> bool {
@@ -259,7 +291,7 @@ impl<'a> Search<'a> {
         max_steps: u64,
     ) -> Result<Option<Setback>, String> {
         let (template, mut enlargements) = (self.proposals.template, 0);
-        if self.is_full(MAX_KEPT_BYTES) || !self.tried.insert(candidate.clone()) {
+        if self.steps_left == 0 || self.is_full(MAX_KEPT_BYTES) || !self.tried.insert(candidate.clone()) {
             return Ok(None);
         }
         let attempt = loop {
@@ -272,7 +304,8 @@ impl<'a> Search<'a> {
             self.runs += 1;
             let cost = attempt.coverage.steps + attempt.trial.bytes() as u64 / BYTES_PER_STEP;
             self.steps_left = self.steps_left.saturating_sub(cost);
-            let wants_more = attempt.outcome.is_err() && enlargements < MAX_ENLARGEMENTS;
+            let wants_more =
+                attempt.outcome.is_err() && enlargements < MAX_ENLARGEMENTS && self.steps_left > 0;
             if !wants_more
                 || !template.grow(&mut candidate, &attempt.trial.launch, &attempt.coverage.overruns)
             {
@@ -290,6 +323,10 @@ impl<'a> Search<'a> {
                 .zip(levels(&attempt.coverage))
                 .map(raise)
                 .fold(false, |any, it| any | it);
+            if self.yardstick.is_none() && attempt.has_output() {
+                let steps = attempt.coverage.steps.max(SHORT_RUN);
+                (self.yardstick, self.steps_left) = (Some(steps), STAGE_ALLOWANCE * steps);
+            }
             if is_new || is_wanted || self.parents.is_empty() {
                 self.parents.push(candidate);
                 self.found.kept.push(attempt);
@@ -302,6 +339,11 @@ impl<'a> Search<'a> {
             is_too_long: attempt.coverage.steps > self.runner.options.max_steps.min(max_steps),
             progress: progress(&attempt.coverage),
         };
+        if setback.is_too_long && max_steps < self.runner.options.max_steps {
+            // It may be tried again under a higher limit.
+            self.cut_short += 1;
+            self.tried.retain(|it| self.yardstick.is_some() || *it != candidate);
+        }
         if self.closest.as_ref().is_none_or(|(_, closest)| setback.progress > closest.progress) {
             self.found.failure = Some(attempt);
         }
@@ -316,7 +358,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// How far a run that failed came.
+/// How far a run came.
 fn progress(coverage: &Coverage) -> usize {
     let stores = coverage.stores.iter().filter(|store| store.reach != Reach::NeverRan);
     coverage.taken.iter().filter(|&&is_taken| is_taken).count() + stores.count()

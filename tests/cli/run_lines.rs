@@ -1,0 +1,69 @@
+//! Each `llc` RUN line is a configuration, and none can make the compiler touch a file.
+
+use crate::Scratch;
+use crate::support::{Outcome, wavecheck};
+
+/// Checks a kernel under these RUN lines, with a compiler that refuses it and repeats its own arguments.
+fn refused(lines: &[&str], options: &str) -> Outcome {
+    let scratch = Scratch::new();
+    let runs = String::from_iter(lines.iter().map(|line| format!("; RUN: {line}\n")));
+    let file = scratch.write("k.ll", runs + "define amdgpu_kernel void @k() {\nret void\n}\n");
+    let compiler = scratch.fake_compiler("echo \"error: $*\" >&2; exit 1");
+    wavecheck(&format!("check {file} --compiler {compiler} --json {options}"))
+}
+
+#[test]
+fn each_line_gives_its_target_flags_and_features() {
+    let lines = [
+        "llc -mcpu=gfx942 -O0 -global-isel < %s | FileCheck %s",
+        "llc -mcpu=gfx1100 -mattr=+real-true16 \\",
+        "  -amdgpu-enable-vopd=0 %s -o - | FileCheck %s",
+    ];
+    let outcome = refused(&lines, "");
+    assert_eq!(outcome.findings("mcpu"), ["gfx942", "gfx1100"]);
+    let [first, second] = &outcome.findings("message")[..] else { panic!("{outcome:#?}") };
+    assert!(first.contains("-O0 -global-isel") && !first.contains("true16"), "{first}");
+    assert!(second.contains("+real-true16") && second.contains("-amdgpu-enable-vopd=0"), "{second}");
+}
+
+#[test]
+fn the_command_line_wins() {
+    let outcome = refused(&["llc -mcpu=gfx942 -O0 -global-isel < %s"], "-O3 --global-isel=0 --mcpu gfx90a");
+    let message = &outcome.findings("message")[0];
+    assert!(
+        message.contains("gfx90a -O3") && !message.contains("-O0") && !message.contains("isel"),
+        "{message}"
+    );
+}
+
+#[test]
+fn an_option_that_can_reach_a_file_is_left_out_and_named() {
+    for option in [
+        "-load=x.so",
+        "-load-pass-plugin=x.so",
+        "-pass-remarks-output=x.yaml",
+        "-info-output-file=x.txt",
+        "-split-dwarf-output=x.dwo",
+        "-amdgpu-module-splitting-summary-output=x.txt",
+        "-fs-profile-file=x.prof",
+        "-o=x.s",
+        "@x.txt",
+    ] {
+        let outcome = refused(&[&format!("llc -mcpu=gfx942 {option} < %s")], "");
+        assert!(!outcome.findings("message")[0].contains("x."), "{option}");
+        let json = outcome.json();
+        assert!(format!("{}{}", json["reasons"], json["remarks"]).contains(option), "{option}: {json}");
+    }
+}
+
+#[test]
+fn a_line_under_not_expects_its_failure() {
+    refused(&["not llc -mcpu=gfx942 < %s"], "").expect(0, &["as its RUN line expects"]);
+    refused(&["not llc -mcpu=gfx942 < %s", "llc -mcpu=gfx90a < %s"], "").expect(1, &["gfx90a"]);
+}
+
+#[test]
+fn a_line_for_a_target_that_we_lack_is_inconclusive() {
+    let outcome = refused(&["llc -mcpu=tahiti < %s", "not llc -mcpu=gfx942 < %s"], "").expect(125, &[]);
+    assert_eq!(outcome.json()["functions"][0]["reasons"][0]["id"], "unsupported-target");
+}

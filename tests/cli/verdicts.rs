@@ -1,0 +1,92 @@
+//! Clean means run and compared: each way in which a function falls short of that, and each that does not.
+
+use serde_json::{Value, json};
+
+use crate::Scratch;
+use crate::support::wavecheck;
+
+/// The row of a kernel whose `body` follows the definitions of `%x`, its input, and `%to`, its output's address.
+fn row(body: &str) -> Value {
+    let scratch = Scratch::new();
+    let text = format!(
+        "define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
+           %id = call i32 @llvm.amdgcn.workitem.id.x()
+           %from = getelementptr i32, ptr addrspace(1) %in, i32 %id
+           %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+           %x = load i32, ptr addrspace(1) %from
+           {body}
+           ret void
+         }}"
+    );
+    let outcome = wavecheck(&format!("check {} --mcpu gfx942 --json", scratch.write("k.ll", text)));
+    let row = outcome.json()["functions"][0].clone();
+    assert_eq!(outcome.status, if row["verdict"] == "clean" { 0 } else { 125 }, "{outcome:#?}");
+    row
+}
+
+const STORE: &str = "store i32 %x, ptr addrspace(1) %to";
+const NEVER: &str = "%never = icmp ugt i32 %id, 5000
+    br i1 %never, label %dead, label %end
+    dead:
+    store i32 1, ptr addrspace(1) %to
+    br label %end
+    end:";
+
+#[test]
+fn a_kernel_whose_stores_never_ran_is_inconclusive() {
+    let row = row(NEVER);
+    assert_eq!((&row["reasons"][0]["id"], &row["unreached_stores"]), (&json!("no-store-ran"), &json!([9])));
+}
+
+#[test]
+fn a_store_that_no_input_reached_is_listed_beside_a_clean_verdict() {
+    let row = row(&format!("{NEVER}\n{STORE}"));
+    assert_eq!((&row["verdict"], &row["unreached_stores"]), (&json!("clean"), &json!([9])));
+}
+
+#[test]
+fn a_store_of_what_the_ir_leaves_open_is_inconclusive_even_beside_one_that_is_compared() {
+    let open = "%y = call i32 asm sideeffect \"\", \"=v\"()\nstore i32 %y, ptr addrspace(1) %from";
+    let row = row(&format!("{STORE}\n{open}"));
+    assert_eq!((&row["reasons"][0]["id"], &row["compared"]), (&json!("store-not-compared"), &json!(0.5)));
+}
+
+#[test]
+fn undef_and_poison_need_no_comparing_and_nor_does_a_kernel_without_stores() {
+    for body in ["store i32 undef, ptr addrspace(1) %from", "store i32 poison, ptr addrspace(1) %from"] {
+        let row = row(&format!("{STORE}\n{body}"));
+        assert_eq!((&row["verdict"], &row["compared"]), (&json!("clean"), &json!(1.0)), "{body}");
+    }
+    assert_eq!(row("")["verdict"], "clean");
+}
+
+#[test]
+fn a_missing_wait_is_reported_though_no_input_suits_the_kernel() {
+    let ir = "define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %number) {
+        %wild = inttoptr i64 %number to ptr addrspace(1)
+        %far = getelementptr i8, ptr addrspace(1) %wild, i64 1
+        %x = load i32, ptr addrspace(1) %far, align 4096
+        store i32 %x, ptr addrspace(1) %out
+        ret void
+    }";
+    let [right, wrong] = Scratch::new().right_and_wrong(ir, ("s_waitcnt ", "s_nop 0 ; "), "");
+    right.expect(125, &["undefined behaviour"]);
+    wrong.expect(1, &["sync: ", "@k"]);
+}
+
+#[test]
+fn an_unknown_instruction_matters_only_to_its_own_function_and_a_run_ends_with_counts() {
+    let kernel = |name: &str, number: u32| {
+        format!(
+            "define amdgpu_kernel void @{name}(ptr addrspace(1) %out) {{
+               store i32 {number}, ptr addrspace(1) %out
+               ret void
+             }}\n"
+        )
+    };
+    let ir = kernel("plain", 4660) + &kernel("odd", 22136);
+    let [right, wrong] = Scratch::new().right_and_wrong(&ir, ("0x5678", "0x5678\nv_frobnicate v0"), "");
+    assert!(right.expect(0, &["@plain, 100% compared"]).stdout.ends_with("2 functions: 2 clean\n"));
+    let wrong = wrong.expect(125, &["@plain, 100% compared", "v_frobnicate"]);
+    assert!(wrong.stdout.ends_with("2 functions: 1 clean, 1 inconclusive\n"), "{}", wrong.stdout);
+}
