@@ -64,7 +64,7 @@ impl Input {
     /// Warns if this is assembly that declares another target.
     pub fn warn_unless_for(&self, target: Target) {
         if let Some(declared) = isa::declared_target(&self.text).ok().filter(|&declared| declared != target) {
-            eprintln!("warning: {} is for {declared}, but is judged as {target}", self.name);
+            note!("warning: {} is for {declared}, but is judged as {target}", self.name);
         }
     }
 
@@ -74,7 +74,7 @@ impl Input {
             JudgeError::Ir(error) => self.ir_error(&error),
             JudgeError::Assembly(error) => self.error_at(error.line, None, &error.message),
             JudgeError::Launch(why) => anyhow!("cannot launch {}: {why}", self.name),
-            JudgeError::Unavailable(why) => anyhow!(why),
+            JudgeError::Unavailable(_) | JudgeError::CannotStart(_) => error.into(),
         }
     }
 

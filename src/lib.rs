@@ -9,6 +9,7 @@
 //! ```
 
 use std::fmt;
+use std::sync::Arc;
 
 use wavecheck_campaign::Effort;
 use wavecheck_campaign::{property, suited_config};
@@ -25,7 +26,11 @@ use wavecheck_isa::Target;
 /// On a finding. The error prints as a `.ll` file that `wavecheck check` and `wavecheck reduce` take.
 pub fn check(bytes: &[u8], compiler: &Compiler) -> Result<Verdict, Error> {
     let subject = property::subject(bytes, &compiler.config, Effort::suiting(compiler.inner.as_ref()));
-    let subject = Subject { compiler_options: compiler.inner.arguments().into(), ..subject };
+    let subject = Subject {
+        compiler_options: compiler.inner.arguments().into(),
+        baseline: compiler.baseline.clone(),
+        ..subject
+    };
     let reasons = property::check(&subject, compiler.inner.as_ref()).map_err(Error::new)?;
     let reasons = Vec::from_iter(reasons.into_iter().map(|reason| reason.message));
     Ok(if reasons.is_empty() { Verdict::Clean } else { Verdict::Inconclusive(reasons) })
@@ -44,13 +49,14 @@ pub enum Verdict {
 /// A compiler under test.
 pub struct Compiler {
     inner: Box<dyn wavecheck_case::Compiler>,
+    baseline: Option<Arc<dyn wavecheck_case::Compiler>>,
     config: Config,
 }
 
 impl Compiler {
     /// wavecheck's own back end.
     pub fn embedded() -> Self {
-        Self { inner: Box::new(Embedded::default()), config: Config::default() }
+        Self { inner: Box::new(Embedded::default()), baseline: None, config: Config::default() }
     }
 
     /// An `llc` command line, such as `llc-22 -O0`. It is tested on the targets that it has.
@@ -60,14 +66,24 @@ impl Compiler {
     pub fn llc(command_line: &str) -> Result<Self, Error> {
         let inner: Box<dyn wavecheck_case::Compiler> =
             Box::new(Llvm::command(command_line, Limits::default()).map_err(Error::new)?);
-        let config = suited_config(&Config::default(), std::slice::from_ref(&inner)).map_err(Error::new)?;
-        Ok(Self { inner, config })
+        let config = suited_config(&Config::default(), &[inner.as_ref()]).map_err(Error::new)?;
+        Ok(Self { inner, baseline: None, config })
     }
 
     /// A function that gives AMDGPU assembly for a program, or a message if it refuses it. A panic
     /// counts as a crash.
     pub fn from_fn(compile: impl Fn(&Program) -> Result<String, String> + Send + Sync + 'static) -> Self {
-        Self { inner: Box::new(FnCompiler(compile)), config: Config::default() }
+        Self { inner: Box::new(FnCompiler(compile)), baseline: None, config: Config::default() }
+    }
+
+    /// Counts a finding only if `baseline` is right about its function, so that only regressions fail.
+    ///
+    /// # Errors
+    /// If the two have no target in common.
+    pub fn against(mut self, baseline: Self) -> Result<Self, Error> {
+        self.config.targets.retain(|target| baseline.config.targets.contains(target));
+        let config = suited_config(&self.config, &[baseline.inner.as_ref()]).map_err(Error::new)?;
+        Ok(Self { baseline: Some(baseline.inner.into()), config, ..self })
     }
 
     /// Limits the cases to these processors.

@@ -1,11 +1,13 @@
 //! The `wavecheck` command.
 
+#[macro_use]
+mod output;
+
 mod artifact;
 mod commands;
 mod configurations;
 mod input;
 mod options;
-mod output;
 mod verdicts;
 
 use std::ffi::OsString;
@@ -14,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{check, compile, completions, diff, fuzz, generate, opt, reduce, report, run, verify};
+use commands::{check, compile, completions, diff, fuzz, generate, known, opt, reduce, report, run, verify};
 use output::Status;
 
 /// Options that users of `llc` and `opt` write with one dash.
@@ -51,6 +53,7 @@ enum Command {
     Generate(generate::Args),
     Reduce(reduce::Args),
     Report(report::Args),
+    Known(known::Args),
     Completions(completions::Args),
 }
 
@@ -67,12 +70,13 @@ fn main() -> ExitCode {
         Command::Generate(args) => generate::run(args),
         Command::Reduce(args) => reduce::run(args),
         Command::Report(args) => report::run(args),
+        Command::Known(args) => known::run(args),
         Command::Completions(args) => completions::run(&args, Cli::command()),
     };
     let status = result.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.
         if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-            eprintln!("error: {error:#}");
+            note!("error: {error:#}");
         }
         Status::BadInput
     });

@@ -1,6 +1,6 @@
 //! Options that several subcommands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -115,6 +115,31 @@ impl CompilerArgs {
     }
 }
 
+#[derive(clap::Args)]
+pub struct BaselineArgs {
+    /// Count a finding only if this compiler is right about its function
+    #[arg(long, value_name = "COMPILER")]
+    pub baseline: Option<String>,
+}
+
+impl BaselineArgs {
+    pub fn open(&self, limits: Limits) -> Result<Option<Arc<dyn Compiler>>> {
+        let open = |name: &String| wavecheck_compilers::open(name, limits).map(Arc::from);
+        Ok(self.baseline.as_ref().map(open).transpose()?)
+    }
+}
+
+/// A folder may come from a stranger, so it does not get to name any program that it likes.
+pub fn trusted_compiler(folder: &Path, name: &str, option: &str) -> Result<String> {
+    let is_plain = ["embedded", "llvm", "llc"].contains(&name)
+        || name.starts_with("embedded:")
+        || name.strip_prefix("llc-").is_some_and(|version| version.parse::<u32>().is_ok());
+    if !is_plain {
+        bail!("{} was found with `{name}`; give that as {option} to run it", folder.display());
+    }
+    Ok(name.into())
+}
+
 /// How to compile and launch one program.
 #[derive(clap::Args)]
 pub struct SubjectArgs {
@@ -133,8 +158,13 @@ pub struct SubjectArgs {
 }
 
 impl SubjectArgs {
-    pub fn overrides(&self, compilers: &[Box<dyn Compiler>]) -> Result<Overrides> {
+    pub fn overrides(
+        &self,
+        compilers: &[Box<dyn Compiler>],
+        baseline: Option<Arc<dyn Compiler>>,
+    ) -> Result<Overrides> {
         let mut overrides = Overrides {
+            baseline: baseline.clone(),
             passes: self.passes.clone(),
             functions: self.functions.iter().map(|name| name.trim_start_matches('@').into()).collect(),
             compiler_options: compilers.iter().flat_map(|compiler| compiler.arguments()).cloned().collect(),
@@ -143,7 +173,12 @@ impl SubjectArgs {
             verify_machineinstrs: self.llc.verify_machineinstrs,
             ..self.launch.overrides(&self.target)?
         };
-        for (compiler, fixed) in compilers.iter().filter_map(|it| Some((it.name(), it.fixed_target()?))) {
+        for (compiler, fixed) in compilers
+            .iter()
+            .map(AsRef::as_ref)
+            .chain(baseline.as_deref())
+            .filter_map(|it| Some((it.name(), it.fixed_target()?)))
+        {
             let target = *overrides.target.get_or_insert(fixed);
             if target != fixed {
                 bail!("`{compiler}` compiles for {fixed}, but the target is {target}");

@@ -9,6 +9,13 @@ use serde_json::{Value, json};
 use wavecheck_findings::Verdict;
 use wavecheck_reports::FORMAT;
 
+/// Prints a line to standard error. Unlike `eprintln!`, it goes on if that is closed or full.
+macro_rules! note {
+    ($($line:tt)*) => {
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($line)*)))
+    };
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Clean = 0,
@@ -39,6 +46,16 @@ impl OutputArgs {
     /// The file to write, unless that is standard output.
     pub fn file(&self) -> Option<&Path> {
         self.path.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// Fails as [`Self::write`] would, without changing the file.
+    pub fn check(&self) -> Result<()> {
+        let Some(path) = self.file() else { return Ok(()) };
+        let opened = match path.exists() {
+            true => fs::File::options().append(true).open(path),
+            false => tempfile::tempfile_in(std::path::absolute(path)?.with_file_name("")),
+        };
+        opened.map(drop).with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn write(&self, text: &str) -> Result<()> {

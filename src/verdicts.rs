@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 use wavecheck_case::{Compiler, DEFAULT_TRIPLE, Subject, llc_arguments};
-use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Verdict};
+use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Standing, Verdict};
 use wavecheck_isa::Machine;
 
 use crate::output::{Status, print, print_json};
@@ -60,7 +60,8 @@ impl std::fmt::Display for Setting {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match (self.machine, self.run_line) {
             (Some(machine), _) => write!(f, "{} on {machine}", self.maker)?,
-            (None, line) => write!(f, "{} on the RUN line at {}", self.maker, line.unwrap_or(0))?,
+            (None, Some(line)) => write!(f, "{} on the RUN line at {line}", self.maker)?,
+            (None, None) => write!(f, "{}", self.maker)?,
         }
         self.flags.iter().try_for_each(|flag| write!(f, " {flag}"))
     }
@@ -104,6 +105,7 @@ impl Verdicts {
                     "reasons": Vec::from_iter(judgement.reasons.iter().chain(&function.reasons)),
                     "unreached_stores": function.unreached_stores,
                     "through": function.through,
+                    "baseline": function.standing,
                 })
             })
         });
@@ -152,7 +154,16 @@ impl Verdicts {
         if self.judged.len() > 1 {
             write!(out, " in {} configurations", self.judged.len())?;
         }
-        writeln!(out, "{}{}", if counts.is_empty() { "" } else { ": " }, counts.join(", "))
+        writeln!(out, "{}{}", if counts.is_empty() { "" } else { ": " }, counts.join(", "))?;
+        let comparisons = Vec::from_iter(self.judgements().filter_map(|it| it.comparison.as_ref()));
+        let rows = || self.judgements().flat_map(|it| &it.functions);
+        let [fixed, on_both] = [Standing::Fixed, Standing::FailsOnBoth]
+            .map(|it| rows().filter(|row| row.standing == Some(it)).count());
+        match comparisons.iter().any(|comparison| comparison.differs) {
+            _ if comparisons.is_empty() => Ok(()),
+            true => writeln!(out, "The change fixed {fixed}, and {on_both} fail with and without it."),
+            false => writeln!(out, "The output never differed from the baseline's."),
+        }
     }
 
     fn write_function(
@@ -164,10 +175,17 @@ impl Verdicts {
         let verdict = match (function.has_finding, function.reasons.is_empty()) {
             (true, _) => "not fully judged",
             (false, false) => "inconclusive",
+            (false, true) if function.standing.is_some_and(|it| it != Standing::Fixed) => "not new",
             (false, true) => "clean",
         };
         write!(out, "{verdict}: {setting}: @{}", function.name)?;
-        if self.compares {
+        if let Some(standing) = function.standing {
+            out.push_str(match standing {
+                Standing::SameCode => ", with the baseline's code",
+                Standing::FailsOnBoth => ", which fails on the baseline too",
+                Standing::Fixed => ", which fails only on the baseline",
+            });
+        } else if self.compares {
             write!(out, ", {}% compared", (100.0 * function.compared).floor())?;
         }
         writeln!(
@@ -203,9 +221,10 @@ fn write_finding(out: &mut String, setting: &Setting, finding: &Finding) -> std:
     let function = finding.function.as_ref().filter(|name| !name.is_empty()).map(|name| format!(": @{name}"));
     writeln!(out, "{}: {setting}{}\n  {}", finding.kind, function.unwrap_or_default(), finding.message)?;
     finding.evidence.details.iter().try_for_each(|detail| writeln!(out, "    {detail}"))?;
+    finding.evidence.pass.iter().try_for_each(|pass| writeln!(out, "  first bad pass: {pass}"))?;
     if finding.key == finding.kind.name() { Ok(()) } else { writeln!(out, "  key: {}", finding.key) }
 }
 
 fn log_lines(judgement: &Judgement) -> impl Iterator<Item = &str> {
-    judgement.log.lines().filter(|line| !line.is_empty())
+    judgement.log.lines().filter(|line| !line.is_empty() && !line.starts_with("BISECT: "))
 }

@@ -63,6 +63,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+      # `llvm` is the toolchain's own library, and the list of known faults is for LLVM 22.
+      - run: rustup toolchain install 1.95.0 --profile minimal && rustup override set 1.95.0
       - run: cargo run --locked --release -- fuzz --time 1h --known reports/llvm/known.txt
       - uses: actions/upload-artifact@v4
         if: always()

@@ -31,6 +31,14 @@ pub enum OpenError {
     UnknownFault(#[from] wavecheck_codegen::faults::UnknownFault),
 }
 
+impl OpenError {
+    /// Whether the compiler itself is missing or broken, as in a build that failed. A bare name that is
+    /// not on `PATH` is more likely mistyped.
+    pub fn is_failure_to_start(&self) -> bool {
+        matches!(self, Self::CannotRun { program, error } if program.contains('/') || error.kind() != io::ErrorKind::NotFound)
+    }
+}
+
 /// Opens the compiler that `--compiler` names: `embedded`, `llvm`, or else an `llc` command line.
 pub fn open(name: &str, limits: Limits) -> Result<Box<dyn Compiler>, OpenError> {
     Ok(match name {

@@ -47,6 +47,13 @@ pub enum Status {
     TimedOut(Duration),
 }
 
+impl Status {
+    /// A shell ends so if it cannot find or execute a program, and the loader if it lacks a library.
+    pub fn is_failure_to_start(self) -> bool {
+        matches!(self, Self::Code(126 | 127))
+    }
+}
+
 impl From<ExitStatus> for Status {
     fn from(status: ExitStatus) -> Self {
         status.code().map_or_else(|| Self::Signal(status.signal().unwrap_or(0)), Self::Code)

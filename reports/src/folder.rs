@@ -1,11 +1,16 @@
 //! The files that make up one finding.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use wavecheck_findings::{Finding, LlcCommand};
 
 use crate::draft;
 
 pub(crate) const RECORD_FILE: &str = "finding.json";
+
+/// Facts about a finding, one word each, by which a known fault is told from others that look like it.
+pub type Fingerprint = BTreeSet<String>;
 
 /// The contents of `finding.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,9 +19,20 @@ pub struct Record {
     /// The finding as the reduced program shows it.
     #[serde(flatten)]
     pub finding: Finding,
-    /// What groups findings, and what a known-findings file lists.
+    /// What groups findings that are not known.
     pub cause: String,
+    /// It is empty if the reduction was cut short, and in folders that the first release wrote.
+    #[serde(default)]
+    pub fingerprint: Fingerprint,
     pub compiler_version: String,
+    #[serde(default)]
+    pub compiler_build: Option<String>,
+    /// The compiler that is right about the reproducer, if it was held to one.
+    #[serde(default)]
+    pub baseline: Option<String>,
+    /// The one difference from the baseline's code that makes it fail, if there is one.
+    #[serde(default)]
+    pub change: Option<String>,
     /// The size in instructions of the original program, and of the reduced one.
     pub original_instructions: usize,
     pub reduced_instructions: usize,
@@ -28,6 +44,9 @@ pub struct Record {
 pub struct Source<'a> {
     pub original: &'a str,
     pub reduced: &'a str,
+    /// The compiler and the baseline, named so that they run from any folder.
+    pub compiler: String,
+    pub baseline: Option<String>,
     /// The IR passes that the user asked to run first.
     pub passes: Option<&'a str>,
     /// The reduced program's assembly, if it got that far.
@@ -50,10 +69,16 @@ pub struct Folder {
 }
 
 impl Record {
-    /// The name of its folder, which every campaign and version gives the same cause and compiler.
-    pub fn folder_name(&self) -> String {
-        let Self { finding, cause, .. } = self;
-        format!("{}-{}", finding.kind, &digest(&format!("{}\n{cause}", finding.compiler))[..10])
+    /// Ends the cause of a finding that time did not allow to be reduced.
+    pub const NOT_REDUCED: &str = "not reduced";
+
+    pub fn is_unreduced(&self) -> bool {
+        self.cause.ends_with(Self::NOT_REDUCED)
+    }
+
+    /// The compiler's build or, from the first release, its name.
+    pub(crate) fn maker(&self) -> &str {
+        self.compiler_build.as_ref().unwrap_or(&self.finding.compiler)
     }
 }
 
@@ -81,6 +106,13 @@ impl Folder {
         Self { record, files }
     }
 
+    /// The same reproducer of the same cause on the same build always has the same name.
+    pub fn name(&self) -> String {
+        let record = &self.record;
+        let identity = [record.maker(), &record.cause, self.text(Self::REDUCED)].join("\n");
+        format!("{}-{}", record.finding.kind, &digest(&identity)[..10])
+    }
+
     /// A text file's contents, which are empty if the folder has no such file.
     pub fn text(&self, name: &str) -> &str {
         let file = self.files.iter().find(|(other, _)| other == name);
@@ -91,8 +123,9 @@ impl Folder {
 fn replay_script(finding: &Finding, source: &Source) -> String {
     let passes = source.passes.iter().map(|passes| format!("--passes={passes}"));
     let timeout = finding.evidence.time_limit.map(|limit| format!("--timeout={}ms", limit.as_millis()));
-    let options =
-        draft::shell_words(passes.chain(timeout).chain([format!("--compiler={}", finding.compiler)]));
+    let baseline = source.baseline.iter().map(|baseline| format!("--baseline={baseline}"));
+    let compiler = [format!("--compiler={}", source.compiler)];
+    let options = draft::shell_words(passes.chain(timeout).chain(compiler).chain(baseline));
     let launch = if source.needs_launch_file { " --launch \"$folder/launch.json\"" } else { "" };
     format!(
         "#!/bin/sh\n# Exits 1 while the finding reproduces.\nfolder=$(dirname \"$0\")\n\

@@ -1,35 +1,39 @@
-//! A report as JUnit XML: a test case for each cause, and one for the campaign as a whole.
+//! A report as JUnit XML: a test case for each group of findings, and one for the campaign as a whole.
 
 use maud::html;
-use wavecheck_findings::Verdict;
 
 use crate::Report;
 
 impl Report {
     pub(crate) fn junit(&self) -> String {
-        let known = self.groups.iter().filter(|group| group.is_known).count();
-        let judged_nothing = self.verdict() == Verdict::Inconclusive;
         let document = html! {
-            testsuite name="wavecheck" tests=(self.groups.len() + 1) failures=(self.groups.len() - known)
-                errors=(u8::from(judged_nothing)) skipped=(known) time=(format!("{:.1}", self.seconds())) {
-                testcase classname="wavecheck" name="the campaign judges cases" {
-                    @if judged_nothing { error message="every case was inconclusive" {} }
-                }
+            testsuite name="wavecheck" tests=(self.groups.len() + 1) failures=(self.new_groups().count())
+                errors=(u8::from(!self.gaps.is_empty())) skipped=(self.known_groups().count())
+                time=(format!("{:.1}", self.seconds())) {
+                properties { property name="summary" value=(self.headline()) {} }
                 @for group in &self.groups {
-                    @let record = &group.folder.record;
-                    testcase classname=(record.finding.compiler) name=(record.cause) {
+                    @let finding = &group.first().record.finding;
+                    testcase classname=(finding.compiler) name=(group.title) {
                         @if group.is_known {
-                            skipped message="a known cause" {}
+                            skipped message="a known fault" {}
                         } @else {
-                            failure type=(record.finding.kind) message=(record.finding.message) { (group.path.display()) }
+                            failure type=(finding.kind) message=(finding.message) {
+                                @for member in &group.members { (member.path.display()) "\n" }
+                                @if let Some(advice) = &group.advice { (advice) }
+                            }
                         }
                     }
                 }
+                testcase classname="wavecheck" name="the campaign judges cases" {
+                    @if !self.gaps.is_empty() { error type="inconclusive" message=(self.gaps.join("; ")) {} }
+                    @if let Some(comparison) = self.comparison() { system-out { (comparison) } }
+                }
             }
         };
-        // XML cannot hold most control characters, even escaped.
-        let text =
-            document.into_string().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+        // XML 1.0, section 2.2: these are not characters, even escaped.
+        let is_banned =
+            |c: char| (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{fffe}' | '\u{ffff}');
+        let text = document.into_string().replace(is_banned, "\u{fffd}");
         format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{text}\n")
     }
 }

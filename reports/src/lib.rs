@@ -1,24 +1,27 @@
 //! Stores findings, and renders them for people and for CI.
 //!
-//! A campaign's folder holds `runs/*.json`, one [`Run`] for each set of options, and `findings/*/`,
-//! one folder for each cause on each compiler.
+//! A campaign's folder holds `runs/*.json`, one [`Run`] for each campaign, and `findings/*/`, one folder
+//! for each reproducer. A [`Report`] groups those by cause, or by the [`Known`] fault that they match.
 //!
 //! Internal to wavecheck: this API may change in any release.
 
 mod draft;
 mod folder;
+mod groups;
 mod html;
 mod junit;
 mod known;
+mod merge;
 mod report;
 mod run;
 mod store;
 
-pub use folder::{Folder, Record, Source};
-pub use known::{Known, NOT_REDUCED};
+pub use folder::{Fingerprint, Folder, Record, Source};
+pub use known::{Entry, Known, KnownError, Sighting};
+pub use merge::Contents;
 pub use report::Report;
-pub use run::{Hits, Inconclusive, Length, Plan, Run, Shard, Signature, Tally};
+pub use run::{Compared, Deferred, Hits, Inconclusive, Length, Plan, Run, Shard, Signature, Tally};
 pub use store::{Store, StoreError};
 
-/// The version of `finding.json`, of a run's file, of a known-findings file and of `--json` output.
+/// The version of `finding.json`, of a run's file and of `--json` output.
 pub const FORMAT: u32 = 1;

@@ -1,6 +1,6 @@
 //! One campaign's options and counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
@@ -22,6 +22,30 @@ pub struct Run {
     pub tally: Tally,
     /// What triage has met so far, by the signatures that it tells findings apart with.
     pub signatures: BTreeMap<String, Signature>,
+    /// The folder under which to count each known fault, message or fingerprint that is met again.
+    #[serde(default)]
+    pub folders: BTreeMap<String, String>,
+    /// Whether some finding is not known. From then on the others cannot change the verdict.
+    #[serde(default)]
+    pub has_new: bool,
+    /// The findings to examine before the campaign can pass.
+    #[serde(default)]
+    pub backlog: VecDeque<Deferred>,
+    /// The name of its file, once it has one.
+    #[serde(skip)]
+    pub file: Option<String>,
+}
+
+/// A finding that has not been examined, and how to come by it again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Deferred {
+    pub signature: String,
+    /// The position in the plan's list.
+    pub compiler: usize,
+    pub case: u64,
+    pub seed: u64,
+    /// The seeds of the variations that lead from that seed's case to this one.
+    pub variations: Vec<u64>,
 }
 
 /// The findings that looked alike before they were reduced.
@@ -29,8 +53,6 @@ pub struct Run {
 pub struct Signature {
     /// How many were looked into.
     pub examined: u64,
-    /// The folder that the last of those was filed in. The others are counted there too.
-    pub folder: String,
 }
 
 /// The options that decide which cases a campaign judges, and on what.
@@ -40,6 +62,14 @@ pub struct Plan {
     pub version: String,
     /// Each compiler's name and version.
     pub compilers: Vec<(String, String)>,
+    #[serde(default)]
+    pub baseline: Option<(String, String)>,
+    /// The build of each compiler, and then of the baseline. The first release did not record them.
+    #[serde(default)]
+    pub builds: Vec<String>,
+    /// A digest of the known faults, from which cases are steered away.
+    #[serde(default)]
+    pub known: Option<String>,
     pub targets: Vec<String>,
     pub profiles: Vec<String>,
     /// The seed, if the user chose it.
@@ -78,6 +108,22 @@ pub struct Tally {
     pub mnemonics: BTreeMap<String, BTreeMap<String, u64>>,
     /// By the name of the finding's folder.
     pub hits: BTreeMap<String, Hits>,
+    /// The findings that were not looked into, by what they looked like.
+    #[serde(default)]
+    pub unexamined: BTreeMap<String, u64>,
+    #[serde(default)]
+    pub compared: Compared,
+}
+
+/// How the cases stood to the baseline.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Compared {
+    /// The further cases that were made from those which reached the change. The other counts include them.
+    pub variations: u64,
+    /// The cases on which the output differed.
+    pub reached: u64,
+    pub failed_on_both: u64,
+    pub fixed: u64,
 }
 
 /// The cases that one reason left inconclusive.
@@ -91,14 +137,15 @@ pub struct Inconclusive {
     pub example: Option<String>,
 }
 
-/// How often a campaign met one cause on one compiler.
+/// How often a campaign met what one folder shows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hits {
     pub count: u64,
     /// When it first did, in seconds from the start.
     pub first_seen: f64,
-    /// The size in instructions of the smallest reproducer, and the case that it came from.
-    pub smallest: (usize, u64),
+    /// How many of them were not reduced, and have only the compiler's message in common with it.
+    #[serde(default)]
+    pub by_message: u64,
 }
 
 impl Tally {
@@ -121,11 +168,32 @@ impl Tally {
             add_counts(self.mnemonics.entry(compiler.clone()).or_default(), counts);
         }
         for (name, theirs) in &other.hits {
-            let ours = self.hits.entry(name.clone()).or_insert(Hits { count: 0, ..*theirs });
+            let ours = self.hits.entry(name.clone()).or_insert(Hits { count: 0, by_message: 0, ..*theirs });
             ours.count += theirs.count;
             ours.first_seen = ours.first_seen.min(theirs.first_seen);
-            ours.smallest = ours.smallest.min(theirs.smallest);
+            ours.by_message += theirs.by_message;
         }
+        add_counts(&mut self.unexamined, &other.unexamined);
+        self.compared.variations += other.compared.variations;
+        self.compared.reached += other.compared.reached;
+        self.compared.failed_on_both += other.compared.failed_on_both;
+        self.compared.fixed += other.compared.fixed;
+    }
+
+    /// The numbered cases and their variations.
+    pub(crate) fn all_cases(&self) -> u64 {
+        self.cases + self.compared.variations
+    }
+}
+
+impl Plan {
+    /// Whether two plans are the same, but for their shards and where their compilers lie.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let essence = |plan: &Self| match plan.builds.is_empty() {
+            true => Self { shard: Shard::WHOLE, ..plan.clone() },
+            false => Self { shard: Shard::WHOLE, compilers: Vec::new(), baseline: None, ..plan.clone() },
+        };
+        essence(self) == essence(other)
     }
 }
 
@@ -135,7 +203,7 @@ impl fmt::Display for Run {
         let rate = *cases as f64 / seconds.max(0.001);
         write!(
             f,
-            "{cases} cases in {seconds:.0} s ({rate:.0}/s), {inconclusive} inconclusive, {} causes",
+            "{cases} cases in {seconds:.0} s ({rate:.0}/s), {inconclusive} inconclusive, {} reproducers",
             hits.len()
         )
     }
@@ -144,7 +212,9 @@ impl fmt::Display for Run {
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let compilers = self.compilers.iter().map(|(name, version)| format!("{name} ({version})"));
-        write!(f, "{} on {}", Vec::from_iter(compilers).join(" and "), self.targets.join(", "))?;
+        write!(f, "{}", Vec::from_iter(compilers).join(" and "))?;
+        self.baseline.iter().try_for_each(|(name, version)| write!(f, " against {name} ({version})"))?;
+        write!(f, " on {}", self.targets.join(", "))?;
         if self.shard == Shard::WHOLE { Ok(()) } else { write!(f, ", shard {}", self.shard) }
     }
 }
@@ -155,6 +225,11 @@ impl Shard {
     /// The number in the whole campaign of this shard's `nth` batch.
     pub fn batch(self, nth: u64) -> u64 {
         nth.saturating_mul(self.count).saturating_add(self.index)
+    }
+
+    /// This shard and the others of its campaign.
+    pub(crate) fn all(self) -> impl Iterator<Item = Self> {
+        (0..self.count).map(move |index| Self { index, ..self })
     }
 
     /// About how many of a campaign's first `cases` are this shard's.

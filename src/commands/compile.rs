@@ -66,14 +66,14 @@ pub fn run(args: Args) -> Result<Status> {
         Ok(output) => output,
         Err(error) => return refuse(&input, error, args.json),
     };
-    output.warnings.iter().for_each(|warning| eprintln!("{}: warning: {warning}", input.name));
+    output.warnings.iter().for_each(|warning| note!("{}: warning: {warning}", input.name));
     if args.remarks {
         let pins = output.pins.iter().map(ToString::to_string);
         let totals: Vec<_> = totals(&output).map(|(outcome, count)| format!("{count} {outcome}")).collect();
         let summary = format!("{} pins: {}", output.pins.len(), totals.join(", "));
         pins.chain(output.remarks.iter().cloned())
             .chain([summary])
-            .for_each(|remark| eprintln!("{}: remark: {remark}", input.name));
+            .for_each(|remark| note!("{}: remark: {remark}", input.name));
     }
     let goes_in_json = args.json && args.output.file().is_none();
     if !goes_in_json {
@@ -90,7 +90,7 @@ pub fn refuse(input: &Input, error: Error, as_json: bool) -> Result<Status> {
     let verdict = if error.kind == ErrorKind::Unsupported { Verdict::Inconclusive } else { Verdict::Finding };
     let line = error.line.unwrap_or(0);
     let message = Error { line: None, ..error }.to_string();
-    eprintln!("error: {}", input.error_at(line, None, &message));
+    note!("error: {}", input.error_at(line, None, &message));
     if as_json {
         print_json(verdict, json!({ "findings": [], "error": message, "line": line }))?;
     }

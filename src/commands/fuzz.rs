@@ -5,16 +5,16 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use wavecheck_campaign::{Campaign, Event};
 use wavecheck_case::Compiler;
 use wavecheck_compilers::OpenError;
-use wavecheck_reports::{Length, Shard, Store};
+use wavecheck_reports::{Contents, Length, Shard, Store};
 
 use super::generate::CaseArgs;
 use super::report::ReportArgs;
-use crate::options::{CompilerArgs, JobsArgs, interruption, parse_time};
+use crate::options::{BaselineArgs, CompilerArgs, JobsArgs, interruption, parse_time};
 use crate::output::Status;
 
 pub const DEFAULT_OUT: &str = "wavecheck-out";
@@ -31,10 +31,13 @@ const BAR_LENGTH: u64 = 1000;
 #[command(after_help = "\
 Examples:
   wavecheck fuzz --time 60s
+  wavecheck fuzz --compiler build/bin/llc --baseline llc-22 --time 10m
   wavecheck fuzz --compiler build/bin/llc --mcpu gfx942 --profile asm --time 8h --known known.txt")]
 pub struct Args {
     #[command(flatten)]
     compilers: CompilerArgs,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     #[command(flatten)]
     generator: CaseArgs,
     /// The campaign's seed [default: from the clock]
@@ -60,11 +63,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let known = args.report.known()?;
+    if args.baseline.baseline.is_some() && args.compilers.names.is_empty() {
+        bail!("--baseline needs the --compiler to hold to it");
+    }
     let compilers = open_compilers(&args.compilers)?;
     let store = Store::create(&args.out)?;
     let interrupted = interruption()?;
     let campaign = Campaign {
         compilers: &compilers,
+        baseline: args.baseline.open(args.compilers.limits(COMPILE_TIME))?,
+        known: &known,
         config: args.generator.config(),
         // Shards have to agree on the seed without talking to each other.
         seed: args.seed.or(args.shard.map(|_| 0)),
@@ -76,7 +84,7 @@ pub fn run(args: Args) -> Result<Status> {
     let mut progress = Progress::new(&campaign)?;
     let run = campaign.run(&store, |event| progress.show(event));
     progress.bar.finish_and_clear();
-    args.report.publish(vec![run?], &store, &known)
+    args.report.publish(Contents { runs: vec![run?], ..Contents::default() }, &store, &known)
 }
 
 fn open_compilers(args: &CompilerArgs) -> Result<Vec<Box<dyn Compiler>>> {
@@ -88,7 +96,7 @@ fn open_compilers(args: &CompilerArgs) -> Result<Vec<Box<dyn Compiler>>> {
     }
     let mut compilers = vec![open("embedded")?];
     match open("llvm") {
-        Err(missing @ OpenError::NoLibrary(_)) => eprintln!("{missing}. Testing only the embedded back end."),
+        Err(missing @ OpenError::NoLibrary(_)) => note!("{missing}. Testing only the embedded back end."),
         llvm => compilers.push(llvm?),
     }
     Ok(compilers)
@@ -134,6 +142,6 @@ impl Progress {
                 run.to_string()
             }
         };
-        self.bar.suspend(|| eprintln!("{line}"));
+        self.bar.suspend(|| note!("{line}"));
     }
 }

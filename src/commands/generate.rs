@@ -60,7 +60,8 @@ pub fn run(args: Args) -> Result<Status> {
     let mut config = args.cases.config();
     if !args.compilers.is_empty() {
         let compilers = args.compilers.iter().map(|name| wavecheck_compilers::open(name, Limits::default()));
-        config = suited_config(&config, &compilers.collect::<Result<Vec<_>, _>>()?)?;
+        let compilers = compilers.collect::<Result<Vec<_>, _>>()?;
+        config = suited_config(&config, &Vec::from_iter(compilers.iter().map(AsRef::as_ref)))?;
     }
     args.output.write(&match &args.artifact {
         Some(path) => artifact::read(path, config)?.text,

@@ -6,6 +6,7 @@ pub mod completions;
 pub mod diff;
 pub mod fuzz;
 pub mod generate;
+pub mod known;
 pub mod opt;
 pub mod reduce;
 pub mod report;

@@ -39,9 +39,7 @@ pub fn run(args: Args) -> Result<Status> {
     let mut module = input.module(&subject)?.clone();
     for name in &args.passes {
         match passes::run(name, &mut module, subject.machine) {
-            Ok(warnings) => {
-                warnings.iter().for_each(|warning| eprintln!("{}: warning: {warning}", input.name))
-            }
+            Ok(warnings) => warnings.iter().for_each(|warning| note!("{}: warning: {warning}", input.name)),
             Err(error) => return refuse(&input, error, false),
         }
     }

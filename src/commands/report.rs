@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wavecheck_reports::{Known, Report, Run, Store};
+use wavecheck_reports::{Contents, Known, Report, Store};
 
 use crate::input::Input;
 use crate::output::{Status, print};
@@ -12,7 +12,7 @@ use crate::output::{Status, print};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavecheck report shard-* --out merged --known known.txt")]
 pub struct Args {
-    /// Folders that `fuzz` wrote
+    /// Folders that `fuzz` or `reduce --out` wrote
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// Where the merged campaign goes [default: the only DIR, else wavecheck-out]
@@ -24,7 +24,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct ReportArgs {
-    /// A file of accepted causes, one on each line, which do not make the exit status 1
+    /// A file of known faults, which do not make the exit status 1; `wavecheck known` writes its entries
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
     /// Print one JSON object
@@ -37,17 +37,18 @@ impl ReportArgs {
         let Some(file) = self.known.as_deref().map(Input::read).transpose()? else {
             return Ok(Known::default());
         };
-        Known::parse(&file.text).map_err(|error| file.error_at(1, None, &error.to_string()))
+        Known::parse(&file.text).map_err(|error| file.error_at(error.line, None, &error.message))
     }
 
     /// Renders the report on these runs into their store, and prints it.
-    pub fn publish(&self, runs: Vec<Run>, store: &Store, known: &Known) -> Result<Status> {
-        let report = Report::new(runs, store, known)?;
+    pub fn publish(&self, contents: Contents, store: &Store, known: &Known) -> Result<Status> {
+        let report = Report::new(contents, store, known);
         let page = store.save_report(&report)?;
         print(&if self.json {
             format!("{:#}\n", report.json())
         } else {
-            format!("{report}Report: {}\n", page.display())
+            let comparison = report.comparison().map(|line| line + "\n").unwrap_or_default();
+            format!("{report}Report: {}\n{comparison}", page.display())
         })?;
         Ok(report.verdict().into())
     }

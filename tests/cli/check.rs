@@ -189,6 +189,8 @@ fn different_text_is_clean_and_different_behaviour_is_not() {
             .expect(0, &["The code is the same"]);
         wavecheck(&format!("diff {SDWA_BUG} --compiler llc-22 --compiler embedded"))
             .expect(1, &["The results differ"]);
+        wavecheck(&format!("diff {SDWA_BUG} --compiler llc-22 --compiler 'llc-22 -O3'"))
+            .expect(0, &["wrong-code"]);
     }
 }
 
@@ -202,11 +204,12 @@ fn the_exit_statuses_lead_git_bisect_to_the_commit_at_fault() {
         crate::support::word(env!("CARGO_BIN_EXE_wavecheck").as_ref()),
         scratch.kernel("%y = add i32 %x, 1"),
     );
-    // Each commit holds a compiler: one that works, one that gives nothing to judge, or a faulty one.
+    // Each commit holds a compiler: one that works, one that cannot start, or a faulty one.
     let script = format!(
         "cd {} && git init -q . && export GIT_AUTHOR_NAME=test GIT_COMMITTER_NAME=test EMAIL=test@example.com
          number=0
-         for compiler in embedded true embedded embedded embedded:dropped-wait embedded:dropped-wait true; do
+         printf '#!/bin/sh\\nexit 127' > broken && chmod +x broken
+         for compiler in embedded ./missing ./broken embedded embedded:dropped-wait embedded:dropped-wait ./broken; do
            echo $compiler > compiler && git add compiler && git commit -q --allow-empty -m \"commit $number\"
            number=$((number + 1))
          done
@@ -303,4 +306,19 @@ fn an_lds_array_of_no_fixed_size_needs_no_launch_file() {
     // Assembly does not say that it wants any.
     wavecheck(&format!("compile {file} -o {assembly}")).expect(0, &[]);
     wavecheck(&format!("run {assembly}")).expect(125, &["`lds`"]);
+}
+
+#[test]
+fn a_compiler_that_prints_nothing_or_breaks_the_ir_has_a_finding_and_one_that_cannot_start_has_none() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = add i32 %x, 1");
+    for (commands, status, text) in [
+        ("true", 1, "the compiler prints nothing"),
+        ("echo 'LLVM ERROR: Broken module found' >&2; kill -ABRT $$", 1, "leaves the IR broken"),
+        ("echo 'error: input module cannot be verified' >&2; exit 1", 125, "cannot be verified"),
+        ("exec ./no-such-llc", 125, "cannot start"),
+    ] {
+        wavecheck(&format!("check {file} --compiler {}", scratch.fake_compiler(commands)))
+            .expect(status, &[text]);
+    }
 }

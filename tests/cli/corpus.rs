@@ -2,10 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use wavecheck_campaign::fingerprint;
+use wavecheck_case::{Overrides, Subject};
+use wavecheck_compilers::process::Limits;
+use wavecheck_judge::Judge;
+use wavecheck_reduce::{Reproducer, instruction_count};
+use wavecheck_reports::{Known, Sighting};
 use wavecheck_testkit::has_tools;
 
-use crate::Scratch;
 use crate::support::{wavecheck, word};
 
 fn entries(folder: &str) -> impl Iterator<Item = PathBuf> {
@@ -37,28 +43,44 @@ fn every_regression_case_gives_the_verdicts_that_it_states() {
     assert!(all.is_empty(), "{}", all.join("\n"));
 }
 
-/// Users' known-findings files hold these names, so they must not drift.
+/// Each reproducer is held to the whole list, so an entry that is too broad takes another's and fails.
 #[test]
-fn causes_keep_their_names() {
+fn each_llvm_report_is_known_as_its_own_fault_and_not_on_another_compiler() {
     if !has_tools(&["llc-22"]) {
         return;
     }
-    let known = fs::read_to_string("reports/llvm/known.txt").unwrap();
-    for (fault, cause) in [
-        ("sdwa-i16-ashr-sign-leak", "wrong-code: si-peephole-sdwa: SDWA"),
-        ("addc-fold-wrong-carry-out", "wrong-code: amdgpu-isel: a carry"),
-        ("structurizer-hoist-leaks-into-phi", "wrong-code: control flow"),
-        ("gisel-divergent-phi-in-sgpr", "wrong-code: GlobalISel: control flow"),
-        ("inreg-arg-register-mismatch", "wrong-code: an inreg call"),
-        ("gisel-agpr-operand-not-copied", "rejected: cannot select: an AGPR operand"),
-        ("scheduler-crash-physical-asm-output", "crash: in pass 'Machine Instruction Scheduler': SIGSEGV"),
-    ] {
-        let out = Scratch::new();
-        let line =
-            format!("reduce reports/llvm/{fault}/reduced.ll --compiler llc-22 --out {}", out.path("out"));
-        assert_eq!(wavecheck(&line).expect(0, &[]).stderr.lines().next(), Some(cause));
-        assert!(known.lines().any(|line| line == cause), "{cause}");
+    let known = Known::parse(&fs::read_to_string("reports/llvm/known.txt").unwrap()).unwrap();
+    let compiler =
+        wavecheck_compilers::open("llc-22", Limits { time: Duration::from_secs(3), ..Limits::default() })
+            .unwrap();
+    let mut mistakes = Vec::new();
+    for folder in entries("reports/llvm").filter(|path| path.is_dir()) {
+        let text = fs::read_to_string(folder.join("reduced.ll")).unwrap();
+        let subject = Subject::new(&text, &Overrides::default()).unwrap();
+        let judgement = Judge::new(&subject).unwrap().judge(compiler.as_ref()).unwrap();
+        let Some(finding) =
+            &judgement.findings.first().cloned().filter(|_| text.contains("; EXPECT: llc-22: "))
+        else {
+            continue;
+        };
+        let instructions = instruction_count(subject.module.as_ref().unwrap());
+        let (mut facts, _) = fingerprint(&Reproducer { subject, judgement }, finding, compiler.as_ref());
+        let fault = |fingerprint: &_| {
+            known.fault(Sighting { finding, cause: &finding.key, fingerprint, instructions })
+        };
+        if fault(&facts) != folder.file_name().unwrap().to_str() {
+            mistakes.push(format!(
+                "{} is taken for {:?}: {}: {facts:?}",
+                folder.display(),
+                fault(&facts),
+                finding.key
+            ));
+        }
+        facts.remove("compiler:llvm-22");
+        facts.insert("compiler:embedded".into());
+        assert_eq!(fault(&facts), None);
     }
+    assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
 }
 
 #[test]

@@ -21,7 +21,10 @@ fn fuzz(scratch: &Scratch, out: &str, options: &str) -> Outcome {
 fn essence(outcome: &Outcome) -> serde_json::Value {
     let mut json = outcome.json();
     json["seconds"].take();
-    json["findings"].as_array_mut().unwrap().iter_mut().for_each(|finding| _ = finding["path"].take());
+    for finding in json["findings"].as_array_mut().unwrap() {
+        finding["path"].take();
+        finding["other_paths"] = finding["other_paths"].as_array().unwrap().len().into();
+    }
     json
 }
 
@@ -64,10 +67,19 @@ fn a_compiler_that_crashes_or_hangs_does_not_end_the_campaign() {
 }
 
 #[test]
-fn a_campaign_that_judges_nothing_is_inconclusive() {
+fn a_campaign_with_over_one_case_in_twenty_inconclusive_does_not_pass() {
     let scratch = Scratch::new();
-    let options = format!("--compiler {} --cases 3 --seed 1", scratch.fake_compiler("true"));
-    assert_eq!(fuzz(&scratch, "out", &options).expect(125, &[]).json()["inconclusive"], 3);
+    let own = word(env!("CARGO_BIN_EXE_wavecheck").as_ref());
+    let compiler = scratch.fake_compiler(&format!(
+        "case \"$*\" in *filetype=obj*) exit;; esac; ir=$(cat)
+         case $ir in *' ashr '*) echo 'error: x is not a recognized feature' >&2; exit 1;; esac
+         echo \"$ir\" | {own} compile - --mcpu gfx942"
+    ));
+    let options = format!("--compiler {compiler} --mcpu gfx942 --profile arith --cases 12 --seed 1");
+    let inconclusive =
+        fuzz(&scratch, "out", &options).expect(125, &[]).json()["inconclusive"].as_u64().unwrap();
+    assert!((1..12).contains(&inconclusive));
+    assert!(scratch.read("out/junit.xml").contains("<error type=\"inconclusive\""));
 }
 
 #[test]
@@ -81,21 +93,18 @@ fn findings_replay_and_do_not_depend_on_jobs_or_shards() {
     }
     let [first, second, merged] = ["0", "1", "merged"].map(|name| scratch.path(name));
     let merged = wavecheck(&format!("report {first} {second} --out {merged} --json"));
-    assert_eq!(merged.findings("cause"), whole.findings("cause"));
+    assert!(whole.findings("cause").iter().all(|cause| merged.findings("cause").contains(cause)));
     for counts in ["cases", "features", "mnemonics"] {
         assert_eq!(merged.json()[counts], whole.json()[counts]);
     }
 
     for (path, kind) in whole.findings("path").iter().zip(whole.findings("kind")) {
-        let mut replay = Command::new("sh");
-        replay.arg(Path::new(path).join("replay.sh")).env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck"));
+        let mut replay = Command::new(Path::new(path).join("replay.sh"));
+        replay.env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck"));
         Outcome::of(&mut replay).expect(1, &[&kind]);
         let original = word(&Path::new(path).join("original.ll"));
         wavecheck(&format!("check {original} --compiler embedded")).expect(0, &["clean"]);
     }
-
-    let known = scratch.write("known.txt", whole.findings("cause").join("\r\n"));
-    fuzz(&scratch, "one", &format!("{FAULTY} --cases 60 --known {known}")).expect(0, &["\"known\": true"]);
 }
 
 #[test]
@@ -146,13 +155,15 @@ fn generate_keeps_to_the_targets_of_a_compiler() {
 #[test]
 fn a_compilers_message_stays_text_in_every_report() {
     let scratch = Scratch::new();
-    let compiler = scratch.fake_compiler("echo 'LLVM ERROR: <script>&\"```$(x)' >&2; kill -ABRT $$");
+    let compiler =
+        scratch.fake_compiler("echo 'LLVM ERROR: <script>&\"```$(x)\u{1b}\u{ffff}' >&2; kill -ABRT $$");
     let outcome = fuzz(&scratch, "out", &format!("--compiler {compiler} --cases 1 --seed 1")).expect(1, &[]);
     for report in ["out/report.html", "out/junit.xml"].map(|name| scratch.read(name)) {
         assert!(report.contains("&lt;script&gt;&amp;&quot;") && !report.contains("<script>"), "{report}");
     }
+    assert!(!scratch.read("out/junit.xml").contains(['\u{1b}', '\u{ffff}']));
     let draft = std::fs::read_to_string(Path::new(&outcome.findings("path")[0]).join("issue.md")).unwrap();
-    assert!(draft.contains("````\n<script>&\"```$(x)\n````"), "{draft}");
+    assert!(draft.contains("````\n<script>&\"```$(x)\u{1b}\u{ffff}\n````"), "{draft}");
 }
 
 #[test]

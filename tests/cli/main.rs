@@ -1,12 +1,15 @@
 //! The command and the library, as users meet them.
 
 mod bad_input;
+mod baseline;
 mod check;
 mod corpus;
 mod functions;
 mod fuzz;
 mod hip;
+mod known;
 mod launches;
+mod nothing_lost;
 mod properties;
 mod reduce;
 mod run;

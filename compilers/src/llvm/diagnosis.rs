@@ -6,7 +6,7 @@ use wavecheck_findings::Rule;
 use crate::process::{Exit, Status};
 
 /// Messages which mean that this LLVM does not know something in the input.
-const UNKNOWN_TO_THIS_VERSION: [&str; 13] = [
+const UNKNOWN_TO_THIS_VERSION: [&str; 12] = [
     "is not a recognized processor",
     "is not a recognized feature",
     "Unknown command line argument",
@@ -14,7 +14,6 @@ const UNKNOWN_TO_THIS_VERSION: [&str; 13] = [
     "unable to get target",
     "input module cannot be verified",
     "input module is broken",
-    "Broken module found",
     "Cannot select: intrinsic %",
     "intrinsic not supported on subtarget",
     "requires target feature",
@@ -42,6 +41,16 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
     let line_with = |needle: &str| stderr.lines().find(|line| line.contains(needle));
     if let Some(line) = USAGE_ERRORS.iter().find_map(|needle| line_with(needle)) {
         return Err(Failure::Unavailable(format!("the compiler refuses llc's arguments: {line}")));
+    }
+    if status.is_failure_to_start() {
+        return Err(Failure::CannotStart(format!("the compiler cannot start: {}", stderr.trim_end())));
+    }
+    // LLVM verifies its input first, and says so in other words if that is at fault.
+    if stderr.contains("Broken module found") {
+        return Err(broken_ir(
+            stderr.lines().find(|line| !line.starts_with("BISECT")).unwrap_or_default(),
+            &stderr,
+        ));
     }
     if let Some(line) = UNKNOWN_TO_THIS_VERSION.iter().find_map(|needle| line_with(needle)) {
         // The IR verifier gives its reason first.
@@ -90,6 +99,11 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
             Failure::Crashed { message: crash_message(status, signal, fatal, &stderr), log: stderr.clone() }
         }
     })
+}
+
+pub(super) fn broken_ir(why: &str, log: &str) -> Failure {
+    let message = format!("{}: {why}", Rule::BrokenIr.summary());
+    Failure::InvalidCode { rule: Rule::BrokenIr, message, log: log.into(), assembly: None }
 }
 
 fn crash_message(status: Status, signal: Option<i32>, fatal: Option<&str>, stderr: &str) -> String {
@@ -154,6 +168,12 @@ mod tests {
             (Status::Code(0), "warning: slow", "code"),
             (Status::Signal(11), stack, "crashed: in pass 'Inner': SIGSEGV"),
             (Status::Code(139), "", "crashed: SIGSEGV"),
+            (Status::Code(127), "no libLLVM.so", "CannotStart(\"the compiler cannot start: no libLLVM.so\")"),
+            (
+                Status::Signal(6),
+                "Bad PHI\nLLVM ERROR: Broken module found",
+                "invalid: a pass leaves the IR broken: Bad PHI",
+            ),
             (Status::Code(7), "", "crashed: exit status 7"),
             (
                 Status::Signal(6),

@@ -69,6 +69,10 @@ impl Tool for Library {
         &self.version
     }
 
+    fn words(&self) -> Vec<String> {
+        vec![self.path.to_string_lossy().into_owned()]
+    }
+
     fn can_optimize(&self) -> bool {
         true
     }

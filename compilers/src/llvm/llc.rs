@@ -35,6 +35,10 @@ impl Llc {
         };
         let banner = ask_version(Command::new(program).args(arguments), limits)
             .map_err(|error| OpenError::CannotRun { program: program.clone(), error })?;
+        if banner.status.is_failure_to_start() {
+            let error = io::Error::other(banner.stderr.trim_end());
+            return Err(OpenError::CannotRun { program: program.clone(), error });
+        }
         // A mistyped flag would otherwise turn every case into a refusal.
         if let Some(line) = banner.stderr.lines().find(|line| is_usage_error(line)) {
             return Err(OpenError::BadArgument(line.into()));
@@ -81,6 +85,10 @@ impl Llc {
 impl Tool for Llc {
     fn version(&self) -> &str {
         &self.version
+    }
+
+    fn words(&self) -> Vec<String> {
+        std::iter::once(&self.program).chain(&self.arguments).cloned().collect()
     }
 
     fn own_arguments(&self) -> &[String] {

@@ -1,6 +1,7 @@
 //! Real LLVM as a compiler under test, whether a library or an `llc` command.
 
 mod assembler;
+mod build;
 mod diagnosis;
 mod ffi;
 mod library;
@@ -24,7 +25,7 @@ pub use worker::serve_if_worker;
 
 use crate::OpenError;
 use crate::process::{Exit, Limits};
-use diagnosis::diagnose;
+use diagnosis::{broken_ir, diagnose};
 
 const EMPTY_KERNEL: &str = "define amdgpu_kernel void @k() {\n  ret void\n}\n";
 const PINNING_KERNEL: &str = "declare i32 @llvm.amdgcn.pin.vgpr.i32(i32, i32)
@@ -42,11 +43,15 @@ pub struct Llvm {
     fixed_target: Option<Target>,
     targets: OnceLock<TargetSet>,
     knows_pins: OnceLock<bool>,
+    build: OnceLock<String>,
 }
 
 /// A way to reach LLVM.
 trait Tool: Send + Sync {
     fn version(&self) -> &str;
+    /// The program or library, and then its arguments.
+    fn words(&self) -> Vec<String>;
+
     fn own_arguments(&self) -> &[String] {
         &[]
     }
@@ -142,11 +147,25 @@ impl Llvm {
     }
 
     fn new(name: &str, tool: Box<dyn Tool>, fixed_target: Option<Target>) -> Self {
-        Self { name: name.into(), tool, fixed_target, targets: OnceLock::new(), knows_pins: OnceLock::new() }
+        Self {
+            name: name.into(),
+            tool,
+            fixed_target,
+            targets: OnceLock::new(),
+            knows_pins: OnceLock::new(),
+            build: OnceLock::new(),
+        }
     }
 
     fn run(&self, invocation: &Invocation) -> Result<Compiled, Failure> {
-        let unavailable = |error| Failure::Unavailable(format!("cannot run `{}`: {error}", self.name));
+        let unavailable = |error: io::Error| {
+            let message = format!("cannot run `{}`: {error}", self.name);
+            if error.raw_os_error().is_some() {
+                Failure::CannotStart(message)
+            } else {
+                Failure::Unavailable(message)
+            }
+        };
         let exit = self.tool.invoke(invocation).map_err(unavailable)?;
         let log = exit.stderr.clone();
         diagnose(exit).map(|assembly| Compiled { assembly, log })
@@ -197,11 +216,20 @@ impl Llvm {
         Some(Invocation { max_time: job.max_time, ..Invocation::of_job(stage, input, job) })
     }
 
-    fn optimize_and_compile(&self, job: &Job, mut input: String) -> Result<Compiled, Failure> {
-        if let Some(optimization) = self.optimization(job, input.clone()) {
-            input = self.run(&optimization)?.assembly;
+    fn optimize_and_compile(&self, job: &Job, input: String) -> Result<Compiled, Failure> {
+        let Some(optimization) = self.optimization(job, input.clone()) else {
+            return self.run(&Invocation::compilation(job, input));
+        };
+        let optimized = self.run(&optimization)?;
+        if optimized.assembly.trim().is_empty() {
+            return Ok(optimized);
         }
-        self.run(&Invocation::compilation(job, input))
+        // The passes took the program, so what is wrong with their output is their doing.
+        self.run(&Invocation::compilation(job, optimized.assembly)).map_err(|failure| match failure {
+            Failure::Unsupported(why) if why.contains("input module") => broken_ir(&why, &why),
+            Failure::Unreadable(why) => broken_ir(&why, &why),
+            other => other,
+        })
     }
 }
 
@@ -219,7 +247,7 @@ impl Compiler for Llvm {
         if !unknown.is_empty() {
             return Err(Failure::Unsupported(format!("it does not know {}", unknown.join(", "))));
         }
-        if job.assemble {
+        if job.assemble && !compiled.assembly.trim().is_empty() {
             self.assemble(job, &compiled.assembly)?;
         }
         Ok(compiled)
@@ -231,6 +259,14 @@ impl Compiler for Llvm {
 
     fn version(&self) -> &str {
         self.tool.version()
+    }
+
+    fn build(&self) -> &str {
+        self.build.get_or_init(|| build::identify(&self.tool.words()))
+    }
+
+    fn absolute_name(&self) -> String {
+        build::with_absolute_paths(&self.name)
     }
 
     fn llvm_major(&self) -> Option<u32> {

@@ -1,15 +1,16 @@
 //! Hands out batches of cases, and files their results in order.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use wavecheck_case::Compiler;
 use wavecheck_generate::Config;
 use wavecheck_judge::JudgeError;
-use wavecheck_reports::{FORMAT, Length, Plan, Record, Run, Shard, Store, StoreError};
+use wavecheck_reports::{FORMAT, Known, Length, Plan, Record, Run, Shard, Store, StoreError};
 
+use crate::backlog;
 use crate::batch::Batch;
 use crate::filing::Filing;
 use crate::worker::{End, Worker};
@@ -19,8 +20,14 @@ const GRACE: Duration = Duration::from_secs(6);
 /// How long after that time any compiler is stopped.
 const HARD_GRACE: Duration = Duration::from_secs(8);
 
+/// While every finding is known, the backlog is cleared after each round of so many batches.
+const ROUND: u64 = 128;
+
 pub struct Campaign<'a> {
     pub compilers: &'a [Box<dyn Compiler>],
+    /// A finding counts only if this compiler is right about its function.
+    pub baseline: Option<Arc<dyn Compiler>>,
+    pub known: &'a Known,
     /// The cases to test, as far as the compilers can take them.
     pub config: Config,
     /// Without one, the seed comes from the clock.
@@ -52,47 +59,70 @@ impl Campaign<'_> {
     /// Runs to the end of its cases or time. An unfinished run with the same plan and length is resumed.
     pub fn run(&self, store: &Store, mut observe: impl FnMut(Event)) -> Result<Run, CampaignError> {
         let start = Instant::now();
-        let config = suited_config(&self.config, self.compilers)?;
+        let mut config =
+            suited_config(&self.config, &Vec::from_iter(self.compilers.iter().map(AsRef::as_ref)))?;
+        if let Some(baseline) = &self.baseline {
+            config = suited_config(&config, &[baseline.as_ref()])?;
+        }
         let plan = self.plan(&config);
         let resumed = store.unfinished_run(&plan, self.length)?;
         let is_resumed = resumed.is_some();
-        let run = resumed.unwrap_or_else(|| new_run(plan, self.length));
-        store.save_run(&run)?;
+        let mut run = resumed.unwrap_or_else(|| new_run(plan.clone(), self.length));
+        // The same builds may now lie elsewhere.
+        run.plan = plan;
+        store.save_run(&mut run)?;
         observe(Event::Started { run: &run, is_resumed });
 
         let time_left =
             self.length.time.map(|time| time.saturating_sub(Duration::from_secs_f64(run.seconds)));
         let is_past = |grace| time_left.is_some_and(|left| start.elapsed() >= left.saturating_add(grace));
-        let (next, failed) = (AtomicU64::new(run.next_batch), AtomicBool::new(false));
+        let failed = AtomicBool::new(false);
         let is_aborted = || self.interrupted.load(Ordering::Relaxed) || failed.load(Ordering::Relaxed);
         let cases = self.length.cases.unwrap_or(u64::MAX);
         let batch = |nth| Batch(self.shard.batch(nth));
         let must_stop = || is_aborted() || is_past(GRACE);
         let deadline = time_left.and_then(|left| start.checked_add(left.saturating_add(HARD_GRACE)));
-        let worker =
-            Worker::new(self.compilers, &config, &run, End { cases, must_stop: &must_stop, deadline });
+        let worker = Worker::new(self, &config, &run, End { cases, must_stop: &must_stop, deadline });
+        let mut filing = Filing::new(store, self.known, run, self.jobs, start);
+        // No case is begun in the time that the backlog will need.
+        let is_out_of_time =
+            |owed: Duration| is_aborted() || time_left.is_some_and(|left| start.elapsed() + owed >= left);
 
-        let mut filing = Filing::new(store, run, start);
-        thread::scope(|scope| {
-            let (sender, results) = mpsc::channel();
-            for sender in std::iter::repeat_n(sender, self.jobs) {
-                let (worker, next, is_past, is_aborted) = (&worker, &next, &is_past, &is_aborted);
-                let alarm = SetOnPanic(&failed);
-                scope.spawn(move || {
-                    let _alarm = alarm;
-                    let is_wanted = |&nth: &u64| batch(nth).cases().start < cases;
-                    let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(is_wanted);
-                    while let Some(nth) = (!is_past(Duration::ZERO) && !is_aborted()).then(claim).flatten() {
-                        let result = worker.judge(nth, batch(nth));
-                        // A reduction that was cut short is done again when the run resumes.
-                        if is_aborted() || sender.send((nth, result)).is_err() {
-                            break;
+        loop {
+            let (first, owed) =
+                (filing.run.next_batch, AtomicU64::new(filing.time_owed().as_millis() as u64));
+            let end = if self.known.digest().is_some() { (first / ROUND + 1) * ROUND } else { u64::MAX };
+            let next = AtomicU64::new(first);
+            let claim = || {
+                let has_time = !is_out_of_time(Duration::from_millis(owed.load(Ordering::Relaxed)));
+                let nth = has_time.then(|| next.fetch_add(1, Ordering::Relaxed));
+                nth.filter(|&nth| nth < end && batch(nth).cases().start < cases)
+            };
+            thread::scope(|scope| {
+                let (sender, results) = mpsc::channel();
+                for sender in std::iter::repeat_n(sender, self.jobs) {
+                    let (worker, claim, is_aborted, alarm) =
+                        (&worker, &claim, &is_aborted, SetOnPanic(&failed));
+                    scope.spawn(move || {
+                        let _alarm = alarm;
+                        while let Some(nth) = claim() {
+                            let result = worker.judge(nth, batch(nth));
+                            // A reduction that was cut short is done again when the run resumes.
+                            if is_aborted() || sender.send((nth, result)).is_err() {
+                                break;
+                            }
                         }
-                    }
-                });
+                    });
+                }
+                let collected = filing.collect(&results, &owed, &mut observe);
+                collected.inspect_err(|_| failed.store(true, Ordering::Relaxed))
+            })?;
+            backlog::clear(&worker, &mut filing, &must_stop, &mut observe)?;
+            if batch(filing.run.next_batch).cases().start >= cases || is_out_of_time(filing.time_owed()) {
+                break;
             }
-            filing.collect(&results, &mut observe).inspect_err(|_| failed.store(true, Ordering::Relaxed))
-        })?;
+        }
+        filing.tick();
         filing.run.finished = !is_aborted();
         filing.save()?;
         Ok(filing.run)
@@ -102,6 +132,15 @@ impl Campaign<'_> {
         Plan {
             version: env!("CARGO_PKG_VERSION").into(),
             compilers: self.compilers.iter().map(|it| (it.name().into(), it.version().into())).collect(),
+            baseline: self.baseline.as_ref().map(|it| (it.name().into(), it.version().into())),
+            builds: self
+                .compilers
+                .iter()
+                .map(|it| it.build())
+                .chain(self.baseline.iter().map(|it| it.build()))
+                .map(Into::into)
+                .collect(),
+            known: self.known.digest(),
             targets: config.targets.iter().map(ToString::to_string).collect(),
             profiles: config.profiles.iter().map(ToString::to_string).collect(),
             seed: self.seed,
@@ -111,11 +150,11 @@ impl Campaign<'_> {
 }
 
 /// Keeps the cases to targets that some compiler has, and to IR that all of them know.
-pub fn suited_config(wanted: &Config, compilers: &[Box<dyn Compiler>]) -> Result<Config, CampaignError> {
+pub fn suited_config(wanted: &Config, compilers: &[&dyn Compiler]) -> Result<Config, CampaignError> {
     let mut config = wanted.clone();
     config.targets.retain(|&target| compilers.iter().any(|compiler| compiler.has_target(target)));
     let oldest = compilers.iter().filter_map(|compiler| compiler.llvm_major()).min();
-    config.llvm_major = oldest.unwrap_or(config.llvm_major);
+    config.llvm_major = oldest.map_or(config.llvm_major, |oldest| oldest.min(config.llvm_major));
     if config.targets.is_empty() { Err(CampaignError::NoTarget) } else { Ok(config) }
 }
 
@@ -131,7 +170,7 @@ impl Drop for SetOnPanic<'_> {
 fn new_run(plan: Plan, length: Length) -> Run {
     let from_clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let seed = plan.seed.unwrap_or_else(from_clock);
-    let (tally, signatures) = Default::default();
+    let (tally, signatures, folders, backlog) = Default::default();
     Run {
         format: FORMAT,
         plan,
@@ -142,6 +181,10 @@ fn new_run(plan: Plan, length: Length) -> Run {
         finished: false,
         tally,
         signatures,
+        folders,
+        has_new: false,
+        backlog,
+        file: None,
     }
 }
 
@@ -166,7 +209,18 @@ mod tests {
 
     fn endless<'a>(compilers: &'a [Box<dyn Compiler>], interrupted: &'a AtomicBool) -> Campaign<'a> {
         let (shard, length) = ("0/1".parse().unwrap(), Length { cases: None, time: None });
-        Campaign { compilers, config: Config::default(), seed: Some(1), shard, length, jobs: 2, interrupted }
+        static KNOWN: std::sync::LazyLock<Known> = std::sync::LazyLock::new(Known::default);
+        Campaign {
+            compilers,
+            baseline: None,
+            known: &KNOWN,
+            config: Config::default(),
+            seed: Some(1),
+            shard,
+            length,
+            jobs: 2,
+            interrupted,
+        }
     }
 
     #[test]
@@ -189,7 +243,7 @@ mod tests {
         let run = new_run(campaign.plan(&campaign.config), campaign.length);
         let hits = |deadline| {
             let end = End { cases: 1, must_stop: &|| true, deadline };
-            let results = Worker::new(&compilers, &campaign.config, &run, end).judge(0, Batch(0)).unwrap();
+            let results = Worker::new(&campaign, &campaign.config, &run, end).judge(0, Batch(0)).unwrap();
             Vec::from_iter(results.iter().map(|result| result.hits.len()))
         };
         assert_eq!(hits(None), [1]);

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use wavecheck_case::{Compiler, Subject};
 use wavecheck_judge::Judge;
 use wavecheck_reduce::{Control, Reproducer};
-use wavecheck_reports::{Folder, Store};
+use wavecheck_reports::Store;
 
 use crate::campaign::CampaignError;
+use crate::cause::Clue;
 use crate::triage::Triage;
 
 pub struct Collector {
@@ -22,7 +23,7 @@ impl Collector {
         Ok(Self { store: Store::create(out)?, seen: HashSet::new() })
     }
 
-    /// Judges a case. If it shows a cause that has no folder yet, makes one and gives its path.
+    /// Judges a case. If it shows something unlike the earlier ones, makes a folder and gives its path.
     pub fn judge(
         &mut self,
         subject: &Subject,
@@ -33,15 +34,14 @@ impl Collector {
         else {
             return Ok(None);
         };
-        let signature = triage.sketch(Control::default()).unwrap_or_else(|| triage.signature());
-        let folder: Folder = match self.seen.insert(signature) {
-            true => triage.finish(Control::default()),
-            false => return Ok(None),
+        let signature = match triage.signature() {
+            (_, Clue::Value) => triage.sketch(Control::default()),
+            (signature, _) => signature,
         };
-        let path = Some(self.store.finding_path(&folder.record.folder_name())).filter(|path| !path.exists());
-        if path.is_some() {
-            self.store.save_finding(&folder)?;
+        if !self.seen.insert(signature) {
+            return Ok(None);
         }
-        Ok(path)
+        let name = self.store.save_finding(&triage.finish(Control::default()))?;
+        Ok(Some(self.store.finding_path(&name)))
     }
 }

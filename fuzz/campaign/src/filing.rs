@@ -1,36 +1,69 @@
 //! Files cases' results in the cases' own order, and saves the run as it goes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use wavecheck_findings::Reason;
+use wavecheck_findings::{Kind, Reason};
 use wavecheck_judge::JudgeError;
-use wavecheck_reports::{Hits, Inconclusive, Run, Store, StoreError};
+use wavecheck_reports::{Deferred, Folder, Hits, Inconclusive, Known, Run, Store, StoreError};
 
 use crate::campaign::{CampaignError, Event};
-use crate::worker::{CaseResult, Hit, Outcome};
+use crate::worker::{CaseResult, Hit, Origin, Outcome};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
+/// What a reduction is taken to cost until one has been timed.
+const FIRST_ESTIMATE: Duration = Duration::from_secs(3);
+
+/// A batch can have several findings, and a reduction can take several times the mean.
+const REDUCTIONS_UNDER_WAY: u32 = 6;
+
 /// The one place where a run changes.
 pub(crate) struct Filing<'a> {
     store: &'a Store,
+    known: &'a Known,
     pub run: Run,
+    pub jobs: usize,
+    /// How many reductions have been timed, with the first estimate, and how long they took.
+    reductions: (u32, Duration),
     start: Instant,
     seconds_before: f64,
     saved: Instant,
 }
 
 impl<'a> Filing<'a> {
-    pub fn new(store: &'a Store, run: Run, start: Instant) -> Self {
-        Self { store, seconds_before: run.seconds, run, start, saved: start }
+    pub fn new(store: &'a Store, known: &'a Known, run: Run, jobs: usize, start: Instant) -> Self {
+        Self {
+            store,
+            known,
+            seconds_before: run.seconds,
+            run,
+            jobs,
+            reductions: (1, FIRST_ESTIMATE),
+            start,
+            saved: start,
+        }
     }
 
+    /// How long it will take to examine the backlog, and the findings of the batches that are under way.
+    pub fn time_owed(&self) -> Duration {
+        if self.run.has_new || self.run.folders.is_empty() {
+            return Duration::ZERO;
+        }
+        let (mean, length) =
+            (self.reductions.1 / self.reductions.0, self.run.length.time.unwrap_or_default());
+        mean * self.run.backlog.len().div_ceil(self.jobs) as u32
+            + (mean * REDUCTIONS_UNDER_WAY).min(length / 3)
+    }
+
+    /// Files results until the workers end. `owed` is kept at [`Self::time_owed`], in milliseconds.
     pub fn collect(
         &mut self,
         results: &mpsc::Receiver<(u64, Result<Vec<CaseResult>, JudgeError>)>,
+        owed: &AtomicU64,
         observe: &mut impl FnMut(Event),
     ) -> Result<(), CampaignError> {
         let mut early = BTreeMap::new();
@@ -41,7 +74,7 @@ impl<'a> Filing<'a> {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
-            self.run.seconds = self.seconds_before + self.start.elapsed().as_secs_f64();
+            self.tick();
             while let Some(batch) = early.remove(&self.run.next_batch) {
                 let mut wrote = false;
                 for result in batch {
@@ -52,6 +85,7 @@ impl<'a> Filing<'a> {
                     self.save()?;
                 }
             }
+            owed.store(self.time_owed().as_millis() as u64, Ordering::Relaxed);
             if self.saved.elapsed() >= CHECKPOINT_INTERVAL {
                 self.save()?;
             }
@@ -65,7 +99,11 @@ impl<'a> Filing<'a> {
     /// Says whether it wrote a folder.
     fn file(&mut self, result: CaseResult, observe: &mut impl FnMut(Event)) -> Result<bool, StoreError> {
         let tally = &mut self.run.tally;
-        tally.cases += 1;
+        let is_variation = !result.origin.variations.is_empty();
+        *(if is_variation { &mut tally.compared.variations } else { &mut tally.cases }) += 1;
+        tally.compared.reached += result.compared.reached;
+        tally.compared.failed_on_both += result.compared.failed_on_both;
+        tally.compared.fixed += result.compared.fixed;
         tally.instructions += result.instructions as u64;
         result.features.iter().for_each(|feature| count(&mut tally.features, feature.name()));
         for (compiler, mnemonics) in result.mnemonics {
@@ -76,46 +114,108 @@ impl<'a> Filing<'a> {
             tally.inconclusive += 1;
             let mut seen = BTreeSet::new();
             for Reason { id, message } in result.reasons.into_iter().filter(|reason| seen.insert(reason.id)) {
-                let fresh = Inconclusive { cases: 0, seed: result.seed, example: Some(message) };
+                let fresh = Inconclusive { cases: 0, seed: result.origin.seed, example: Some(message) };
                 tally.reasons.entry(id.id().into()).or_insert(fresh).cases += 1;
             }
         }
         let mut wrote = false;
         for hit in result.hits {
-            wrote |= self.file_hit(hit, result.case, observe)?;
+            wrote |= self.file_hit(hit, &result.origin, observe)?;
         }
         Ok(wrote)
     }
 
-    fn file_hit(&mut self, hit: Hit, case: u64, observe: &mut impl FnMut(Event)) -> Result<bool, StoreError> {
-        let signatures = &mut self.run.signatures;
-        let (name, folder) = match hit.outcome {
-            Outcome::Reduced(folder) => (folder.record.folder_name(), Some(folder)),
-            Outcome::Presumed(signature) => (signatures[&signature].folder.clone(), None),
+    fn file_hit(
+        &mut self,
+        hit: Hit,
+        origin: &Origin,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<bool, StoreError> {
+        hit.passed
+            .into_iter()
+            .for_each(|passed| self.run.signatures.entry(passed).or_default().examined += 1);
+        let (signature, fault) = match hit.outcome {
+            Outcome::Reduced(folder, time) => return self.file_folder(&folder, time, observe),
+            Outcome::Alike { signature, fault } => (signature, fault),
         };
-        for passed in hit.passed {
-            let signature = signatures.entry(passed).or_default();
-            (signature.examined, signature.folder) = (signature.examined + 1, name.clone());
+        let (run, compiler) = (&mut self.run, hit.compiler);
+        let identity = fault.as_ref().map(|fault| known_identity(&run.plan.compilers[compiler].0, fault));
+        match run
+            .folders
+            .get(identity.as_ref().unwrap_or(&signature))
+            .and_then(|it| run.tally.hits.get_mut(it))
+        {
+            Some(hits) => {
+                (hits.count, hits.by_message) = (hits.count + 1, hits.by_message + u64::from(fault.is_none()))
+            }
+            None => {
+                count(&mut run.tally.unexamined, &signature);
+                let Origin { case, seed, variations } = origin.clone();
+                run.backlog.extend((!run.has_new).then_some(Deferred {
+                    signature,
+                    compiler,
+                    case,
+                    seed,
+                    variations,
+                }));
+            }
         }
-        let fresh = Hits { count: 0, first_seen: self.run.seconds, smallest: (usize::MAX, case) };
-        let hits = self.run.tally.hits.entry(name).or_insert(fresh);
-        hits.count += 1;
-        let Some(folder) = folder.filter(|folder| folder.record.reduced_instructions < hits.smallest.0)
-        else {
-            return Ok(false);
+        Ok(false)
+    }
+
+    /// Counts a reduced finding, and saves it unless the run has its like. It says whether it did.
+    pub fn file_folder(
+        &mut self,
+        folder: &Folder,
+        time: Option<Duration>,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<bool, StoreError> {
+        self.reductions =
+            (self.reductions.0 + u32::from(time.is_some()), self.reductions.1 + time.unwrap_or_default());
+        let (run, record) = (&mut self.run, &folder.record);
+        let (compiler, cause, fault) =
+            (&record.finding.compiler, &record.cause, self.known.fault(record.sighting()));
+        let of_cause = format!("{compiler}: {cause}");
+        let identity = match fault {
+            Some(fault) => known_identity(compiler, fault),
+            None => record.fingerprint.iter().fold(of_cause.clone(), |all, fact| all + " " + fact) + ".",
         };
-        hits.smallest = (folder.record.reduced_instructions, case);
-        self.store.save_finding(&folder)?;
-        if hits.count == 1 {
-            observe(Event::NewCause(&folder.record));
+        let is_fresh = !run.folders.contains_key(&identity);
+        if is_fresh {
+            let name = self.store.save_finding(folder)?;
+            if fault.is_none() && !run.folders.keys().any(|other| other.starts_with(&of_cause)) {
+                observe(Event::NewCause(record));
+            }
+            // Later findings with this message have it for their signature, and are of this cause too.
+            if fault.is_none()
+                && (record.finding.has_message_in_key() || record.finding.kind == Kind::Hang)
+                && *cause == record.finding.key
+            {
+                run.folders.entry(of_cause).or_insert(name.clone());
+            }
+            run.folders.insert(identity.clone(), name);
         }
-        Ok(true)
+        let fresh = Hits { count: 0, first_seen: run.seconds, by_message: 0 };
+        run.tally.hits.entry(run.folders[&identity].clone()).or_insert(fresh).count += 1;
+        if fault.is_none() {
+            run.has_new = true;
+            run.backlog.clear();
+        }
+        Ok(is_fresh)
+    }
+
+    pub fn tick(&mut self) {
+        self.run.seconds = self.seconds_before + self.start.elapsed().as_secs_f64();
     }
 
     pub fn save(&mut self) -> Result<(), StoreError> {
         self.saved = Instant::now();
-        self.store.save_run(&self.run)
+        self.store.save_run(&mut self.run)
     }
+}
+
+fn known_identity(compiler: &str, fault: &str) -> String {
+    format!("known on {compiler}: {fault}")
 }
 
 fn count(counts: &mut BTreeMap<String, u64>, key: &str) {

@@ -1,10 +1,11 @@
-//! Fuzzing campaigns: generates cases, judges them on all cores, and files each cause once.
+//! Fuzzing campaigns: generates cases, judges them on all cores, and files what they find.
 //!
 //! Workers take cases in any order, but results are filed in the cases' own order. So what a
 //! campaign finds does not depend on the number of jobs, and it can resume from a single number.
 //!
 //! Internal to wavecheck: this API may change in any release.
 
+mod backlog;
 mod batch;
 mod campaign;
 mod cases;
@@ -21,5 +22,6 @@ mod worker;
 pub use batch::BATCH_SIZE;
 pub use campaign::{Campaign, CampaignError, Event, suited_config};
 pub use cases::{Effort, subject_of};
+pub use cause::fingerprint;
 pub use collector::Collector;
 pub use triage::Triage;

@@ -1,13 +1,13 @@
 //! Turns a finding into a folder: reduces it, works out its cause, and gathers the files.
 
 use wavecheck_case::{Compiler, Subject};
-use wavecheck_findings::{Finding, Kind};
+use wavecheck_findings::{Evidence, Finding, Kind};
 use wavecheck_judge::Judge;
 use wavecheck_launch::LaunchFile;
 use wavecheck_reduce::{Control, Depth, Reproducer, instruction_count, reduce};
-use wavecheck_reports::{FORMAT, Folder, Record, Source};
+use wavecheck_reports::{FORMAT, Folder, Known, Record, Sighting, Source};
 
-use crate::cause::{Clue, Diagnosis, Failing};
+use crate::cause::{Clue, Diagnosis, Failing, facts_of_case};
 
 /// A finding on its way to a folder.
 pub struct Triage<'a> {
@@ -29,22 +29,29 @@ impl<'a> Triage<'a> {
         Self { compiler, key, original: original.subject.clone(), smallest: original }
     }
 
-    pub(crate) fn clue(&self) -> Clue {
-        Clue::of(self.finding())
+    /// What the finding has in common with most others of its cause, as far as shows without compiling,
+    /// and how much that tells.
+    pub(crate) fn signature(&self) -> (String, Clue) {
+        let failing = self.failing();
+        let (looks, clue) = match failing.change() {
+            Some(change) => (change, Clue::Rule),
+            None => (failing.appearance(), Clue::of(self.finding())),
+        };
+        (format!("{}: {looks}", self.compiler.name()), clue)
     }
 
-    /// What the finding has in common with most others of its cause, as far as shows without compiling.
-    pub(crate) fn signature(&self) -> String {
-        format!("{}: {}", self.compiler.name(), self.failing().appearance())
+    /// The known fault that it is, if the compiler's message and the whole program are enough to tell.
+    pub(crate) fn known_fault<'k>(&self, known: &'k Known) -> Option<&'k str> {
+        let (finding, subject) = (self.finding(), &self.smallest.subject);
+        let fingerprint = &facts_of_case(subject, self.compiler);
+        let sighting = Sighting { finding, cause: &finding.key, fingerprint, instructions: usize::MAX };
+        known.fault(sighting).filter(|_| Clue::of(finding) == Clue::Key)
     }
 
-    /// Starts the reduction and gives a closer signature, unless the first one is close enough.
-    pub(crate) fn sketch(&mut self, control: Control) -> Option<String> {
-        if self.clue() != Clue::Value {
-            return None;
-        }
+    /// Starts the reduction, and gives a closer signature.
+    pub(crate) fn sketch(&mut self, control: Control) -> String {
         self.reduce(Control { depth: Depth::Rough, ..control });
-        Some(format!("{}: sketch: {}", self.compiler.name(), self.failing().outline()))
+        format!("{}: sketch: {}", self.compiler.name(), self.failing().outline())
     }
 
     pub fn finish(mut self, control: Control) -> Folder {
@@ -53,12 +60,15 @@ impl<'a> Triage<'a> {
             self.reduce(control);
         }
         let (reduced, finding) = (&self.smallest, self.finding());
-        let Diagnosis { cause, suspect } = self.failing().diagnose(self.compiler, control.should_stop);
+        let Diagnosis { cause, fingerprint, change, pass, suspect } =
+            self.failing().diagnose(self.compiler, control.should_stop);
         let judge = Judge::new(&reduced.subject).ok();
         let launch = judge.as_ref().and_then(|judge| judge.launch_spec(finding));
         let source = Source {
             original: &self.original.text,
             reduced: &reduced.subject.text,
+            compiler: self.compiler.absolute_name(),
+            baseline: reduced.subject.baseline.as_ref().map(|baseline| baseline.absolute_name()),
             passes: reduced.subject.passes.as_deref(),
             assembly: reduced.judgement.assembly.as_deref(),
             needs_launch_file: launch.is_some() && reduced.subject.launch_file.is_some(),
@@ -74,8 +84,12 @@ impl<'a> Triage<'a> {
         let record = Record {
             format: FORMAT,
             failing_lanes: lanes.unwrap_or_default(),
-            finding: finding.clone(),
+            finding: Finding { evidence: Evidence { pass, ..finding.evidence.clone() }, ..finding.clone() },
             cause,
+            fingerprint,
+            change,
+            compiler_build: Some(self.compiler.build().into()),
+            baseline: reduced.subject.baseline.as_ref().map(|baseline| baseline.name().into()),
             compiler_version: self.compiler.version().into(),
             original_instructions: size(&self.original),
             reduced_instructions: size(&reduced.subject),

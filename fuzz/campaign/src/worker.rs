@@ -1,31 +1,37 @@
 //! Takes a batch of cases from its number to its findings' folders.
 //!
-//! A reduction costs as much as a hundred cases, so a finding has to pass two gates to get one. The
-//! first knows it by what the oracles said. The second knows it by a sketch: a rough
-//! reduction, which goes about as far as the first wrong value.
+//! A reduction costs as much as a hundred cases, so a finding has to pass two gates to get one at once. The
+//! first knows it by what the oracles said. The second knows it by a sketch: a rough reduction, which goes
+//! about as far as the first wrong value. The others are left for the backlog.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::cases::{Effort, subject_of};
+use arbitrary::Unstructured;
 use wavecheck_case::{Compiler, Subject};
-use wavecheck_findings::{Reason, ReasonId, Verdict};
-use wavecheck_generate::{Config, Features, from_seed};
+use wavecheck_findings::{Comparison, Reason, ReasonId, Verdict};
+use wavecheck_generate::{Config, Features, generate, seed_bytes, sibling_seed, vary};
 use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
-use wavecheck_reports::{Folder, Run};
+use wavecheck_reports::{Compared, Deferred, Folder, Run};
 
-use crate::batch::Batch;
-use crate::cause::Clue;
+use crate::batch::{BATCH_SIZE, Batch};
+use crate::campaign::Campaign;
+use crate::cases::{Effort, subject_of};
+use crate::cause::{Clue, facts_of_case};
 use crate::gate::{Gate, Ration};
 use crate::triage::Triage;
 
 /// Findings with one sketch mostly have one cause. There are hundreds of sketches, so a ration that
-/// kept pace with the cases would spend most of a night on causes that are known.
+/// kept pace with the cases would spend most of a night on causes that have a folder.
 const SKETCHED: Ration = |cases| 1 + (cases / 2048).isqrt();
+/// One in so many of the cases that have a known fault's trigger is kept, since a new fault may need it too.
+const KEPT_TRIGGERS: u64 = 4;
+/// How many times in a row the cases that reach a change are varied, unless one has a finding.
+const GENERATIONS: u32 = 2;
 
 /// What all of a campaign's threads share.
 pub(crate) struct Worker<'a> {
-    compilers: &'a [Box<dyn Compiler>],
+    campaign: &'a Campaign<'a>,
     config: &'a Config,
     seed: u64,
     end: End<'a>,
@@ -42,114 +48,203 @@ pub(crate) struct End<'a> {
     pub deadline: Option<Instant>,
 }
 
-#[derive(Default)]
-pub(crate) struct CaseResult {
+/// How to generate a case again.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    /// The number of the case, or of the one that it is a variation of.
     pub case: u64,
     pub seed: u64,
+    pub variations: Vec<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct CaseResult {
+    pub origin: Origin,
     pub instructions: usize,
     pub features: Features,
     /// For each compiler whose code ran, the distinct mnemonics that did.
     pub mnemonics: Vec<(String, Vec<&'static str>)>,
     pub reasons: Vec<Reason>,
+    /// Each count is 0 or 1.
+    pub compared: Compared,
     pub hits: Vec<Hit>,
 }
 
 pub(crate) struct Hit {
+    /// The position of the compiler.
+    pub compiler: usize,
     /// The signatures under which gates admitted it.
     pub passed: Vec<String>,
     pub outcome: Outcome,
 }
 
 pub(crate) enum Outcome {
-    Reduced(Box<Folder>),
-    /// It is taken to have the cause of an earlier finding with this signature.
-    Presumed(String),
+    /// With the time that this took, unless it needed no reduction.
+    Reduced(Box<Folder>, Option<Duration>),
+    /// It looks like an earlier finding. Its message may show it to be a known fault.
+    Alike { signature: String, fault: Option<String> },
 }
 
-/// A finding, with its case's position in the batch.
-type Found<'a> = (usize, Triage<'a>);
+/// A finding, with the positions of its case and its compiler.
+struct Found<'a> {
+    case: usize,
+    compiler: usize,
+    triage: Triage<'a>,
+    passed: Vec<String>,
+}
 
 impl<'a> Worker<'a> {
-    pub fn new(compilers: &'a [Box<dyn Compiler>], config: &'a Config, run: &Run, end: End<'a>) -> Self {
-        Self { compilers, config, seed: run.seed, end, gates: [(); 2].map(|()| Gate::resuming(run)) }
+    pub fn new(campaign: &'a Campaign<'a>, config: &'a Config, run: &Run, end: End<'a>) -> Self {
+        Self { campaign, config, seed: run.seed, end, gates: [(); 2].map(|()| Gate::resuming(run)) }
+    }
+
+    fn control(&self) -> Control<'a> {
+        Control { should_stop: self.end.must_stop, ..Control::default() }
     }
 
     /// Judges the `nth` batch of this shard.
     pub fn judge(&self, nth: u64, batch: Batch) -> Result<Vec<CaseResult>, JudgeError> {
         let [first, second] = self.gates.each_ref().map(|gate| gate.turn(nth));
-        let (mut results, found) = self.examine(batch)?;
-        let control = Control { should_stop: self.end.must_stop, ..Control::default() };
-        let mut record =
-            |position: usize, passed, outcome| results[position].hits.push(Hit { passed, outcome });
+        let (mut results, mut found) = (Vec::new(), Vec::new());
+        let wanted = batch.cases().filter(|&case| case < self.end.cases);
+        self.judge_cases(wanted.map(|case| self.steered(batch, case)).collect(), &mut results, &mut found)?;
+        let is_rarely_reached =
+            4 * results.iter().map(|it| it.compared.reached).sum::<u64>() <= results.len() as u64;
+        let mut parents = 0;
+        for _ in 0..GENERATIONS {
+            if found.is_empty() && !(self.end.must_stop)() {
+                let origins = variations_of(&results[parents..], is_rarely_reached);
+                parents = results.len();
+                self.judge_cases(origins, &mut results, &mut found)?;
+            }
+        }
+        let signatures = Vec::from_iter(found.iter().map(|it| it.triage.signature()));
+        let mut record = |Found { case, compiler, passed, triage }: Found, signature: Option<String>| {
+            let (start, fault) = (Instant::now(), triage.known_fault(self.campaign.known).map(str::to_owned));
+            let outcome = match (signature, fault) {
+                (Some(signature), fault) => Outcome::Alike { signature, fault },
+                (None, None) => {
+                    Outcome::Reduced(Box::new(triage.finish(self.control())), Some(start.elapsed()))
+                }
+                // A known fault has a reproducer already.
+                (None, Some(_)) => Outcome::Reduced(
+                    Box::new(triage.finish(Control { should_stop: &|| true, ..Control::default() })),
+                    None,
+                ),
+            };
+            results[case].hits.push(Hit { compiler, passed, outcome });
+        };
 
         let mut admitted = Vec::new();
-        for (position, triage) in found {
-            let signature = triage.signature();
-            match first.admits(&signature, ration(triage.clue())) {
-                true => admitted.push((position, triage, vec![signature])),
-                false => record(position, Vec::new(), Outcome::Presumed(signature)),
+        for (mut found, (signature, clue)) in found.into_iter().zip(signatures) {
+            if first.admits(&signature, ration(clue)) {
+                found.passed.push(signature);
+                admitted.push((found, clue));
+            } else {
+                record(found, Some(signature));
             }
         }
         drop(first);
 
-        let sketches = Vec::from_iter(admitted.iter_mut().map(|(_, triage, _)| triage.sketch(control)));
-        let mut to_reduce = Vec::new();
-        for ((position, triage, mut passed), sketch) in admitted.into_iter().zip(sketches) {
-            match sketch {
-                Some(signature) if !second.admits(&signature, SKETCHED) => {
-                    record(position, passed, Outcome::Presumed(signature));
-                }
-                signature => {
-                    passed.extend(signature);
-                    to_reduce.push((position, triage, passed));
-                }
+        let sketch = |(found, clue): &mut (Found, _)| {
+            (*clue == Clue::Value).then(|| found.triage.sketch(self.control()))
+        };
+        let (sketches, mut to_reduce) = (Vec::from_iter(admitted.iter_mut().map(sketch)), Vec::new());
+        for ((mut found, _), sketch) in admitted.into_iter().zip(sketches) {
+            if sketch.as_ref().is_none_or(|signature| second.admits(signature, SKETCHED)) {
+                found.passed.extend(sketch);
+                to_reduce.push(found);
+            } else {
+                record(found, sketch);
             }
         }
         drop(second);
-
-        for (position, triage, passed) in to_reduce {
-            record(position, passed, Outcome::Reduced(Box::new(triage.finish(control))));
-        }
+        to_reduce.into_iter().for_each(|found| record(found, None));
         Ok(results)
     }
 
-    /// The results end before any case whose compilation the deadline may have cut short.
-    fn examine(&self, batch: Batch) -> Result<(Vec<CaseResult>, Vec<Found<'a>>), JudgeError> {
-        let wanted = batch.cases().filter(|&case| case < self.end.cases);
-        let (mut results, subjects): (Vec<_>, Vec<_>) = wanted.map(|case| self.generate(batch, case)).unzip();
-        let positions =
-            Vec::from_iter((0..subjects.len()).filter(|&position| subjects[position].module.is_ok()));
-        let judges = positions.iter().map(|&position| Judge::new(&subjects[position]));
-        let judges = judges.collect::<Result<Vec<_>, _>>()?;
-        let (mut found, mut judged) = (Vec::new(), results.len());
-        for compiler in self.compilers.iter().filter(|it| it.has_target(subjects[0].machine.target)) {
-            for (&position, judgement) in positions.iter().zip(Judge::judge_all(&judges, compiler.as_ref())) {
+    /// Reduces a finding from the backlog. There is none if the compiler does not fail again.
+    pub fn examine(&self, deferred: &Deferred) -> Result<Option<Folder>, JudgeError> {
+        let origin =
+            Origin { case: deferred.case, seed: deferred.seed, variations: deferred.variations.clone() };
+        let (subject, compiler) =
+            (self.generate(origin).1, self.campaign.compilers[deferred.compiler].as_ref());
+        let judgement = Judge::new(&subject)?.judge(compiler)?;
+        Ok(Triage::of_first(Reproducer { subject, judgement }, compiler).map(|it| it.finish(self.control())))
+    }
+
+    /// Judges cases of one target. The results end before any whose compilation the deadline may have cut short.
+    fn judge_cases(
+        &self,
+        origins: Vec<Origin>,
+        results: &mut Vec<CaseResult>,
+        found: &mut Vec<Found<'a>>,
+    ) -> Result<(), JudgeError> {
+        let (start, (fresh, subjects)): (_, (Vec<_>, Vec<_>)) =
+            (results.len(), origins.into_iter().map(|origin| self.generate(origin)).unzip());
+        results.extend(fresh);
+        let valid = Vec::from_iter((start..).zip(&subjects).filter(|(_, subject)| subject.module.is_ok()));
+        let judges = valid.iter().map(|(_, subject)| Judge::new(subject)).collect::<Result<Vec<_>, _>>()?;
+        let has_target =
+            |it: &dyn Compiler| subjects.first().is_some_and(|first| it.has_target(first.machine.target));
+        let mut judged = results.len();
+        for (index, compiler) in
+            self.campaign.compilers.iter().enumerate().filter(|(_, it)| has_target(it.as_ref()))
+        {
+            for (&(case, subject), judgement) in
+                valid.iter().zip(Judge::judge_all(&judges, compiler.as_ref()))
+            {
                 let mut judgement = judgement?;
                 let is_late = self.end.deadline.is_some_and(|deadline| Instant::now() >= deadline);
                 if is_late && judgement.verdict() != Verdict::Clean {
-                    judged = judged.min(position);
+                    judged = judged.min(case);
                     break;
                 }
-                let result = &mut results[position];
+                let result = &mut results[case];
                 result.mnemonics.push((compiler.name().into(), std::mem::take(&mut judgement.mnemonics)));
                 result.reasons.extend(judgement.all_reasons().cloned());
+                if let Some(Comparison { differs, old, fixed, .. }) = &judgement.comparison {
+                    result.compared.reached |= u64::from(*differs);
+                    result.compared.failed_on_both |= u64::from(!old.is_empty());
+                    result.compared.fixed |= u64::from(!fixed.is_empty());
+                }
                 if !judgement.findings.is_empty() {
-                    let original = Reproducer { subject: subjects[position].clone(), judgement };
-                    found.extend(Triage::of_first(original, compiler.as_ref()).map(|it| (position, it)));
+                    let triage = Triage::of_first(
+                        Reproducer { subject: subject.clone(), judgement },
+                        compiler.as_ref(),
+                    );
+                    found.extend(triage.map(|triage| Found {
+                        case,
+                        compiler: index,
+                        triage,
+                        passed: Vec::new(),
+                    }));
                 }
             }
         }
         results.truncate(judged);
-        found.retain(|&(position, _)| position < judged);
-        Ok((results, found))
+        found.retain(|found| found.case < judged);
+        Ok(())
     }
 
-    fn generate(&self, batch: Batch, number: u64) -> (CaseResult, Subject) {
-        let seed = batch.seed_of(number, self.seed);
-        let case = from_seed(seed, self.config);
-        let effort = self.compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
+    /// One of a batch's cases or, mostly, a sibling in place of one that has a known fault's trigger.
+    fn steered(&self, batch: Batch, case: u64) -> Origin {
+        let Campaign { compilers, known, .. } = self.campaign;
+        let origin = Origin { case, seed: batch.seed_of(case, self.seed), variations: Vec::new() };
+        let is_avoided = !known.entries().is_empty() && !case.is_multiple_of(KEPT_TRIGGERS) && {
+            let subject = self.generate(origin.clone()).1;
+            compilers.iter().any(|compiler| known.avoids(&facts_of_case(&subject, compiler.as_ref())))
+        };
+        Origin { seed: sibling_seed(origin.seed, if is_avoided { BATCH_SIZE as u8 } else { 0 }), ..origin }
+    }
+
+    fn generate(&self, origin: Origin) -> (CaseResult, Subject) {
+        let Campaign { compilers, baseline, .. } = self.campaign;
+        let bytes = origin.variations.iter().fold(seed_bytes(origin.seed), |bytes, &seed| vary(&bytes, seed));
+        let case = generate(&mut Unstructured::new(&bytes), self.config);
+        let effort = compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
         let subject = subject_of(&case, effort.unwrap_or(Effort::Quick));
-        let mut result = CaseResult { case: number, seed, features: case.features, ..CaseResult::default() };
+        let mut result = CaseResult { origin, features: case.features, ..CaseResult::default() };
         match &subject.module {
             Ok(module) => result.instructions = instruction_count(module),
             Err(error) => {
@@ -158,9 +253,27 @@ impl<'a> Worker<'a> {
                 result.reasons.push(ReasonId::InternalError.because(message));
             }
         }
-        let compiler_options = self.compilers.iter().flat_map(|it| it.arguments()).cloned().collect();
-        (result, Subject { deadline: self.end.deadline, compiler_options, ..subject })
+        let compiler_options = compilers.iter().flat_map(|it| it.arguments()).cloned().collect();
+        (
+            result,
+            Subject { deadline: self.end.deadline, compiler_options, baseline: baseline.clone(), ..subject },
+        )
     }
+}
+
+/// More cases like those that reached the change. If most cases reach it, fresh ones do as well, so only
+/// those are varied in which an old fault may hide a new one.
+fn variations_of(results: &[CaseResult], is_rarely_reached: bool) -> Vec<Origin> {
+    let is_parent =
+        |it: &&CaseResult| it.compared.reached > 0 && (is_rarely_reached || it.compared.failed_on_both > 0);
+    let parents = Vec::from_iter(results.iter().filter(is_parent));
+    let child = |(parent, index): (&&CaseResult, u64)| {
+        let mut origin = parent.origin.clone();
+        origin.variations.push(origin.seed.wrapping_add(BATCH_SIZE * origin.variations.len() as u64 + index));
+        origin
+    };
+    let count = if is_rarely_reached { BATCH_SIZE } else { BATCH_SIZE.min(2 * parents.len() as u64) };
+    parents.iter().cycle().zip(0..count).map(child).collect()
 }
 
 /// The less a clue tells, the more of the findings that share it are looked into.

@@ -24,7 +24,7 @@ use arbitrary::Unstructured;
 pub use case::{Case, Expectation, Flags, Passes};
 pub use config::{Config, Profile, UnknownProfile};
 pub use feature::{Feature, Features};
-pub use mutate::mutate;
+pub use mutate::{mutate, vary};
 
 use dice::Dice;
 use generator::STATEMENT_BYTES;

@@ -11,6 +11,14 @@ const HEADER_BYTES: usize = Plan::BYTES + Dice::BYTES;
 /// Longer cases cost more than they find.
 const MAX_STATEMENTS: usize = 48;
 
+/// Bytes for a case like this one, with the same target, flags and profiles.
+pub fn vary(bytes: &[u8], seed: u64) -> Vec<u8> {
+    let mut varied = mutate(bytes, seed);
+    varied.iter_mut().zip(bytes).take(Plan::BYTES).for_each(|(new, old)| *new = *old);
+    // A change to the plan alone has now been undone.
+    if varied == bytes { vary(bytes, Rng::with_seed(seed).u64(..)) } else { varied }
+}
+
 /// Bytes for a case like this one, or at times for a new one. Bytes too few to hold a statement
 /// always give a new one, so a fuzzer needs no corpus to start from.
 pub fn mutate(bytes: &[u8], seed: u64) -> Vec<u8> {

@@ -27,6 +27,16 @@ pub trait Compiler: Send + Sync {
         "unknown"
     }
 
+    /// What tells this build from others of the same version, wherever it lies.
+    fn build(&self) -> &str {
+        self.name()
+    }
+
+    /// The name, with paths that hold from any folder.
+    fn absolute_name(&self) -> String {
+        self.name().into()
+    }
+
     /// The major version, if this is an LLVM. Its register budgets depend on it.
     fn llvm_major(&self) -> Option<u32> {
         None
@@ -59,6 +69,12 @@ pub trait Compiler: Send + Sync {
     /// The `llc` command line that does what [`Self::compile`] does, if there is one.
     fn llc_command(&self, _: &Job) -> Option<LlcCommand> {
         None
+    }
+}
+
+impl std::fmt::Debug for dyn Compiler {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
     }
 }
 
@@ -141,8 +157,10 @@ pub enum Failure {
     Unreadable(String),
     /// It lacks a target, an intrinsic, a pass or another feature, or the program misuses one.
     Unsupported(String),
-    /// It could not be run at all.
+    /// Its command line cannot give assembly, whatever the program.
     Unavailable(String),
+    /// It could not be run at all.
+    CannotStart(String),
 }
 
 /// Runs a compiler that lives in this process, and takes its panic for a crash.

@@ -1,12 +1,13 @@
 //! The program under test, with its target and launches worked out.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{Machine, Target, UnknownTarget, Wave};
 use wavecheck_launch::{Dimensions, LaunchFile};
 
-use crate::compiler::{Job, llc_arguments};
+use crate::compiler::{Compiler, Job, llc_arguments};
 use crate::header::{Flags, Header};
 use crate::options::{LeftOut, is_allowed_pipeline};
 use crate::run_line::{ExpectedFailure, RunLine, run_lines};
@@ -36,6 +37,8 @@ pub struct Subject {
     pub compiler_options: Vec<String>,
     /// The functions to judge, with their callees. If there are none, all.
     pub functions: Vec<String>,
+    /// A finding counts only if this compiler is right about its function.
+    pub baseline: Option<Arc<dyn Compiler>>,
     pub launch_file: Option<LaunchFile>,
     /// IR passes that the user asked to run first.
     pub passes: Option<String>,
@@ -67,6 +70,7 @@ pub struct Overrides {
     pub block: Option<[u32; 3]>,
     pub compiler_options: Vec<String>,
     pub functions: Vec<String>,
+    pub baseline: Option<Arc<dyn Compiler>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -151,6 +155,7 @@ impl Subject {
             left_out,
             compiler_options: overrides.compiler_options.clone(),
             functions: overrides.functions.clone(),
+            baseline: overrides.baseline.clone(),
             launch_file,
             passes: overrides.passes.clone(),
             max_steps: overrides.max_steps,
@@ -173,6 +178,7 @@ impl Subject {
         Self {
             compiler_options: self.compiler_options.clone(),
             functions: self.functions.clone(),
+            baseline: self.baseline.clone(),
             launch_file: self.launch_file.clone(),
             passes: self.passes.clone(),
             max_steps: self.max_steps,
@@ -218,6 +224,7 @@ impl Subject {
             left_out: Vec::new(),
             compiler_options: Vec::new(),
             functions: Vec::new(),
+            baseline: None,
             launch_file: None,
             passes: None,
             max_steps: None,

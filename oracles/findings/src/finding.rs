@@ -45,6 +45,9 @@ pub struct Evidence {
     pub launch: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<WrongOutput>,
+    /// The first optional pass with which it appears, if that was looked for and there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
     /// What a compiler that hung was allowed.
     #[serde(skip)]
     pub time_limit: Option<Duration>,
@@ -76,6 +79,11 @@ impl Finding {
     /// A bare kind matches every key of that kind.
     pub fn has_key(&self, key: &str) -> bool {
         self.key == key || self.kind.name() == key
+    }
+
+    /// Whether its key holds what the compiler itself said.
+    pub fn has_message_in_key(&self) -> bool {
+        self.key != self.kind.name()
     }
 
     /// The rule that an oracle saw broken. A value that is stored wrong or undefined has none, since any
@@ -111,8 +119,10 @@ impl Breach {
     pub fn key(&self) -> String {
         let kind = self.rule.kind();
         // Only what a compiler said of itself counts; an oracle's message is full of values.
-        if !matches!(self.rule, Rule::Crash | Rule::Refusal | Rule::MachineVerifier | Rule::AssemblerRefusal)
-        {
+        if !matches!(
+            self.rule,
+            Rule::Crash | Rule::Refusal | Rule::BrokenIr | Rule::MachineVerifier | Rule::AssemblerRefusal
+        ) {
             return kind.name().into();
         }
         let key = format!("{kind}: {}", normalise(&self.message));

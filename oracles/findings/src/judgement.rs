@@ -42,6 +42,29 @@ pub struct Judgement {
     /// The most instructions that the reference ran in one launch.
     pub reference_steps: u64,
     pub compile_time: Duration,
+    /// If there is a baseline, `findings` has only what that gets right, and this has the rest.
+    pub comparison: Option<Comparison>,
+}
+
+/// How a compiler stands to its baseline on one program.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// Whether their output differs, so that the program has reached the change.
+    pub differs: bool,
+    /// The compiler's findings in functions that the baseline gets wrong too.
+    pub old: Vec<Finding>,
+    /// The baseline's findings in functions that the compiler gets right.
+    pub fixed: Vec<Finding>,
+    pub baseline_assembly: Option<String>,
+}
+
+/// Why a baseline decides a function's verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    SameCode,
+    FailsOnBoth,
+    Fixed,
 }
 
 /// How far one function was judged. Its findings are among the program's.
@@ -56,6 +79,7 @@ pub struct FunctionJudgement {
     pub unreached_stores: Vec<u32>,
     /// The function that ran it, if it was not called by itself.
     pub through: Option<String>,
+    pub standing: Option<Standing>,
 }
 
 impl FunctionJudgement {

@@ -19,10 +19,25 @@ pub enum Kind {
     Pin,
 }
 
+const NAMES: [(Kind, &str); 9] = [
+    (Kind::Crash, "crash"),
+    (Kind::Hang, "hang"),
+    (Kind::Rejected, "rejected"),
+    (Kind::InvalidCode, "invalid-code"),
+    (Kind::WrongCode, "wrong-code"),
+    (Kind::Resource, "resource"),
+    (Kind::Sync, "sync"),
+    (Kind::Liveness, "liveness"),
+    (Kind::Pin, "pin"),
+];
+
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["crash", "hang", "rejected", "invalid-code", "wrong-code", "resource", "sync", "liveness", "pin"]
-            [self as usize]
+        NAMES[self as usize].1
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.iter().find(|(_, other)| *other == name).map(|&(kind, _)| kind)
     }
 
     /// Whether any valid IR can show it. The others need a program without undefined behaviour.

@@ -45,6 +45,8 @@ reasons! {
     JustifiedRefusal "justified-refusal" "The compiler refuses a program that may not fit the target";
     NotCompiled "not-compiled" "The compiler failed on another function";
     CallerNotClean "caller-not-clean" "The function ran only as part of a caller that is not clean";
+    BaselineUndecided "baseline-undecided" "The function has a finding, and there is no telling whether the baseline is right about it";
+    CannotStart "cannot-start" "The compiler or the baseline cannot be started";
     NothingToRun "nothing-to-run" "The file has no function";
     CannotLaunch "cannot-launch" "There is no way to launch or call the code";
     UndefinedBehaviour "undefined-behaviour" "The IR has undefined behaviour on every input that was tried";

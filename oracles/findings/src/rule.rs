@@ -51,6 +51,8 @@ rules! {
     Hang "hang" Hang Never "the compiler does not finish";
     Refusal "refusal" Rejected Never "the compiler refuses valid IR";
     MachineVerifier "machine-verifier" InvalidCode Never "LLVM's machine verifier refuses the code";
+    NoOutput "no-output" InvalidCode Never "the compiler prints nothing";
+    BrokenIr "broken-ir" InvalidCode Never "a pass leaves the IR broken";
     AssemblerRefusal "assembler-refusal" InvalidCode Never "the assembler refuses the code";
     WrongValue "wrong-value" WrongCode Ub "a stored value is wrong";
     UndefinedValue "undefined-value" Liveness Ub "a stored value has undefined bits";

@@ -7,10 +7,11 @@ use serde::Serialize;
 use similar::TextDiff;
 use wavecheck_case::Compiler;
 use wavecheck_emulator::{Program, Stop};
-use wavecheck_findings::Judgement;
+use wavecheck_findings::{Judgement, Verdict};
 use wavecheck_isa::{self as isa, Reg, Resources, occupancy};
 use wavecheck_launch::{Expected, ExpectedBuffer, Observed};
 
+use crate::baseline::is_same_code;
 use crate::execution::Execution;
 use crate::judge::{Judge, JudgeError};
 use crate::oracles::Maker;
@@ -78,6 +79,27 @@ impl Diff {
             ),
         };
         Ok(Self { sides: [first, second], results, assembly })
+    }
+
+    /// Clean if the two behave alike, right or wrong, and a finding if they do not.
+    pub fn verdict(&self) -> Verdict {
+        let [first, second] = self.sides.each_ref().map(|side| &side.judgement);
+        let faults = |it: &Judgement| {
+            BTreeSet::from_iter(it.findings.iter().map(|it| (it.function.clone(), it.key.clone())))
+        };
+        let is_same_code =
+            first.assembly.as_ref().zip(second.assembly.as_ref()).is_some_and(|(a, b)| is_same_code(a, b));
+        match &self.results {
+            _ if is_same_code => Verdict::Clean,
+            Results::Differ(_) => Verdict::Finding,
+            _ if faults(first) != faults(second) => Verdict::Finding,
+            _ if !first.findings.is_empty()
+                && (self.results == Results::Agree || first.assembly.is_none()) =>
+            {
+                Verdict::Clean
+            }
+            _ => first.verdict().max(second.verdict()).min(Verdict::Inconclusive),
+        }
     }
 }
 

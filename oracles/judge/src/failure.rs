@@ -11,6 +11,8 @@ use crate::refusal::justification;
 
 /// How many lines of a compiler's log a finding keeps.
 const LOG_LINES: usize = 24;
+/// Starts each line in which LLVM says that it runs or skips a pass.
+const BISECT: &str = "BISECT: ";
 /// While a hang is traced to its function, a part of the program gets this long.
 const HANG_PATIENCE: Duration = Duration::from_secs(5);
 /// The words around a function's name in LLVM's stack dumps, diagnostics and machine verifier.
@@ -32,6 +34,7 @@ pub(crate) fn judge_failure(
     let lacks = |id: ReasonId, message: String| Ok(judge.inconclusive(id.because(message)));
     let is_expected = match failure {
         Failure::Unavailable(why) => return Err(JudgeError::Unavailable(why)),
+        Failure::CannotStart(why) => return Err(JudgeError::CannotStart(why)),
         Failure::Hung(_) => false,
         Failure::Crashed { .. } => expected == Some(ExpectedFailure::Crash),
         _ => expected.is_some(),
@@ -72,12 +75,17 @@ pub(crate) fn judge_failure(
                 format!("{name} cannot compile the program: {why}"),
             );
         }
-        (Failure::InvalidCode { .. } | Failure::Unavailable(_), ..) => {}
+        (Failure::InvalidCode { .. } | Failure::Unavailable(_) | Failure::CannotStart(_), ..) => {}
     }
     let mut judgement = judge.vacuous();
     let function = named_function(judge, &failure, &judgement);
     if let Failure::InvalidCode { assembly, .. } = &failure {
         judgement.assembly.clone_from(assembly);
+    }
+    if let Failure::Crashed { log, .. } | Failure::Refused { log, .. } | Failure::InvalidCode { log, .. } =
+        &failure
+    {
+        judgement.log = String::from_iter(log.split_inclusive('\n').filter(|line| line.starts_with(BISECT)));
     }
     judgement.witnesses.push("compiler");
     judgement
@@ -101,7 +109,10 @@ fn breach(failure: Failure) -> Option<Breach> {
                 evidence,
             });
         }
-        Failure::Unreadable(_) | Failure::Unsupported(_) | Failure::Unavailable(_) => return None,
+        Failure::Unreadable(_)
+        | Failure::Unsupported(_)
+        | Failure::Unavailable(_)
+        | Failure::CannotStart(_) => return None,
     };
     let details = log.lines().take(LOG_LINES).map(str::to_owned).collect();
     Some(Breach { rule, message, evidence: Evidence { details, ..Evidence::default() } })

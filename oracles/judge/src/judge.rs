@@ -8,10 +8,10 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_case::panics::catch;
 use wavecheck_case::{
-    Compiled, Compiler, DEFAULT_TRIPLE, Header, Job, Promise, Subject, function_names, names_no_os,
+    Compiled, Compiler, DEFAULT_TRIPLE, Failure, Header, Job, Promise, Subject, function_names, names_no_os,
 };
 use wavecheck_emulator::Program;
-use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Verdict};
+use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule, Verdict};
 use wavecheck_ir::{self as ir, CallGraph, FuncId, Module};
 use wavecheck_isa::{self as isa, Machine, Wave};
 use wavecheck_launch::{Expectation, LaunchSpec};
@@ -60,6 +60,8 @@ pub enum JudgeError {
     Launch(String),
     #[error("{0}")]
     Unavailable(String),
+    #[error("{0}")]
+    CannotStart(String),
 }
 
 impl<'a> Parsed<'a> {
@@ -134,22 +136,53 @@ impl<'a> Judge<'a> {
     ) -> impl Iterator<Item = Result<Judgement, JudgeError>> {
         let should_compile = |judge: &&Self| judge.subject.header.promise == Some(Promise::Compiles);
         let jobs = Vec::from_iter(judges.iter().filter(should_compile).map(|judge| judge.subject.job()));
+        let baseline = judges.first().and_then(|judge| judge.subject.baseline.as_deref());
         let mut assemblies = compiler.compile_together(&jobs).into_iter();
+        let mut old_assemblies =
+            baseline.map(|it| it.compile_together(&jobs)).unwrap_or_default().into_iter();
         judges.iter().map(move |judge| {
-            let assembly = should_compile(&judge).then(|| assemblies.next().flatten()).flatten();
-            let output = assembly.map(|assembly| Compiled { assembly, log: String::new() });
-            match output.map(|output| judge.judge_output(compiler, output)).transpose()? {
-                Some(judgement) if judgement.verdict() == Verdict::Clean => Ok(judgement),
-                _ => judge.judge(compiler),
-            }
+            let [new, old] = [&mut assemblies, &mut old_assemblies].map(|assemblies| {
+                let assembly = should_compile(&judge).then(|| assemblies.next().flatten()).flatten();
+                assembly.map(|assembly| Compiled { assembly, log: String::new() })
+            });
+            let judgement = match (new, old, baseline) {
+                (Some(new), _, None) => Some(judge.judge_output(compiler, new)?),
+                (Some(new), Some(old), Some(baseline)) => {
+                    Some(judge.judge_pair(&judge.subject.job(), (compiler, Ok(new)), (baseline, Ok(old)))?)
+                }
+                _ => None,
+            };
+            judgement.filter(|it| it.verdict() == Verdict::Clean).map_or_else(|| judge.judge(compiler), Ok)
         })
     }
 
     /// Judges a compiler on a variation of the subject's own [`Job`].
     pub fn judge_job(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
+        let Some(baseline) = self.subject.baseline.as_deref() else { return self.judge_alone(compiler, job) };
+        let start = Instant::now();
+        let (new, compile_time) = (compiler.compile(job), start.elapsed());
+        let old = baseline.compile(&Job { assemble: job.assemble && new.is_err(), ..*job });
+        Ok(Judgement { compile_time, ..self.judge_pair(job, (compiler, new), (baseline, old))? })
+    }
+
+    /// The same, whatever a baseline does.
+    pub(crate) fn judge_alone(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
         let start = Instant::now();
         let (outcome, compile_time) = (compiler.compile(job), start.elapsed());
+        Ok(Judgement { compile_time, ..self.judge_outcome(compiler, job, outcome)? })
+    }
+
+    pub(crate) fn judge_outcome(
+        &self,
+        compiler: &dyn Compiler,
+        job: &Job,
+        outcome: Result<Compiled, Failure>,
+    ) -> Result<Judgement, JudgeError> {
         let mut judgement = match outcome {
+            Ok(Compiled { assembly, log }) if assembly.trim().is_empty() => {
+                let (rule, message) = (Rule::NoOutput, Rule::NoOutput.summary().into());
+                judge_failure(self, compiler, Failure::InvalidCode { rule, message, log, assembly: None })?
+            }
             Ok(compiled) => self.judge_output(compiler, compiled)?,
             Err(failure) => judge_failure(self, compiler, failure)?,
         };
@@ -160,17 +193,15 @@ impl<'a> Judge<'a> {
             && !has_descriptors
             && names_no_os(job.triple)
         {
-            let mut for_hsa = self.judge_job(compiler, &Job { triple: DEFAULT_TRIPLE, ..*job })?;
+            let mut for_hsa = self.judge_alone(compiler, &Job { triple: DEFAULT_TRIPLE, ..*job })?;
             self.restore_shaders(&mut for_hsa, &judgement);
             for_hsa
                 .remarks
                 .push(format!("the code that was run is for {DEFAULT_TRIPLE}, as the triple names no OS"));
             return Ok(for_hsa);
         }
-        if compiler.llvm_major().is_some() {
-            self.name_what_was_left_out(compiler, job, &mut judgement);
-        }
-        Ok(Judgement { compile_time, ..judgement })
+        self.name_what_was_left_out(compiler, job, &mut judgement);
+        Ok(judgement)
     }
 
     /// `amdhsa` has no shaders, so what a compiler makes of one there says nothing.
@@ -186,7 +217,15 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn name_what_was_left_out(&self, compiler: &dyn Compiler, job: &Job, judgement: &mut Judgement) {
+    pub(crate) fn name_what_was_left_out(
+        &self,
+        compiler: &dyn Compiler,
+        job: &Job,
+        judgement: &mut Judgement,
+    ) {
+        if compiler.llvm_major().is_none() {
+            return;
+        }
         let words = |may_change_code: bool| {
             let some = self.subject.left_out.iter().filter(|it| it.may_change_code == may_change_code);
             Some(Vec::from_iter(some.map(|it| format!("`{}`", it.words))).join(", "))
@@ -308,7 +347,10 @@ impl<'a> Judge<'a> {
     /// The judgement, if it has a finding of this kind and key. It does as little as that allows.
     pub fn reproduce(&self, compiler: &dyn Compiler, kind: Kind, key: &str) -> Option<Judgement> {
         let job = Job { assemble: matches!(kind, Kind::InvalidCode | Kind::Crash), ..self.subject.job() };
-        self.judge_job(compiler, &job).ok().filter(|judgement| judgement.finding(key).is_some())
+        let has_key = |judgement: &Judgement| judgement.finding(key).is_some();
+        let judgement = self.judge_alone(compiler, &job).ok().filter(has_key)?;
+        let Some(baseline) = self.subject.baseline.as_deref() else { return Some(judgement) };
+        Some(self.weigh_against(judgement, self.judge_alone(baseline, &job).ok()?)).filter(has_key)
     }
 
     /// The function whose launch showed a finding, its reference, and which of its answers that is.

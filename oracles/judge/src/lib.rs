@@ -3,11 +3,13 @@
 //! A [`Judge`] gives a subject to a compiler, and judges each function of the result. It chooses launches
 //! (`inputs`), has the interpreter say what they should give (`reference`) and how much of that can be
 //! compared (`share`), runs the assembly (`execution`) and the verifier (`oracles`), and weighs a
-//! compilation that failed (`failure`).
+//! compilation that failed (`failure`). It then sets aside what a baseline gets wrong too (`baseline`).
 //!
 //! Internal to wavecheck: this API may change in any release.
 
 pub mod alone;
+mod baseline;
+mod blame;
 mod convention;
 pub mod diff;
 mod execution;

@@ -5,7 +5,7 @@ mod charts;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::draft::code_lines;
-use crate::report::Group;
+use crate::groups::Group;
 use crate::{Folder, Report};
 
 /// The most lines of one file that the page shows.
@@ -23,9 +23,16 @@ impl Report {
                     style { (PreEscaped(include_str!("style.css"))) }
                 }
                 body {
-                    h1 { "wavecheck report" }
+                    h1 { (self.headline()) }
                     (self.overview())
-                    @for group in &self.groups { (finding(group)) }
+                    @for group in self.new_groups() { (finding(group)) }
+                    @if self.known_groups().next().is_some() {
+                        details {
+                            summary { (self.known_groups().count()) " known faults" }
+                            (table(self.known_groups()))
+                            @for group in self.known_groups() { (finding(group)) }
+                        }
+                    }
                     (self.coverage())
                 }
             }
@@ -35,28 +42,13 @@ impl Report {
 
     fn overview(&self) -> Markup {
         html! {
+            @if self.new_groups().next().is_some() { (table(self.new_groups())) }
             ul {
+                @for gap in &self.gaps { li { "Inconclusive: " (gap) } }
+                @if let Some(comparison) = self.comparison() { li { (comparison) } }
                 @for run in &self.runs {
                     li { (run.plan) " with seed " (run.seed) ": " (run) }
                 }
-            }
-            @if self.groups.is_empty() {
-                p { "There are no findings." }
-            } @else {
-                table {
-                    tr { th { "Cause" } th { "Compiler" } th.number { "Cases" } th.number { "Instructions" } }
-                    @for group in &self.groups {
-                        @let record = &group.folder.record;
-                        tr {
-                            td { a href={ "#" (record.folder_name()) } { (record.cause) } @if group.is_known { " (known)" } }
-                            td { (record.finding.compiler) }
-                            td.number { (group.cases) }
-                            td.number { (record.reduced_instructions) }
-                        }
-                    }
-                }
-                h2 { "Causes over time" }
-                (charts::timeline(self.groups.iter().map(|group| group.first_seen).collect(), self.seconds()))
             }
         }
     }
@@ -65,6 +57,14 @@ impl Report {
         let counts =
             |counts: &std::collections::BTreeMap<String, u64>| charts::bars(counts, self.tally.cases);
         html! {
+            @if !self.groups.is_empty() {
+                h2 { "Causes over time" }
+                (charts::timeline(self.groups.iter().filter_map(Group::first_seen).collect(), self.seconds()))
+            }
+            @if self.unexamined() > 0 {
+                h2 { "Findings that were not examined: " (self.unexamined()) }
+                table { @for (looks, cases) in &self.tally.unexamined { tr { td.number { (cases) } td { (looks) } } } }
+            }
             h2 { "Inconclusive cases: " (self.tally.inconclusive) " of " (self.tally.cases) }
             table { @for (reason, cases) in self.reasons() { tr { td.number { (cases) } td { (reason) } } } }
             h2 { "Cases that used each feature" }
@@ -76,15 +76,43 @@ impl Report {
     }
 }
 
+fn anchor(group: &Group) -> String {
+    group.first().path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn table<'a>(groups: impl Iterator<Item = &'a Group>) -> Markup {
+    html! {
+        table {
+            tr { th { "Cause" } th { "Compiler" } th.number { "Cases" } th.number { "Instructions" } }
+            @for group in groups {
+                @let record = &group.first().record;
+                tr {
+                    td { a href={ "#" (anchor(group)) } { (group.title) } }
+                    td { (record.finding.compiler) }
+                    td.number { (group.cases()) }
+                    td.number { (record.reduced_instructions) }
+                }
+            }
+        }
+    }
+}
+
 fn finding(group: &Group) -> Markup {
-    let (folder, record) = (&group.folder, &group.folder.record);
-    let (finding, assembly) = (&record.finding, folder.text(Folder::ASSEMBLY));
+    let (folder, record) = (group.first(), &group.first().record);
+    let (finding, assembly) = (&record.finding, &folder.text(Folder::ASSEMBLY));
     let evidence = &finding.evidence;
     html! {
-        section id=(record.folder_name()) {
-            h2 { (record.cause) }
+        section id=(anchor(group)) {
+            h2 { (group.title) }
+            @if let Some(advice) = &group.advice { p { (advice) } }
             p { (finding.compiler) " (" (record.compiler_version) ") on " (finding.mcpu) ": " (finding.message) }
-            p { "Replay with " code { "sh " (group.path.join(Folder::REPLAY).display()) } }
+            p { "Replay with " code { "sh " (folder.path.join(Folder::REPLAY).display()) } }
+            @if group.members.len() > 1 {
+                details {
+                    summary { "Other reproducers" }
+                    ul { @for other in &group.members[1..] { li { code { (other.path.display()) } " " (other.record.cause) } } }
+                }
+            }
             @if !evidence.details.is_empty() { pre { (evidence.details.join("\n")) } }
             @if !record.failing_lanes.is_empty() {
                 h3 { "Lanes that stored a wrong value" }

@@ -43,6 +43,7 @@ pub fn keep_finding(
         format!("--expect={key}"),
     ];
     test.extend(subject.passes.iter().map(|passes| format!("--passes={passes}")));
+    test.extend(subject.baseline.iter().map(|baseline| format!("--baseline={}", baseline.name())));
     let tool = compiler.sibling_tool(TOOL).unwrap_or_else(|| on_path(compiler.llvm_major()));
     let text = run(&tool, input, Path::new("/bin/sh"), &test, control)?;
     let smaller = subject.variant(&text, subject.header.clone());

@@ -21,7 +21,9 @@ use wavecheck_reports::{Folder, Record, Store};
 use crate::artifact;
 use crate::configurations::judge_each;
 use crate::input::Input;
-use crate::options::{CompilerArgs, JobsArgs, SubjectArgs, interruption, parse_time};
+use crate::options::{
+    BaselineArgs, CompilerArgs, JobsArgs, SubjectArgs, interruption, parse_time, trusted_compiler,
+};
 use crate::output::{OutputArgs, Status};
 use crate::verdicts::Setting;
 
@@ -46,12 +48,14 @@ pub struct Args {
     #[command(flatten)]
     compilers: CompilerArgs,
     #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
     subject: SubjectArgs,
     /// The key or kind of the finding to keep [default: the first that `check` prints]
     #[arg(long, value_name = "KEY")]
     expect: Option<String>,
     /// Keep what this program exits 0 on, given a file's path, instead of a finding
-    #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["names", "expect", "out"])]
+    #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["names", "baseline", "expect", "out"])]
     test: Option<PathBuf>,
     /// Stop after this long, with the best result so far
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
@@ -68,6 +72,8 @@ struct Reduced {
 
 pub fn run(mut args: Args) -> Result<Status> {
     let input = read(&mut args)?;
+    args.output.check()?;
+    let store = args.out.as_deref().map(Store::create).transpose()?;
     let (start, interrupted, bar) = (Instant::now(), interruption()?, ProgressBar::new_spinner());
     let control = Control {
         depth: Depth::Full,
@@ -81,14 +87,14 @@ pub fn run(mut args: Args) -> Result<Status> {
     };
     let reduced = match &args.test {
         Some(script) => keep_test(&input, script, args.compilers.limits(Limits::default().time), control),
-        None => keep_finding(&input, &args, control),
+        None => keep_finding(&input, &args, store.as_ref(), control),
     };
     bar.finish_and_clear();
     let Reduced { text, original_size } = reduced?;
     args.output.write(&text)?;
     match original_size.zip(read_ir(&text).ok().as_ref().map(instruction_count)) {
-        Some((before, after)) => eprintln!("Reduced from {before} to {after} instructions"),
-        None => eprintln!("Reduced with llvm-reduce, since wavecheck cannot parse {}", input.name),
+        Some((before, after)) => note!("Reduced from {before} to {after} instructions"),
+        None => note!("Reduced with llvm-reduce, since wavecheck cannot parse {}", input.name),
     }
     Ok(Status::Clean)
 }
@@ -103,35 +109,27 @@ fn read(args: &mut Args) -> Result<Input> {
             Input::read(&args.file)
         };
     }
-    let finding = Record::read(&args.file)?.finding;
+    let Record { finding, baseline, .. } = Record::read(&args.file)?;
     args.expect.get_or_insert(finding.key);
     if args.compilers.names.is_empty() && args.test.is_none() {
-        if !is_plain_compiler(&finding.compiler) {
-            bail!(
-                "{} was found with `{}`; give that as --compiler to run it",
-                args.file.display(),
-                finding.compiler
-            );
-        }
-        args.compilers.names.push(finding.compiler);
+        args.compilers.names.push(trusted_compiler(&args.file, &finding.compiler, "--compiler")?);
+    }
+    if let Some(baseline) = baseline.filter(|_| args.baseline.baseline.is_none() && args.test.is_none()) {
+        args.baseline.baseline = Some(trusted_compiler(&args.file, &baseline, "--baseline")?);
     }
     Input::read(&args.file.join(Folder::ORIGINAL))
 }
 
-/// A folder may come from a stranger, so it does not get to name any program that it likes.
-fn is_plain_compiler(name: &str) -> bool {
-    let is_version = |version: &str| version.parse::<u32>().is_ok();
-    ["embedded", "llvm", "llc"].contains(&name)
-        || name.starts_with("embedded:")
-        || name.strip_prefix("llc-").is_some_and(is_version)
-}
-
-fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced> {
+fn keep_finding(input: &Input, args: &Args, store: Option<&Store>, control: Control) -> Result<Reduced> {
     let compilers = args.compilers.open()?;
     let [compiler] = &compilers[..] else { bail!("reduce takes one --compiler") };
+    let baseline = args.baseline.open(args.compilers.limits(Limits::default().time))?;
     let (compiler, mut found) = (compiler.as_ref(), None);
-    let verdicts =
-        judge_each(input, &args.subject.overrides(&compilers)?, &compilers, |subject, judge, _| {
+    let verdicts = judge_each(
+        input,
+        &args.subject.overrides(&compilers, baseline)?,
+        &compilers,
+        |subject, judge, _| {
             if found.is_some() {
                 return Ok(Vec::new());
             }
@@ -141,7 +139,8 @@ fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced>
             let reproducer = || Reproducer { subject: subject.clone(), judgement: judgement.clone() };
             found = finding.map(|finding| (finding.key.clone(), reproducer()));
             Ok(vec![(Setting::of(compiler, subject), judgement)])
-        })?;
+        },
+    )?;
     let Some((key, mut reproducer)) = found else {
         let such = if verdicts.verdict() == Verdict::Finding { "such " } else { "" };
         bail!("{} shows no {such}finding to keep\n{}", input.name, verdicts.text().trim_end());
@@ -150,12 +149,11 @@ fn keep_finding(input: &Input, args: &Args, control: Control) -> Result<Reduced>
     if original_size.is_none() {
         reproducer = foreign::keep_finding(input, reproducer, compiler, &key, control)?;
     }
-    let Some(out) = &args.out else {
+    let Some(store) = store else {
         return Ok(Reduced { text: reduce(reproducer, compiler, &key, control).subject.text, original_size });
     };
-    let (store, folder) = (Store::create(out)?, Triage::new(reproducer, compiler, key).finish(control));
-    store.save_finding(&folder)?;
-    eprintln!("{}\n  {}", folder.record.cause, store.finding_path(&folder.record.folder_name()).display());
+    let folder = Triage::new(reproducer, compiler, key).finish(control);
+    note!("{}\n  {}", folder.record.cause, store.finding_path(&store.save_finding(&folder)?).display());
     Ok(Reduced { text: folder.text(Folder::REDUCED).into(), original_size })
 }
 

@@ -14,6 +14,19 @@ pub(super) fn first_unusual(text: &str, target: Target, lines: &[u32]) -> Option
     insts.find_map(|inst| Some((inst.line, family(inst, target)?)))
 }
 
+/// The mnemonics of all the instructions that are not commonplace, without the size of their encoding.
+pub(super) fn all_unusual(text: &str, target: Target) -> Vec<String> {
+    let (Ok(assembly), lines) = (isa::parse(text, Some(target)), Vec::from_iter(text.lines())) else {
+        return Vec::new();
+    };
+    let is_unusual = |inst: &&Inst| {
+        inst.info().unit != isa::Unit::Control && (inst.mods.dpp.is_some() || family(inst, target).is_some())
+    };
+    let written = |inst: &Inst| lines.get(inst.line as usize - 1)?.split_whitespace().next();
+    let mnemonics = assembly.insts.iter().filter(is_unusual).filter_map(written);
+    mnemonics.map(|mnemonic| mnemonic.replace("_e32", "").replace("_e64", "")).collect()
+}
+
 fn family(inst: &Inst, target: Target) -> Option<String> {
     match inst.opcode {
         _ if inst.mods.sdwa.is_some() => Some("SDWA".into()),

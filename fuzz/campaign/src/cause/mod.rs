@@ -1,16 +1,21 @@
 //! Names the cause of a reduced finding, so that the many cases which hit one bug form one group.
 //!
-//! Users list these names in their known-findings files, so a change to one is a change of format.
+//! A name only sorts new findings. What makes one known is its fingerprint. Names that hold a compiler's
+//! message stand in users' known-findings files, so a change to one of those is a change of format.
 
+mod change;
 mod constructs;
+mod fingerprint;
 mod instructions;
-mod passes;
 
 use wavecheck_case::Compiler;
 use wavecheck_findings::{Finding, Kind, Rule};
 use wavecheck_ir::Module;
 use wavecheck_reduce::Reproducer;
-use wavecheck_reports::NOT_REDUCED;
+use wavecheck_reports::{Fingerprint, Record};
+
+pub(crate) use self::fingerprint::facts_of_case;
+pub use self::fingerprint::fingerprint;
 
 const SHORTAGES: [&str; 3] =
     ["ran out of registers", "more registers than available", "no registers from class"];
@@ -64,6 +69,9 @@ pub(crate) struct Failing<'a> {
 
 pub(crate) struct Diagnosis {
     pub cause: String,
+    pub fingerprint: Fingerprint,
+    pub change: Option<String>,
+    pub pass: Option<String>,
     /// The line of the assembly that is most likely at fault.
     pub suspect: Option<u32>,
 }
@@ -106,27 +114,34 @@ impl Failing<'_> {
 
     /// The cause of a reduced finding. If `is_late`, the reduction may not have ended.
     pub fn diagnose(&self, compiler: &dyn Compiler, is_late: &dyn Fn() -> bool) -> Diagnosis {
-        let lines = &self.finding.evidence.lines;
-        let mut suspect = lines.get(1).or(lines.first()).copied();
-        let not_reduced = || format!("{}: {NOT_REDUCED}", self.finding.kind);
-        let cause = match Clue::of(self.finding) {
-            Clue::Key => self.shared_refusal().unwrap_or_else(|| self.appearance()),
-            _ if is_late() => not_reduced(),
-            Clue::Rule | Clue::Value
+        let (clue, lines) = (Clue::of(self.finding), &self.finding.evidence.lines);
+        let (line, fold) = self.fold().filter(|_| clue == Clue::Value).unzip();
+        let suspect = line.or(lines.get(1).or(lines.first()).copied());
+        let evidence =
+            (clue == Clue::Key || !is_late()).then(|| fingerprint(self.reproducer, self.finding, compiler));
+        let change = self.change();
+        // A deadline that stops the compiler misleads the experiments.
+        let Some((fingerprint, pass)) = evidence.filter(|_| clue == Clue::Key || !is_late()) else {
+            let cause = self.join([change.clone(), Some(Record::NOT_REDUCED.into())]);
+            return Diagnosis { cause, fingerprint: Fingerprint::new(), change, pass: None, suspect };
+        };
+        let cause = match (clue, &change) {
+            (Clue::Key, _) => self.shared_refusal().unwrap_or_else(|| self.appearance()),
+            (_, Some(change)) => format!("{}: {change}", self.finding.kind),
+            (Clue::Rule | Clue::Value, _)
                 if !matches!(self.finding.kind, Kind::Sync | Kind::Resource) && self.is_decisive() =>
             {
                 self.join([self.structure()])
             }
-            Clue::Shortage | Clue::Rule => self.appearance(),
-            Clue::Value => {
-                let (line, fold) = self.fold().unzip();
-                suspect = line.or(suspect);
-                let pass = passes::blamed(self.reproducer, compiler, &self.finding.key);
-                // A deadline that stops the compiler misleads the search for the pass.
-                if is_late() { not_reduced() } else { self.cause_of_value(pass, fold) }
-            }
+            (Clue::Shortage | Clue::Rule, _) => self.appearance(),
+            (Clue::Value, _) => self.cause_of_value(pass.clone(), fold),
         };
-        Diagnosis { cause, suspect }
+        Diagnosis { cause, fingerprint, change, pass, suspect }
+    }
+
+    /// The one kind of difference from the baseline's code without which the finding goes away.
+    pub fn change(&self) -> Option<String> {
+        (Clue::of(self.finding) != Clue::Key).then(|| change::blamed(self.reproducer, self.finding)).flatten()
     }
 
     fn shared_refusal(&self) -> Option<String> {
