@@ -461,4 +461,7 @@ pub(crate) struct AsmCall {
     /// With the bits of the dword that the operand has.
     pub inputs: Vec<(Reg, Slot, u32)>,
     pub outputs: Vec<(Reg, Slot)>,
+    /// The input registers that reach memory only as LDS addresses, each with the registers that the body
+    /// computes from it.
+    pub addresses: Vec<(Reg, Vec<Reg>)>,
 }

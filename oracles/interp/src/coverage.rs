@@ -64,6 +64,7 @@ pub enum Reach {
 /// Bytes, by what the IR says of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
+    /// Exact, or in a float whose bound is narrow enough to mean something.
     pub fixed: u64,
     /// Those of the fixed ones that differ from what was there before.
     pub changed: u64,

@@ -30,7 +30,7 @@ impl Format {
         }
     }
 
-    const fn bias(self) -> i32 {
+    pub const fn bias(self) -> i32 {
         (1 << (self.bits() - self.fraction_bits() - 2)) - 1
     }
 
@@ -48,6 +48,25 @@ impl Format {
 
     pub const fn infinity(self) -> u128 {
         self.sign() - 1 - self.fraction()
+    }
+
+    pub fn largest(self) -> f64 {
+        self.decode(self.infinity() - 1)
+    }
+
+    pub fn least_normal(self) -> f64 {
+        power_of_two(1 - self.bias())
+    }
+
+    /// The distance from 1 to the next float.
+    pub fn epsilon(self) -> f64 {
+        power_of_two(-(self.fraction_bits() as i32))
+    }
+
+    /// The distance between floats around a finite number.
+    pub fn ulp(self, x: f64) -> f64 {
+        let binade = f64::from_bits(x.to_bits() & f64::INFINITY.to_bits());
+        binade.max(self.least_normal()) * self.epsilon()
     }
 
     pub const fn magnitude(self, bits: u128) -> u128 {

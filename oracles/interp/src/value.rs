@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::format::Format;
+use crate::notes::Notes;
 
 /// The type of a scalar. Vectors and aggregates are lists of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,19 +91,21 @@ pub(crate) struct Value {
     pub bits: u128,
     pub open: u128,
     pub poison: bool,
+    /// Empty unless it has open bits, and is not poison.
+    pub notes: Notes,
 }
 
 impl Value {
-    pub const POISON: Self = Self { bits: 0, open: 0, poison: true };
+    pub const POISON: Self = Self::exact(0).poison_if(true);
     pub const UNDEF: Self = Self::guess(0);
 
     pub const fn exact(bits: u128) -> Self {
-        Self { bits, open: 0, poison: false }
+        Self { bits, open: 0, poison: false, notes: Notes::NONE }
     }
 
     /// Anything, of which `bits` is the likeliest.
     pub const fn guess(bits: u128) -> Self {
-        Self { bits, open: u128::MAX, poison: false }
+        Self { open: u128::MAX, ..Self::exact(bits) }
     }
 
     pub const fn is_exact(self) -> bool {
@@ -114,15 +117,19 @@ impl Value {
     }
 
     pub const fn poison_if(self, condition: bool) -> Self {
-        if condition { Self { bits: self.bits, open: 0, poison: true } } else { self }
+        if condition { Self { poison: true, ..Self::exact(self.bits) } } else { self }
     }
 
     pub const fn perhaps_poison(self) -> Self {
-        Self { bits: self.bits, open: u128::MAX, poison: true }
+        Self { poison: true, ..Self::guess(self.bits) }
     }
 
     pub const fn with_open(self, open: u128) -> Self {
-        if self.poison { self } else { Self { open: self.open | open, ..self } }
+        if self.poison || open == 0 {
+            self
+        } else {
+            Self { open: self.open | open, ..Self::exact(self.bits) }
+        }
     }
 
     /// Takes on the poison of a value that this one was computed from.
@@ -136,7 +143,7 @@ impl Value {
         }
     }
 
-    /// A value that may be this one or `other`.
+    /// A value that may be this one or `other`, as far as open bits can say that. See also [`Self::either`].
     pub fn or_else(self, other: Self) -> Self {
         if self.poison || other.poison {
             return if self.is_surely_poison() && other.is_surely_poison() {
@@ -145,31 +152,58 @@ impl Value {
                 self.perhaps_poison()
             };
         }
-        let merged = self.with_open(other.open | (self.bits ^ other.bits));
+        let merged = Self::exact(self.bits).with_open(self.open | other.open | (self.bits ^ other.bits));
         // A choice between a NaN and an infinity must not pass for a NaN.
         let misleads = |format: &Format| format.is_surely_nan(merged) && !format.is_surely_nan(other);
         if merged.open != 0 && Format::ALL.iter().any(misleads) { Self::guess(self.bits) } else { merged }
     }
 
     /// Drops the bits that `ty` does not have.
+    #[inline]
     pub const fn truncated(self, ty: Scalar) -> Self {
-        Self { bits: self.bits & ty.mask(), open: self.open & ty.mask(), poison: self.poison }
+        self.field(0, ty.bits())
     }
 
     /// `length` bits from bit `from`.
+    #[inline]
     pub const fn field(self, from: u32, length: u32) -> Self {
         let mask = ones(length);
-        Self { bits: self.bits >> from & mask, open: self.open >> from & mask, poison: self.poison }
+        let open = self.open >> from & mask;
+        let notes = if open == 0 || self.notes.is_empty() {
+            Notes::NONE
+        } else if from.is_multiple_of(8) {
+            self.notes.cut(from, length)
+        } else if self.is_defined() {
+            Notes::defining(open)
+        } else {
+            Notes::NONE
+        };
+        Self { bits: self.bits >> from & mask, open, poison: self.poison, notes }
     }
 
     /// Places `field` at bit `at`, where this value has zeros.
+    #[inline]
     pub const fn with_field(self, at: u32, field: Self) -> Self {
-        Self { bits: self.bits | field.bits << at, ..self }.with_open(field.open << at).infected_by(field)
+        let joined = Self { bits: self.bits | field.bits << at, ..self }
+            .with_open(field.open << at)
+            .infected_by(field);
+        if joined.poison || (self.notes.is_empty() && field.notes.is_empty()) {
+            joined
+        } else if at.is_multiple_of(8) {
+            Self { notes: self.notes.with(at, field.notes), ..joined }
+        } else {
+            joined.defined_if(self.is_defined() && field.is_defined())
+        }
     }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let noted =
+            self.notes.starting_format().and_then(|format| Some(self.noted_interval(format)?.ends(format)));
+        if let Some([low, high]) = noted {
+            return write!(f, "{:#x}, between {low:#x} and {high:#x}", self.bits);
+        }
         match (self.poison, self.open) {
             (false, 0) => write!(f, "{:#x}", self.bits),
             (false, open) => write!(f, "{:#x} with bits {open:#x} open", self.bits),

@@ -25,7 +25,7 @@ fn every_kernel_gives_its_expected_outputs() {
     let mut failures = Vec::new();
     for folder in folders {
         let file = LaunchFile::read(&folder.join("launch.json")).unwrap();
-        let launch = file.launch().unwrap();
+        let launch = file.launch();
         let program = load(&read(&folder.join("kernel.ll")), &launch.kernel, file.mcpu.as_deref().unwrap());
         let mut fail = |what: String| failures.push(format!("{}: {what}", folder.display()));
         let outcome = program.run(&launch, &Options::default());

@@ -126,6 +126,17 @@ fn compare(
                 |side: usize, convention| Execution::new(&programs[side], answer, convention, &[]).run();
             match (run(0, first.as_ref()), run(1, second.as_ref())) {
                 (Ok(first), Ok(second)) => {
+                    // Two results within a bound agree. One inside and one outside do not.
+                    let outside = |observed| {
+                        let mut mismatches = answer.run.expected.mismatches(observed).into_iter();
+                        mismatches.find(|it| it.outside.is_some())
+                    };
+                    if let (Some(it), None) | (None, Some(it)) = (outside(&first), outside(&second)) {
+                        let (memory, offset) = (answer.trial.launch.describe(it.arg), it.offset);
+                        return Ok(Results::Differ(format!(
+                            "in @{name}, {memory}, byte {offset}: only one is within the bound"
+                        )));
+                    }
                     match as_expected(first, &answer.run.expected).mismatches(&second).first() {
                         Some(it) => {
                             let (memory, offset) = (answer.trial.launch.describe(it.arg), it.offset);
@@ -159,6 +170,7 @@ fn as_expected(observed: Observed, reference: &Expected) -> Expected {
         arg: it.arg,
         bytes: it.bytes,
         open: reference.open.clone(),
+        bounds: Vec::new(),
     });
     Expected { buffers: buffers.collect(), ..Expected::default() }
 }

@@ -135,17 +135,20 @@ impl<'a> Execution<'a> {
     }
 
     fn mismatch(&self, all: &[Mismatch]) -> Option<Breach> {
-        let first @ &Mismatch { arg, offset, expected, actual, wrong, undefined } = all.first()?;
+        let first @ &Mismatch { arg, offset, expected, actual, wrong, undefined, outside } = all.first()?;
         let (rule, got) = match wrong {
             0 => (Rule::UndefinedValue, format!("bits {undefined:#010x} are undefined")),
             _ => (Rule::WrongValue, format!("actual {actual:#010x}")),
         };
-        let launch = self.launch();
+        let (launch, byte) = (self.launch(), outside.map_or(offset, |(bound, _)| bound.offset));
         let (place, verb) = match launch.result_slot(0).filter(|(number, _)| *number == arg) {
-            Some((_, slot)) => (format!("the result, byte {}", offset % slot.len()), "returned"),
-            None => (format!("{}, byte {offset}", launch.describe(arg)), "stored"),
+            Some((_, slot)) => (format!("the result, byte {}", byte % slot.len()), "returned"),
+            None => (format!("{}, byte {byte}", launch.describe(arg)), "stored"),
         };
-        let what = format!("{place}: expected {expected:#010x}, {got}");
+        let what = match outside {
+            Some((bound, bits)) => format!("{place}: expected {bound}, actual {}", bound.show(bits)),
+            None => format!("{place}: expected {expected:#010x}, {got}"),
+        };
         let explanation = self.explain(arg, first.first_byte());
         let lane = explanation.as_ref().and_then(|explanation| explanation.thread.lane);
         let mut breach = match launch.region(arg).map(|region| region.space) {

@@ -138,7 +138,7 @@ impl Shares {
             let message = lines.map(|lines| format!("what is stored on IR {lines} is not compared: {why}"));
             reasons.extend(message.map(|message| ReasonId::StoreNotCompared.because(message)));
         };
-        let open = "the IR leaves it open; a launch file can give expected values with a tolerance";
+        let open = "the IR leaves it open, or bounds it only loosely; a launch file can give expected values with a tolerance";
         not_compared(lines(&|_, it| it.bytes.open > 0 && share(it.bytes) < LEAST_SHARE), open);
         not_compared(lines(&|_, it| it.bytes.is_only_nans()), "it is a NaN on every input that was tried");
         let is_lost =

@@ -85,7 +85,7 @@ impl ElementType {
         }
     }
 
-    fn value(self, bits: u64) -> f64 {
+    pub(crate) fn value(self, bits: u64) -> f64 {
         let unused = 64 - 8 * self.size();
         match self {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => bits as f64,

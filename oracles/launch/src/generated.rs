@@ -67,7 +67,7 @@ pub enum Values {
     /// Floats between 1/4 and 4 in size, with every bit of the fraction in use. Integers are random.
     Scaled,
     Random,
-    /// Zeros, ends of ranges, powers of two, infinities and quiet NaNs.
+    /// Zeros, ends of ranges, powers of two, infinities, and NaNs both quiet and signaling.
     Edges,
     /// Half random, half edges.
     Mixed,
@@ -148,7 +148,8 @@ impl FloatLayout {
         let one = self.scaled(0, 0);
         let whole = self.scaled(rng.i32(0..=(1 << (self.exponent - 1)) - 1).min(rng.i32(0..=64)), 0);
         let quiet_nan = infinity | least_normal >> 1;
-        let edges = [0, 0, 1, least_normal - 1, least_normal, infinity - 1, infinity, quiet_nan];
+        let edges =
+            [0, 0, 1, least_normal - 1, least_normal, infinity - 1, infinity, quiet_nan, infinity + 1];
         let near = [one, one - 1, one + 1, whole, whole - 1, self.quarters(rng.i32(1..=14))];
         self.sign(rng.bool()) | rng.choice([&edges[..], &near].concat()).unwrap_or(0)
     }

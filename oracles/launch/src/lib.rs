@@ -6,6 +6,7 @@
 //! Internal to wavecheck: this API may change in any release.
 
 mod abi;
+mod bound;
 mod builder;
 mod expect;
 mod file;
@@ -17,6 +18,7 @@ mod results;
 mod spec;
 
 pub use abi::{DISPATCH_ADDRESS, KERNARG_ADDRESS, PRIVATE_APERTURE, QUEUE_ADDRESS, SHARED_APERTURE};
+pub use bound::Bound;
 pub use expect::{Deviation, ElementType, Expectation};
 pub use file::{FileError, LaunchFile};
 pub use generated::{Element, Generated, Values};

@@ -1,6 +1,6 @@
 //! What a kernel should leave in its buffers, what it did leave there, and how the two differ.
 
-use crate::PinTrace;
+use crate::{Bound, PinTrace};
 
 /// The buffers after the reference has run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub struct ExpectedBuffer {
     pub bytes: Vec<u8>,
     /// For each byte, the bits that the IR leaves open. Bytes past its end have none.
     pub open: Vec<u8>,
+    /// The floats that have open bits but must lie within a bound, by offset.
+    pub bounds: Vec<Bound>,
 }
 
 /// The buffers after compiled code has run.
@@ -67,6 +69,8 @@ pub struct Mismatch {
     pub wrong: u32,
     /// The checked bits that are undefined.
     pub undefined: u32,
+    /// A float there that is outside its bound, with its bits.
+    pub outside: Option<(Bound, u64)>,
 }
 
 impl Mismatch {
@@ -84,8 +88,13 @@ impl Expected {
         for (expected, observed) in
             self.buffers.iter().zip(&observed.buffers).filter(|(_, it)| !it.bytes.is_empty())
         {
+            let start = found.len();
+            // A float outside its bound often has wrong bits too. The bound says more, so it comes first and stays.
+            expected.compare_bounds(observed, &mut found);
             expected.compare_bits(observed, &mut found);
+            found[start..].sort_by_key(|mismatch| mismatch.offset);
         }
+        found.dedup_by_key(|mismatch| (mismatch.arg, mismatch.offset));
         found
     }
 }
@@ -104,13 +113,40 @@ impl ExpectedBuffer {
         }
     }
 
+    fn compare_bounds(&self, observed: &ObservedBuffer, found: &mut Vec<Mismatch>) {
+        for &bound in &self.bounds {
+            let [best, actual, undefined] = [&self.bytes, &observed.bytes, &observed.undefined]
+                .map(|bytes| read(bytes, bound.offset, bound.element.size()));
+            let faulty = if undefined != 0 {
+                undefined
+            } else if bound.allows(actual) {
+                continue;
+            } else {
+                best ^ actual
+            };
+            // The dword of the highest byte at fault stands for the float.
+            let byte = bound.offset + faulty.max(1).ilog2() as usize / 8;
+            let (dword, bits) = (self.compare_dword(observed, byte & !3), 0xff << (8 * (byte % 4)));
+            found.push(match undefined {
+                0 => Mismatch {
+                    wrong: (dword.expected ^ dword.actual) & bits,
+                    outside: Some((bound, actual)),
+                    ..dword
+                },
+                _ => {
+                    Mismatch { undefined: read(&observed.undefined, dword.offset, 4) as u32 & bits, ..dword }
+                }
+            });
+        }
+    }
+
     fn compare_dword(&self, observed: &ObservedBuffer, offset: usize) -> Mismatch {
         let dword = |bytes: &[u8]| read(bytes, offset, 4) as u32;
         let (expected, actual) = (dword(&self.bytes), dword(&observed.bytes));
         let checked = !dword(&self.open);
         let undefined = dword(&observed.undefined) & checked;
         let wrong = (expected ^ actual) & checked & !undefined;
-        Mismatch { arg: self.arg, offset, expected, actual, wrong, undefined }
+        Mismatch { arg: self.arg, offset, expected, actual, wrong, undefined, outside: None }
     }
 }
 
@@ -125,8 +161,10 @@ mod tests {
 
     fn compare(expected: [u32; 2], observed: [u32; 2]) -> Vec<(u32, u32)> {
         let [bytes, open] = expected.map(|word| word.to_le_bytes().to_vec());
-        let expected =
-            Expected { buffers: vec![ExpectedBuffer { arg: 0, bytes, open }], ..Default::default() };
+        let expected = Expected {
+            buffers: vec![ExpectedBuffer { arg: 0, bytes, open, bounds: Vec::new() }],
+            ..Default::default()
+        };
         let [bytes, undefined] = observed.map(|word| word.to_le_bytes().to_vec());
         let observed =
             Observed { buffers: vec![ObservedBuffer { arg: 0, bytes, undefined }], ..Default::default() };
@@ -138,6 +176,25 @@ mod tests {
         assert_eq!(compare([0x1234, 0], [0x1234, 0]), []);
         assert_eq!(compare([0x1234, 0x00ff], [0x12ff, 0x000f]), []);
         assert_eq!(compare([0x1234, 0x00ff], [0x1334, 0]), [(0x100, 0)]);
+    }
+
+    #[test]
+    fn a_bounded_float_must_be_defined_and_inside() {
+        let [low, high] = [0.5f32, 1.5].map(|end| end.to_bits().into());
+        let bounds = vec![Bound { offset: 0, element: crate::ElementType::F32, low, high }];
+        let buffer = ExpectedBuffer { arg: 0, bytes: 1f32.to_le_bytes().into(), open: vec![0xff; 4], bounds };
+        let expected = Expected { buffers: vec![buffer], ..Default::default() };
+        let faults = |actual: f32, undefined: u8| {
+            let buffer =
+                ObservedBuffer { arg: 0, bytes: actual.to_le_bytes().into(), undefined: vec![undefined] };
+            let found = expected.mismatches(&Observed { buffers: vec![buffer], ..Default::default() });
+            Vec::from_iter(found.iter().map(|it| (it.wrong != 0 && it.outside.is_some(), it.undefined)))
+        };
+        assert_eq!([faults(0.5, 0), faults(1.5, 0)], [[], []]);
+        for outside in [1.5f32.next_up(), -1.0, f32::NAN] {
+            assert_eq!(faults(outside, 0), [(true, 0)]);
+        }
+        assert_eq!(faults(1.0, 1), [(false, 1)]);
     }
 
     #[test]

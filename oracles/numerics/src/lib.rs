@@ -19,5 +19,5 @@ pub use exact::{ExactInputs, Mask};
 pub use format::{Format, Overflow, Rounding};
 pub use layout::{Layout, Place};
 pub use pi::places_of_two_over_pi;
-pub use product::{Caveat, Product, ProductMode, Refusal, Register};
+pub use product::{Caveat, Deviation, Product, ProductMode, Refusal, Register};
 pub use real::Real;

@@ -30,11 +30,11 @@ pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
         "rcp" | "rcp_iflag" => approximate(true, f64::recip),
         "rsq" => approximate(true, |x| x.sqrt().recip()),
         "sqrt" => approximate(true, f64::sqrt),
-        "exp" | "exp_legacy" => approximate(true, f64::exp2),
-        "log" | "log_legacy" => approximate(true, f64::log2),
+        "exp" | "exp_legacy" => approximate(true, libm::exp2),
+        "log" | "log_legacy" => approximate(true, libm::log2),
         "sin" => approximate(false, sine_of_turns),
         "cos" => approximate(false, |x| sine_of_turns(0.25 - (x - x.round()).abs())),
-        "tanh" => approximate(false, f64::tanh),
+        "tanh" => approximate(false, libm::tanh),
         "cubeid" => cube(0),
         "cubesc" => cube(1),
         "cubetc" => cube(2),
@@ -50,7 +50,7 @@ pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
 fn sine_of_turns(turns: f64) -> f64 {
     let rest = if turns == 0.0 { turns } else { turns - turns.round() };
     let folded = if rest.abs() > 0.25 { 0.5_f64.copysign(rest) - rest } else { rest };
-    (folded * TAU).sin()
+    libm::sin(folded * TAU)
 }
 
 /// The face that a direction points at, the two coordinates on it, and twice the major axis.

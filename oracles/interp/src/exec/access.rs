@@ -88,6 +88,11 @@ impl Dispatch<'_> {
         }
         let mut changed = 0;
         for lane in lanes(targets.mask) {
+            let may_be_inexact =
+                plain >> lane & 1 == 0 || self.memory[targets.objects[lane]].contents.has_notes();
+            if may_be_inexact && self.reconcile(wave, access, &targets, lane) {
+                continue;
+            }
             let (contents, range) =
                 (&mut self.memory[targets.objects[lane]].contents, targets.range(lane, size));
             let mut changes = false;
@@ -113,6 +118,41 @@ impl Dispatch<'_> {
             self.report_race(Race::Lanes, true)?;
         }
         self.track_all(wave, &targets, size, |lane| Direction::Write(changed >> lane & 1 == 1))
+    }
+
+    /// After a reduction, many threads often store the same sum to one address. If a compiler may round it
+    /// differently in each, the bits differ, and yet it does not matter which store wins. In that case this
+    /// leaves a bound that covers them all, and returns true.
+    #[inline(never)]
+    fn reconcile(&mut self, wave: &Wave, access: &Access, targets: &Targets, lane: usize) -> bool {
+        let (id, range) = (targets.objects[lane], targets.range(lane, access.location.size));
+        let object = &mut self.memory[id];
+        if object.sharing != Sharing::Shared
+            || (!object.contents.has_notes()
+                && access.fields.iter().all(|&(slot, _)| wave.registers.get(slot, lane).notes.is_empty()))
+        {
+            return false;
+        }
+        let mut earlier_lanes = lanes(targets.mask).take_while(|&other| other < lane);
+        let has_rival = earlier_lanes
+            .any(|other| (targets.objects[other], targets.offsets[other]) == (id, range.start))
+            || object.history.has_only_rival_writes(
+                range.clone(),
+                wave.clock.accessor(Some(lane).filter(|_| !targets.together)),
+            );
+        let merge = |&(slot, offset): &(Slot, usize)| {
+            let old = object.contents.read(range.start + offset, slot.ty);
+            old.reconciled(wave.registers.get(slot, lane), slot.ty)
+        };
+        let Some(values) =
+            has_rival.then(|| access.fields.iter().map(merge).collect::<Option<Vec<_>>>()).flatten()
+        else {
+            return false;
+        };
+        for (&(slot, offset), value) in access.fields.iter().zip(values) {
+            object.contents.write(range.start + offset, slot.ty, value);
+        }
+        true
     }
 
     /// `memcpy`, `memmove` and `memset`.

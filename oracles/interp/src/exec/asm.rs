@@ -49,10 +49,17 @@ impl Dispatch<'_> {
     pub(super) fn run_asm(&mut self, wave: &mut Wave, call: &AsmCall) -> Result<(), Fault> {
         let exec = wave.registers.exec();
         let mut registers = inline::Registers::new(self.code.machine, exec);
+        // The registers that end up with bits of an address, which the compiled code has other bits for.
+        let mut placed = Vec::new();
         for &(register, slot, mask) in &call.inputs {
+            let derived =
+                call.addresses.iter().find(|(input, _)| *input == register).map(|(_, derived)| derived);
+            let is_address = |lane| derived.is_some() && wave.registers.get(slot, lane).is_address();
+            placed.extend(derived.filter(|_| lanes(exec).any(is_address)).into_iter().flatten().copied());
             let (bits, unknown) = (wave.registers.row(slot.row), wave.registers.unknown(slot.row));
             for lane in lanes(exec).take(if register.is_scalar() { 1 } else { usize::MAX }) {
-                let dword = Dword { bits: bits.0[lane], undefined: unknown.0[lane] | !mask };
+                let undefined = if is_address(lane) { 0 } else { unknown.0[lane] };
+                let dword = Dword { bits: bits.0[lane], undefined: undefined | !mask };
                 registers.set(register.file, register.index, lane, dword);
             }
         }
@@ -69,7 +76,11 @@ impl Dispatch<'_> {
         for &(register, slot) in &call.outputs {
             wave.registers.set_each(slot, |_, lane| {
                 let Dword { bits, undefined } = registers.get(register.file, register.index, lane);
-                Value::exact(bits.into()).with_open(undefined.into())
+                Value::exact(bits.into()).with_open(if placed.contains(&register) {
+                    u128::MAX
+                } else {
+                    undefined.into()
+                })
             });
         }
         Ok(())

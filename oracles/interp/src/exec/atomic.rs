@@ -2,7 +2,7 @@
 //!
 //! The atomics on one address form an *episode*, which lasts until a barrier orders all of them
 //! before the next. If two of an episode are unordered, what any of them returns is open; and unless
-//! they commute, so is the final value.
+//! they commute, so is the final value. Float sums nearly commute, so theirs has a bound.
 
 use rustc_hash::FxHashMap;
 
@@ -34,9 +34,28 @@ struct Episode {
     /// The first update, and whether any since does not commute with it.
     first: Option<(Family, [u128; 2])>,
     is_mixed: bool,
-    /// For float sums: a bound on every partial sum, and the exponent of the least bit of any term.
+    sum: FloatSum,
+}
+
+/// What the order of an episode's float additions can change.
+#[derive(Default)]
+struct FloatSum {
+    count: u32,
+    /// A bound on every partial sum, and the exponent of the least bit of any term.
     bound: f64,
     least_bit: Option<i32>,
+    /// Whether some order may round.
+    may_round: bool,
+    /// The error that the value in memory has been given so far.
+    error: f64,
+}
+
+/// What the order of an episode does to the value that an update leaves.
+enum Disorder {
+    None,
+    /// It may move by this much more.
+    Error(f64),
+    Anything,
 }
 
 impl Atomics {
@@ -51,13 +70,53 @@ impl Episode {
         let operands = if matches!(family, Family::Repeated(_)) { [a.bits, b.bits] } else { [0; 2] };
         self.is_mixed |= *self.first.get_or_insert((family, operands)) != (family, operands);
         if let (Family::FloatSum, Some(format)) = (family, format) {
-            let [old, term] = [old, a].map(|value| format.decode(value.bits).abs());
-            self.bound = self.bound.max(old) + term;
-            self.least_bit = [least_bit(old), least_bit(term), self.least_bit].into_iter().flatten().min();
-            let precision = format.fraction_bits() as i32 + 1;
-            let limit = self.least_bit.map_or(f64::MAX, |bit| scale(1.0, (bit + precision).into()));
-            let is_exact = self.bound < limit && format.encode(self.bound) < format.infinity();
-            self.is_mixed |= !is_exact;
+            self.sum.add(format, old, a);
+        }
+    }
+
+    fn disorder(&mut self, format: Option<Format>) -> Disorder {
+        match format {
+            _ if !self.has_unordered_writes => Disorder::None,
+            _ if self.is_mixed => Disorder::Anything,
+            Some(format) if self.sum.may_round => {
+                self.sum.further_error(format).map_or(Disorder::Anything, Disorder::Error)
+            }
+            _ => Disorder::None,
+        }
+    }
+}
+
+impl FloatSum {
+    fn add(&mut self, format: Format, old: Value, term: Value) {
+        let is_exact = old.is_exact() && term.is_exact();
+        let [old, term] =
+            [old, term].map(|value| value.interval(format).map_or(f64::INFINITY, |it| it.magnitude(format)));
+        self.count += 1;
+        self.bound = self.bound.max(old) + term;
+        self.least_bit = [least_bit(old), least_bit(term), self.least_bit].into_iter().flatten().min();
+        let precision = format.fraction_bits() as i32 + 1;
+        let limit = self.least_bit.map_or(f64::MAX, |bit| scale(1.0, (bit + precision).into()));
+        self.may_round |= !(is_exact && self.bound < limit && format.encode(self.bound) < format.infinity());
+    }
+
+    /// Each addition, in this order and in any other, is off by at most half an ulp of the bound, or flushes
+    /// a denormal. Returns what that comes to beyond the error already given, with a margin of two.
+    fn further_error(&mut self, format: Format) -> Option<f64> {
+        let count = f64::from(self.count);
+        let total = 2.0 * count * (format.epsilon() * self.bound + 2.0 * format.least_normal());
+        let is_sound = count * format.epsilon() < 0.5 && self.bound + total < format.largest();
+        is_sound.then(|| total - std::mem::replace(&mut self.error, total))
+    }
+}
+
+impl Disorder {
+    fn apply(&self, value: Value, format: Option<Format>) -> Value {
+        match (self, format.and_then(|format| Some((format, value.interval(format)?)))) {
+            (Self::None, _) => value,
+            (&Self::Error(error), Some((format, interval))) => {
+                Value::within(format, value.bits, interval.widened(format, |_| error))
+            }
+            _ => value.with_open(u128::MAX),
         }
     }
 }
@@ -90,16 +149,23 @@ impl Dispatch<'_> {
                 self.steer_by_open_value();
             }
             let is_shared = self.memory[id].sharing == Sharing::Shared;
-            let (old_is_open, new_is_open) =
-                if is_shared { self.join_episode(wave, atomic, lane, values) } else { (false, false) };
-            let open = |is_open: bool| if is_open { u128::MAX } else { 0 };
-            wave.registers.set(atomic.old, lane, values[0].with_open(open(old_is_open)));
+            let (old_is_open, disorder) = if is_shared {
+                self.join_episode(wave, atomic, lane, values)
+            } else {
+                (false, Disorder::None)
+            };
+
+            wave.registers.set(
+                atomic.old,
+                lane,
+                values[0].with_open(if old_is_open { u128::MAX } else { 0 }),
+            );
 
             let (object, by) = (&mut self.memory[id], wave.clock.accessor(Some(lane)).atomic());
             let range = offset..offset + location.size;
             let new = atomic.update.as_ref().map(|update| update.apply(&values[..update.arity.into()]));
             let race =
-                match new.map(|new| object.contents.write(offset, ty, new.with_open(open(new_is_open)))) {
+                match new.map(|new| object.contents.write(offset, ty, disorder.apply(new, ty.format()))) {
                     _ if !is_shared => None,
                     Some(changes) => object.history.write(range, by).filter(|_| changes),
                     None => object.history.read(range, by),
@@ -112,14 +178,14 @@ impl Dispatch<'_> {
         Ok(())
     }
 
-    /// Returns whether the old value and the new one depend on the order of the episode.
+    /// Returns whether the old value depends on the order of the episode, and how the new one does.
     fn join_episode(
         &mut self,
         wave: &Wave,
         atomic: &Atomic,
         lane: usize,
         values: [Value; 3],
-    ) -> (bool, bool) {
+    ) -> (bool, Disorder) {
         let pointer = atomic.location.pointer;
         let flat = address::flat(pointer.ty, wave.registers.bits(pointer, lane));
         let barriers_end_it = address::segment(flat) == Space::Local || self.launch.grid == [1; 3];
@@ -141,6 +207,6 @@ impl Dispatch<'_> {
             episode.writes = by.merged_with(episode.writes);
             episode.add_update(atomic.family, atomic.old.ty.format(), values);
         }
-        (*is_contended, episode.has_unordered_writes && episode.is_mixed)
+        (*is_contended, if writes { episode.disorder(atomic.old.ty.format()) } else { Disorder::None })
     }
 }

@@ -22,11 +22,16 @@ fn run_lanes(registers: &mut Registers, compute: &Compute, mask: u64, fast_paths
         std::array::from_fn(|index| Slot { row: compute.operands[index], ty: operation.types[index] });
     let slots = &slots[..operation.arity.into()];
     let mut values = [Value::default(); MAX_OPERANDS];
+    let mut last = None;
+    // Neighbouring lanes often have the same operands, as after a reduction.
     let mut apply = |registers: &Registers, lane| {
         for (value, &slot) in values.iter_mut().zip(slots) {
-            *value = registers.get(slot, lane);
+            let new = registers.get(slot, lane);
+            if !fast_paths || *value != new {
+                (*value, last) = (new, None);
+            }
         }
-        operation.apply(&values[..slots.len()])
+        *last.get_or_insert_with(|| operation.apply(&values[..slots.len()]))
     };
     if fast_paths && mask == registers.exec() && slots.iter().all(|&slot| registers.is_uniform(slot)) {
         let value = apply(registers, registers.first_lane());

@@ -149,9 +149,11 @@ impl Dispatch<'_> {
         overwritten.sort_unstable();
         overwritten.dedup();
         let buffers = launch.buffers().map(|(arg, initial)| {
-            let (mut bytes, open) = self.memory.take_output(arg).into_bytes_and_open_bits();
+            let contents = self.memory.take_output(arg);
+            let bounds = contents.bounds();
+            let (mut bytes, open) = contents.into_bytes_and_open_bits();
             bytes.truncate(initial.len());
-            ExpectedBuffer { arg, bytes, open }
+            ExpectedBuffer { arg, bytes, open, bounds }
         });
         let (buffers, pins) = (buffers.collect(), std::mem::take(&mut self.pins));
         Expected { buffers, pins, overwritten, returned: self.has_returned }

@@ -167,11 +167,14 @@ impl Dispatch<'_> {
     #[inline(never)]
     fn check_touch(&mut self, wave: &Wave, touch: &Touch) -> Result<(), Fault> {
         let object = &mut self.memory[touch.object];
-        if touch.writes && touch.range.clone().any(|offset| object.invariant.get(offset) == Some(&true)) {
+        let is_invariant = touch.range.clone().any(|offset| object.invariant.get(offset) == Some(&true));
+        if touch.writes && is_invariant {
             return undefined("memory is written that a load takes to be constant");
         } else if !touch.writes && object.is_write_only && !object.history.was_written(touch.range.clone()) {
             return undefined("a kernel reads through a `writeonly` or `readnone` parameter");
-        } else if object.sharing == Sharing::ReadOnly && object.output.is_none() {
+        } else if is_invariant || object.sharing == Sharing::ReadOnly {
+            // Reading what never changes is no effect, and LLVM leaves it out of the attributes that it infers.
+
             return Ok(());
         }
         (0..self.watches.len()).try_for_each(|index| self.check_contract(wave, index, touch))

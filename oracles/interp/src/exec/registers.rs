@@ -1,6 +1,7 @@
 //! A wave's values: rows of 32 bits for each of 64 lanes, with poison and open bits as lane masks.
 
 use crate::code::Slot;
+use crate::notes::Notes;
 use crate::value::{Value, lanes};
 
 pub(super) const LANES: usize = 64;
@@ -55,7 +56,10 @@ struct Marks {
 
 /// Rows put aside during a recursive call.
 #[derive(Debug, Default)]
-pub(super) struct Saved(Vec<(Row, Marks, Option<Box<Row>>)>);
+pub(super) struct Saved(Vec<(Row, Marks, Option<Box<OpenRow>>)>);
+
+/// Each lane's open bits in one row, and its dword of the three parts of their [`Notes`].
+type OpenRow = [[u32; 4]; LANES];
 
 /// All rows but those that are being written.
 pub(super) struct OtherRows<'a> {
@@ -75,8 +79,8 @@ impl<'a> OtherRows<'a> {
 pub(super) struct Registers {
     rows: Vec<Row>,
     marks: Vec<Marks>,
-    /// Empty until a bit is open.
-    open: Vec<Row>,
+    /// Empty until a bit is open, and `None` for a row that has never had one.
+    open: Vec<Option<Box<OpenRow>>>,
     /// The active lanes, which are the only ones written.
     exec: u64,
     /// All ones in the active lanes.
@@ -192,7 +196,7 @@ impl Registers {
         self.marks[to as usize].poison |= marks.poison & self.exec;
         self.marks[to as usize].open |= marks.open & self.exec;
         for lane in lanes(marks.open & self.exec) {
-            self.open[to as usize].0[lane] = self.open[from as usize].0[lane];
+            *self.open_mut(to as usize, lane) = self.open(from as usize, lane);
         }
     }
 
@@ -204,33 +208,56 @@ impl Registers {
     }
 
     #[inline]
+    fn open(&self, row: usize, lane: usize) -> [u32; 4] {
+        self.open[row].as_ref().map_or([0; 4], |open| open[lane])
+    }
+
+    #[inline]
+    fn open_mut(&mut self, row: usize, lane: usize) -> &mut [u32; 4] {
+        if self.open.is_empty() {
+            self.open.resize(self.rows.len(), None);
+        }
+        &mut self.open[row].get_or_insert_with(|| Box::new([[0; 4]; LANES]))[lane]
+    }
+
+    #[inline]
     pub fn get(&self, slot: Slot, lane: usize) -> Value {
-        let gather = |rows: &[Row]| {
-            let rows = &rows[slot.row as usize..][..slot.ty.rows() as usize];
-            rows.iter().rev().fold(0, |bits, row| bits << 32 | u128::from(row.0[lane]))
-        };
         let marks = self.marks[slot.row as usize];
-        let open = if marks.open >> lane & 1 == 1 { gather(&self.open) } else { 0 };
-        Value { bits: gather(&self.rows), open, poison: marks.poison >> lane & 1 == 1 }
+        let mut value = Value { poison: marks.poison >> lane & 1 == 1, ..Value::default() };
+        for row in slot.rows().rev().map(|row| row as usize) {
+            value.bits = value.bits << 32 | u128::from(self.rows[row].0[lane]);
+            if marks.open >> lane & 1 == 1 {
+                let ([open, tags, low, high], notes) = (self.open(row, lane), value.notes);
+                let join = |upper: u64, dword: u32| upper << 32 | u64::from(dword);
+                value.open = value.open << 32 | u128::from(open);
+                value.notes = Notes {
+                    tags: join(notes.tags, tags),
+                    low: join(notes.low, low),
+                    high: join(notes.high, high),
+                };
+            }
+        }
+        // One row of a wider scalar has that scalar's marks, and may yet be exact.
+        if value.open == 0 { Value { notes: Notes::NONE, ..value } } else { value }
     }
 
     /// Writes one lane, active or not.
     #[inline]
     pub fn set(&mut self, slot: Slot, lane: usize, value: Value) {
-        let Value { mut bits, mut open, poison } = value.truncated(slot.ty);
+        let Value { mut bits, mut open, poison, mut notes } = value.truncated(slot.ty);
         let is_open = open != 0;
-        if is_open && self.open.is_empty() {
-            self.open = vec![Row::ZERO; self.rows.len()];
-        }
         let with = |mask: u64, bit: bool| mask & !(1 << lane) | u64::from(bit) << lane;
         for row in slot.rows().map(|row| row as usize) {
             let marks = &mut self.marks[row];
             *marks = Marks { poison: with(marks.poison, poison), open: with(marks.open, is_open) };
             self.rows[row].0[lane] = bits as u32;
+            bits >>= 32;
             if is_open {
-                self.open[row].0[lane] = open as u32;
+                *self.open_mut(row, lane) =
+                    [open as u32, notes.tags as u32, notes.low as u32, notes.high as u32];
+                open >>= 32;
+                notes = Notes { tags: notes.tags >> 32, low: notes.low >> 32, high: notes.high >> 32 };
             }
-            (bits, open) = (bits >> 32, open >> 32);
         }
     }
 
@@ -244,7 +271,7 @@ impl Registers {
     pub fn unknown(&self, row: u32) -> Row {
         let marks = self.marks[row as usize];
         let mut unknown = Row::ZERO;
-        lanes(marks.open).for_each(|lane| unknown.0[lane] = self.open[row as usize].0[lane]);
+        lanes(marks.open).for_each(|lane| unknown.0[lane] = self.open(row as usize, lane)[0]);
         lanes(marks.poison).for_each(|lane| unknown.0[lane] = u32::MAX);
         unknown
     }
@@ -273,7 +300,7 @@ impl Registers {
     pub fn save(&self, rows: &[u32], saved: &mut Saved) {
         saved.0.extend(rows.iter().map(|&row| row as usize).map(|row| {
             let marks = self.marks[row];
-            (self.rows[row], marks, (marks.open != 0).then(|| Box::new(self.open[row])))
+            (self.rows[row], marks, if marks.open == 0 { None } else { self.open[row].clone() })
         }));
     }
 
@@ -282,8 +309,8 @@ impl Registers {
         let first = saved.0.len() - rows.len();
         for (row, (bits, marks, open)) in rows.iter().map(|&row| row as usize).zip(saved.0.drain(first..)) {
             (self.rows[row], self.marks[row]) = (bits, marks);
-            if let Some(open) = open {
-                self.open[row] = *open;
+            if open.is_some() {
+                self.open[row] = open;
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use wavecheck_emulator::inline::Body;
 use wavecheck_ir::{self as ir, InlineAsm, Place, Role};
-use wavecheck_isa::{Access, Implicit, Inst, Reg, RegFile, parse_body};
+use wavecheck_isa::{Access, Implicit, Inst, Reg, RegFile, Space, parse_body};
 
 use super::asm::Operand;
 use super::{Lowered, Lowerer, Slots, unsupported};
@@ -31,7 +31,8 @@ impl Lowerer<'_> {
         let returns_pointer =
             operands.iter().any(|o| o.is_output() && self.module.types.addr_space(o.ty).is_some());
         let own_addresses = returns_pointer || insts.iter().any(|inst| inst.opcode.space().is_some());
-        let (mut call, mut outputs) = (AsmCall { body, inputs: Vec::new(), outputs: Vec::new() }, Vec::new());
+        let (mut call, mut outputs) =
+            (AsmCall { body, inputs: Vec::new(), outputs: Vec::new(), addresses: Vec::new() }, Vec::new());
         for (operand, register) in operands.iter().zip(registers) {
             let Some(register) = register else { continue };
             let dwords = self.operand_dwords(operand, own_addresses);
@@ -45,6 +46,9 @@ impl Lowerer<'_> {
                 call.inputs.extend(parts.zip(masks).map(|((part, dword), mask)| (part, dword, mask)));
             }
         }
+        call.addresses.extend(
+            call.inputs.iter().filter_map(|&(input, ..)| Some((input, follow_lds_address(&insts, input)?))),
+        );
         self.emit(Op::Fence);
         self.emit(Op::Asm(Box::new(call)));
         Ok(outputs)
@@ -105,6 +109,30 @@ impl Lowerer<'_> {
             _ => format!("{:#x}", number as u64),
         })
     }
+}
+
+/// If a body uses an input, and what it computes from it, to address LDS and for no other access: the
+/// registers that may hold such values at its end.
+///
+/// The interpreter's own address can then stand in for the compiled code's, since both lead to the same bytes.
+fn follow_lds_address(insts: &[Inst], input: Reg) -> Option<Vec<Reg>> {
+    let (mut derived, mut is_used) = (vec![input], false);
+    for inst in insts {
+        let accesses = || inst.specs().filter_map(|(operand, spec)| Some((operand.reg()?, spec.access)));
+        let reads = accesses().filter(|&(_, access)| access != Access::Write);
+        let reads = Vec::from_iter(reads.map(|(read, _)| derived.iter().any(|it| it.overlaps(read))));
+        let written = accesses().filter(|&(_, access)| access != Access::Read).flat_map(|(it, _)| it.parts());
+        match (inst.opcode.space(), &reads[..]) {
+            (None, _) if reads.contains(&true) => derived.extend(written),
+            (Some(space), [true, data @ ..]) if space == Space::Lds && !data.contains(&true) => {
+                is_used = true;
+                written.for_each(|loaded| derived.retain(|&it| it != loaded));
+            }
+            _ if reads.contains(&true) => return None,
+            _ => {}
+        }
+    }
+    is_used.then_some(derived)
 }
 
 /// Finds a way in which the body breaks its constraints, so that its effect depends on the registers

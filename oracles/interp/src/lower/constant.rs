@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use wavecheck_ir::{AddrSpace, Const, ConstId, FuncId, GlobalId, GlobalKind};
 
+use super::float::Written;
 use super::{Item, Lowered, Lowerer, Slots, unsupported};
 use crate::Undef;
 use crate::code::{Function, Static};
@@ -33,7 +34,7 @@ impl Lowerer<'_> {
                 bytes.iter().map(|&byte| self.number(Scalar::Int(8), byte)).collect()
             }
             Const::Expr(op, flags) => {
-                let slots = self.pure(op, *flags, constant.ty, false)?;
+                let slots = self.pure(op, Written { flags: *flags, fpmath: None }, constant.ty)?;
                 if slots.iter().any(|&slot| self.known(slot).is_none()) {
                     return unsupported("a constant expression of this kind");
                 }

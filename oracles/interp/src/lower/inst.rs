@@ -31,7 +31,7 @@ impl Lowerer<'_> {
             | ir::Op::CmpXchg { .. }
             | ir::Op::Fence(_) => self.memory_instruction(id)?,
             op => {
-                let slots = self.pure(op, inst.flags, inst.ty, inst.metadata.has("fpmath"))?;
+                let slots = self.pure(op, Written::on(self.module, inst), inst.ty)?;
                 self.record_escape(id, &slots);
                 return Ok(slots);
             }
@@ -41,14 +41,8 @@ impl Lowerer<'_> {
     }
 
     /// An operation without effects, which may also be a constant expression.
-    pub(super) fn pure(
-        &mut self,
-        op: &ir::Op,
-        flags: ir::Flags,
-        ty: TypeId,
-        has_fpmath: bool,
-    ) -> Lowered<Slots> {
-        let written = Written { flags, has_fpmath };
+    pub(super) fn pure(&mut self, op: &ir::Op, written: Written, ty: TypeId) -> Lowered<Slots> {
+        let flags = written.flags;
         match *op {
             ir::Op::Binary { op, lhs, rhs } if op.is_float() => {
                 let operands = [self.value(lhs)?, self.value(rhs)?];
@@ -94,7 +88,11 @@ impl Lowerer<'_> {
                 )
             }
             ir::Op::FCmp { predicate, lhs, rhs } => {
-                let outcomes = float_outcomes(predicate as usize);
+                let mut outcomes = float_outcomes(predicate as usize);
+                // A number equals itself, wherever in its bound it lies.
+                if lhs == rhs {
+                    outcomes.set(Flags::UNEQUAL, outcomes.contains(Flags::EQUAL));
+                }
                 self.elementwise(
                     float::COMPARE,
                     self.float_flags(flags) | outcomes,

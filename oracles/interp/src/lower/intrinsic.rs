@@ -7,6 +7,7 @@ use wavecheck_isa::matrix::Intrinsic;
 use super::float::{Written, mode_field};
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, Query, Rule, Slot};
+use crate::format::Format;
 use crate::memory::address::Window;
 use crate::scalar::{Flags, Function, MAX_OPERANDS, amdgcn, float, int, pointer};
 use crate::value::{Scalar, Space, Value};
@@ -173,7 +174,7 @@ impl<'m> Lowerer<'m> {
     }
 
     fn arithmetic_intrinsic(&mut self, site: &Site) -> Found {
-        let (written, ty) = (Written::on(site.inst), site.inst.ty);
+        let (written, ty) = (Written::on(self.module, site.inst), site.inst.ty);
         let result = if let Some((function, flags)) = int::intrinsic(site.name) {
             self.map_intrinsic(site, function, flags, ty)?
         } else if matches!(site.name, "fma" | "fmuladd") {
@@ -188,7 +189,10 @@ impl<'m> Lowerer<'m> {
         } else if let Some(function) = float::intrinsic(site.name) {
             let result = self.map_intrinsic(site, function, self.intrinsic_flags(site.name, written), ty)?;
             let operands = [&[result], site.args].concat();
-            self.each(&operands, |this, s| this.note_intrinsic(site.name, written, s[0], &s[1..]))?
+            self.each(&operands, |this, s| {
+                let result = this.with_intrinsic_error(s[0], site.name, written, &s[1..]);
+                this.note_intrinsic(site.name, written, result, &s[1..])
+            })?
         } else if site.name == "arithmetic.fence" {
             site.arg(0)?.iter().map(|&value| self.arithmetic_fence(value)).collect()
         } else if let Some(pair) = int::with_overflow(site.name).or_else(|| float::pair(site.name)) {
@@ -200,7 +204,10 @@ impl<'m> Lowerer<'m> {
                 } else {
                     self.intrinsic_flags(site.name, written)
                 };
-                result.extend(self.map_intrinsic(site, function, flags, member)?);
+                let operands = [self.map_intrinsic(site, function, flags, member)?, site.arg(0)?.clone()];
+                result.extend(self.each(&operands, |this, s| {
+                    this.with_intrinsic_error(s[0], site.name, written, &s[1..])
+                })?);
             }
             result
         } else if site.name == "ptrmask" {
@@ -227,7 +234,7 @@ impl<'m> Lowerer<'m> {
         if terms.iter().any(|term| term.ty != ty) {
             return site.malformed();
         }
-        let (terms, written) = (terms.into_iter(), Written::on(site.inst));
+        let (terms, written) = (terms.into_iter(), Written::on(self.module, site.inst));
         let float_flags = self.float_flags(written.flags);
         let Some((function, flags)) = (match name {
             "fadd" | "fmul" => {
@@ -267,9 +274,13 @@ impl<'m> Lowerer<'m> {
             "fma.legacy" | "cubeid" | "cubesc" | "cubetc" | "cubema" => {
                 self.float_flags(site.inst.flags) | Flags::FLUSH
             }
+            "rcp" | "rsq" | "sqrt" | "exp2" | "log" if ty == Scalar::Float(Format::Single) => {
+                self.float_flags(site.inst.flags) | Flags::FLUSH
+            }
             _ => self.float_flags(site.inst.flags),
         };
         let result = self.compute(function, flags, ty, &operands);
+        let result = self.with_instruction_error(result, name, site.inst.flags, &operands);
         self.reinterpret(&[result], site.inst.ty).map(Some)
     }
 

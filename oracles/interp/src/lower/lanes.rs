@@ -7,6 +7,7 @@ use super::intrinsic::{Found, Site};
 use super::{Lowered, Lowerer, Slots};
 use crate::code::Pick::{self, Lane, Old, Open, Zero};
 use crate::code::{Op, Picker, Query, Shuffle, Slot};
+use crate::scalar::accuracy::Model;
 use crate::scalar::{Flags, Operation, float, int};
 use crate::value::{Scalar, Value};
 
@@ -194,8 +195,8 @@ impl Lowerer<'_> {
             "max" => (int::MAX, Flags::SIGNED),
             "fmin" => (float::MINNUM, flush),
             "fmax" => (float::MAXNUM, flush),
-            "fadd" => (float::ADD, Flags::APPROXIMATE),
-            "fsub" => (float::SUB, Flags::APPROXIMATE),
+            "fadd" => (float::ADD, self.float_flags(site.inst.flags)),
+            "fsub" => (float::SUB, self.float_flags(site.inst.flags)),
             _ => match int::associative(name) {
                 Some(found) => found,
                 None => return Ok(None),
@@ -206,7 +207,19 @@ impl Lowerer<'_> {
         let operation = Operation::new(function, flags, source.ty, [source.ty; 2].into_iter());
         self.note_convergent();
         self.emit(Op::Reduce { result, source, start, operation });
-        Ok(Some(smallvec![result]))
+        if !matches!(name, "fadd" | "fsub") {
+            return Ok(Some(smallvec![result]));
+        }
+        // The lanes may be added in any order, so the error depends on the sum of their magnitudes.
+        let (magnitude, total) = (self.plain(float::ABS, [source]), self.fresh(source.ty));
+        self.emit(Op::Reduce {
+            result: total,
+            source: magnitude,
+            start: None,
+            operation: Operation { function: float::ADD, ..operation },
+        });
+        let accuracy = (Model::Sum, self.code.machine.lanes());
+        Ok(Some(smallvec![self.with_error(result, accuracy, site.inst.flags, &[total, total])]))
     }
 }
 

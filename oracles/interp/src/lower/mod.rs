@@ -114,6 +114,8 @@ struct Lowerer<'m> {
     kernel_flush: Flags,
     /// What the reachable writes to MODE can do to any float result.
     mode_changes: Flags,
+    /// The most terms of a sum that `reassoc` can reorder.
+    regrouped_terms: u32,
     /// Each lane's set of rounded floats that may yet be contracted, if the code needs one.
     escaped: Option<Slot>,
     scope: Scope<'m>,
@@ -189,6 +191,7 @@ impl<'m> Lowerer<'m> {
             pin_numbers: FxHashMap::default(),
             kernel_flush: scope.flush | (mode_changes & Flags::FLUSH),
             mode_changes,
+            regrouped_terms: float::regrouped_terms(module, &functions),
             escaped: None,
             scope,
             code,

@@ -152,6 +152,19 @@ impl History {
         None
     }
 
+    /// Whether a write to a range would race with an earlier write, and with no read.
+    pub fn has_only_rival_writes(&mut self, range: Range<usize>, by: Accessor) -> bool {
+        let mut has_rival = false;
+        self.is_written
+            && self
+                .visit(range, |cell| {
+                    has_rival |= by.conflict_with(cell.write).is_some();
+                    by.conflict_with(cell.read)
+                })
+                .is_none()
+            && has_rival
+    }
+
     /// Whether every byte of a range has been written.
     pub fn was_written(&mut self, range: Range<usize>) -> bool {
         let mut all = self.is_written;

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use wavecheck_launch::{Bound, ElementType};
+
 use super::address;
 use crate::Undef;
 use crate::coverage::Tally;
 use crate::format::Format;
+use crate::interval::Interval;
+use crate::notes::Notes;
 use crate::value::{Scalar, Value};
 
 /// What keeps a byte from being exact.
@@ -24,6 +28,8 @@ enum Kind {
     Address,
     /// The last byte of an integer that does not fill it, such as an `i1`. Its other bits are open.
     Padded,
+    /// Data that has an entry in [`Contents::notes`].
+    Noted,
 }
 
 impl Taint {
@@ -33,7 +39,7 @@ impl Taint {
 
     /// The bits that may be anything to a reader outside the program.
     fn unknown(self) -> u8 {
-        if matches!(self.kind, Kind::Data | Kind::Padded) { self.open } else { u8::MAX }
+        if matches!(self.kind, Kind::Data | Kind::Padded | Kind::Noted) { self.open } else { u8::MAX }
     }
 }
 
@@ -42,17 +48,20 @@ pub(crate) struct Contents {
     pub bytes: Vec<u8>,
     /// Bytes past its end are exact.
     taint: Vec<Taint>,
+    /// Each byte of the three parts of [`Notes`]. Only those of [`Kind::Noted`] count.
+    notes: Vec<[u8; 3]>,
 }
 
 impl Contents {
     pub fn exact(bytes: Vec<u8>) -> Self {
-        Self { bytes, taint: Vec::new() }
+        Self { bytes, ..Self::default() }
     }
 
     /// Makes this `size` uninitialised bytes, keeping the allocation.
     pub fn reset(&mut self, size: usize, undef: Undef) {
         self.bytes.clear();
         self.bytes.resize(size, 0);
+        self.notes.clear();
         self.taint.clear();
         self.taint.resize(if undef == Undef::Open { size } else { 0 }, Taint::UNDEF);
     }
@@ -99,9 +108,15 @@ impl Contents {
             let taint = self.taint.get(offset + index).copied().unwrap_or_default();
             let open = if taint.kind == Kind::Address && !is_pointer { u8::MAX } else { taint.open };
             let byte = self.bytes[offset + index];
-            let byte = Value { bits: byte.into(), open: open.into(), poison: taint.kind == Kind::Poison };
+            let byte =
+                Value { open: open.into(), poison: taint.kind == Kind::Poison, ..Value::exact(byte.into()) };
             value.with_field(8 * index as u32, byte)
         });
+        let value = if value.open == 0 || value.poison || self.notes.is_empty() {
+            value
+        } else {
+            Value { notes: self.read_notes(offset, ty.bytes()), ..value }
+        };
         // An `i1`, say, can only be read from a byte that was written as one. LLVM takes the padding
         // to be zero, so any other spoils even the new bits of an extension, as poison would.
         let is_padded = self.taint.get(offset + ty.bytes() - 1).is_some_and(|last| last.kind == Kind::Padded);
@@ -122,19 +137,74 @@ impl Contents {
         if kind == Kind::Data && !ty.is_whole_bytes() {
             taint[ty.bytes() - 1].kind = Kind::Padded;
         }
+        if kind == Kind::Data && ty.is_whole_bytes() && !value.notes.is_empty() {
+            let [tags, low, high] =
+                [value.notes.tags, value.notes.low, value.notes.high].map(u64::to_le_bytes);
+            self.notes.resize(self.bytes.len(), [0; 3]);
+            for index in (0..ty.bytes().min(8)).filter(|&index| tags[index] != 0) {
+                taint[index].kind = Kind::Noted;
+                self.notes[offset + index] = [tags[index], low[index], high[index]];
+            }
+        }
         self.replace(offset, &value.bits.to_le_bytes()[..ty.bytes()], &taint[..ty.bytes()])
+    }
+
+    /// Whether any byte has had [`Notes`].
+    pub fn has_notes(&self) -> bool {
+        !self.notes.is_empty()
+    }
+
+    fn is_noted(&self, offset: usize) -> bool {
+        self.taint.get(offset).is_some_and(|taint| taint.kind == Kind::Noted)
+    }
+
+    fn read_notes(&self, offset: usize, size: usize) -> Notes {
+        (0..size.min(8)).filter(|index| self.is_noted(offset + index)).fold(Notes::NONE, |notes, index| {
+            let [tags, low, high] = self.notes[offset + index].map(u64::from);
+            notes.with(8 * index as u32, Notes { tags, low, high })
+        })
+    }
+
+    /// The floats with an interval that start in a range, each with its offset.
+    fn intervals(&self, range: Range<usize>) -> impl Iterator<Item = (usize, Format, Interval)> {
+        (range.start..range.end.min(self.notes.len())).filter_map(|offset| {
+            let format = self.read_notes(offset, 1).starting_format()?;
+            let ty = Some(Scalar::Float(format)).filter(|ty| offset + ty.bytes() <= self.bytes.len())?;
+            Some((offset, format, self.read(offset, ty).noted_interval(format)?))
+        })
+    }
+
+    /// The bound on each float that has one.
+    pub fn bounds(&self) -> Vec<Bound> {
+        let bound = |(offset, format, interval): (usize, Format, Interval)| {
+            let element = match format {
+                Format::Half => ElementType::F16,
+                Format::BFloat => ElementType::Bf16,
+                Format::Single => ElementType::F32,
+                Format::Double => ElementType::F64,
+            };
+            let [low, high] = interval.ends(format).map(|bits| bits as u64);
+            Bound { offset, element, low, high }
+        };
+        self.intervals(0..self.bytes.len()).map(bound).collect()
     }
 
     /// Copies a range into `copy`.
     pub fn extract(&self, range: Range<usize>, copy: &mut Contents) {
         copy.bytes.clear();
         copy.bytes.extend(&self.bytes[range.clone()]);
+        copy.notes.clear();
+        copy.notes.extend(self.notes.iter().skip(range.start).take(range.len()));
         copy.taint.clear();
         copy.taint.extend(range.map(|index| self.taint.get(index).copied().unwrap_or_default()));
     }
 
     /// Writes what [`Self::extract`] copied, and returns whether anything changed.
     pub fn insert(&mut self, offset: usize, copy: &Contents) -> bool {
+        if !copy.notes.is_empty() {
+            self.notes.resize(self.bytes.len(), [0; 3]);
+            self.notes[offset..][..copy.notes.len()].copy_from_slice(&copy.notes);
+        }
         self.replace(offset, &copy.bytes, &copy.taint)
     }
 
@@ -149,9 +219,21 @@ impl Contents {
             };
         }
         let mut tally = Tally::default();
-        for offset in range {
+        // Whether each byte is in a float whose bound is narrow, if it is in one with a bound at all.
+        let mut is_narrow = vec![None; range.len()];
+        for (start, format, interval) in self.intervals(range.start.saturating_sub(7)..range.end) {
+            let end = (start + format.bits() as usize / 8).clamp(range.start, range.end);
+            is_narrow[start.saturating_sub(range.start)..end - range.start]
+                .fill(Some(interval.is_narrow(format)));
+        }
+        for (offset, is_narrow) in range.zip(is_narrow) {
             match self.taint.get(offset).copied().unwrap_or_default() {
-                taint if taint == Taint::NONE || (taint.kind == Kind::Padded && taint.open != u8::MAX) => {
+                _ if is_narrow == Some(false) => tally.open += 1,
+                taint
+                    if is_narrow.is_some()
+                        || taint.unknown() == 0
+                        || (taint.kind == Kind::Padded && taint.open != u8::MAX) =>
+                {
                     (tally.fixed, tally.changed) = (tally.fixed + 1, tally.changed + is_changed(offset));
                 }
                 Taint::POISON => tally.poison += 1,

@@ -5,14 +5,18 @@
 use std::f64::consts::TAU;
 
 use super::Spread::{Bits, Whole};
-use super::float::{self, float};
-use super::{Flags, Function, Operands, int, pointer, unsigned};
+use super::float::{self, float, monotone};
+use super::{Flags, Function, Operands, Shape, int, pointer, unsigned};
 use crate::format::Format;
+use crate::interval::Interval;
 use crate::value::{Value, ones, signed};
 
 /// The function of an intrinsic, named without `llvm.amdgcn.` and overloaded types.
 pub(crate) fn intrinsic(name: &str) -> Option<Function> {
-    bit_intrinsic(name).or_else(|| integer_intrinsic(name)).or_else(|| float_intrinsic(name))
+    bit_intrinsic(name)
+        .or_else(|| integer_intrinsic(name))
+        .or_else(|| shaped_float_intrinsic(name))
+        .or_else(|| float_intrinsic(name))
 }
 
 const fn whole(eval: fn(&Operands) -> Value) -> Function {
@@ -87,16 +91,36 @@ fn integer_intrinsic(name: &str) -> Option<Function> {
     }))
 }
 
-fn float_intrinsic(name: &str) -> Option<Function> {
-    Some(float(match name {
-        "class" => return Some(float::CLASS),
-        "frexp.mant" => return Some(float::FRACTION),
-        "frexp.exp" => float::exponent,
-        "fract" => |o| match o.f(0) - o.f(0).floor() {
+/// The float intrinsics that can be bounded on an interval.
+///
+/// `rcp`, `exp2` and the like each name one instruction, which hardware approximates. Like the emulator, they
+/// give the nearest float here. So code that goes on to take their results apart is still compared exactly.
+fn shaped_float_intrinsic(name: &str) -> Option<Function> {
+    Some(match name {
+        "class" => float::CLASS,
+        "frexp.mant" => float::FRACTION,
+        "frexp.exp" => float(float::exponent).shaped(float::BY_BINADE),
+        "fract" => float(|o| match o.f(0) - o.f(0).floor() {
             x if x.is_nan() => o.round(x),
             x => unsigned(o.round(x).bits.min(o.round(1.0).bits - 1)),
-        },
-        "fmed3" => median,
+        })
+        .shaped(Shape::Piecewise(f64::floor)),
+        "fmed3" => monotone(median),
+        "rcp" => monotone(|o| o.round(o.f(0).recip())),
+        "rsq" => monotone(|o| o.round(o.f(0).sqrt().recip())),
+        "sqrt" => monotone(|o| o.round(o.f(0).sqrt())),
+        "exp2" => float::EXP2,
+        "log" => float::LOG2,
+        "tanh" => float::TANH,
+        "sin" => float(|o| o.round(libm::sin(o.f(0) % 1.0 * TAU))).shaped(Shape::Gentle(TAU)),
+        "cos" => float(|o| o.round(libm::cos(o.f(0).fract() * TAU))).shaped(Shape::Gentle(TAU)),
+        "fdiv.fast" => float::DIV,
+        _ => return None,
+    })
+}
+
+fn float_intrinsic(name: &str) -> Option<Function> {
+    Some(float(match name {
         "fmul.legacy" => |o| o.round(if o.f(0) == 0.0 || o.f(1) == 0.0 { 0.0 } else { o.f(0) * o.f(1) }),
         "fma.legacy" => |o| match o.f(0) == 0.0 || o.f(1) == 0.0 {
             // The guides return the addend itself, and LLVM folds this to a sum with +0.
@@ -117,15 +141,9 @@ fn float_intrinsic(name: &str) -> Option<Function> {
         "cubesc" => |o| cube(o, |face, [x, _, z]| [-z, z, x, x, x, -x][face]),
         "cubetc" => |o| cube(o, |face, [_, y, z]| [-y, -y, z, -z, -y, -y][face]),
         "cubema" => |o| cube(o, |face, point| 2.0 * point[face / 2]),
-        "rcp" | "rcp.legacy" => |o| o.approximately(o.f(0).recip()),
-        "rsq" | "rsq.legacy" | "rsq.clamp" => |o| o.approximately(o.f(0).sqrt().recip()),
-        "sqrt" => |o| o.approximately(o.f(0).sqrt()),
-        "exp2" => |o| o.approximately(o.f(0).exp2()),
-        "log" | "log.clamp" => |o| o.approximately(o.f(0).log2()),
-        "sin" => |o| o.approximately((o.f(0).fract() * TAU).sin()),
-        "cos" => |o| o.approximately((o.f(0).fract() * TAU).cos()),
-        "tanh" => |o| o.approximately(o.f(0).tanh()),
-        "fdiv.fast" => |o| o.approximately(o.f(0) / o.f(1)),
+        "rcp.legacy" => |o| o.approximately(o.f(0).recip()),
+        "rsq.legacy" | "rsq.clamp" => |o| o.approximately(o.f(0).sqrt().recip()),
+        "log.clamp" => |o| o.approximately(libm::log2(o.f(0))),
         "fmad.ftz" => |o| o.approximately(o.f(0) * o.f(1) + o.f(2)),
         "fdot2" | "fdot2.f16.f16" => |o| float_dot(o, Format::Half),
         "fdot2.bf16.bf16" | "fdot2.f32.bf16" | "fdot2c.f32.bf16" => |o| float_dot(o, Format::BFloat),
@@ -190,14 +208,16 @@ fn saturate(number: i128, width: u32, is_signed: bool) -> i128 {
     number.clamp(if is_signed { -most - 1 } else { 0 }, most)
 }
 
-/// The guides and LLVM's folds disagree on NaNs and on the order of the zeros.
+/// With a quiet NaN among them, the guides give the least of the operands. What a signaling one does depends
+/// on the mode, and the guides and LLVM's folds disagree on the order of the zeros.
 fn median(o: &Operands) -> Value {
     let mut sorted = [0, 1, 2].map(|index| o.f(index));
     sorted.sort_by(f64::total_cmp);
-    match sorted[1] {
-        _ if sorted.iter().any(|x| x.is_nan()) => o.approximately(o.f(0).min(o.f(1)).min(o.f(2))),
-        0.0 => o.round(sorted[1]).with_open(o.result().sign_bit()),
-        x => o.round(x),
+    let result = if sorted.iter().any(|x| x.is_nan()) { o.f(0).min(o.f(1)).min(o.f(2)) } else { sorted[1] };
+    match result {
+        _ if o.has_signaling_nan() => o.approximately(result),
+        0.0 => Value::within(o.format(0), o.round(result).bits, Interval::ZEROS),
+        _ => o.round(result),
     }
 }
 

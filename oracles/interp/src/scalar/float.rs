@@ -3,73 +3,90 @@
 use std::cmp::Ordering;
 
 use super::Spread::{Bits, Float, Own, Whole};
-use super::{Flags, Function, Kernel, Operands, boolean, int, unsigned};
+use super::{Flags, Function, Kernel, Operands, Shape, boolean, int, unsigned};
 use crate::format::{Format, scale, split, sum_to_odd};
+use crate::interval::Interval;
 use crate::value::{Scalar, Value, ones};
 
 // `f64` has more than twice the precision of the narrower formats, so rounding twice is harmless.
-pub(crate) const ADD: Function = float(|o| o.round(o.f(0) + o.f(1))).vectorised(Kernel::FloatAdd);
-pub(crate) const SUB: Function = float(|o| o.round(o.f(0) - o.f(1))).vectorised(Kernel::FloatSub);
-pub(crate) const MUL: Function = float(|o| o.round(o.f(0) * o.f(1))).vectorised(Kernel::FloatMul);
-pub(crate) const DIV: Function = float(|o| o.round(o.f(0) / o.f(1)));
+pub(crate) const ADD: Function = monotone(|o| o.round(o.f(0) + o.f(1))).vectorised(Kernel::FloatAdd);
+pub(crate) const SUB: Function = monotone(|o| o.round(o.f(0) - o.f(1))).vectorised(Kernel::FloatSub);
+pub(crate) const MUL: Function = monotone(|o| o.round(o.f(0) * o.f(1))).vectorised(Kernel::FloatMul);
+pub(crate) const DIV: Function = monotone(|o| o.round(o.f(0) / o.f(1)));
 pub(crate) const REM: Function = float(|o| o.round(o.f(0) % o.f(1)));
-pub(crate) const FMA: Function = float(fma).vectorised(Kernel::FloatFma);
-pub(crate) const NEG: Function = Function::new(Bits(1), |o| unsigned(o.u(0) ^ o.result().sign_bit()));
-pub(crate) const COMPARE: Function = float(|o| boolean(o.holds(o.f(0).partial_cmp(&o.f(1)))));
+pub(crate) const FMA: Function = monotone(fma).vectorised(Kernel::FloatFma);
+pub(crate) const NEG: Function =
+    Function::new(Bits(1), |o| unsigned(o.u(0) ^ o.result().sign_bit())).shaped(Shape::Monotone);
+pub(crate) const ABS: Function =
+    Function::new(Bits(1), |o| unsigned(o.format(0).magnitude(o.u(0)))).shaped(Shape::Monotone);
+pub(crate) const COMPARE: Function =
+    float(|o| boolean(o.holds(o.f(0).partial_cmp(&o.f(1))))).shaped(Shape::Comparison);
 
 /// The second operand, with any poison of the first.
 pub(crate) const INFECT: Function = Function::new(Own, |o| o.value(1).infected_by(o.value(0)));
 
 /// `fpext` and `fptrunc`.
-pub(crate) const CONVERT: Function = float(|o| o.round(o.f(0)));
-pub(crate) const TO_UNSIGNED: Function = float(|o| o.to_int(false).0.poison_if(!o.to_int(false).1)).partial();
-pub(crate) const TO_SIGNED: Function = float(|o| o.to_int(true).0.poison_if(!o.to_int(true).1)).partial();
+pub(crate) const CONVERT: Function = monotone(|o| o.round(o.f(0)));
+pub(crate) const TO_UNSIGNED: Function =
+    monotone(|o| o.to_int(false).0.poison_if(!o.to_int(false).1)).partial();
+pub(crate) const TO_SIGNED: Function = monotone(|o| o.to_int(true).0.poison_if(!o.to_int(true).1)).partial();
 /// `uitofp`, or `sitofp` with `Flags::SIGNED`.
 pub(crate) const FROM_INT: Function = Function::new(Whole, from_int).vectorised(Kernel::IntToFloat);
 
-pub(crate) const MINNUM: Function = float(|o| o.minnum(Ordering::Less));
-pub(crate) const MAXNUM: Function = float(|o| o.minnum(Ordering::Greater));
-pub(crate) const MINIMUM: Function = float(|o| o.minimum(Ordering::Less));
-pub(crate) const MAXIMUM: Function = float(|o| o.minimum(Ordering::Greater));
+pub(crate) const MINNUM: Function = monotone(|o| o.minnum(Ordering::Less));
+pub(crate) const MAXNUM: Function = monotone(|o| o.minnum(Ordering::Greater));
+pub(crate) const MINIMUM: Function = monotone(|o| o.minimum(Ordering::Less));
+pub(crate) const MAXIMUM: Function = monotone(|o| o.minimum(Ordering::Greater));
 
-/// The function of a float intrinsic, named without `llvm.` and overloaded types.
+/// The function of a float intrinsic, named without `llvm.` and overloaded types. Those such as `exp` give
+/// the nearest float, to which lowering adds the error that [`super::accuracy`] allows.
 pub(crate) fn intrinsic(name: &str) -> Option<Function> {
     Some(match name {
-        "fabs" => Function::new(Bits(1), |o| unsigned(o.format(0).magnitude(o.u(0)))),
+        "fabs" => ABS,
         "copysign" => {
             Function::new(Bits(2), |o| unsigned(o.format(0).magnitude(o.u(0)) | o.u(1) & o.format(1).sign()))
+                .shaped(Shape::Monotone)
         }
-        "sqrt" => float(|o| o.round(o.f(0).sqrt())),
-        "floor" => float(|o| o.round(o.f(0).floor())),
-        "ceil" => float(|o| o.round(o.f(0).ceil())),
-        "trunc" => float(|o| o.round(o.f(0).trunc())),
-        "round" => float(|o| o.round(o.f(0).round())),
-        "rint" | "nearbyint" | "roundeven" => float(|o| o.round(o.f(0).round_ties_even())),
-        "lround" | "llround" => float(|o| o.rounded_to_int(o.f(0).round())),
-        "lrint" | "llrint" => float(|o| o.rounded_to_int(o.f(0).round_ties_even())),
-        "fptoui.sat" => float(|o| o.to_int(false).0),
-        "fptosi.sat" => float(|o| o.to_int(true).0),
-        "canonicalize" => CONVERT,
-        "ldexp" => float(|o| o.round(scale(o.f(0), o.s(1)))),
+        "sqrt" => monotone(|o| o.round(o.f(0).sqrt())),
+        "floor" => monotone(|o| o.round(o.f(0).floor())),
+        "ceil" => monotone(|o| o.round(o.f(0).ceil())),
+        "trunc" => monotone(|o| o.round(o.f(0).trunc())),
+        "round" => monotone(|o| o.round(o.f(0).round())),
+        "rint" | "nearbyint" | "roundeven" => monotone(|o| o.round(o.f(0).round_ties_even())),
+        "lround" | "llround" => monotone(|o| o.rounded_to_int(o.f(0).round())),
+        "lrint" | "llrint" => monotone(|o| o.rounded_to_int(o.f(0).round_ties_even())),
+        "fptoui.sat" => monotone(|o| o.to_int(false).0),
+        "fptosi.sat" => monotone(|o| o.to_int(true).0),
+        "canonicalize" => monotone(|o| {
+            if o.f(0).is_nan() && !o.has(Flags::KEEPS_SIGNALING) {
+                o.format(0).nan(false)
+            } else {
+                o.round(o.f(0))
+            }
+        }),
+        "ldexp" => monotone(|o| o.round(scale(o.f(0), o.s(1)))),
         "is.fpclass" => CLASS,
         "minnum" => MINNUM,
         "maxnum" => MAXNUM,
         "minimum" => MINIMUM,
         "maximum" => MAXIMUM,
-        "minimumnum" => float(|o| o.minimum_number(Ordering::Less)),
-        "maximumnum" => float(|o| o.minimum_number(Ordering::Greater)),
-        "exp" => float(|o| o.approximately(o.f(0).exp())),
-        "exp2" => float(|o| o.approximately(o.f(0).exp2())),
-        "exp10" => float(|o| o.approximately(10f64.powf(o.f(0)))),
-        "log" => float(|o| o.approximately(o.f(0).ln())),
-        "log2" => float(|o| o.approximately(o.f(0).log2())),
-        "log10" => float(|o| o.approximately(o.f(0).log10())),
+        "minimumnum" => monotone(|o| o.minimum_number(Ordering::Less)),
+        "maximumnum" => monotone(|o| o.minimum_number(Ordering::Greater)),
+        "exp" => monotone(|o| o.round(libm::exp(o.f(0)))),
+        "exp2" => EXP2,
+        "exp10" => monotone(|o| o.round(libm::exp10(o.f(0)))),
+        "log" => monotone(|o| o.round(libm::log(o.f(0)))),
+        "log2" => LOG2,
+        "log10" => monotone(|o| o.round(libm::log10(o.f(0)))),
         "sin" => SIN,
         "cos" => COS,
-        "tan" => float(|o| o.approximately(o.f(0).tan())),
-        "tanh" => float(|o| o.approximately(o.f(0).tanh())),
-        "pow" => float(|o| o.approximately(o.f(0).powf(o.f(1)))),
-        "powi" => float(|o| o.approximately(o.f(0).powf(o.s(1) as f64))),
+        "tan" => float(|o| o.round(libm::tan(o.f(0)))),
+        "tanh" => TANH,
+        "pow" => float(|o| {
+            if o.has_signaling_nan() { o.approximately(f64::NAN) } else { o.round(libm::pow(o.f(0), o.f(1))) }
+        })
+        .shaped(Shape::Power),
+        "powi" => monotone(|o| o.round(libm::pow(o.f(0), o.s(1) as f64))),
         _ => return None,
     })
 }
@@ -77,7 +94,10 @@ pub(crate) fn intrinsic(name: &str) -> Option<Function> {
 /// The functions of both results of a float intrinsic that returns a pair.
 pub(crate) fn pair(name: &str) -> Option<[Function; 2]> {
     Some(match name {
-        "frexp" => [FRACTION, float(|o| exponent(o).with_open(if o.f(0).is_finite() { 0 } else { !0 }))],
+        "frexp" => [
+            FRACTION,
+            float(|o| exponent(o).with_open(if o.f(0).is_finite() { 0 } else { !0 })).shaped(BY_BINADE),
+        ],
         "sincos" => [SIN, COS],
         "modf" => [
             float(|o| o.round(if o.f(0).is_infinite() { 0.0 } else { o.f(0).fract() }.copysign(o.f(0)))),
@@ -87,10 +107,17 @@ pub(crate) fn pair(name: &str) -> Option<[Function; 2]> {
     })
 }
 
-const SIN: Function = float(|o| o.approximately(o.f(0).sin()));
-const COS: Function = float(|o| o.approximately(o.f(0).cos()));
+const SIN: Function = float(|o| o.round(libm::sin(o.f(0)))).shaped(Shape::Gentle(1.0));
+const COS: Function = float(|o| o.round(libm::cos(o.f(0)))).shaped(Shape::Gentle(1.0));
+pub(super) const EXP2: Function = monotone(|o| o.round(libm::exp2(o.f(0))));
+pub(super) const LOG2: Function = monotone(|o| o.round(libm::log2(o.f(0))));
+pub(super) const TANH: Function = monotone(|o| o.round(libm::tanh(o.f(0))));
 
-pub(super) const FRACTION: Function = float(|o| o.round(parts(o.f(0)).0));
+/// The shape of `frexp`'s results, which jump from one power of two to the next.
+pub(super) const BY_BINADE: Shape = Shape::Piecewise(|x| {
+    if x == 0.0 || x.is_infinite() { x } else { scale(x.signum(), (parts(x).1 - 1).into()) }
+});
+pub(super) const FRACTION: Function = float(|o| o.round(parts(o.f(0)).0)).shaped(BY_BINADE);
 pub(crate) const CLASS: Function = float(|o| {
     let (format, x) = (o.format(0), o.f(0));
     let by_sign = |negative: u32| if x.is_sign_negative() { negative } else { 11 - negative };
@@ -102,10 +129,15 @@ pub(crate) const CLASS: Function = float(|o| {
         _ => by_sign(3),
     };
     boolean(o.u(1) >> class & 1 == 1)
-});
+})
+.shaped(Shape::Class);
 
 pub(super) const fn float(eval: fn(&Operands) -> Value) -> Function {
     Function::new(Float, eval)
+}
+
+pub(super) const fn monotone(eval: fn(&Operands) -> Value) -> Function {
+    float(eval).shaped(Shape::Monotone)
 }
 
 pub(super) fn exponent(o: &Operands) -> Value {
@@ -156,7 +188,7 @@ impl Operands<'_> {
         if x.is_nan() { format.nan(self.has_signaling_nan()) } else { unsigned(format.encode(x)) }
     }
 
-    /// The result of a function whose accuracy the IR does not state.
+    /// The result of a function whose accuracy nothing states.
     pub(super) fn approximately(&self, x: f64) -> Value {
         Value::guess(self.round(x).bits)
     }
@@ -198,8 +230,8 @@ impl Operands<'_> {
         let result = self.minimum_number(wanted);
         if self.has_signaling_nan() {
             result.or_else(self.round(f64::NAN))
-        } else if self.f(0) == self.f(1) {
-            result.with_open(self.u(0) ^ self.u(1))
+        } else if self.f(0) == self.f(1) && self.u(0) != self.u(1) {
+            Value::within(self.format(0), result.bits, Interval::ZEROS)
         } else {
             result
         }

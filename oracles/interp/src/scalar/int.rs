@@ -75,7 +75,7 @@ pub(crate) const FREEZE: Function =
 pub(crate) const IS_SAME: Function = Function::new(Own, |o| boolean(o.value(0) == o.value(1)));
 /// One of two results, at the compiler's choice.
 pub(crate) const EITHER: Function =
-    Function::new(Own, |o| o.value(0).or_else(o.value(1))).vectorised(Kernel::Either);
+    Function::new(Own, |o| o.value(0).either(o.value(1), o.result())).vectorised(Kernel::Either);
 
 /// The function of an integer intrinsic, named without `llvm.` and overloaded types.
 pub(crate) fn intrinsic(name: &str) -> Option<(Function, Flags)> {

@@ -1,9 +1,11 @@
 //! What each operation computes in one lane.
 //!
 //! A [`Function`] is defined on exact operands only. [`Operation::apply`] extends it to operands
-//! that are poison or have open bits.
+//! that are poison or have open bits (`open`), and to floats that lie in an interval (`bounded`).
 
+pub(crate) mod accuracy;
 pub(crate) mod amdgcn;
+mod bounded;
 pub(crate) mod float;
 pub(crate) mod int;
 mod open;
@@ -31,7 +33,7 @@ bitflags::bitflags! {
         const NINF = 1 << 7;
         /// The sign of a zero is open.
         const NSZ = 1 << 8;
-        /// The result need not be correctly rounded.
+        /// Nothing bounds the result, as when the rounding mode may have been changed.
         const APPROXIMATE = 1 << 9;
         /// `float` denormals may be flushed.
         const FLUSH_SINGLE = 1 << 10;
@@ -47,6 +49,9 @@ bitflags::bitflags! {
 
         /// `FP16_OVFL` may be set, which makes a small float that overflows the largest finite one.
         const SATURATE = 1 << 17;
+
+        /// A signaling NaN may stay one, even in `llvm.canonicalize`.
+const KEEPS_SIGNALING = 1 << 18;
 
         const UNEQUAL = Self::LESS.bits() | Self::GREATER.bits();
         const FAST_MATH = Self::NNAN.bits() | Self::NINF.bits() | Self::NSZ.bits();
@@ -65,6 +70,7 @@ bitflags::bitflags! {
 pub(crate) struct Function {
     eval: fn(&Operands) -> Value,
     spread: Spread,
+    shape: Shape,
     /// Whether some operands give poison, whatever the flags.
     partial: bool,
     /// The equivalent that runs on all lanes at once.
@@ -86,6 +92,24 @@ enum Spread {
     Select,
     /// The function reads [`Operands::values`], and sees to poison and open bits itself.
     Own,
+}
+
+/// What a function does between the ends of its float operands' intervals.
+#[derive(Clone, Copy, Debug)]
+enum Shape {
+    /// Anything.
+    Irregular,
+    /// It only rises or only falls with each operand, on either side of zero.
+    Monotone,
+    /// It is monotone as long as this function of its first operand stays the same.
+    Piecewise(fn(f64) -> f64),
+    /// Its slope is never steeper than this.
+    Gentle(f64),
+    /// `pow`, which is monotone but for a negative base with an inexact exponent.
+    Power,
+    Comparison,
+    /// It depends only on its operand's class, such as "negative and denormal".
+    Class,
 }
 
 /// The functions that are common enough to have a vectorised form.
@@ -118,7 +142,11 @@ pub(crate) enum Kernel {
 
 impl Function {
     const fn new(spread: Spread, eval: fn(&Operands) -> Value) -> Self {
-        Self { eval, spread, partial: false, kernel: None }
+        Self { eval, spread, shape: Shape::Irregular, partial: false, kernel: None }
+    }
+
+    const fn shaped(self, shape: Shape) -> Self {
+        Self { shape, ..self }
     }
 
     const fn partial(self) -> Self {

@@ -1,8 +1,9 @@
 //! Extends functions of exact scalars to poison, open bits and relaxed float semantics.
 
-use super::{Flags, MAX_OPERANDS, Operation, Spread};
+use super::{Flags, MAX_OPERANDS, Operation, Spread, bounded};
 use crate::format::Format;
-use crate::value::Value;
+use crate::interval::Interval;
+use crate::value::{Scalar, Value};
 
 /// Up to this many open bits, every choice of them is tried.
 const MAX_ENUMERATED_BITS: u32 = 3;
@@ -10,7 +11,7 @@ const MAX_ENUMERATED_BITS: u32 = 3;
 pub(super) fn apply(operation: &Operation, values: &[Value]) -> Value {
     match operation.function.spread {
         Spread::Own => relax_result(operation, operation.eval(values)),
-        Spread::Select => relax_result(operation, select(values[0], values[1], values[2])),
+        Spread::Select => relax_result(operation, select(operation.result, values[0], values[1], values[2])),
         _ => {
             let mut relaxed = [Value::default(); MAX_OPERANDS];
             for (index, &value) in values.iter().enumerate() {
@@ -20,15 +21,53 @@ pub(super) fn apply(operation: &Operation, values: &[Value]) -> Value {
                 };
             }
             let relaxed = &relaxed[..values.len()];
-            let result = relax_result(operation, spread(operation, relaxed));
+            let result = relax_result(operation, evaluate(operation, relaxed));
             relaxed.iter().fold(result, |result, &operand| result.infected_by(operand))
         }
     }
 }
 
-fn select(condition: Value, if_set: Value, if_clear: Value) -> Value {
+fn evaluate(operation: &Operation, values: &[Value]) -> Value {
+    if values.iter().all(|value| value.is_exact()) {
+        return operation.eval(values);
+    }
+    let is_defined = values.iter().all(|value| value.is_defined());
+    let bounded = match operation.types[0] {
+        Scalar::Float(_) if is_defined => bounded::float(operation, values),
+        Scalar::Int(_) if is_defined => bounded::integer(operation, values),
+        _ => None,
+    };
+    bounded.unwrap_or_else(|| {
+        let result = spread(operation, values, is_defined).defined_if(is_defined);
+        if result.poison || values.iter().all(|value| value.notes.is_empty()) {
+            return result;
+        }
+        Value { notes: result.notes.with(0, bounded::moved_notes(operation, values)), ..result }
+    })
+}
+
+fn select(ty: Scalar, condition: Value, if_set: Value, if_clear: Value) -> Value {
     let (chosen, other) = if condition.bits != 0 { (if_set, if_clear) } else { (if_clear, if_set) };
-    if condition.open == 0 { chosen } else { chosen.or_else(other) }.infected_by(condition)
+    match condition.open {
+        0 => chosen,
+        _ if condition.is_defined() => chosen.either(other, ty),
+        _ => chosen.or_else(other),
+    }
+    .infected_by(condition)
+}
+
+/// A float that becomes a zero if its magnitude is at most `magnitude`, or else stays as it is. Hardware
+/// flushes denormals where constant folding may not.
+pub(super) fn flush(format: Format, value: Value, magnitude: u128) -> Value {
+    let best = if format.is_denormal(value.bits) { value.bits & format.sign() } else { value.bits };
+    match value.interval(format) {
+        Some(interval) if interval.flushed(magnitude) == interval && best == value.bits => value,
+        Some(interval) => Value::within(format, best, interval.flushed(magnitude)),
+        None if (1..=magnitude).contains(&format.magnitude(value.bits)) => {
+            Value { bits: best, ..value }.with_open(format.sign() | magnitude | format.fraction())
+        }
+        None => value,
+    }
 }
 
 fn relax_operand(operation: &Operation, format: Format, value: Value) -> Value {
@@ -38,9 +77,8 @@ fn relax_operand(operation: &Operation, format: Format, value: Value) -> Value {
     } else if format.is_surely_nan(value) {
         // All that matters is whether it is quiet.
         Value::exact(value.bits | 1).with_open(value.open & format.quiet_bit())
-    } else if operation.flushes(format) && format.is_denormal(value.bits) {
-        // Hardware flushes it, but constant folding may not.
-        Value { bits: value.bits & format.sign(), ..value }.with_open(format.fraction() | format.sign())
+    } else if operation.flushes(format) {
+        flush(format, value, format.fraction())
     } else {
         value
     }
@@ -48,20 +86,18 @@ fn relax_operand(operation: &Operation, format: Format, value: Value) -> Value {
 
 fn relax_result(operation: &Operation, mut value: Value) -> Value {
     let Some(format) = operation.result.format() else { return value };
-    if operation.function.spread == Spread::Float {
-        let least_normal = format.fraction() + 1;
-        if operation.flushes(format) && (1..=least_normal).contains(&format.magnitude(value.bits)) {
-            // The least normal number may be a denormal rounded up.
-            value = value.with_open(format.sign() | least_normal | format.fraction());
-            value.bits &= !format.fraction();
-        }
+    if operation.function.spread == Spread::Float && operation.flushes(format) {
+        // The least normal number may be a denormal rounded up.
+        value = flush(format, value, format.fraction() + 1);
     }
     let rounds = matches!(operation.function.spread, Spread::Float | Spread::Whole);
     let may_saturate = operation.flags.contains(Flags::SATURATE) && format.bits() == 16;
-    if rounds
-        && (operation.flags.contains(Flags::APPROXIMATE)
-            || (may_saturate && format.magnitude(value.bits) == format.infinity()))
-    {
+    let overflows = || {
+        value.interval(format).map_or(format.magnitude(value.bits) == format.infinity(), |it| {
+            it.magnitude(format).is_infinite()
+        })
+    };
+    if rounds && (operation.flags.contains(Flags::APPROXIMATE) || (may_saturate && overflows())) {
         value = value.with_open(operation.result.mask());
     }
     apply_fast_math(operation.flags, format, value)
@@ -70,6 +106,17 @@ fn relax_result(operation: &Operation, mut value: Value) -> Value {
 fn apply_fast_math(flags: Flags, format: Format, value: Value) -> Value {
     if value.poison || !flags.intersects(Flags::FAST_MATH) {
         return value;
+    }
+    if let Some(interval) = value.interval(format) {
+        let has_infinity = flags.contains(Flags::NINF) && interval.magnitude(format).is_infinite();
+        return match has_infinity {
+            true if value.open == 0 => value.poison_if(true),
+            true => value.perhaps_poison(),
+            false if flags.contains(Flags::NSZ) && interval.meets(Interval::ZEROS) => {
+                Value::within(format, value.bits, interval.hull(Interval::ZEROS))
+            }
+            false => value,
+        };
     }
     let least = format.magnitude(value.bits & !value.open);
     let most = format.magnitude(value.bits | value.open);
@@ -89,7 +136,7 @@ fn apply_fast_math(flags: Flags, format: Format, value: Value) -> Value {
 }
 
 /// The result, with every bit open that the operands' open bits could change.
-fn spread(operation: &Operation, values: &[Value]) -> Value {
+fn spread(operation: &Operation, values: &[Value], is_defined: bool) -> Value {
     let best = operation.eval(values);
     let open_bits: u32 = values.iter().map(|value| value.open.count_ones()).sum();
     if open_bits == 0 || values.iter().any(|value| value.poison) {
@@ -99,8 +146,12 @@ fn spread(operation: &Operation, values: &[Value]) -> Value {
         return (0..1 << open_bits)
             .fold(best, |all, choice| all.or_else(with_bits(operation, values, choice)));
     }
+    // A bitwise operation breaks a promise with its open bits all set if it does at all, but for a lone `nsw`.
+    let is_settled_at_extremes = is_defined
+        && matches!(operation.function.spread, Spread::Bits(_))
+        && operation.flags & (Flags::NSW | Flags::NUW) != Flags::NSW;
     // The fast-math flags have already been applied to the operands.
-    if operation.flags.intersects(Flags::PROMISES - Flags::FAST_MATH) {
+    if operation.flags.intersects(Flags::PROMISES - Flags::FAST_MATH) && !is_settled_at_extremes {
         return best.perhaps_poison();
     }
     match operation.function.spread {
@@ -134,7 +185,7 @@ fn compare(operation: &Operation, values: &[Value], best: Value) -> Value {
     best.or_else(apart(0)).or_else(apart(1))
 }
 
-fn fill(bit: bool) -> u128 {
+pub(super) fn fill(bit: bool) -> u128 {
     if bit { u128::MAX } else { 0 }
 }
 
@@ -152,7 +203,11 @@ fn with_bits(operation: &Operation, values: &[Value], mut choice: u32) -> Value 
 }
 
 /// The result when `choose`, given an operand's index and open bits, settles them.
-fn with(operation: &Operation, values: &[Value], mut choose: impl FnMut(usize, u128) -> u128) -> Value {
+pub(super) fn with(
+    operation: &Operation,
+    values: &[Value],
+    mut choose: impl FnMut(usize, u128) -> u128,
+) -> Value {
     let mut chosen = [Value::default(); MAX_OPERANDS];
     for (index, value) in values.iter().enumerate() {
         chosen[index].bits = value.bits & !value.open | choose(index, value.open) & value.open;

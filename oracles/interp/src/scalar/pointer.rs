@@ -22,6 +22,7 @@ pub(crate) const ALIGNED: Function =
     Function::new(Own, |o| o.value(0).poison_if(o.value(0).open == 0 && !o.u(0).is_multiple_of(o.u(1))));
 
 pub(crate) const TO_INT: Function = Function::new(Whole, |o| match o.is_placed(0) {
+    true if address::segment(o.flat(0)) != Space::Global && o.result().bits() >= 32 => Value::address(o.u(0)),
     true => Value::guess(o.u(0)),
     false => unsigned(o.u(0)),
 });

@@ -4,7 +4,7 @@
 
 use wavecheck_numerics::{Format as Small, Overflow, Rounding};
 
-use super::{Flags, Function, Operands, Spread};
+use super::{Flags, Function, Operands, Shape, Spread};
 use crate::value::Value;
 
 /// The small formats, by the names that intrinsics give them.
@@ -36,7 +36,8 @@ pub(crate) const NARROW: Function = Function::new(Spread::Float, |o| {
     } else {
         Value::exact(bits.into())
     }
-});
+})
+.shaped(Shape::Monotone);
 
 fn scale(o: &Operands) -> f64 {
     Small::E8M0.decode(o.u(1) as u64)

@@ -33,6 +33,30 @@ fn real_instructions_run_on_registers_and_memory() {
 }
 
 #[test]
+fn an_lds_address_can_reach_a_body_as_an_integer() {
+    let reading = |address: &str, body: &str| {
+        format!(
+            r#"%own = getelementptr i32, ptr addrspace(3) @lds, i32 %tid
+            store i32 %tid, ptr addrspace(3) %own
+            %flat = addrspacecast ptr addrspace(3) @lds to ptr
+            %wide = ptrtoint ptr %flat to i64
+            %base = trunc i64 %wide to i32
+            %offset = shl i32 %tid, 2
+            %address = {address}
+            %r = call i32 asm "{body}", "=&v,v,~{{memory}}"(i32 %address)
+            --- @lds = addrspace(3) global [64 x i32] poison"#
+        )
+    };
+    let (sum, read) = ("add nuw i32 %base, %offset", r"ds_read_b32 $0, $1\0As_waitcnt lgkmcnt(0)");
+    kernel(&reading(sum, read)).gives(|lane| lane);
+    kernel(&reading("or disjoint i32 %offset, %base", read)).gives(|lane| lane);
+    // Where the variable lies decides what these give.
+    kernel(&reading(sum, &format!(r"{read}\0Av_add_u32 $0, $0, $1"))).leaves_open(u32::MAX);
+    kernel(&reading(sum, r"ds_write_b32 $1, $1\0Av_mov_b32 $0, 0")).is_undefined("inline asm");
+    kernel(&reading("mul i32 %base, 1", read)).is_undefined("inline asm");
+}
+
+#[test]
 fn a_body_must_keep_to_its_constraints() {
     let twice = |constraints: &str| {
         format!(r#"%r = call i32 asm "v_mov_b32 $0, $1\0Av_add_u32 $0, $0, $1", "{constraints}"(i32 %tid)"#)

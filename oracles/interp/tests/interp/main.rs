@@ -1,6 +1,7 @@
 //! The interpreter's behaviour, on small kernels.
 
 mod asm;
+mod bounds;
 mod compiled;
 mod control;
 mod fast_math;
@@ -92,6 +93,13 @@ impl Kernel<'_> {
             .step_by(4)
             .map(|at| (dword(&buffer.bytes, at), dword(&buffer.open, at)))
             .collect()
+    }
+
+    /// The ends of the bound on a buffer's first `float`, if it has one.
+    fn bound(self, arg: usize) -> Option<(f32, f32)> {
+        let run = self.run().unwrap_or_else(|stop| panic!("{stop} in {}", self.text));
+        let bound = run.expected.buffers[arg].bounds.first().filter(|bound| bound.offset == 0)?;
+        Some((f32::from_bits(bound.low as u32), f32::from_bits(bound.high as u32)))
     }
 
     /// Asserts that each thread's result is exactly this function of its number.

@@ -25,7 +25,7 @@ fn an_access_must_be_within_its_object_and_aligned() {
         )
     };
     kernel(&load_at(1020)).gives(|_| 0);
-    kernel(&load_at(1024)).is_undefined("argument 1, at offset 1024 of 1024");
+    kernel(&load_at(1024)).is_undefined("buffer 1, at offset 1024 of 1024");
     kernel(&load_at(-4)).is_undefined("outside");
     kernel(&load_at(2)).is_undefined("aligned");
     kernel(&(load_at(8) + ", align 16")).guesses("aligned");
@@ -203,7 +203,8 @@ fn atomics_are_open_where_their_order_matters() {
         format!("%old = atomicrmw fadd ptr addrspace(1) %mem, float {term} monotonic\n%r = add i32 0, 0")
     };
     assert_eq!(kernel(&sum("0.5")).buffer(1)[0], (32f32.to_bits(), 0));
-    assert_eq!(kernel(&sum("0x3FB99999A0000000")).buffer(1)[0].1, ALL);
+    let (low, high) = kernel(&sum("0x3FB99999A0000000")).bound(1).unwrap();
+    assert!((6.399..6.4).contains(&low) && (6.4..6.401).contains(&high));
     kernel(&(update("add") + "\nfence seq_cst\n%plain = load i32, ptr addrspace(1) %mem"))
         .threads(128)
         .is_undefined("waves race");

@@ -121,6 +121,10 @@ fn a_function_accesses_only_what_it_says() {
     let at_call = copy(1, [""; 3]).replace("%next)", "%next) $");
     check(&at_call, ["memory(none)", "memory(argmem: readwrite)"], "does not read");
 
+    let constant =
+        "%c = addrspacecast ptr addrspace(1) %mem to ptr addrspace(4)\n%r = load i32, ptr addrspace(4) %c";
+    Kernel { attributes: "memory(argmem: write)", ..kernel(constant) }.gives(|_| 0);
+
     let reads = |text| Kernel { mem_attributes: "writeonly", ..kernel(text).threads(1) };
     reads("%r = load i32, ptr addrspace(1) %mem").is_undefined("writeonly");
     reads("store i32 7, ptr addrspace(1) %mem\n%r = load i32, ptr addrspace(1) %mem").gives(|_| 7);

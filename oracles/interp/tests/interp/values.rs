@@ -61,9 +61,7 @@ fn open_bits_spread_no_further_than_they_must() {
 fn floats_leave_open_what_a_compiler_may_choose() {
     let cases = [
         ("%f = fdiv float %one, 3.0", 0),
-        ("%f = fdiv arcp float %one, 3.0", ALL),
-        ("%f = fdiv float %one, 3.0, !fpmath !{float 2.5}", ALL),
-        ("%f = call float @llvm.exp2(float %one)", ALL),
+        ("%f = frem afn float %one, 3.0", ALL),
         ("%z = fsub float %one, %one\n%f = fdiv float %z, %z", SIGN | 0x3f_ffff),
         ("%f = fadd float %one, 0x7FF0000020000000", SIGN | 0x7f_ffff),
         ("%f = fsub nsz float %one, %one", SIGN),
@@ -124,7 +122,7 @@ fn denormals_are_open_only_where_they_may_be_flushed() {
     let text = float_result("%f = fmul float %one, 0x37D0000000000000");
     kernel(&text).gives(|_| 0x8_0000);
     Kernel { attributes: r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#, ..kernel(&text) }
-        .leaves_open(ALL);
+        .leaves_open(SIGN | 0xf_ffff);
 }
 
 #[test]

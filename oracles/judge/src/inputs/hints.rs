@@ -192,6 +192,11 @@ impl Reader<'_> {
         match inst.op {
             Op::Load { .. } if is_pointer(result) => votes.push((result, Element::Ptr)),
             Op::Cast { op: CastOp::IntToPtr, value } => votes.push((value, Element::Ptr)),
+            Op::Cast { op: CastOp::BitCast, value }
+                if element_of(module, scalar(result)) == Some(Element::F32) && !is_copy =>
+            {
+                votes.extend(self.shifted_short(value).map(|short| (short, Element::Bf16)));
+            }
             Op::AtomicRmw { .. } => votes.extend(element_of(module, scalar(result)).map(|it| (result, it))),
             _ if is_copy => votes
                 .extend(element_of(module, scalar(result)).filter(|it| it.is_float()).map(|it| (result, it))),
@@ -209,6 +214,14 @@ impl Reader<'_> {
                 *hints.votes.entry(element).or_default() += 1;
             }
         }
+    }
+
+    /// The `x` in `shl (zext x), 16`, which is how software widens a `bfloat`.
+    fn shifted_short(&self, value: Value) -> Option<Value> {
+        let op = |value: Value| Some(&self.flow.module[self.function][value.as_inst()?].op);
+        let &Op::Binary { op: BinaryOp::Shl, lhs, rhs } = op(value)? else { return None };
+        let &Op::Cast { op: CastOp::ZExt, value: short } = op(lhs)? else { return None };
+        (self.constant(rhs) == Some(16)).then_some(short)
     }
 
     /// The numbers among these inputs, and the pointers whose contents are.

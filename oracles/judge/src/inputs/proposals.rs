@@ -325,6 +325,12 @@ impl Proposals<'_> {
                 let among = self.hints.leaves[index].constants.iter().filter(|_| values == Values::Edges);
                 (array.values, array.among, array.max) = (values, among.copied().collect(), None);
             }
+            // Integers in memory may be floats that the program unpacks by hand. The bits of well-scaled
+            // `bfloat`s are moderate numbers as `half`s and `float`s too.
+            let is_memory = matches!(leaf.kind, LeafKind::Pointer(_)) && array.to.is_none();
+            if values == Values::Scaled && is_memory && !array.element.is_float() {
+                (array.count, array.element) = (array.size().div_ceil(2), Element::Bf16);
+            }
         }
         varied
     }

@@ -1,27 +1,30 @@
 //! Compiles many kernels in one run of `llc`, and compares the emulator with the interpreter on each.
 
 use wavecheck_isa::Machine;
-use wavecheck_launch::{ElementType, Expectation, Expected, Launch, Observed};
+use wavecheck_launch::{Expected, Launch, Observed};
 use wavecheck_testkit::pipe;
 
 use crate::kernel::Kernel;
 
 pub const LLC: &str = "llc-22";
+pub const OPT: &str = "opt-22";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pipeline {
     O0,
     O2,
     GlobalIsel,
+    /// `opt -O2` first. Only cases with fast-math flags take it, since it is they that let it change results.
+    Optimized,
 }
 
 impl Pipeline {
-    pub const ALL: [Self; 3] = [Self::O0, Self::O2, Self::GlobalIsel];
+    pub const ALL: [Self; 4] = [Self::O0, Self::O2, Self::GlobalIsel, Self::Optimized];
 
     fn flags(self) -> &'static [&'static str] {
         match self {
             Self::O0 => &["-O0"],
-            Self::O2 => &["-O2"],
+            Self::O2 | Self::Optimized => &["-O2"],
             // What GlobalISel cannot select falls back to SelectionDAG.
             Self::GlobalIsel => &["-O2", "-global-isel", "-global-isel-abort=0"],
         }
@@ -41,7 +44,14 @@ pub fn judge(kernels: &[Kernel], machine: Machine, pipeline: Pipeline) -> Vec<Ou
     let (mcpu, wave) =
         (format!("-mcpu={}", machine.target), format!("-mattr=+wavefrontsize{}", machine.lanes()));
     let args = [&["-mtriple=amdgcn-amd-amdhsa", &mcpu, &wave], pipeline.flags()].concat();
-    let error = match pipe(LLC, &args, &text).and_then(|assembly| run(kernels, machine, &text, &assembly)) {
+    let input = match pipeline {
+        Pipeline::Optimized => pipe(OPT, &[&args[..3], &["-S", "-passes=default<O2>"]].concat(), &text),
+        _ => Ok(text.clone()),
+    };
+    let error = match input
+        .and_then(|input| pipe(LLC, &args, &input))
+        .and_then(|assembly| run(kernels, machine, &text, &assembly))
+    {
         Ok(outcomes) => return outcomes,
         Err(error) => error,
     };
@@ -91,10 +101,7 @@ fn run(kernels: &[Kernel], machine: Machine, text: &str, assembly: &str) -> Resu
         run.guess.map_or(Ok(()), |guess| Err(format!("reference: {guess}")))?;
         let observed =
             emulator.run(&launch, &Default::default()).map_err(|stop| format!("emulator: {stop}"))?;
-        match kernel.case.tolerance {
-            Some(tolerance) => compare_roughly(kernel, &launch, run.expected, &observed, tolerance),
-            None => compare(kernel, &launch, &run.expected, &observed),
-        }
+        compare(kernel, &launch, &run.expected, &observed)
     };
     Ok(kernels
         .iter()
@@ -106,34 +113,15 @@ fn compare(kernel: &Kernel, launch: &Launch, expected: &Expected, observed: &Obs
     let mismatches = expected.mismatches(observed);
     let Some(first) = mismatches.first() else { return Ok(()) };
     let (arg, offset, thread) = (first.arg, first.offset, kernel.thread_at(first.arg, first.first_byte()));
+    let bound = first.outside.map(|(bound, bits)| format!("; {} is not {bound}", bound.show(bits)));
     Err(format!(
-        "{} dwords differ; argument {arg} at {offset} should be {:#010x}, is {:#010x} (wrong {:#x}, undefined {:#x}); thread {thread} has {}",
+        "{} dwords differ; argument {arg} at {offset} should be {:#010x}, is {:#010x} (wrong {:#x}, undefined {:#x}); thread {thread} has {}{}",
         mismatches.len(),
         first.expected,
         first.actual,
         first.wrong,
         first.undefined,
-        kernel.describe_thread(launch, thread)
+        kernel.describe_thread(launch, thread),
+        bound.unwrap_or_default()
     ))
-}
-
-fn compare_roughly(
-    kernel: &Kernel,
-    launch: &Launch,
-    mut expected: Expected,
-    observed: &Observed,
-    tolerance: f64,
-) -> Result<(), String> {
-    let (element, rounding) = match kernel.case.result.element() {
-        "half" => (ElementType::F16, 4e-3),
-        "bfloat" => (ElementType::Bf16, 3e-2),
-        "float" => (ElementType::F32, 0.0),
-        _ => (ElementType::F64, 0.0),
-    };
-    let (bytes, tolerance) = (expected.buffers.swap_remove(0).bytes, tolerance + rounding);
-    let expectation = Expectation { arg: 0, bytes, element, rtol: tolerance, atol: tolerance };
-    let deviations = expectation.deviations(&observed.buffers[0].bytes, &observed.buffers[0].undefined);
-    deviations.first().map_or(Ok(()), |first| {
-        Err(format!("{first}; {}", kernel.describe_thread(launch, kernel.thread_at(0, first.offset))))
-    })
 }

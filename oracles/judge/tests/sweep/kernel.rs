@@ -37,12 +37,12 @@ pub struct Kernel<'a> {
 impl Variant {
     pub fn all_for(case: &Case) -> Vec<Self> {
         let free_operands = case.operands.iter().filter(|(_, name)| name.as_str() < "u").count();
-        let has_constant = free_operands > 1 && case.tolerance.is_none();
+
         let variants = [
             (Self::Divergent, true),
             (Self::Uniform, free_operands > 0),
             (Self::Mixed, free_operands > 1),
-            (Self::Constant, has_constant),
+            (Self::Constant, free_operands > 1),
             (Self::Partial, case.crosses_lanes),
         ];
         variants.into_iter().filter_map(|(variant, applies)| applies.then_some(variant)).collect()
@@ -179,7 +179,7 @@ exit:
             vec![vec![0; threads * case.result.stride()], cells("%global", rows), cells("%common", groups)];
         for (index, (ty, _)) in case.operands.iter().enumerate() {
             let count = if self.is_uniform(index) { groups } else { rows };
-            buffers.push(ty.buffer(count, case.tolerance.is_some(), &mut self.rng(index)));
+            buffers.push(ty.buffer(count, case.is_relaxed, &mut self.rng(index)));
         }
         let args = buffers.into_iter().map(Arg::Buffer).collect();
         Launch {

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use wavecheck_isa::Machine;
 use wavecheck_testkit::{cases, has_tools};
 
-use crate::batch::{LLC, Outcome, Pipeline};
+use crate::batch::{LLC, OPT, Outcome, Pipeline};
 use crate::kernel::{Kernel, Variant};
 use crate::known::Known;
 use crate::table::Case;
@@ -40,7 +40,10 @@ impl Configuration {
 
     fn kernels(self, cases: &[Case]) -> impl Iterator<Item = Kernel<'_>> {
         let machine = self.machine;
-        cases.iter().filter(move |case| case.runs_on(machine)).flat_map(move |case| {
+        let applies = move |case: &&Case| {
+            case.runs_on(machine) && (case.is_relaxed || self.pipeline != Pipeline::Optimized)
+        };
+        cases.iter().filter(applies).flat_map(move |case| {
             Variant::all_for(case).into_iter().map(move |variant| Kernel {
                 case,
                 variant,
@@ -68,7 +71,7 @@ impl Configuration {
 
 #[test]
 fn the_emulator_agrees_with_the_interpreter_wherever_llvm_is_right() {
-    if !has_tools(&[LLC]) {
+    if !has_tools(&[LLC, OPT]) {
         return;
     }
     let (all_cases, known) = (table::cases(), Known::all());
@@ -119,7 +122,7 @@ fn the_emulator_agrees_with_the_interpreter_wherever_llvm_is_right() {
 
 #[test]
 fn each_known_bug_still_shows_on_its_example() {
-    if !has_tools(&[LLC]) {
+    if !has_tools(&[LLC, OPT]) {
         return;
     }
     let cases = table::cases();

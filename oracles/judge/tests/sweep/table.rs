@@ -17,7 +17,8 @@
 //! - `%global`, `%lds` and `%stack` point at 128 bytes that belong to the thread, or in the uniform
 //!   variant to the wave. `%common` points at global memory that the workgroup shares.
 //! - `lanes` marks an operation between lanes, which also runs under a partial EXEC.
-//! - `tolerance X` compares open bits too, within a relative and absolute error, on tame inputs.
+//! - `relaxed` marks a case with fast-math flags, which also goes through `opt`. Half of its operands are near 1,
+//!   since a flag such as `arcp` leaves no bound on a result that is near overflowing.
 
 use std::collections::HashMap;
 
@@ -25,7 +26,7 @@ use wavecheck_isa::Machine;
 
 use crate::ty::Type;
 
-const TABLES: [&str; 6] = ["types", "integer", "float", "vector", "memory", "amdgcn"];
+const TABLES: [&str; 7] = ["types", "integer", "float", "fast_math", "vector", "memory", "amdgcn"];
 
 pub fn read(name: &str) -> String {
     let path = format!("{}/tests/sweep/tables/{name}.txt", env!("CARGO_MANIFEST_DIR"));
@@ -40,7 +41,7 @@ pub struct Case {
     pub result: Type,
     pub body: String,
     pub crosses_lanes: bool,
-    pub tolerance: Option<f64>,
+    pub is_relaxed: bool,
     machines: Vec<String>,
 }
 
@@ -58,7 +59,7 @@ impl Case {
         for line in text.lines() {
             match line.split_once(' ').unwrap_or((line, "")) {
                 ("on", machines) => case.machines.extend(machines.split(' ').map(String::from)),
-                ("tolerance", number) => case.tolerance = Some(number.parse().unwrap()),
+                ("relaxed", "") => case.is_relaxed = true,
                 ("lanes", "") => case.crosses_lanes = true,
                 ("case", signature) => {
                     let (name, signature) = signature.split_once(" (").expect(line);

@@ -71,14 +71,16 @@ impl Type {
         format!("bitcast {integers} {constant} to {self}")
     }
 
-    /// A buffer of values. Tame floats are positive and near 1.
+    /// A buffer of values. With `is_tame`, half of the floats are positive and near 1.
     pub fn buffer(&self, count: usize, is_tame: bool, rng: &mut fastrand::Rng) -> Vec<u8> {
         let size = self.stored().element_bits() as usize / 8;
         let mut bytes = Vec::new();
         while bytes.len() < count * self.stride() {
             let value = match self.fraction_bits() {
-                Some(fraction) if is_tame => self.float(rng.u128(..) & ((1 << fraction) - 1), rng.i32(-3..3)),
-                None if is_tame => rng.u128(..6),
+                Some(fraction) if is_tame && rng.bool() => {
+                    self.float(rng.u128(..) & ((1 << fraction) - 1), rng.i32(-3..3))
+                }
+
                 _ => self.edge_value(rng),
             };
             bytes.extend(&value.to_le_bytes()[..size]);

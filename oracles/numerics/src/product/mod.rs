@@ -1,5 +1,6 @@
 //! Runs a matrix instruction over a whole wave.
 
+mod deviation;
 mod fast;
 mod operand;
 mod plain;
@@ -14,6 +15,7 @@ use wavecheck_isa::matrix::{MatrixOp, Modifiers, Role};
 
 use crate::accumulate::{Adder, Factor};
 use crate::simd::vectorised;
+pub use deviation::Deviation;
 use operand::Operand;
 pub use refusal::Refusal;
 

@@ -100,7 +100,7 @@ impl Operand {
     }
 
     #[inline(always)]
-    fn split(&self, position: usize) -> (usize, usize) {
+    pub fn split(&self, position: usize) -> (usize, usize) {
         (position >> self.lanes_log2, position & ((1 << self.lanes_log2) - 1))
     }
 }

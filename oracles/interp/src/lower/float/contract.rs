@@ -4,13 +4,13 @@
 //! |---|---|
 //! | `a * b + c` | `fma(a, b, c)` |
 //! | `(a + 1) * b`, if the sum is `ninf` | `fma(a, b, b)` |
-//! | `a / sqrt(b)` | `a * rsq(b)`, which is approximate |
-//! | Two multiply-adds in a row, of widened 16-bit floats | `fdot2`, which is approximate |
+//! | `a / sqrt(b)` | `a * rsq(b)`, which is a few ulps off |
+//! | Two multiply-adds in a row, of widened 16-bit floats | `fdot2`, which has no bound |
 //! | `fptrunc (fptrunc a)` | `fptrunc a` |
 //! | `fpext (fptrunc a)`, if either is `ninf`; or under `reassoc` | `a` |
 //!
 //! The first instruction notes in its result's [`Origin`] how it came about. The second computes its
-//! own result both ways, and leaves open the bits that differ. So `3 * 4 + 1` stays exact.
+//! own result both ways, and allows anything from the one to the other. So `3 * 4 + 1` stays exact.
 //!
 //! An origin belongs to a slot, so it follows a value through vectors and structs for free. It is
 //! handed on by whatever changes no more than the sign, such as `fneg`, `-0.0 - x` and `fpext`.
@@ -18,6 +18,7 @@
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{self as ir, BinaryOp};
 
+use super::liberties::BY_RECIPROCAL;
 use crate::code::Slot;
 use crate::lower::Lowerer;
 use crate::scalar::rounded::Kind;
@@ -34,8 +35,10 @@ pub(in crate::lower) struct Origin {
     /// Whether the float is the negation of what `source` describes.
     negated: bool,
     /// The type from which `fpext` widened it.
-    widened_from: Option<Scalar>,
+    pub(super) widened_from: Option<Scalar>,
     pub(super) truncation: Option<Truncation>,
+    /// Whether it is a sum without `reassoc`.
+    is_strict_sum: bool,
 }
 
 /// An `fptrunc` that a later cast may be merged with.
@@ -83,7 +86,7 @@ pub(super) fn casts_cancel(first: ir::Flags, second: ir::Flags) -> bool {
         || (both.contains(ir::Flags::CONTRACT) && either.contains(ir::Flags::NINF))
 }
 
-/// The rewrites. Each takes the `result` as written, and returns it with more bits open.
+/// The rewrites. Each takes the `result` as written, and returns it with a wider bound.
 impl Lowerer<'_> {
     pub(super) fn contract_sum(
         &mut self,
@@ -96,7 +99,7 @@ impl Lowerer<'_> {
         for (term, addend, [negate_term, negate_addend]) in
             [(a, b, [false, subtracts]), (b, a, [subtracts, false])]
         {
-            result = self.open_if_escaped(result, term, Kind::Product);
+            result = self.loosen_if_escaped(result, [term, addend], Kind::Product);
             let Origin { source: Source::Product(factors), negated, .. } = self.origin(term) else {
                 continue;
             };
@@ -122,7 +125,8 @@ impl Lowerer<'_> {
 
     /// For a sum of `addend` and a product of widened 16-bit floats.
     pub(super) fn contract_dot(&mut self, result: Slot, addend: Slot) -> Slot {
-        let result = if self.is_half_dot(addend) { self.approximate(result) } else { result };
+        let result =
+            if self.is_half_dot(addend) { self.unbounded(result, ir::Flags::empty()) } else { result };
         self.with_source(result, Source::HalfDot)
     }
 
@@ -143,10 +147,15 @@ impl Lowerer<'_> {
         self.with_source(result, Source::Product(factors))
     }
 
-    pub(super) fn contract_quotient(&mut self, result: Slot, [dividend, divisor]: [Slot; 2]) -> Slot {
+    pub(super) fn contract_quotient(
+        &mut self,
+        result: Slot,
+        [dividend, divisor]: [Slot; 2],
+        written: ir::Flags,
+    ) -> Slot {
         let result = match self.origin(divisor).source {
-            Source::SquareRoot => self.approximate(result),
-            _ => self.open_if_escaped(result, divisor, Kind::SquareRoot),
+            Source::SquareRoot => self.with_error(result, BY_RECIPROCAL, written, &[dividend, divisor]),
+            _ => self.loosen_if_escaped(result, [divisor; 2], Kind::SquareRoot),
         };
         // A division by a power of two is a multiplication.
         let is_power_of_two = |x: &f64| x.is_normal() && x.to_bits() << 12 == 0;
@@ -162,7 +171,7 @@ impl Lowerer<'_> {
         origin.widened_from.get_or_insert(narrow.ty);
         let flags = written | self.scope.fast_math;
         if flags.intersects(ir::Flags::CONTRACT | ir::Flags::REASSOC) {
-            result = self.open_if_escaped(result, narrow, Kind::Truncation);
+            result = self.loosen_if_escaped(result, [narrow; 2], Kind::Truncation);
         }
         if let Some(truncation) = origin.truncation.filter(|earlier| casts_cancel(earlier.flags, flags)) {
             result = self.or_untruncated(result, truncation, written);
@@ -193,7 +202,7 @@ impl Lowerer<'_> {
         }
         let flags = written | self.scope.fast_math;
         let truncation = merges.then_some(Truncation { wide, negated: false, flags });
-        self.with_origin(result, Origin { source, negated: origin.negated, widened_from: None, truncation })
+        self.with_origin(result, Origin { source, negated: origin.negated, truncation, ..Origin::default() })
     }
 
     /// The result of a cast, or what it would be without an earlier truncation.
@@ -201,11 +210,6 @@ impl Lowerer<'_> {
         let direct = self.convert(truncation.wide, result.ty, self.float_flags(written));
         let direct = self.negate_if(truncation.negated, direct);
         self.plain(int::EITHER, [result, direct])
-    }
-
-    fn approximate(&mut self, result: Slot) -> Slot {
-        let anything = self.constant(result.ty, Value::UNDEF);
-        self.plain(int::EITHER, [result, anything])
     }
 
     fn convert(&mut self, value: Slot, ty: Scalar, flags: Flags) -> Slot {
@@ -241,6 +245,16 @@ impl Lowerer<'_> {
         };
         self.scope.origins.insert((result.row, result.ty), origin);
         result
+    }
+
+    pub(super) fn mark_strict_sum(&mut self, sum: Slot) {
+        if self.known(sum).is_none() {
+            self.scope.origins.entry((sum.row, sum.ty)).or_default().is_strict_sum = true;
+        }
+    }
+
+    pub(super) fn is_strict_sum(&self, value: Slot) -> bool {
+        self.origin(value).is_strict_sum
     }
 
     pub(super) fn are_widened(&self, factors: [Slot; 2]) -> bool {

@@ -5,7 +5,7 @@
 //! the two. A value that takes such a way *escapes*: its slot's origin is lost.
 //!
 //! So each lane keeps a [set](crate::scalar::rounded) of the values that were rounded and escaped. A
-//! sum looks up each term of unknown origin there, and is open if it finds one. The term itself stays
+//! sum looks up each term of unknown origin there, and may be off by an ulp of one that it finds. The term itself stays
 //! exact for its other users, and so does a sum of products that needed no rounding.
 
 use cranelift_entity::SecondaryMap;
@@ -14,6 +14,7 @@ use wavecheck_ir::{self as ir, BinaryOp, CastOp, FuncId, InstId, Module, Op};
 use super::contract::{Source, casts_cancel};
 use super::fast_math_attributes;
 use crate::code::Slot;
+use crate::format::Format;
 use crate::lower::{Lowerer, Slots};
 use crate::scalar::rounded::{self, Kind};
 use crate::scalar::{Flags, float};
@@ -204,17 +205,28 @@ impl Lowerer<'_> {
     fn record(&mut self, value: Slot, kind: Kind, [a, b]: [Slot; 2]) {
         let Some(set) = self.escaped else { return };
         let kind = self.number(Scalar::I32, kind as u8);
-        let larger = self.compute(rounded::INSERT, Flags::empty(), set.ty, &[set, kind, value, a, b]);
+        let rounded_to = self.origin(value).widened_from.unwrap_or(value.ty).format();
+        let format = self.number(
+            Scalar::I32,
+            Format::ALL.iter().position(|&it| Some(it) == rounded_to).unwrap_or(0) as u8,
+        );
+        let larger = self.compute(rounded::INSERT, Flags::empty(), set.ty, &[set, kind, value, a, b, format]);
         self.assign(set, larger);
     }
 
-    /// `result`, but open in the lanes where `operand` is a rounded value of this kind that escaped.
-    pub(super) fn open_if_escaped(&mut self, result: Slot, operand: Slot, kind: Kind) -> Slot {
+    /// `result`, but with a wider bound in the lanes where `operand` is a rounded value of this kind that escaped.
+    /// `addend` is what it was added to, or else `operand` again.
+    pub(super) fn loosen_if_escaped(
+        &mut self,
+        result: Slot,
+        [operand, addend]: [Slot; 2],
+        kind: Kind,
+    ) -> Slot {
         let is_unknown =
             matches!(self.origin(operand).source, Source::Unknown) && self.known(operand).is_none();
         let Some(set) = self.escaped.filter(|_| is_unknown) else { return result };
         let kind = self.number(Scalar::I32, kind as u8);
-        self.plain(rounded::OPEN_IF_FOUND, [set, kind, operand, result])
+        self.plain(rounded::LOOSEN_IF_FOUND, [set, kind, operand, addend, result])
     }
 
     /// Applies to a load's result what depends on whether it may be replaced with a stored value.

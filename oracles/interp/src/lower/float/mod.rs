@@ -1,13 +1,14 @@
 //! Float instructions, with the liberties that flags and attributes give a compiler.
 //!
-//! `nnan`, `ninf` and `nsz` concern one instruction, and become [`Flags`] of its operation. So do
-//! `reassoc`, `arcp` and `afn`, which make a result approximate. `contract` lets a compiler skip a
+//! `nnan`, `ninf` and `nsz` concern one instruction, and become [`Flags`] of its operation. `reassoc`,
+//! `arcp`, `afn` and `!fpmath` add an error to its result, in [`liberties`]. `contract` lets a compiler skip a
 //! rounding between two instructions, and has two modules of its own: [`contract`] for a value that
 //! goes straight from one to the other, and [`escape`] for one that takes a longer way.
 
 mod contract;
 mod environment;
 mod escape;
+mod liberties;
 
 use wavecheck_ir::{self as ir, BinaryOp};
 
@@ -17,34 +18,30 @@ pub(super) use self::environment::{
     denormal_attributes, fast_math_attributes, mode_changes, mode_field, reachable,
 };
 pub(super) use self::escape::{Escapes, has_escapes};
+pub(super) use self::liberties::regrouped_terms;
 use super::{Lowerer, Slots};
 use crate::code::Slot;
 use crate::format::{Format, scale};
 use crate::scalar::{Flags, float, int};
 use crate::value::{Scalar, signed};
 
-const REASSOC_OR_AFN: ir::Flags = ir::Flags::REASSOC.union(ir::Flags::AFN);
-
-/// The correctly rounded intrinsics that some flags make approximate, with those flags. No flag lets
-/// the others, such as `floor` and `minnum`, return another number.
-const INTRINSIC_LIBERTIES: [(&str, ir::Flags); 5] = [
-    ("sqrt", REASSOC_OR_AFN),
-    ("fma", REASSOC_OR_AFN),
-    ("fmuladd", REASSOC_OR_AFN),
-    ("ldexp", ir::Flags::REASSOC),
-    ("modf", ir::Flags::AFN),
-];
-
 /// What is written on a float instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Written {
     pub flags: ir::Flags,
-    pub has_fpmath: bool,
+    /// The ulps that `!fpmath` allows, rounded up.
+    pub fpmath: Option<u32>,
 }
 
 impl Written {
-    pub fn on(inst: &ir::Inst) -> Self {
-        Self { flags: inst.flags, has_fpmath: inst.metadata.has("fpmath") }
+    pub fn on(module: &ir::Module, inst: &ir::Inst) -> Self {
+        let bound =
+            module.attached(&inst.metadata, "fpmath").and_then(|operands| operands.first()?.as_const());
+        let ulps = |bound: ir::ConstId| match module[bound].kind {
+            ir::Const::Float(bits) => Format::Single.decode(bits).ceil() as u32,
+            _ => u32::MAX,
+        };
+        Self { flags: inst.flags, fpmath: bound.map(ulps) }
     }
 }
 
@@ -57,18 +54,15 @@ impl Lowerer<'_> {
         flags.collect::<Flags>() | self.scope.flush | self.mode_changes
     }
 
-    /// [`Self::float_flags`], and approximate under `!fpmath` or any of the `liberties`.
-    fn rounding_flags(&self, written: Written, liberties: ir::Flags) -> Flags {
-        let is_approximate = written.has_fpmath || self.allows(written.flags, liberties);
-        self.float_flags(written.flags) | if is_approximate { Flags::APPROXIMATE } else { Flags::empty() }
-    }
-
     /// The flags of a generic float intrinsic, named without `llvm.`.
     pub(super) fn intrinsic_flags(&self, name: &str, written: Written) -> Flags {
-        match INTRINSIC_LIBERTIES.iter().find(|&&(other, _)| other == name) {
-            Some(&(_, liberties)) => self.rounding_flags(written, liberties),
-            None if name == "is.fpclass" => self.class_flags(),
-            None => self.float_flags(written.flags),
+        match name {
+            "is.fpclass" => self.class_flags(),
+            // Without the IEEE mode, no instruction quiets a NaN.
+            "canonicalize" if self.scope.function.attrs.get("amdgpu-ieee") == Some("false") => {
+                self.float_flags(written.flags) | Flags::KEEPS_SIGNALING
+            }
+            _ => self.float_flags(written.flags),
         }
     }
 
@@ -113,15 +107,16 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn float_binary(&mut self, op: BinaryOp, written: Written, a: Slot, b: Slot) -> Slot {
-        let (function, liberties) = match op {
-            BinaryOp::FAdd => (float::ADD, ir::Flags::REASSOC),
-            BinaryOp::FSub => (float::SUB, ir::Flags::REASSOC),
-            BinaryOp::FMul => (float::MUL, ir::Flags::REASSOC),
-            BinaryOp::FDiv => (float::DIV, REASSOC_OR_AFN | ir::Flags::ARCP),
-            _ => (float::REM, REASSOC_OR_AFN | ir::Flags::ARCP),
+        let function = match op {
+            BinaryOp::FAdd => float::ADD,
+            BinaryOp::FSub => float::SUB,
+            BinaryOp::FMul => float::MUL,
+            BinaryOp::FDiv => float::DIV,
+            _ => float::REM,
         };
-        let flags = self.rounding_flags(written, liberties);
+        let flags = self.float_flags(written.flags);
         let result = self.compute(function, flags, a.ty, &[a, b]);
+        let result = self.with_binary_error(result, op, written, [a, b]);
         let contracts = self.allows(written.flags, ir::Flags::CONTRACT);
         let passed = self.passed_operand(op, a, b);
         let result = match op {
@@ -131,17 +126,20 @@ impl Lowerer<'_> {
             }
             _ if passed.is_some() => result,
             BinaryOp::FMul if contracts => self.contract_product(result, [a, b], flags),
-            BinaryOp::FDiv if contracts => self.contract_quotient(result, [a, b]),
+            BinaryOp::FDiv if contracts => self.contract_quotient(result, [a, b], written.flags),
             _ => self.with_source(result, Source::Settled),
         };
+        if matches!(op, BinaryOp::FAdd | BinaryOp::FSub) && !self.allows(written.flags, ir::Flags::REASSOC) {
+            self.mark_strict_sum(result);
+        }
         passed.map_or(result, |(operand, negates)| self.inherit_origin(result, operand, negates))
     }
 
     /// `llvm.fma`, or `llvm.fmuladd` if it may be split.
     pub(super) fn multiply_add(&mut self, written: Written, may_split: bool, operands: [Slot; 3]) -> Slot {
         let [a, b, c] = operands;
-        let flags = self.intrinsic_flags(if may_split { "fmuladd" } else { "fma" }, written);
-        let fused = self.compute(float::FMA, flags, c.ty, &operands);
+        let fused = self.compute(float::FMA, self.float_flags(written.flags), c.ty, &operands);
+        let fused = self.with_intrinsic_error(fused, "fma", written, &operands);
         // An `fma` that multiplies by 1 or adds 0 is simplified to a sum or a product.
         let simplifies = self.unit_sign(a).or(self.unit_sign(b)).is_some() || self.is_zero(c);
         if !may_split && !simplifies {
@@ -171,8 +169,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn truncate_float(&mut self, value: Slot, written: Written, to: Scalar) -> Slot {
-        let flags = self.rounding_flags(written, ir::Flags::empty());
-        let mut result = self.compute(float::CONVERT, flags, to, &[value]);
+        let flags = self.float_flags(written.flags);
+        let nearest = self.compute(float::CONVERT, flags, to, &[value]);
+        let mut result = self.with_fpmath(nearest, written, &[value]);
         // The hardware has no conversion from `double` to 16 bits. `afn` allows two, which round twice.
         if self.allows(written.flags, ir::Flags::AFN) && (value.ty.bits(), to.bits()) == (64, 16) {
             let single = self.compute(float::CONVERT, flags, Scalar::Float(Format::Single), &[value]);
