@@ -6,7 +6,7 @@ use wavecheck_ir::{self as ir, FuncId};
 
 use crate::error::{ErrorKind, Result};
 use crate::options::{Options, Output};
-use crate::passes::Budgets;
+use crate::passes::{Budgets, flat_atomics};
 use crate::regalloc::PinReport;
 use crate::{finish, regalloc, select};
 
@@ -14,6 +14,9 @@ use crate::{finish, regalloc, select};
 pub fn compile(module: &ir::Module, options: &Options) -> Result<Output> {
     let mut module = Cow::Borrowed(module);
     options.fault.inspect(|fault| fault.on_ir(module.to_mut()));
+    for (function, atomic) in flat_atomics::find(&module) {
+        flat_atomics::guard(module.to_mut(), function, atomic);
+    }
     let mut budgets = Budgets::infer(&module, options.machine);
     let context = select::Context::new(&module, options)?;
     let (mut functions, mut pins) = (Vec::new(), Vec::new());

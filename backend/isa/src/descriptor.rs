@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Agprs, Generation, Machine, Reg, Target, Wave};
+use crate::{Agprs, Generation, Machine, Module, Reg, Target, Wave};
 
 /// A field's value as its directive writes it.
 trait Field {
@@ -154,6 +154,7 @@ pub enum SgprInput {
     PrivateSegmentWaveOffset,
 }
 
+const SGPR_BLOCK: u32 = 8;
 const WAVE_OFFSET: &str = "system_sgpr_private_segment_wavefront_offset";
 
 impl KernelDescriptor {
@@ -207,6 +208,32 @@ impl KernelDescriptor {
         inputs
     }
 
+    /// The vector registers that the kernel has once it is assembled. The descriptor holds counts in
+    /// blocks: on gfx942, `next_free_vgpr` 5 and 8 assemble to the same bytes, so a kernel that declares
+    /// 5 and uses `v7` cannot go wrong on hardware.
+    pub fn rounded_vgprs(&self, machine: Machine) -> u32 {
+        let facts = machine.facts();
+        let block = match facts.agprs {
+            Agprs::Unified => 8,
+            _ if facts.vgprs > 256 => 16,
+            _ if machine.lanes() == 32 => 8,
+            _ => 4,
+        };
+        round_up(self.next_free_vgpr, block)
+    }
+
+    /// The same for the numbered SGPRs of a gfx9 kernel. Its blocks also hold VCC, then the XNACK mask,
+    /// then `flat_scratch`, and reserving one of those reserves the ones before it.
+    pub fn rounded_sgprs(&self, module: &Module, uses_vcc: bool) -> u32 {
+        let special = |has_vcc: bool| match () {
+            () if self.reserve_flat_scratch || module.machine.facts().architected_flat_scratch => 6,
+            () if module.xnack != Some(false) => 4,
+            () => 2 * u32::from(has_vcc),
+        };
+        round_up(self.next_free_sgpr.saturating_add(special(self.reserve_vcc)), SGPR_BLOCK)
+            - special(uses_vcc)
+    }
+
     /// The lines from `.amdhsa_kernel` to `.end_amdhsa_kernel`, with the directives that the target has.
     pub fn display(&self, kernel: &str, target: Target) -> impl fmt::Display {
         fmt::from_fn(move |f| {
@@ -222,4 +249,9 @@ impl KernelDescriptor {
             writeln!(f, "\t.end_amdhsa_kernel")
         })
     }
+}
+
+/// A wave has at least one block.
+fn round_up(count: u32, block: u32) -> u32 {
+    count.max(1).div_ceil(block).saturating_mul(block)
 }

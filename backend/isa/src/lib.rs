@@ -5,6 +5,7 @@
 pub mod budget;
 mod descriptor;
 mod encoding;
+mod errata;
 mod inst;
 pub mod matrix;
 mod metadata;
@@ -21,6 +22,7 @@ mod wait;
 
 pub use descriptor::{KernelDescriptor, SgprInput};
 pub use encoding::InvalidInst;
+pub use errata::Errata;
 pub use inst::{Expr, ExprId, Exprs, Inst, Operand, Source};
 pub use metadata::{KernelArg, KernelMetadata, PalStage};
 pub use modifiers::{Dpp, DppControl, Encoding, Flags, Modifiers, Omod, Scope, Sdwa, Select, Unused};

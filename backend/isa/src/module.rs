@@ -16,6 +16,13 @@ pub struct Module {
     pub code_object_version: u32,
     /// What the target id says of XNACK replay; `None` means that code must allow for it.
     pub xnack: Option<bool>,
+    /// Whether the target id leaves it possible that registers have error correction. Without a
+    /// target id they are taken to have none.
+    pub may_have_sramecc: bool,
+    /// Whether the file has the metadata that a compiler writes.
+    pub has_metadata: bool,
+    /// Whether it gives register counts as symbols such as `f.num_vgpr`, as LLVM does from version 20.
+    pub has_count_symbols: bool,
     /// Whether the triple is spelled as in `amdgpu9.42-amd-amdhsa`, which LLVM 22 does not know yet.
     pub is_after_llvm_22: bool,
     /// Every instruction, in order of address.
@@ -76,6 +83,11 @@ pub struct Kernel {
     pub metadata: Option<KernelMetadata>,
 }
 
+impl Kernel {
+    /// The code at the start of a kernel that firmware skips if it preloads arguments.
+    pub const PRELOAD_PROLOGUE_BYTES: u64 = 256;
+}
+
 #[derive(Clone, Debug)]
 pub struct Label {
     pub name: String,
@@ -129,6 +141,9 @@ impl Module {
             machine,
             code_object_version: 5,
             xnack: None,
+            may_have_sramecc: false,
+            has_metadata: false,
+            has_count_symbols: false,
             is_after_llvm_22: false,
             insts: Vec::new(),
             addresses: Vec::new(),

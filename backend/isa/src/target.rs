@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::errata::Errata;
 use crate::reg::{Reg, RegFile};
 
 /// A processor, as `-mcpu` names it. Later variants are newer.
@@ -86,7 +87,13 @@ pub struct TargetFacts {
     pub global_offset_bits: u8,
     /// 8-bit floats are the FNUZ formats rather than the OCP ones.
     pub fp8_fnuz: bool,
+    /// Registers can have error correction, under which a 16-bit load writes all 32 bits.
+    pub sramecc: bool,
+    pub errata: Errata,
 }
+
+const GFX9_ERRATA: Errata =
+    Errata::NEGATIVE_SCRATCH_OFFSET.union(Errata::FLAT_COUNTS_OUT_OF_ORDER).union(Errata::REPLAYS_CLAUSES);
 
 const GFX908: TargetFacts = TargetFacts {
     name: "gfx908",
@@ -113,6 +120,8 @@ const GFX908: TargetFacts = TargetFacts {
     vopd: false,
     global_offset_bits: 13,
     fp8_fnuz: false,
+    sramecc: true,
+    errata: GFX9_ERRATA.union(Errata::MFMA_CONSTANT_ACCUMULATOR).union(Errata::AGPR_MOVE_HIDES_RESULT),
 };
 const GFX90A: TargetFacts = TargetFacts {
     name: "gfx90a",
@@ -123,11 +132,29 @@ const GFX90A: TargetFacts = TargetFacts {
     aligned_tuples: true,
     packed_workitem_ids: true,
     kernarg_preload: true,
+    errata: GFX9_ERRATA
+        .union(Errata::OPTIONAL_PRELOAD)
+        .union(Errata::SHIFT64_BY_LAST_VGPR)
+        .union(Errata::F64_MFMA_HIDES_RESULT),
     ..GFX908
 };
-const GFX942: TargetFacts =
-    TargetFacts { name: "gfx942", architected_flat_scratch: true, fp8_fnuz: true, ..GFX90A };
-const GFX950: TargetFacts = TargetFacts { name: "gfx950", lds_bytes: 160 << 10, fp8_fnuz: false, ..GFX942 };
+const GFX942: TargetFacts = TargetFacts {
+    name: "gfx942",
+    architected_flat_scratch: true,
+    fp8_fnuz: true,
+    errata: GFX9_ERRATA
+        .union(Errata::OPTIONAL_PRELOAD)
+        .union(Errata::DOT_OP_SEL)
+        .union(Errata::SHORT_FP8_CONVERSION),
+    ..GFX90A
+};
+const GFX950: TargetFacts = TargetFacts {
+    name: "gfx950",
+    lds_bytes: 160 << 10,
+    fp8_fnuz: false,
+    errata: GFX942.errata.difference(Errata::SHORT_FP8_CONVERSION),
+    ..GFX942
+};
 const GFX1100: TargetFacts = TargetFacts {
     name: "gfx1100",
     generation: Generation::Gfx11,
@@ -144,6 +171,13 @@ const GFX1100: TargetFacts = TargetFacts {
     sdwa: false,
     true16: true,
     vopd: true,
+    sramecc: false,
+    errata: Errata::SIXTEEN_INITIAL_SGPRS
+        .union(Errata::MAD64_OVERLAP)
+        .union(Errata::DOT_OP_SEL)
+        .union(Errata::NOP_BEFORE_DEALLOCATION)
+        .union(Errata::MASK_REWRITE)
+        .union(Errata::PARTIAL_FORWARDING),
     ..GFX908
 };
 const GFX1201: TargetFacts = TargetFacts {
@@ -151,6 +185,7 @@ const GFX1201: TargetFacts = TargetFacts {
     generation: Generation::Gfx12,
     architected_sgprs: true,
     global_offset_bits: 24,
+    errata: Errata::DOT_OP_SEL.union(Errata::NOP_BEFORE_DEALLOCATION).union(Errata::SGPR_REWRITE),
     ..GFX1100
 };
 const GFX1250: TargetFacts = TargetFacts {
@@ -164,6 +199,11 @@ const GFX1250: TargetFacts = TargetFacts {
     kernarg_preload: true,
     max_user_sgprs: 32,
     literal64: true,
+    sramecc: true,
+    errata: Errata::DOT_OP_SEL
+        .union(Errata::WIDE_READ_OF_SCRATCH_BASE)
+        .union(Errata::EARLY_STATUS_READ)
+        .union(Errata::ASYNC_BARRIER_ARRIVAL),
     ..GFX1201
 };
 static FACTS: [TargetFacts; 7] = [GFX908, GFX90A, GFX942, GFX950, GFX1100, GFX1201, GFX1250];
@@ -312,6 +352,15 @@ impl Machine {
 
     pub const fn lanes(self) -> u32 {
         self.wave.lanes()
+    }
+
+    /// Whether the target has an erratum, and at this wave size.
+    pub fn has(self, erratum: Errata) -> bool {
+        let of_other_size = match self.wave {
+            Wave::W32 => Errata::MASK_REWRITE | Errata::PARTIAL_FORWARDING,
+            Wave::W64 => Errata::SIXTEEN_INITIAL_SGPRS,
+        };
+        (self.facts().errata - of_other_size).contains(erratum)
     }
 
     /// `exec`, or `exec_lo` in wave32.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wavecheck_isa::{Agprs, Generation, Kernel, KernelDescriptor, Machine, Module, Reg, SgprInput};
+use wavecheck_isa::{Agprs, Generation, Kernel, KernelDescriptor, Module, Reg, SgprInput};
 use wavecheck_launch::{Arg, DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, LaunchError, QUEUE_ADDRESS, Space};
 
 use crate::call::{Caller, WORK_ITEM_IDS};
@@ -168,7 +168,7 @@ impl<'a> Dispatch<'a> {
     /// A wave about to run its first instruction. The program names no register past `named`.
     pub fn start_wave(&self, thread: Thread, named: Extent, memory: &Memory) -> Result<Wave, Stop> {
         let (machine, descriptor) = (self.module.machine, self.descriptor());
-        let mut wave = Wave::new(machine, allocation(machine, descriptor), named, self.stack_bytes());
+        let mut wave = Wave::new(machine, allocation(self.module, descriptor), named, self.stack_bytes());
         let ([x, y, z], [width, height, _]) = (thread.workgroup, self.launch.grid);
         wave.pc = self.kernel.entry;
         wave.number = thread.wave;
@@ -291,17 +291,21 @@ fn calling_kernel(module: &Module, caller: Caller) -> Result<Kernel, Stop> {
     })
 }
 
-/// The registers that a descriptor asks for, before hardware rounds them up.
-fn allocation(machine: Machine, descriptor: &KernelDescriptor) -> Extent {
-    let (facts, total) = (machine.facts(), descriptor.next_free_vgpr);
+/// The registers that a descriptor gives a wave, which hardware counts in blocks.
+fn allocation(module: &Module, descriptor: &KernelDescriptor) -> Extent {
+    let machine = module.machine;
+    let (facts, total) = (machine.facts(), descriptor.rounded_vgprs(machine));
     let (vgprs, agprs) = match facts.agprs {
         Agprs::None => (total, 0),
         Agprs::Separate => (total, total),
         Agprs::Unified => (total.min(descriptor.accum_offset), total.saturating_sub(descriptor.accum_offset)),
     };
     // From gfx10 on, every wave has every SGPR.
-    let sgprs =
-        if machine.target.generation() == Generation::Gfx9 { descriptor.next_free_sgpr } else { u32::MAX };
+    let sgprs = if machine.target.generation() == Generation::Gfx9 {
+        descriptor.rounded_sgprs(module, descriptor.reserve_vcc)
+    } else {
+        u32::MAX
+    };
     let limited = |count: u32, limit: u16| count.min(limit.into()) as u16;
     Extent {
         sgprs: limited(sgprs, facts.sgprs),

@@ -184,6 +184,24 @@ rules! {
         "the probe overwrites a register while an instruction may still be replayed";
     StorePendingAtBarrier "store-pending-at-barrier" Sync Never
         "a fence must publish an instruction before an instruction";
+    AtomicBeforeTranslation "atomic-before-translation" Sync Never
+        "an atomic runs while an instruction may still be replayed";
+    StackStorePendingAtDeallocation "stack-store-pending-at-deallocation" Sync Never
+        "the wave frees its registers and stack while an instruction may still be storing";
+    ClauseOverwritesSource "clause-overwrites-source" Sync Never
+        "a run of memory instructions overwrites a register, which a replay would need";
+
+    // The verifier: the memory model.
+    ReleaseWithoutWait "release-without-wait" Sync Never "a release does not wait for earlier accesses";
+    ReleaseWithoutCopyWait "release-without-copy-wait" Sync Never "a release does not wait for a copy to LDS";
+    ReleaseWithoutWriteBack "release-without-write-back" Sync Never "a release does not write back the caches";
+    WriteBackWithoutWait "write-back-without-wait" Sync Never "a release does not wait for its write-back";
+    AcquireWithoutWait "acquire-without-wait" Sync Never "an acquire does not wait for its atomic";
+    AcquireWithoutInvalidation "acquire-without-invalidation" Sync Never
+        "an acquire does not invalidate the caches";
+    AtomicScopeTooNarrow "atomic-scope-too-narrow" Sync Never "an atomic is marked with too narrow a scope";
+    ScalarLoadAfterAcquire "scalar-load-after-acquire" Sync Never
+        "a load after an acquire goes through the scalar cache";
 
     // The verifier: hazards. Wait states fill gfx9's gaps, and only VALU instructions fill later ones.
     WaitStates "wait-states" Sync Never "an instruction needs N wait states after an instruction";
@@ -202,6 +220,36 @@ rules! {
         "an instruction needs N VALU instructions after a matrix instruction across a branch";
     SgprReadWithoutWaitAlu "sgpr-read-without-wait-alu" Sync Never
         "an instruction reads a register, rewritten since a vector instruction read it, with no an instruction";
+    SgprWritePendingAtCall "sgpr-write-pending-at-call" Sync Never
+        "an instruction leaves the function before a wait for the write of a register";
+    MaskReadWithoutWait "mask-read-without-wait" Sync Never
+        "an instruction reads a register, rewritten since it was read as a lane mask, with no wait";
+    ResultWithoutWaitAlu "result-without-wait-alu" Sync Never
+        "an instruction needs a wait for the ALU after an instruction";
+    InstructionGap "instruction-gap" Sync Never "an instruction must not come straight after an instruction";
+    PartialForwarding "partial-forwarding" Sync Never
+        "an instruction reads results from both sides of a write to EXEC, with no wait";
+
+    // The verifier: errata, and the prologue for preloaded arguments.
+    Shift64ByLastVgpr "wide-shift-by-last-vgpr" WrongCode Never "the kernel shifts N bits by its last VGPR";
+    TooFewInitialSgprs "too-few-initial-sgprs" Resource Never
+        "the kernel starts with N SGPRs set, but the target needs N";
+    Mad64Overlap "wide-mad-overlap" WrongCode Never "the result of a multiply-add overlaps a source";
+    ShortFp8Conversion "short-byte-float-conversion" WrongCode Never "a conversion is unreliable in its short encoding";
+    NegativeScratchOffset "negative-scratch-offset" WrongCode Never
+        "a scratch instruction has an SGPR base and a negative offset";
+    MfmaConstantAccumulator "mfma-constant-accumulator" WrongCode Never "an MFMA accumulates onto a constant";
+    DotOpSel "dot-op-sel" WrongCode Never "a dot product chooses halves of its sources";
+    WideReadOfScratchBase "wide-read-of-scratch-base" WrongCode Never
+        "a wide scalar instruction reads the high half of the scratch base";
+    DeallocationWithoutNop "deallocation-without-nop" Sync Never "the wave frees its VGPRs with no idle instruction first";
+    StatusReadWithoutWait "status-read-without-wait" Sync Never "the wave reads its status before it is idle";
+    BarrierArrivalWithoutWait "barrier-arrival-without-wait" Sync Never
+        "an asynchronous arrival at a barrier lacks a wait on one side";
+    HiddenResult "hidden-result" Sync Never
+        "a memory instruction reads a result with only the matrix unit's work between";
+    PreloadEntry "preload-entry" WrongCode Never "the prologue for preloaded arguments does not lead to the entry";
+    PreloadPrologue "preload-prologue" WrongCode Never "the prologue does not load a preloaded argument";
 
     // The emulator: undefined bits reach an address, a branch or EXEC.
     UndefinedRegisterBits "undefined-register-bits" Liveness Ub "bits N of a register are undefined";
@@ -238,6 +286,7 @@ rules! {
         "offset -N is outside the buffer of argument N";
     WildAddress "wild-address" WrongCode Ub "address N is outside every buffer";
     MisalignedAtomic "misaligned-atomic" WrongCode Ub "the atomic's address N is misaligned";
+    FlatAtomic64OnStack "wide-flat-atomic-on-stack" WrongCode Ub "a flat atomic of N bits is dropped on the stack";
     FlatScratchNotSet "flat-scratch-not-set" WrongCode Ub "an instruction does not point at the wave's stack";
     OtherLanesStack "other-lanes-stack" WrongCode Ub "flat address N is not in this lane's stack";
     AsmAccessRefused "asm-access-refused" WrongCode Ub

@@ -1,7 +1,7 @@
 //! Static checks of AMDGPU assembly: what execution sees on one path, these see on all.
 //!
 //! [`program`] decodes a module into control-flow graphs. On those, [`values`] checks liveness and
-//! the calling convention, and [`sync`] checks waits and hazards. [`resources`] holds each kernel to
+//! the calling convention, and [`sync`] checks waits, hazards and the memory model. [`resources`] holds each kernel to
 //! its descriptor, and [`inline_asm`] holds operands to their constraints. Every check reports only
 //! what it can prove, and shares no logic with the code generator.
 //!
@@ -58,7 +58,7 @@ pub fn examine(module: &Module, facts: &Facts) -> Report {
     let calls = values::call_graph(&summaries);
     resources::check(&program, &summaries, &calls, facts, &mut violations);
     inline_asm::check(module, facts, &mut violations);
-    sync::check(&program, &summaries, &mut violations);
+    sync::check(&program, &summaries, &calls, facts, &mut violations);
     violations.sort();
     violations.dedup();
     let routines = module.functions.iter().zip(&program.routines);

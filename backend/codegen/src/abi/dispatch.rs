@@ -4,7 +4,7 @@
 //! descriptor how many there are.
 
 use wavecheck_ir::{self as ir, CallingConv};
-use wavecheck_isa::{Reg, Target};
+use wavecheck_isa::{Errata, Machine, Reg, Target};
 
 use super::{Input, Needs, STACK_BUFFER};
 use crate::finish::Entry;
@@ -43,8 +43,8 @@ pub struct ShaderParam {
 
 impl Dispatch {
     /// `argument_ends` has the offset at which each explicit argument ends.
-    pub fn kernel(target: Target, function: &ir::Function, needs: Needs, argument_ends: &[u32]) -> Self {
-        let facts = target.facts();
+    pub fn kernel(machine: Machine, function: &ir::Function, needs: Needs, argument_ends: &[u32]) -> Self {
+        let (target, facts) = (machine.target, machine.facts());
         let is_preloadable = |param: &&ir::Param| param.attrs.has("inreg") && !param.attrs.has("byref");
         let preloadable = function.params.iter().take_while(is_preloadable).count();
         let preloadable = &argument_ends[..if facts.kernarg_preload { preloadable } else { 0 }];
@@ -80,10 +80,13 @@ impl Dispatch {
         let ends = preloadable.iter().map(|end| end.div_ceil(4));
         let preloaded_dwords = ends.take_while(|&dwords| dwords <= room).last().unwrap_or(0) as u8;
         this.preloaded = (preloaded_dwords > 0).then_some(Reg::sgprs(sgprs, preloaded_dwords));
-        let user_sgprs = sgprs + u16::from(preloaded_dwords);
+        let ids = Input::WORKGROUP_IDS.into_iter().filter(|&id| needs.has(id) && id.is_passed_on(target));
+        let least =
+            if machine.has(Errata::SIXTEEN_INITIAL_SGPRS) { 16 - ids.clone().count() as u16 } else { 0 };
+        let user_sgprs = (sgprs + u16::from(preloaded_dwords)).max(least);
 
         let mut sgprs = user_sgprs;
-        for input in Input::WORKGROUP_IDS.into_iter().filter(|&id| needs.has(id) && id.is_passed_on(target)) {
+        for input in ids {
             this.inputs[input as usize] = Some(Reg::sgpr(sgprs));
             sgprs += 1;
         }

@@ -52,6 +52,13 @@ impl Builder {
         }
     }
 
+    /// Keeps an atomic store from being replayed along with the accesses before it, where that can happen.
+    pub fn end_replay_group(&mut self) {
+        if Opcode::from(Control::WaitXcnt).exists_on(self.machine.target) {
+            self.drain(SyncScope::Workgroup);
+        }
+    }
+
     pub fn barrier(&mut self) {
         if self.machine.target.generation() < Generation::Gfx12 {
             return self.effect(isa::Inst::new(Control::Barrier, []));

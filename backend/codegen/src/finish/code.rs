@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavecheck_ir::{FuncId, Module};
 use wavecheck_isa::{
-    self as isa, Control, Exprs, Implicit, Inst, Machine, Opcode, Operand, Reg, Salu, Target,
+    self as isa, Control, Errata, Exprs, Implicit, Inst, Machine, Opcode, Operand, Reg, Salu, Target,
 };
 
 use super::hazards::wait_for_scalar_writes;
@@ -187,7 +187,7 @@ fn lower(module: &Module, machine: Machine, item: Item, exprs: &mut Exprs, steps
                 Symbol::Function(func) => &module[func].name,
                 Symbol::Global(global) => &module[global].name,
             };
-            Step::Sequence(address(machine.target, dst, &symbol_name(name), exprs))
+            Step::Sequence(address(machine, dst, &symbol_name(name), exprs))
         }
         Item::Asm(asm) => {
             let (body, is_self_contained) = asm_body(&asm.text, machine);
@@ -217,12 +217,12 @@ fn asm_body(text: &str, machine: Machine) -> (Vec<Inst>, bool) {
 
 /// Adds a symbol's distance to the program counter. Each relocation is measured from its own literal, so
 /// its addend is the distance of that literal from the end of `s_getpc_b64`.
-fn address(target: Target, dst: Reg, symbol: &str, exprs: &mut Exprs) -> Vec<Inst> {
+fn address(machine: Machine, dst: Reg, symbol: &str, exprs: &mut Exprs) -> Vec<Inst> {
     let mut add = |op: Salu, reg: Reg, relocation: &str, addend: u32| {
         Inst::new(op, [reg.into(), reg.into(), exprs.add(format!("{symbol}@{relocation}+{addend}"))])
     };
     let (get_pc, low, high) = (Inst::new(Control::Getpc, [dst.into()]), dst.part(0), dst.part(1));
-    match target {
+    match machine.target {
         Target::Gfx1250 => vec![get_pc, add(Salu::AddU64, dst, "rel64", 4)],
         // This target gives 48 bits without extending their sign.
         Target::Gfx1201 => vec![
@@ -232,6 +232,13 @@ fn address(target: Target, dst: Reg, symbol: &str, exprs: &mut Exprs) -> Vec<Ins
             add(Salu::AddU32, low, "rel32@lo", 12),
             wait_for_scalar_writes(),
             add(Salu::AddcU32, high, "rel32@hi", 24),
+        ],
+        // The pair may have held a lane mask.
+        _ if machine.has(Errata::MASK_REWRITE) => vec![
+            get_pc,
+            wait_for_scalar_writes(),
+            add(Salu::AddU32, low, "rel32@lo", 8),
+            add(Salu::AddcU32, high, "rel32@hi", 16),
         ],
         _ => vec![get_pc, add(Salu::AddU32, low, "rel32@lo", 4), add(Salu::AddcU32, high, "rel32@hi", 12)],
     }

@@ -1,7 +1,7 @@
 //! The passes on physical instructions, and emission.
 //!
 //! Each function becomes a [`Code`], into which the passes insert what the hardware leaves to software:
-//! waits, then hazard gaps, then on gfx1250 the high bits of register numbers. Register and stack counts
+//! workarounds for errata, waits, then hazard gaps, then on gfx1250 the high bits of register numbers. Register and stack counts
 //! are then gathered over the call graph, and each entry point is held to its launch contract.
 
 mod arguments;
@@ -9,6 +9,7 @@ mod code;
 mod contract;
 mod data;
 mod descriptor;
+mod errata;
 mod hazards;
 mod input;
 mod layout;
@@ -45,6 +46,7 @@ pub fn emit(
     for function in functions {
         let name = &module[function.id].name;
         let mut code = Code::new(module, machine, function);
+        errata::work_around(&mut code);
         waits::insert(&mut code);
         hazards::insert(&mut code);
         vgpr_msb::insert(&mut code).map_err(|error| error.in_function(name))?;

@@ -6,7 +6,9 @@
 
 use std::collections::BTreeSet;
 
-use wavecheck_isa::{Control, Counter, Generation, Inst, Machine, Opcode, Reg, Space, Target, Unit, Waits};
+use wavecheck_isa::{
+    Control, Counter, Generation, Inst, Machine, Mem, Opcode, Reg, Space, Target, Unit, Waits,
+};
 
 use super::code::{Code, Step, reads, writes};
 
@@ -153,6 +155,10 @@ impl State {
 
     fn issue(&mut self, inst: &Inst, machine: Machine) {
         let (info, target) = (inst.info(), machine.target);
+        // A write-back must be waited for, but no guide says that it counts in order, so it ages nothing.
+        if inst.opcode == Mem::BufferWbl2.into() {
+            self.counters[Counter::Store.on(target) as usize] |= Backlog::ANY;
+        }
         if info.counters.is_empty() {
             return Waits::of(inst, target).map_or((), |waits| self.wait(waits));
         }

@@ -3,6 +3,7 @@
 mod agpr_alloc;
 mod asm_demand;
 mod budgets;
+pub(crate) mod flat_atomics;
 mod inreg;
 mod pin_locals;
 mod vector_needs;

@@ -75,8 +75,7 @@ impl Selector<'_> {
             .zip(&layout.offsets)
             .map(|(param, start)| start.saturating_add(size(param)))
             .collect();
-        let mut dispatch =
-            Dispatch::kernel(self.b.machine.target, function, self.context.needs[self.id], &ends);
+        let mut dispatch = Dispatch::kernel(self.b.machine, function, self.context.needs[self.id], &ends);
         dispatch.entry.lds_bytes = self.context.lds.bytes(self.id);
         for (input, reg) in dispatch.inputs.into_iter().enumerate() {
             self.inputs.implicit[input] = reg.map(|reg| self.receive(reg)).unwrap_or_default();

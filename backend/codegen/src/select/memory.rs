@@ -66,7 +66,12 @@ impl Selector<'_> {
     ) -> Result<()> {
         let (parts, ty) = (self.value(value)?, self.type_of(value));
         let access = self.access(pointer, align, visibility(atomic, is_volatile)?)?;
-        self.ordered(atomic, |this| this.store_value(&access, &parts, ty))
+        self.ordered(atomic, |this| {
+            if atomic.is_some() {
+                this.b.end_replay_group();
+            }
+            this.store_value(&access, &parts, ty)
+        })
     }
 
     pub(super) fn load_value(&mut self, access: &Access, ty: TypeId) -> Result<Value> {

@@ -5,6 +5,7 @@ mod calls;
 mod contracts;
 mod control_flow;
 mod dispatch;
+mod errata;
 mod finish;
 mod gemm;
 mod generated;

@@ -46,11 +46,13 @@ impl Parser {
             ".loc" => self.loc(rest),
             ".set" | ".equ" => {
                 let (symbol, value) = self.symbol_and_rest(rest)?;
+                self.module.has_count_symbols |= symbol.ends_with(".num_vgpr");
                 self.assign(symbol, value)?;
             }
             ".text" | ".data" | ".bss" | ".rodata" => self.switch_section(name, ""),
             ".section" | ".pushsection" => {
                 let mut parts = items(rest).map(|item| item.trim_matches('"'));
+                self.module.has_metadata |= rest.starts_with(".AMDGPU.config");
                 self.switch_section(parts.next().unwrap_or(""), parts.next().unwrap_or(""));
             }
             ".previous" | ".popsection" => {
@@ -73,6 +75,8 @@ impl Parser {
             }
             ".amdgcn_target" => {
                 self.module.xnack = rest.split_once(":xnack").map(|(_, sign)| sign.starts_with('+'));
+                self.module.may_have_sramecc =
+                    self.module.machine.facts().sramecc && !rest.contains(":sramecc-");
                 self.module.is_after_llvm_22 = rest.starts_with("\"amdgpu");
             }
             ".amdhsa_code_object_version" => self.module.code_object_version = self.count(rest)? as u32,

@@ -4,12 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expr::{self, Failure};
 use super::{DescriptorBlock, ParseError, Parser, Result, Symbol};
-use crate::{Function, Kernel, KernelDescriptor, Module, Segment, Target};
+use crate::{Errata, Function, Kernel, KernelDescriptor, Module, Segment};
 
 /// Segments start on a multiple of this, with at least as much unmapped between them.
 const SEGMENT_GAP: u64 = 1 << 16;
-/// The code at the start of a kernel that firmware skips if it preloads arguments.
-const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 
 impl Parser {
     pub(super) fn link(mut self) -> Result<Module> {
@@ -153,13 +151,13 @@ impl Parser {
                 message: format!("the kernel `{}` has a descriptor but no code", block.name),
             })?;
             let descriptor = self.descriptor(block)?;
-            let skips =
-                descriptor.user_sgpr_kernarg_preload_length > 0 && module.machine.target != Target::Gfx1250;
+            let skips = descriptor.user_sgpr_kernarg_preload_length > 0
+                && module.machine.has(Errata::OPTIONAL_PRELOAD);
             let insts = &module.functions[function].insts;
             let skipped = module
                 .addresses
                 .get(insts.start)
-                .and_then(|start| module.inst_at(start + PRELOAD_PROLOGUE_BYTES));
+                .and_then(|start| module.inst_at(start + Kernel::PRELOAD_PROLOGUE_BYTES));
             let entry = skipped.filter(|entry| skips && insts.contains(entry)).unwrap_or(insts.start);
             let (name, line) = (block.name.clone(), block.line);
             kernels.push(Kernel {

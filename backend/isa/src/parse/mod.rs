@@ -217,6 +217,7 @@ impl Parser {
             match code.trim_ascii() {
                 "" => {}
                 start @ (".amdgpu_metadata" | ".amdgpu_pal_metadata") => {
+                    self.module.has_metadata = true;
                     self.metadata_block(start, &mut lines)?
                 }
                 code if code.starts_with(".rept") && self.skip_until.is_none() => {

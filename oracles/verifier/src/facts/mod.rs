@@ -4,18 +4,18 @@
 //! nothing else: a function's checks do not depend on unrelated ones that share its file.
 
 mod asm;
-mod barriers;
 mod lds;
+pub(crate) mod ordering;
 mod undefined;
 
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{self as ir, CallGraph, CallingConv, FuncId, Type, TypeId};
 
 pub(crate) use asm::{AsmTemplate, Piece};
-pub(crate) use barriers::Published;
 pub(crate) use lds::Lds;
 
 use self::lds::LdsUses;
+use self::ordering::{Outline, Repertoire};
 use crate::graph::Graph;
 
 /// The most VGPRs that the C calling convention returns.
@@ -28,11 +28,14 @@ pub struct Facts {
     /// Whether the compiler promises exact register counts on every target, with a count of SGPRs that
     /// covers all that hardware initialises.
     pub counts_every_input: bool,
-    /// The index of each definition in `functions`, `asm_templates` and `calls`.
+    /// The index of each definition in `functions`, `calls` and the other lists.
     indices: FxHashMap<String, usize>,
     functions: Vec<FunctionFacts>,
     /// Each function's own.
     asm_templates: Vec<Option<Vec<AsmTemplate>>>,
+    /// Each function's own.
+    pub(crate) outlines: Vec<Outline>,
+    repertoires: Vec<Repertoire>,
     calls: Graph,
     /// For a function that the IR lacks, such as a clone that a pass made: it may hold any of the code.
     of_any_function: FunctionFacts,
@@ -47,8 +50,12 @@ pub(crate) struct FunctionFacts {
     pub may_recurse: Option<bool>,
     /// The least occupancy that it asks for.
     pub waves_per_simd: Option<u32>,
+    /// The most threads that its workgroup can have, as far as a compiler may know.
+    pub largest_workgroup: u32,
     /// The SGPRs and VGPRs that a shader's arguments fill.
     pub shader_inputs: (u32, u32),
+    /// If it is a kernel that asks for preloaded arguments, the offset at which its arguments start.
+    pub preloads_from: Option<u32>,
     returned_vgprs: Option<u16>,
 }
 
@@ -56,8 +63,6 @@ pub(crate) struct FunctionFacts {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct CodeFacts {
     pub undefined: Undefined,
-    /// What fences make every barrier publish, if there is a barrier.
-    pub published: Option<Published>,
     pub lds: Lds,
     /// Whether a function or a call follows a convention other than C's.
     pub has_unusual_calls: bool,
@@ -75,7 +80,11 @@ pub(crate) enum Undefined {
 impl Facts {
     pub fn from_ir(module: &ir::Module) -> Self {
         let (ids, definitions): (Vec<_>, Vec<_>) = module.definitions().unzip();
-        let (calls, lds) = (call_graph(module, &ids), LdsUses::new(module));
+        let nodes: FxHashMap<FuncId, usize> = ids.iter().copied().zip(0..).collect();
+        let (calls, lds) = (call_graph(module, &ids, &nodes), LdsUses::new(module));
+        let (outlines, mut repertoires): (Vec<_>, Vec<_>) =
+            definitions.iter().map(|function| Outline::of(module, function, &nodes)).unzip();
+        repertoires.push(Repertoire::default());
         let nothing = CodeFacts { undefined: Undefined::Never, ..CodeFacts::default() };
         let own = definitions.iter().map(|function| CodeFacts::of(module, function, &lds));
         let code = calls.over_reach(own.chain([nothing]).collect(), CodeFacts::join);
@@ -84,8 +93,12 @@ impl Facts {
             calls.reversed(|node| definitions.get(node).is_none_or(|function| function.linkage.is_local()));
         let undefined =
             callers.over_reach(code.iter().map(|code| code.undefined).collect(), |a, b| *a.max(b));
-        let functions = definitions.iter().zip(&code).zip(undefined).map(|((function, &code), undefined)| {
-            FunctionFacts::new(module, function, CodeFacts { undefined, ..code })
+        // So may it narrow the function's workgroup to that of its callers.
+        let sizes = definitions.iter().map(|function| largest_workgroup(module, function));
+        let sizes = callers.over_reach(sizes.chain([u32::MAX]).collect(), |a, b| *a.min(b));
+        let functions = definitions.iter().enumerate().map(|(index, function)| FunctionFacts {
+            largest_workgroup: sizes[index],
+            ..FunctionFacts::new(module, function, CodeFacts { undefined: undefined[index], ..code[index] })
         });
         let lds = module.globals.values().map(lds::of_global).max().unwrap_or_default();
         let any_code = code.iter().fold(CodeFacts { lds, ..nothing }, |all, code| all.join(code));
@@ -94,6 +107,8 @@ impl Facts {
             indices: definitions.iter().map(|function| function.name.clone()).zip(0..).collect(),
             functions: functions.collect(),
             asm_templates: definitions.iter().map(|function| asm::templates(function)).collect(),
+            outlines,
+            repertoires: calls.over_reach(repertoires, Repertoire::join),
             calls,
             of_any_function: FunctionFacts { code: any_code, ..FunctionFacts::default() },
         }
@@ -115,6 +130,11 @@ impl Facts {
         own.map(Option::as_ref).collect::<Option<Vec<_>>>().into_iter().flatten().flatten().collect()
     }
 
+    /// What the function with this name asks of the memory model, if the IR has it.
+    pub(crate) fn ordering(&self, name: &str) -> Option<(&Outline, &Repertoire)> {
+        self.index(name).map(|index| (&self.outlines[index], &self.repertoires[index]))
+    }
+
     fn index(&self, name: &str) -> Option<usize> {
         self.indices.get(name).or_else(|| self.indices.get(name.strip_prefix(".L")?)).copied()
     }
@@ -122,9 +142,8 @@ impl Facts {
 
 /// The calls between these definitions. One more node stands for the target of an indirect call, and
 /// leads to every function whose address is taken.
-fn call_graph(module: &ir::Module, ids: &[FuncId]) -> Graph {
+fn call_graph(module: &ir::Module, ids: &[FuncId], nodes: &FxHashMap<FuncId, usize>) -> Graph {
     let graph = CallGraph::new(module);
-    let nodes: FxHashMap<FuncId, usize> = ids.iter().copied().zip(0..).collect();
     let callees = |&id: &FuncId| {
         let direct = graph.callees(id).iter().map(|callee| nodes[callee]);
         direct.chain(graph.calls_indirectly(id).then_some(ids.len())).collect()
@@ -152,7 +171,6 @@ impl CodeFacts {
             } else {
                 Undefined::Never
             },
-            published: barriers::published(module, function),
             lds: lds.of_function(function),
             has_unusual_calls: !is_usual(function.calling_conv)
                 || function.calls().any(|(_, call)| is_unusual(call)),
@@ -162,7 +180,6 @@ impl CodeFacts {
     fn join(&self, other: &Self) -> Self {
         Self {
             undefined: self.undefined.max(other.undefined),
-            published: self.published.into_iter().chain(other.published).min(),
             lds: self.lds.max(other.lds),
             has_unusual_calls: self.has_unusual_calls || other.has_unusual_calls,
         }
@@ -185,11 +202,15 @@ impl FunctionFacts {
             waves_per_simd: waves
                 .filter(|&(least, most)| most.is_none_or(|most| least <= most))
                 .map(|(least, _)| least),
+            largest_workgroup: u32::MAX,
             shader_inputs: if function.calling_conv.is_shader() {
                 (inputs(true), vgpr_inputs)
             } else {
                 (0, 0)
             },
+            preloads_from: first_argument_offset(module).filter(|_| {
+                function.is_kernel() && function.params.first().is_some_and(|it| it.attrs.has("inreg"))
+            }),
             returned_vgprs: Some(most_registers(module, function.ret).min(RETURN_VGPRS.into()) as u16),
         }
     }
@@ -198,6 +219,24 @@ impl FunctionFacts {
     pub fn returned_vgprs(&self) -> u16 {
         self.returned_vgprs.unwrap_or(RETURN_VGPRS)
     }
+}
+
+fn largest_workgroup(module: &ir::Module, function: &ir::Function) -> u32 {
+    let declared = function.attrs.int_pair("amdgpu-flat-work-group-size").and_then(|(_, most)| most);
+    let required = module.attached(&function.metadata, "reqd_work_group_size").map(|sizes| {
+        let sizes = sizes.iter().filter_map(|size| u32::try_from(module.as_uint(size.as_const()?)?).ok());
+        sizes.fold(1, u32::saturating_mul)
+    });
+    // A shader other than a compute shader has one wave.
+    let is_graphics = function.calling_conv.is_shader() && function.calling_conv != CallingConv::AmdgpuCs;
+    declared.into_iter().chain(required).chain(is_graphics.then_some(1)).min().unwrap_or(u32::MAX)
+}
+
+/// Where a kernel's own arguments start, if the IR names its triple. With no OS, nine dwords that give
+/// the size of the launch come first.
+fn first_argument_offset(module: &ir::Module) -> Option<u32> {
+    let triple = module.triple.as_ref()?;
+    Some(if ["amdhsa", "amdpal", "mesa3d"].iter().any(|os| triple.contains(os)) { 0 } else { 36 })
 }
 
 /// The registers that a value takes if none of its scalars share one.

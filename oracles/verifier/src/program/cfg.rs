@@ -25,6 +25,13 @@ pub(crate) enum Flow {
     End,
 }
 
+impl Flow {
+    /// Whether the next instruction in the text can be the next to run.
+    pub fn falls_through(self) -> bool {
+        matches!(self, Self::Next | Self::Branch(_))
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Block {
     pub insts: Range<usize>,

@@ -2,6 +2,7 @@
 
 pub(crate) mod bitwise;
 mod cfg;
+mod hardware;
 mod links;
 mod msb;
 mod scratch;
@@ -13,6 +14,7 @@ use wavecheck_findings::Rule;
 use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Target};
 
 pub(crate) use cfg::{Block, Flow, in_reverse_post_order};
+pub(crate) use hardware::HardwareField;
 pub(crate) use links::function_starting_at;
 pub(crate) use scratch::{SCRATCH_RESOURCE, Scratch, descriptor_dword};
 pub(crate) use step::{Step, Use};
@@ -112,6 +114,11 @@ impl<'a> Program<'a> {
 
     pub fn line(&self, inst: usize) -> u32 {
         self.module.insts[inst].line
+    }
+
+    /// Whether an instruction comes from inline asm.
+    pub fn is_in_asm(&self, inst: usize) -> bool {
+        self.module.asm_region_of(inst).is_some()
     }
 
     pub fn mnemonic(&self, inst: usize) -> &'static str {

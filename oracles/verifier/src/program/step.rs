@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 use wavecheck_isa::{
-    Flags, Half, Implicit, Inst, Mem, Module, Opcode, OpcodeInfo, Operand, Reg, Role, Source, Unit, Width,
+    Control, Flags, Generation, Half, Implicit, Inst, Mem, Module, Opcode, OpcodeInfo, Operand, Reg, Role,
+    Source, Target, Ty, Unit, Width,
 };
 
 use super::Flow;
@@ -111,8 +112,27 @@ impl<'a> Step<'a> {
         self.uses.iter().filter(|access| access.writes)
     }
 
+    /// The two halves of a VGPR count as different registers.
     pub fn writes_to(&self, reg: Reg) -> bool {
-        self.writes().any(|access| access.reg.overlaps(reg))
+        let shares_half = |own: Reg| own.half.is_none() || reg.half.is_none() || own.half == reg.half;
+        self.writes().any(|access| access.reg.overlaps(reg) && shares_half(access.reg))
+    }
+
+    /// Whether it reads one bit of this SGPR or pair for each lane, as a carry-in or to select by.
+    pub fn reads_as_mask(&self, access: &Use) -> bool {
+        access.reads
+            && match access.operand {
+                Some(operand) => self.info.operands[usize::from(operand)].ty == Ty::Mask,
+                None => Reg::VCC.overlaps(access.reg),
+            }
+    }
+
+    /// Whether it is the message by which a wave gives up its VGPRs and its stack, from gfx11 on.
+    pub fn frees_vgprs(&self, target: Target) -> bool {
+        const DEALLOC_VGPRS: i64 = 3;
+        target.generation() != Generation::Gfx9
+            && self.opcode() == Control::Sendmsg.into()
+            && self.inst.operands[0].imm() == Some(DEALLOC_VGPRS)
     }
 
     pub fn has_flag(&self, flag: Flags) -> bool {

@@ -1,15 +1,17 @@
 //! Holds each kernel, with everything that it can call, to its descriptor.
 
-mod rounding;
+mod preload;
 mod usage;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Agprs, Generation, Kernel, RegFile, Resources, occupancy, total_vgprs, waves_per_simd};
+use wavecheck_isa::{
+    Agprs, Errata, Generation, Kernel, RegFile, Resources, occupancy, total_vgprs, waves_per_simd,
+};
 
 use self::usage::{Needs, Usage, VCC};
 use crate::facts::Lds;
 use crate::graph::Graph;
-use crate::program::Program;
+use crate::program::{Program, Step};
 use crate::values::Summary;
 use crate::{Facts, Violation};
 
@@ -30,7 +32,9 @@ pub(crate) fn check(
         checker.memory();
         checker.launch();
         checker.occupancy();
+        checker.errata();
     }
+    violations.extend(preload::check(program));
     check_shaders(program, facts, violations);
 }
 
@@ -63,6 +67,12 @@ impl Checker<'_> {
         });
     }
 
+    /// Changes the latest report.
+    fn amend(&mut self, change: impl FnOnce(Violation) -> Violation) {
+        let latest = self.violations.pop();
+        self.violations.extend(latest.map(change));
+    }
+
     fn vector_registers(&mut self) {
         let (descriptor, machine) = (&self.kernel.descriptor, self.program.machine);
         let split = descriptor.accum_offset;
@@ -79,7 +89,7 @@ impl Checker<'_> {
             let (declared, field, rule) = limit(file, descriptor.next_free_vgpr);
             if count > declared {
                 let message = format!("uses {}{}, but its {field} is {declared}", file.letter(), count - 1);
-                let rounds_up = count <= limit(file, rounding::vgprs(machine, descriptor)).0;
+                let rounds_up = count <= limit(file, descriptor.rounded_vgprs(machine)).0;
                 self.report_count(rule, Some(inst), message, rounds_up);
             }
         }
@@ -100,7 +110,7 @@ impl Checker<'_> {
         let ((count, inst), (vccs, vcc_inst)) =
             (self.needs.registers.0[RegFile::Sgpr as usize], self.needs.registers.0[VCC]);
         let (limit, rounded) =
-            (descriptor.next_free_sgpr, rounding::sgprs(self.program.module, descriptor, vccs > 0));
+            (descriptor.next_free_sgpr, descriptor.rounded_sgprs(self.program.module, vccs > 0));
         if count > limit {
             let message = format!("uses s{}, but its next_free_sgpr is {limit}", count - 1);
             self.report_count(Rule::PastNextFreeSgpr, Some(inst), message, count <= rounded);
@@ -123,6 +133,43 @@ impl Checker<'_> {
         if initialised > limit {
             let message = format!("starts with {initialised} SGPRs set, but its next_free_sgpr is {limit}");
             self.report_count(Rule::InputsPastNextFreeSgpr, None, message, initialised <= rounded);
+        }
+    }
+
+    fn errata(&mut self) {
+        const LEAST_INITIAL_SGPRS: u16 = 16;
+        let (descriptor, machine) = (&self.kernel.descriptor, self.program.machine);
+        let inputs = descriptor.sgpr_inputs(machine.target);
+        let set = inputs.last().map_or(0, |(_, last)| last.end()).max(descriptor.user_sgpr_count as u16);
+        // The kernels of one file may differ in their wave size.
+        let is_wave32 = descriptor.wavefront_size32;
+        if machine.facts().errata.contains(Errata::SIXTEEN_INITIAL_SGPRS)
+            && is_wave32
+            && set < LEAST_INITIAL_SGPRS
+        {
+            let message = format!(
+                "starts with {set} SGPRs set, but the target needs {LEAST_INITIAL_SGPRS} in wave32; see LLVM's `hasUserSGPRInit16Bug`"
+            );
+            // The fault is in how they are set, which cannot matter to code that reads none.
+            let steps =
+                &self.program.steps[self.program.module.functions[self.kernel.function].insts.clone()];
+            let mut reads = steps.iter().flat_map(Step::reads);
+            let matters = !self.summary.calls.is_empty()
+                || reads.any(|access| inputs.iter().any(|(_, input)| input.overlaps(access.reg)));
+            let excuse =
+                if matters { "" } else { "; that is LLVM's rule, but the kernel reads none of them" };
+            self.report(Rule::TooFewInitialSgprs, None, message + excuse);
+            self.amend(|violation| Violation { only_llvm_asks: !matters, ..violation });
+        }
+        if let Some((amount, inst)) = self.needs.highest_shift_amount
+            && machine.has(Errata::SHIFT64_BY_LAST_VGPR)
+            && u32::from(amount) + 1 == descriptor.rounded_vgprs(machine)
+        {
+            let message =
+                format!("shifts 64 bits by v{amount}, its last VGPR; see LLVM's `hasShift64HighRegBug`");
+            self.report(Rule::Shift64ByLastVgpr, Some(inst), message);
+            let module = self.program.module;
+            self.amend(|violation| violation.involving(module, &[inst]));
         }
     }
 
@@ -151,6 +198,13 @@ impl Checker<'_> {
                 None,
                 "can recurse, but does not declare a dynamic stack".into(),
             );
+            // The IR may promise with `norecurse` that no run goes round the cycle.
+            if self.program.routines[self.kernel.function].facts.may_recurse.is_none() {
+                self.amend(|mut violation| {
+                    violation.message += "; that is right only if its IR says `norecurse`";
+                    Violation { only_llvm_asks: true, ..violation }
+                });
+            }
         }
         let limit = self.program.machine.facts().lds_bytes;
         if lds > limit {

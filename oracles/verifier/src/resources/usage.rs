@@ -1,9 +1,9 @@
 //! What a function and its callees need.
 
-use wavecheck_isa::{Machine, Reg, RegFile, Resources, occupancy};
+use wavecheck_isa::{Machine, Opcode, Reg, RegFile, Resources, VInt, occupancy};
 
 use crate::graph::Graph;
-use crate::program::{Flow, Program};
+use crate::program::{Flow, Program, Step};
 use crate::values::Summary;
 
 /// What a function needs, together with all that it can call.
@@ -14,6 +14,8 @@ pub(super) struct Needs {
     pub least_occupancy: u32,
     /// Whether one of them can call itself while it has a frame.
     pub stacks_frames: bool,
+    /// The highest VGPR that holds the amount of a 64-bit shift, and that shift.
+    pub highest_shift_amount: Option<(u16, usize)>,
 }
 
 /// For each file and then VCC, how many registers some code needs, and an instruction that does.
@@ -65,13 +67,34 @@ impl Needs {
             let may_recurse =
                 summary.is_recursive && program.routines[function].facts.may_recurse != Some(false);
             let stacks_frames = may_recurse && summary.stack_reach.0 > 0 && comes_back;
-            Self { registers, least_occupancy: registers.occupancy(program.machine), stacks_frames }
+            let shifts = program.module.functions[function].insts.clone();
+            Self {
+                registers,
+                least_occupancy: registers.occupancy(program.machine),
+                stacks_frames,
+                highest_shift_amount: shifts
+                    .filter_map(|inst| Some((shift_amount(&program.steps[inst])?, inst)))
+                    .max(),
+            }
         });
-        let indirect = Self { registers: Usage::default(), least_occupancy: u32::MAX, stacks_frames: false };
+        let indirect = Self {
+            registers: Usage::default(),
+            least_occupancy: u32::MAX,
+            stacks_frames: false,
+            highest_shift_amount: None,
+        };
         calls.over_reach(own.chain([indirect]).collect(), |a, b| Self {
             registers: a.registers.with(b.registers),
             least_occupancy: a.least_occupancy.min(b.least_occupancy),
             stacks_frames: a.stacks_frames || b.stacks_frames,
+            highest_shift_amount: a.highest_shift_amount.max(b.highest_shift_amount),
         })
     }
+}
+
+fn shift_amount(step: &Step) -> Option<u16> {
+    let Opcode::VInt(VInt::LshlrevB64 | VInt::LshrrevB64 | VInt::AshrrevI64) = step.opcode() else {
+        return None;
+    };
+    step.reg(1).filter(|amount| amount.file == RegFile::Vgpr).map(|amount| amount.index)
 }

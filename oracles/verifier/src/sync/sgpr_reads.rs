@@ -1,50 +1,74 @@
-//! gfx1201's hazard on SGPR pairs that the vector ALU has read.
+//! The hazards on SGPRs that are rewritten after the vector ALU has read them.
 //!
-//! Once a vector instruction has read either register of a pair, a new value written to it reaches
-//! a later reader only after an `s_wait_alu` on the writer's counter.
+//! Such a read leaves the register *watched*. A new value in a watched register reaches a later reader
+//! only after an `s_wait_alu` on the writer's counter. There are two forms:
+//!
+//! - On gfx1201, any read watches both registers of its pair, for good (RDNA4 guide, 5.7).
+//! - On gfx1100 in wave64, a read as a lane mask watches the mask until it is next written (LLVM's
+//!   `fixVALUMaskWriteHazard`).
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Control, Mem, Opcode, Reg, Unit};
+use wavecheck_isa::{Errata, Mem, Reg, Unit};
 
+use super::alu_wait::AluWait;
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
-use crate::program::{Block, Flow, Program, Step};
-
-/// The fields of `s_wait_alu` that cover scalar writes, vector writes, and vector writes of VCC.
-const SA_SDST: i64 = 1;
-const VA_SDST: i64 = 7 << 9;
-const VA_VCC: i64 = 1 << 1;
+use crate::program::{Block, Flow, Program, Routine, Step, Use};
 
 /// Sets of SGPRs and VCC, one bit for each.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Registers {
-    read_by_valu: u128,
+    watched: u128,
     written_by_salu: u128,
     written_by_valu: u128,
 }
 
-struct Reads<'a>(&'a Program<'a>);
-
-/// Whether the module's compiler knows the hazard. LLVM 19 does not, and never waits for it.
-pub(super) fn is_guarded(program: &Program) -> bool {
-    let compiled =
-        program.steps.iter().enumerate().filter(|&(inst, _)| program.module.asm_region_of(inst).is_none());
-    compiled
-        .map(|(_, step)| step)
-        .any(|step| waits_for(step, SA_SDST) || waits_for(step, VA_SDST) || waits_for(step, VA_VCC))
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    Pairs,
+    Masks,
 }
 
-fn waits_for(step: &Step, field: i64) -> bool {
-    step.opcode() == Control::WaitAlu.into()
-        && step.inst.operands[0].imm().is_some_and(|counts| counts & field == 0)
+struct Reads<'a> {
+    program: &'a Program<'a>,
+    form: Form,
 }
 
-pub(super) fn check(program: &Program, blocks: &[Block]) -> Vec<Violation> {
-    solve(&mut Reads(program), blocks, Registers::default()).into_iter().flatten().collect()
+impl Form {
+    /// The form that a module is held to. LLVM 19 does not know gfx1201's, so its output would break
+    /// the rule in nearly every function. Output that may be its own is let off if it never waits.
+    pub fn of(program: &Program) -> Option<Self> {
+        let module = program.module;
+        let waits = |inst: usize| {
+            let wait = AluWait::of(&program.steps[inst]);
+            [AluWait::SALU_SGPR, AluWait::VALU_SGPR, AluWait::VALU_VCC].into_iter().any(|it| wait.covers(it))
+                && !program.is_in_asm(inst)
+        };
+        if program.machine.has(Errata::SGPR_REWRITE) {
+            let may_be_from_llvm_19 = module.has_metadata && !module.has_count_symbols;
+            (!may_be_from_llvm_19 || (0..program.steps.len()).any(waits)).then_some(Self::Pairs)
+        } else {
+            program.machine.has(Errata::MASK_REWRITE).then_some(Self::Masks)
+        }
+    }
+
+    pub fn check(self, program: &Program, routine: &Routine, blocks: &[Block]) -> Vec<Violation> {
+        let is_called = routine.kernel.is_none() && !routine.is_bare_entry;
+        let entry = if is_called { self.after_other_function() } else { Registers::default() };
+        solve(&mut Reads { program, form: self }, blocks, entry).into_iter().flatten().collect()
+    }
+
+    /// Code that is out of sight may have read any pair.
+    fn after_other_function(self) -> Registers {
+        Registers { watched: if self == Self::Pairs { !0 } else { 0 }, ..Registers::default() }
+    }
 }
 
-fn bits(reg: Reg) -> u128 {
-    if reg.is_scalar() && reg.end() <= Reg::VCC.end() { ((1 << reg.dwords) - 1) << reg.index } else { 0 }
+const VCC: u128 = 3 << Reg::VCC.index;
+
+fn bits<'a>(accesses: impl Iterator<Item = &'a Use>) -> u128 {
+    let regs = accesses.map(|access| access.reg).filter(|reg| reg.is_scalar() && reg.end() <= Reg::VCC.end());
+    regs.fold(0, |set, reg| set | ((1 << reg.dwords) - 1) << reg.index)
 }
 
 impl Analysis for Reads<'_> {
@@ -52,63 +76,120 @@ impl Analysis for Reads<'_> {
     type Output = Vec<Violation>;
 
     fn step(&mut self, state: &mut Registers, inst: usize, found: &mut Vec<Violation>) -> bool {
-        let step = &self.0.steps[inst];
-        let read = step.reads().fold(0, |set, access| set | bits(access.reg));
-        let written = step.writes().fold(0, |set, access| set | bits(access.reg));
-        // The rule is LLVM's, which follows only the latest write to either half of VCC.
-        let vcc = bits(Reg::VCC);
-        let superseded = if written & vcc != 0 { written | vcc } else { written };
-        match (step.opcode(), step.unit()) {
-            (Opcode::Control(Control::WaitAlu), _) => {
-                let waits = |field: i64| waits_for(step, field);
-                state.written_by_salu &= if waits(SA_SDST) { 0 } else { !0 };
-                state.written_by_valu &=
-                    if waits(VA_SDST) { vcc } else { !0 } & if waits(VA_VCC) { !vcc } else { !0 };
-            }
-            (Opcode::Mem(Mem::DsNop), _) => *state = Registers::default(),
-            // A compiler cannot see into inline asm, so the registers of its operands are not followed.
-            _ if step.flow == Flow::Call || self.0.module.asm_region_of(inst).is_some() => {
-                *state = Registers::default()
-            }
-            // Memory instructions wait for all outstanding writes of SGPRs.
-            (_, Unit::Smem | Unit::Vmem) if read | written != 0 => {
-                (state.written_by_salu, state.written_by_valu) = (0, 0)
-            }
-            (_, Unit::Valu | Unit::Matrix) => {
-                let stale = read & (state.written_by_salu | state.written_by_valu);
-                if stale != 0 {
-                    let reg = Reg::sgpr(stale.trailing_zeros() as u16);
-                    let message = format!(
-                        "{} reads {reg}, rewritten since a vector instruction read it, with no s_wait_alu",
-                        self.0.mnemonic(inst)
-                    );
-                    found.push(Violation::at(self.0.module, inst, Rule::SgprReadWithoutWaitAlu, message));
-                    (state.written_by_salu, state.written_by_valu) = (0, 0);
-                }
-                let pairs = (read | read >> 1) & (u128::MAX / 3);
-                state.read_by_valu |= pairs | pairs << 1;
-                state.written_by_valu |= written & state.read_by_valu;
-                state.written_by_salu &= !superseded;
-            }
-            (_, Unit::Salu | Unit::Control) => {
-                // A scalar read of any SGPR waits for the vector ALU's writes.
-                if read != 0 {
-                    state.written_by_valu = 0;
-                }
-                state.written_by_salu |= written & state.read_by_valu;
-                state.written_by_valu &= !superseded;
-            }
-            _ => {}
+        let step = &self.program.steps[inst];
+        state.wait(AluWait::of(step));
+        // A compiler cannot see into inline asm, so the registers of its operands are not followed.
+        if self.program.is_in_asm(inst) || step.opcode() == Mem::DsNop.into() {
+            *state = Registers::default();
+            return true;
+        }
+        let stale = self.stale(state, step);
+        if stale != 0 {
+            found.push(self.violation(inst, Reg::sgpr(stale.trailing_zeros() as u16)));
+            (state.written_by_salu, state.written_by_valu) = (0, 0);
+        }
+        match self.form {
+            _ if step.flow == Flow::Call => *state = self.form.after_other_function(),
+            Form::Pairs => state.follow_pairs(step),
+            Form::Masks => state.follow_masks(step),
         }
         true
     }
 
     fn join(&self, state: &mut Registers, other: &Registers) -> bool {
         let joined = Registers {
-            read_by_valu: state.read_by_valu | other.read_by_valu,
+            watched: state.watched | other.watched,
             written_by_salu: state.written_by_salu | other.written_by_salu,
             written_by_valu: state.written_by_valu | other.written_by_valu,
         };
         std::mem::replace(state, joined) != joined
+    }
+}
+
+impl Reads<'_> {
+    /// The registers whose new values an instruction may miss.
+    fn stale(&self, state: &Registers, step: &Step) -> u128 {
+        let (read, written) = (bits(step.reads()), state.written_by_salu | state.written_by_valu);
+        match (self.form, step.unit()) {
+            // The other function cannot know what is outstanding, and may read any of it.
+            (Form::Pairs, _) if matches!(step.flow, Flow::Call | Flow::Leave) => written,
+            // A scalar read waits for the vector ALU's writes by itself.
+            (Form::Pairs, Unit::Salu | Unit::Control) if read & state.written_by_valu & VCC != 0 => 0,
+            (Form::Pairs, Unit::Salu | Unit::Control) => read & state.written_by_salu,
+            (_, Unit::Valu | Unit::Matrix | Unit::Salu | Unit::Control) => read & written,
+            _ => 0,
+        }
+    }
+
+    fn violation(&self, inst: usize, reg: Reg) -> Violation {
+        let name = self.program.mnemonic(inst);
+        let (rule, message) = match (self.form, self.program.steps[inst].flow) {
+            (Form::Pairs, Flow::Call | Flow::Leave) => (
+                Rule::SgprWritePendingAtCall,
+                format!("{name} leaves the function before an s_wait_alu for the write of {reg}"),
+            ),
+            (Form::Pairs, _) => (
+                Rule::SgprReadWithoutWaitAlu,
+                format!(
+                    "{name} reads {reg}, rewritten since a vector instruction read it, with no s_wait_alu"
+                ),
+            ),
+            (Form::Masks, _) => (
+                Rule::MaskReadWithoutWait,
+                format!(
+                    "{name} reads {reg}, rewritten since it was read as a lane mask, with no s_waitcnt_depctr"
+                ),
+            ),
+        };
+        Violation::at(self.program.module, inst, rule, message)
+    }
+}
+
+impl Registers {
+    fn wait(&mut self, wait: AluWait) {
+        let kept = |field, covered: u128| if wait.covers(field) { !covered } else { !0 };
+        self.written_by_salu &= kept(AluWait::SALU_SGPR, !0);
+        self.written_by_valu &= kept(AluWait::VALU_SGPR, !VCC) & kept(AluWait::VALU_VCC, VCC);
+    }
+
+    /// Notes a write, which takes the place of any earlier one to `superseded`.
+    fn write(&mut self, step: &Step, written: u128, superseded: u128) {
+        self.written_by_salu &= !superseded;
+        self.written_by_valu &= !superseded;
+        match step.unit() {
+            Unit::Valu | Unit::Matrix => self.written_by_valu |= written & self.watched,
+            Unit::Salu | Unit::Control => self.written_by_salu |= written & self.watched,
+            _ => {}
+        }
+    }
+
+    fn follow_pairs(&mut self, step: &Step) {
+        let (read, written) = (bits(step.reads()), bits(step.writes()));
+        match step.unit() {
+            // Memory instructions wait for all outstanding writes of SGPRs.
+            Unit::Smem | Unit::Vmem => (self.written_by_salu, self.written_by_valu) = (0, 0),
+            Unit::Valu | Unit::Matrix => {
+                let pairs = (read | read >> 1) & (u128::MAX / 3);
+                self.watched |= pairs | pairs << 1;
+            }
+            _ if read != 0 => {
+                if read & self.written_by_valu & VCC != 0 {
+                    self.written_by_salu &= !VCC;
+                }
+                self.written_by_valu = 0;
+            }
+            _ => {}
+        }
+        // The rule is LLVM's, which follows only the latest write to either half of VCC.
+        self.write(step, written, if written & VCC != 0 { written | VCC } else { written });
+    }
+
+    fn follow_masks(&mut self, step: &Step) {
+        let written = bits(step.writes());
+        self.write(step, written, written);
+        self.watched &= !written;
+        if step.is_valu() {
+            self.watched |= bits(step.reads().filter(|access| step.reads_as_mask(access)));
+        }
     }
 }

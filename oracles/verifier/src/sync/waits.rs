@@ -5,12 +5,13 @@
 //! operation of age `n` or more.
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Control, Counter, Generation, Opcode, Reg, Role, Space, Target, Unit, Waits};
+use wavecheck_isa::{
+    Atomic, Control, Counter, Errata, Generation, Opcode, Reg, Role, Space, Target, Unit, Waits,
+};
 
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
-use crate::facts::Published;
-use crate::program::{Block, Flow, Program, Routine, Step, Use};
+use crate::program::{Block, Flow, HardwareField, Program, Routine, Step, Use};
 use crate::values::Summary;
 
 /// Something that must wait for an outstanding operation.
@@ -20,8 +21,8 @@ enum Hold {
     Result(Reg),
     /// A write to the registers that gfx1250 would need to replay it.
     Source(Reg),
-    /// A barrier that publishes what it stores.
-    Store,
+    /// The message that frees the stack, to which it stores.
+    Stack,
 }
 
 #[derive(Clone, Copy)]
@@ -37,10 +38,9 @@ struct Scoreboard<'a> {
     program: &'a Program<'a>,
     summary: &'a Summary,
     target: Target,
-    /// The classes of store that a barrier publishes.
-    published: &'static [Counter],
-    /// Whether the wave may be in the replay mode in which LLVM's kernels run on gfx1250.
     may_replay_groups: bool,
+    /// Whether a flat access may reach LDS, which a workgroup that is split over compute units lacks.
+    has_lds: bool,
 }
 
 pub(super) fn check(
@@ -48,35 +48,50 @@ pub(super) fn check(
     routine: &Routine,
     blocks: &[Block],
     summary: &Summary,
+    has_lds: bool,
 ) -> Vec<Violation> {
     let target = program.machine.target;
-    // The waves of a workgroup share a vector cache, unless they may run on different compute units.
-    let spans_caches = routine.kernel.is_some_and(|kernel| match target {
-        Target::Gfx1100 | Target::Gfx1201 => kernel.descriptor.workgroup_processor_mode,
-        _ => kernel.descriptor.tg_split,
-    });
-    let published: &[Counter] = match routine.facts.code.published.unwrap_or_default() {
-        Published::Nothing => &[],
-        Published::ToWorkgroup if !spans_caches => &[Counter::Lds],
-        _ => &[Counter::Lds, Counter::Store],
-    };
-    let mut steps = routine.blocks.iter().flat_map(|block| &program.steps[block.insts.clone()]);
-    let may_replay_groups = routine.kernel.is_none() || steps.any(may_set_replay_mode);
+    let may_replay_groups = may_replay_groups(program, routine);
     let found =
-        solve(&mut Scoreboard { program, summary, target, published, may_replay_groups }, blocks, Vec::new());
+        solve(&mut Scoreboard { program, summary, target, may_replay_groups, has_lds }, blocks, Vec::new());
     found.into_iter().flatten().collect()
+}
+
+/// Whether `later` raises the counter of `class`, and cannot lower it again before an earlier operation
+/// has. Scalar loads finish in any order, and on gfx9 so do flat accesses that may reach LDS.
+pub(super) fn finishes_after(
+    program: &Program,
+    later: &Step,
+    class: Counter,
+    earlier_is_flat: bool,
+    has_lds: bool,
+) -> bool {
+    let target = program.machine.target;
+    let shares_counter = |&other: &Counter| other != Counter::Scalar && other.on(target) == class.on(target);
+    let is_unordered = (is_flat(later) || earlier_is_flat)
+        && has_lds
+        && program.machine.has(Errata::FLAT_COUNTS_OUT_OF_ORDER);
+    class != Counter::Scalar && later.info.counters.iter().any(shares_counter) && !is_unordered
+}
+
+pub(super) fn is_flat(step: &Step) -> bool {
+    step.opcode().space() == Some(Space::Flat)
+}
+
+/// Whether the wave may be in the replay mode in which LLVM's kernels run on gfx1250.
+pub(super) fn may_replay_groups(program: &Program, routine: &Routine) -> bool {
+    let mut steps = routine.blocks.iter().flat_map(|block| &program.steps[block.insts.clone()]);
+    routine.kernel.is_none() || steps.any(may_set_replay_mode)
 }
 
 /// Whether an instruction may set `REPLAY_MODE`, which lets several groups of memory instructions be replayed.
 fn may_set_replay_mode(step: &Step) -> bool {
-    const HW_REG_MODE: i64 = 1;
-    const REPLAY_MODE: i64 = 25;
-    let Opcode::Control(Control::Setreg | Control::SetregImm32) = step.opcode() else { return false };
-    let field = step.inst.operands[0].imm().unwrap_or(0);
-    let (register, first, width) = (field & 63, field >> 6 & 31, (field >> 11 & 31) + 1);
-    register == HW_REG_MODE
-        && (first..first + width).contains(&REPLAY_MODE)
-        && step.inst.operands[1].imm().is_none_or(|value| value >> (REPLAY_MODE - first) & 1 != 0)
+    const REPLAY_MODE: u8 = 25;
+    HardwareField::written_by(step).is_some_and(|HardwareField { register, bits }| {
+        register == HardwareField::MODE
+            && bits.contains(&REPLAY_MODE)
+            && step.inst.operands[1].imm().is_none_or(|value| value >> (REPLAY_MODE - bits.start) & 1 != 0)
+    })
 }
 
 impl Analysis for Scoreboard<'_> {
@@ -89,6 +104,7 @@ impl Analysis for Scoreboard<'_> {
             pending.retain(|operation| !self.is_covered(operation, &waits));
             return true;
         }
+        found.extend(self.repeatable_atomic(pending, inst));
         self.drain_translations(pending, step);
         pending.retain(|operation| !self.is_settled_by_barrier(operation, step));
         let drained = self.drained_by_callee(inst);
@@ -145,22 +161,46 @@ impl Scoreboard<'_> {
             && barrier(signal).is_none_or(|id| Some(id) == barrier(step))
     }
 
+    /// A replay would do an atomic twice, so one must not join a group of accesses that may be replayed.
+    /// AMDGPUUsage asks for this wait under "Memory Model GFX125x".
+    fn repeatable_atomic(&self, pending: &[Pending], inst: usize) -> Option<Violation> {
+        let program = self.program;
+        let Opcode::Atomic(Atomic { space: Space::Global | Space::Flat, .. }) = program.steps[inst].opcode()
+        else {
+            return None;
+        };
+        let is_untranslated = |it: &&Pending| matches!(it.hold, Hold::Source(_)) && it.class == Counter::Load;
+        let earlier = pending.iter().rfind(is_untranslated)?.inst as usize;
+        let message = format!(
+            "{} runs while {} at line {} may still be replayed: it needs a wait for xcnt <= 0",
+            program.mnemonic(inst),
+            program.mnemonic(earlier),
+            program.line(earlier)
+        );
+        let violation = Violation::at(program.module, inst, Rule::AtomicBeforeTranslation, message);
+        Some(self.in_replay_mode(violation).involving(program.module, &[earlier, inst]))
+    }
+
     /// Hardware finishes translating when it changes between scalar and vector memory, and before
-    /// the instructions that leave a straight line of code or change the wave's state. LLVM also
-    /// takes it to do so before a load that overwrites a source; here, any load counts.
+    /// the instructions that leave a straight line of code or change the wave's state. Vector accesses
+    /// are translated in order, so one that has been when a later one overwrites its source is safe too.
     fn drain_translations(&self, pending: &mut Vec<Pending>, step: &Step) {
-        let is_drained = |class: Counter| match step.opcode() {
+        if self.target != Target::Gfx1250 {
+            return;
+        }
+        let overwritten = |operation: &Pending| match operation.hold {
+            Hold::Source(reg) if step.unit() == Unit::Vmem && step.writes_to(reg) => Some(operation.age),
+            _ => None,
+        };
+        let youngest_overwritten = pending.iter().filter_map(overwritten).min();
+        let is_drained = |operation: &Pending| match step.opcode() {
             Opcode::Control(op) => {
                 !matches!(op, Control::Nop | Control::DelayAlu | Control::WaitAlu | Control::Clause)
             }
-            _ if step.unit().is_memory() && step.reg_as(Role::Dst).is_some() => true,
-            _ => step.unit() == if class == Counter::Scalar { Unit::Vmem } else { Unit::Smem },
+            _ if operation.class == Counter::Scalar => step.unit() == Unit::Vmem,
+            _ => step.unit() == Unit::Smem || youngest_overwritten.is_some_and(|age| operation.age >= age),
         };
-        if self.target == Target::Gfx1250 {
-            pending.retain(|operation| {
-                !matches!(operation.hold, Hold::Source(_)) || !is_drained(operation.class)
-            });
-        }
+        pending.retain(|operation| !matches!(operation.hold, Hold::Source(_)) || !is_drained(operation));
     }
 
     /// What the callee of a call or a tail call waits for before it does anything else. LLVM's wait
@@ -202,26 +242,29 @@ impl Scoreboard<'_> {
             Hold::Result(reg) => {
                 let leaves_it_pending = matches!(step.flow, Flow::Call | Flow::Leave)
                     && !drained.is_some_and(|waits| self.is_covered(operation, &waits));
-                let conflicts =
-                    |access: &Use| touches(access, reg) && !self.lands_after(access, step, operation);
+                // A 16-bit load may rewrite the other half with what it held, so only another load may
+                // use that half meanwhile. LLVM calls this `D16Writes32BitVgpr`.
+                let is_load = |access: &Use| step.unit().is_memory() && access.role == Role::Dst;
+                let conflicts = |access: &Use| match is_load(access) {
+                    true => touches(access, reg) && !self.lands_after(step, operation),
+                    false => access.reg.overlaps(reg),
+                };
                 leaves_it_pending || step.uses.iter().any(conflicts)
             }
             // LLVM does not wait for the clobbers of inline asm, and the guide does not ask it to.
             Hold::Source(reg) => step.writes().any(|access| access.operand.is_some() && touches(access, reg)),
-            Hold::Store => matches!(
-                step.opcode(),
-                Opcode::Control(Control::Barrier | Control::BarrierSignal | Control::BarrierSignalIsfirst)
-            ),
+            Hold::Stack => step.frees_vgprs(self.target),
         }
     }
 
-    /// Whether this is a load's write that is sure to follow that of the outstanding operation.
-    fn lands_after(&self, access: &Use, step: &Step, operation: &Pending) -> bool {
+    /// Whether a load's write is sure to follow that of the outstanding operation. The lanes of a flat
+    /// load that go to LDS race with those that go to memory (RDNA4 guide, 5.7.1.3).
+    fn lands_after(&self, step: &Step, operation: &Pending) -> bool {
         let keeps_order = match step.unit() {
-            Unit::Vmem => self.target.generation() < Generation::Gfx12,
+            Unit::Vmem => self.target.generation() < Generation::Gfx12 && !is_flat(step),
             unit => unit == Unit::Lds,
         };
-        access.role == Role::Dst && keeps_order && step.info.counters.contains(&operation.class)
+        keeps_order && step.info.counters.contains(&operation.class)
     }
 
     fn issue(&self, pending: &mut Vec<Pending>, step: &Step, inst: usize) {
@@ -232,13 +275,14 @@ impl Scoreboard<'_> {
         pending.retain_mut(|operation| {
             let counter = operation.class.on(self.target);
             let is_younger = match operation.hold {
-                _ if operation.class == Counter::Scalar => false,
-                Hold::Source(_) => step.unit() == Unit::Vmem,
-                _ => step
-                    .info
-                    .counters
-                    .iter()
-                    .any(|&class| class != Counter::Scalar && class.on(self.target) == counter),
+                Hold::Source(_) => operation.class != Counter::Scalar && step.unit() == Unit::Vmem,
+                _ => finishes_after(
+                    self.program,
+                    step,
+                    operation.class,
+                    is_flat(&self.program.steps[operation.inst as usize]),
+                    self.has_lds,
+                ),
             };
             operation.age += u8::from(is_younger);
             // A wave stalls rather than let a counter overflow.
@@ -248,12 +292,11 @@ impl Scoreboard<'_> {
             pending.retain(|old| (old.hold, old.class) != (hold, class));
             pending.push(Pending { hold, class, age: 0, inst: inst as u32 });
         };
-        let stores = step.reg_as(Role::Data).is_some()
-            && step.opcode().space().is_some_and(|space| space != Space::Scratch);
-        for &class in &step.info.counters {
+        let is_unused = |class: Counter| class == Counter::Lds && is_flat(step) && !self.has_lds;
+        for &class in step.info.counters.iter().filter(|&&class| !is_unused(class)) {
             step.writes().for_each(|access| add(Hold::Result(access.reg), class));
-            if stores && self.published.contains(&class) && self.is_shared_memory(step) {
-                add(Hold::Store, class);
+            if step.opcode().space() == Some(Space::Scratch) && class.on(self.target) == Counter::Store {
+                add(Hold::Stack, class);
             }
         }
         if is_translated && step.opcode().space().is_some() && !matches!(step.opcode(), Opcode::LdsCopy(..)) {
@@ -263,9 +306,13 @@ impl Scoreboard<'_> {
         }
     }
 
-    /// Flat and buffer stores may be to the stack, which no fence covers.
-    fn is_shared_memory(&self, step: &Step) -> bool {
-        matches!(step.opcode().space(), Some(Space::Lds | Space::Global))
+    /// Marks a violation that concerns replay as only LLVM's, if the wave cannot be in the mode for it.
+    fn in_replay_mode(&self, mut violation: Violation) -> Violation {
+        if !self.may_replay_groups {
+            violation.message += "; that is LLVM's rule, but this kernel leaves REPLAY_MODE at 0, and section 5.7.1 of the CDNA5 guide asks for no wait";
+            violation.only_llvm_asks = true;
+        }
+        violation
     }
 
     fn violation(&self, operation: &Pending, inst: usize) -> Violation {
@@ -282,7 +329,9 @@ impl Scoreboard<'_> {
                 format!("{name} overwrites {reg} while {source} may still be replayed"),
                 Counter::Translation,
             ),
-            Hold::Store => (format!("a fence must publish {source} before {name}"), operation.class),
+            Hold::Stack => {
+                (format!("{name} frees the stack while {source} may still be storing"), operation.class)
+            }
         };
         let message =
             format!("{problem}: it needs a wait for {} <= {}", counter.name(self.target), operation.age);
@@ -293,12 +342,11 @@ impl Scoreboard<'_> {
             (Hold::Source(_), Unit::Matrix) => Rule::ReplaySourceOverwrittenByMatrix,
             (Hold::Source(_), Unit::Pseudo) => Rule::ReplaySourceOverwrittenByProbe,
             (Hold::Source(_), _) => Rule::ReplaySourceOverwritten,
-            (Hold::Store, _) => Rule::StorePendingAtBarrier,
+            (Hold::Stack, _) => Rule::StackStorePendingAtDeallocation,
         };
         let mut violation = Violation::at(program.module, inst, rule, message);
-        if matches!(operation.hold, Hold::Source(_)) && !self.may_replay_groups {
-            violation.message += "; that is LLVM's rule, but this kernel leaves REPLAY_MODE at 0, and section 5.7.1 of the CDNA5 guide asks for no wait";
-            violation.only_llvm_asks = true;
+        if matches!(operation.hold, Hold::Source(_)) {
+            violation = self.in_replay_mode(violation);
         }
         // A compiler does wait for its own loads before inline asm.
         let later = if matches!(operation.hold, Hold::Source(_)) { inst } else { earlier };

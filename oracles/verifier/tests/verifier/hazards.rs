@@ -8,9 +8,11 @@ use crate::{Fixture, module};
 const MFMA: &str = "v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[4:7]";
 const WMMA: &str = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]";
 
+const FROM_A_COMPILER: &str = ".section .AMDGPU.config";
+
 /// Code that starts with every register defined, as a shader does.
 fn code(target: Target, body: &str) -> Fixture {
-    module(target, &format!("{body} / s_endpgm"))
+    module(target, &format!("{body} / s_endpgm / "))
 }
 
 #[test]
@@ -36,7 +38,18 @@ fn each_gap_is_needed_and_enough() {
         (Gfx90a, MFMA, 11, "v_accvgpr_read_b32 v9, a1"),
         (Gfx942, MFMA, 3, "v_accvgpr_write_b32 a5, 0"),
         (Gfx942, "v_mov_b32 v1, 0", 2, MFMA),
-        (Gfx1100, "v_cmpx_eq_u32 0, v0", 1, "v_permlane64_b32 v1, v2"),
+        (Gfx90a, "v_mfma_f64_4x4x4f64 v[2:3], v[4:5], v[6:7], 0", 2, "v_fma_f64 v[8:9], 0, 0, 0"),
+        (Gfx908, "v_cmpx_eq_u32 vcc, 0, v0", 4, "v_accvgpr_write_b32 a0, v2"),
+        (Gfx908, "v_cmp_eq_u32 vcc, 0, v0", 5, "v_mov_b32 v1, src_vccz"),
+        (Gfx908, "s_mov_b32 m0, 0", 1, "s_sendmsg sendmsg(MSG_INTERRUPT)"),
+        (Gfx90a, "v_mov_b32 v1, 0", 2, "v_mov_b32 v1, v0 row_shr:1"),
+        (Gfx942, "v_exp_f32 v0, v1", 1, "v_fmac_f32 v0, v2, v3"),
+        (Gfx942, "v_cvt_sr_fp8_f32 v0, v1, v2 op_sel:[0,0,1,0]", 1, "v_mov_b32 v2, v0"),
+        (Gfx942, "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1", 1, "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_2"),
+        (Gfx1250, "v_mov_b32 v0, 0", 2, "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE), 0"),
+        (Gfx1250, WMMA, 4, "v_dual_mov_b32 v30, v31 :: v_dual_mov_b32 v9, v32"),
+        (Gfx1250, WMMA, 4, "v_exp_f32 v30, v7"),
+        (Gfx1250, "v_exp_f32 v0, v1", 1, "v_dual_mov_b32 v2, v3 :: v_dual_mov_b32 v5, v0"),
         (Gfx1250, WMMA, 4, "v_mov_b32 v30, v7"),
         (Gfx1250, WMMA, 4, "v_mov_b32 v8, 0"),
         (Gfx1250, WMMA, 5, "v_wmma_f32_16x16x32_f16 v[24:31], v[0:7], v[16:23], v[24:31]"),
@@ -108,6 +121,20 @@ fn s_nop_fills_gaps_only_on_gfx9() {
 }
 
 #[test]
+fn v_nop_does_not_part_v_cmpx_from_v_permlane() {
+    code(Gfx1100, "v_cmpx_eq_u32 0, v0 / {{v_mov_b32 v2, v2|v_nop}} / v_permlane64_b32 v1, v2")
+        .fires(Sync, "other than v_nop");
+}
+
+#[test]
+fn what_llvm_22_leaves_unguarded_in_ordinary_code_is_let_off_in_a_compilers_output() {
+    let rounding = "v_mov_b32 v0, 0 / s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 2, 2), 0".into();
+    for body in [format!("{WMMA} / v_dual_mov_b32 v30, v31 :: v_dual_mov_b32 v9, v32"), rounding] {
+        code(Gfx1250, &body).and(&format!("{{{{{FROM_A_COMPILER}|}}}}")).fires(Sync, "but has 0");
+    }
+}
+
+#[test]
 fn a_branch_on_an_exec_that_cannot_be_empty_is_no_path() {
     let narrowing = "{{s_nop 0|s_and_b64 exec, exec, s[0:1]}} / s_nop 7";
     let paths = "v_mov_b32 v0, 0 / s_cbranch_execz join / s_nop 7 / join: v_mov_b32 v1, v0 row_shr:1";
@@ -146,7 +173,8 @@ fn a_rewritten_sgpr_needs_s_wait_alu_on_gfx1201() {
     rewritten("s_mov_b32 s2, 0", "depctr_sa_sdst").is_silent();
     let unguarded =
         ";;#ASMSTART / s_wait_alu 0 / ;;#ASMEND / v_mov_b32 v0, s0 / s_mov_b32 s0, 0 / v_mov_b32 v1, s0";
-    code(Gfx1201, unguarded).is_silent();
+    // LLVM 19, which never waits, writes metadata but no symbols for register counts.
+    code(Gfx1201, unguarded).and(FROM_A_COMPILER).and("{{|.set f.num_vgpr, 2}}").fires(Sync, "s_wait_alu");
 }
 
 #[test]

@@ -51,7 +51,8 @@ fn a_bare_barrier_excuses_only_its_callers() {
     let barrier = "call void @llvm.amdgcn.s.barrier()";
     let fixture = kernel(Gfx942, "ds_write_b32 v0, v0 / {{s_waitcnt lgkmcnt(0)|}} / s_barrier");
     let bare = format!("declare void @llvm.amdgcn.s.barrier() / {}", other(barrier));
-    let [apart, inlined] = apart_and_inlined(fixture, &format!("fence release / {barrier}"), &bare);
+    let [apart, inlined] =
+        apart_and_inlined(fixture, &format!("fence syncscope(\"workgroup\") release / {barrier}"), &bare);
     apart.fires(Sync, "must publish");
     inlined.is_silent();
 }

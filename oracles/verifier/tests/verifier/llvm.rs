@@ -2,9 +2,11 @@
 
 use wavecheck_findings::Kind;
 use wavecheck_generate::{Case, Config, Expectation, from_seed};
-use wavecheck_isa::{Control, Inst, Module, Operand};
+use wavecheck_isa::{Control, Inst, Operand};
 use wavecheck_testkit::{cases, has_tools, pipe};
-use wavecheck_verifier::{Facts, Violation, verify};
+use wavecheck_verifier::{Facts, verify};
+
+use crate::llvm_faults::{FAULTS, Report};
 
 /// The assembly of each case that `llc-22` compiles, at the case's own flags.
 fn compiled(count: u64) -> impl Iterator<Item = (u64, Case, String)> {
@@ -15,7 +17,7 @@ fn compiled(count: u64) -> impl Iterator<Item = (u64, Case, String)> {
     plain.filter_map(compile).take(count as usize)
 }
 
-fn llc(case: &Case, verifies: bool) -> Result<String, String> {
+pub fn llc(case: &Case, verifies: bool) -> Result<String, String> {
     let flags = [
         format!("-mcpu={}", case.machine.target),
         format!("-mattr=+wavefrontsize{}", case.machine.lanes()),
@@ -25,30 +27,6 @@ fn llc(case: &Case, verifies: bool) -> Result<String, String> {
         format!("-verify-machineinstrs={verifies}"),
     ];
     pipe("llc-22", &flags.each_ref().map(String::as_str), &case.ir)
-}
-
-/// Whether a violation is one of LLVM 22's own faults, which `docs/verifier.md` lists.
-fn is_llvms(violation: &Violation, case: &Case, module: &Module) -> bool {
-    let says = |text| violation.message.contains(text);
-    let inst = module.insts.iter().position(|inst| inst.line == violation.line);
-    let follows_label = |inst: usize| {
-        module.labels.iter().any(|label| (inst.saturating_sub(20)..=inst).contains(&label.inst))
-    };
-    match violation.rule.kind() {
-        Kind::InvalidCode => says("asks for SGPRs") || says("wrong kind"),
-        Kind::Liveness => {
-            case.ir.contains(" inreg ") && !module.machine.facts().architected_flat_scratch
-                || llc(case, true).is_err_and(|log| log.contains("No live segment at use"))
-        }
-        Kind::Resource => says("cannot launch") || says("but together"),
-        Kind::Sync => {
-            says("a fence must publish")
-                || (says("wait states") || says("may still be replayed")) && inst.is_some_and(follows_label)
-                || says("VALU instructions after v_wmma")
-                || says("the probe runs while") && case.ir.contains("~{memory}")
-        }
-        _ => false,
-    }
 }
 
 #[test]
@@ -61,7 +39,15 @@ fn llvms_output_shows_only_its_known_faults() {
         let module = wavecheck_isa::parse(&assembly, None).unwrap();
         assert_eq!(module.unknown, [], "seed {seed}");
         for facts in [Facts::default(), Facts::from_ir(&wavecheck_ir::parse(&case.ir).unwrap())] {
-            let found = verify(&module, &facts).into_iter().find(|found| !is_llvms(found, &case, &module));
+            let is_known = |violation: &_| {
+                let report = Report { violation, case: &case, module: &module };
+                FAULTS
+                    .iter()
+                    .find(|(_, shows)| shows(&report))
+                    .inspect(|(name, _)| println!("seed {seed}: {name}"))
+                    .is_some()
+            };
+            let found = verify(&module, &facts).into_iter().find(|found| !is_known(found));
             unexplained
                 .extend(found.map(|found| format!("seed {seed}, line {}: {}", found.line, found.message)));
         }

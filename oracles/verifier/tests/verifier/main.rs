@@ -1,17 +1,21 @@
 //! Each check of the verifier, firing and silent.
 
 mod calls;
+mod errata;
 mod hazards;
 mod independence;
 mod inline_asm;
 mod liveness;
 mod llvm;
+mod llvm_faults;
+mod llvm_sequences;
+mod memory_model;
 mod other_os;
 mod resources;
 mod waits;
 
-use wavecheck_findings::Kind;
-use wavecheck_isa::{Agprs, Module, Target};
+use wavecheck_findings::{Kind, Rule};
+use wavecheck_isa::{Agprs, Errata, Module, Target};
 use wavecheck_verifier::{Facts, Violation, verify};
 
 /// Assembly in which `{{right|wrong}}` marks the difference between a correct and a faulty version.
@@ -39,8 +43,10 @@ fn kernel_with(target: Target, body: &str, directives: &[&str]) -> Fixture {
         "enable_private_segment 1",
         "private_segment_fixed_size 64",
     ];
+    let padding =
+        target.facts().errata.contains(Errata::SIXTEEN_INITIAL_SGPRS).then_some("user_sgpr_count 15");
     let fields: String =
-        defaults.iter().chain(directives).map(|field| format!(".amdhsa_{field}\n")).collect();
+        defaults.iter().chain(&padding).chain(directives).map(|field| format!(".amdhsa_{field}\n")).collect();
     module(target, &format!("k:\n{body}\ns_endpgm\n.amdhsa_kernel k\n{fields}.end_amdhsa_kernel\n"))
 }
 
@@ -89,7 +95,16 @@ impl Fixture {
         assert_eq!([self.violations(false), self.violations(true)].concat(), []);
     }
 
-    /// Asserts that the right version is silent, and that the wrong one breaks this rule.
+    /// Asserts that the right version is silent, and that the wrong one breaks this rule and no other.
+    #[track_caller]
+    fn breaks(&self, rule: Rule) -> Violation {
+        assert_eq!(self.violations(false), [], "{}", self.text);
+        let found = self.violations(true);
+        assert!(!found.is_empty() && found.iter().all(|it| it.rule == rule), "{}{found:#?}", self.text);
+        found[0].clone()
+    }
+
+    /// Asserts that the right version is silent, and that the wrong one gets this message.
     #[track_caller]
     fn fires(&self, kind: Kind, message: &str) -> Violation {
         assert_eq!(self.violations(false), []);

@@ -27,7 +27,7 @@ fn registers_fit_the_descriptor_over_the_whole_call_graph() {
 #[test]
 fn from_gfx10_on_only_a_promise_makes_the_sgpr_count_matter() {
     for target in [Gfx1100, Gfx1201, Gfx1250] {
-        let mut fixture = kernel_with(target, "s_mov_b32 {{s7|s40}}, 0", &["next_free_sgpr 8"]);
+        let mut fixture = kernel_with(target, "s_mov_b32 {{s15|s40}}, 0", &["next_free_sgpr 16"]);
         fixture.is_silent();
         fixture.facts.counts_every_input = true;
         assert!(!fixture.fires(Resource, "uses s40").only_llvm_asks);
@@ -115,8 +115,12 @@ fn lds_fits() {
 #[test]
 fn dispatch_registers_are_counted() {
     kernel_with(Gfx942, "", &["user_sgpr_count {{2|1}}"]).fires(Resource, "user_sgpr_count");
-    kernel_with(Gfx942, "", &["user_sgpr_kernarg_preload_length 4", "next_free_sgpr {{6|5}}"])
-        .fires(Resource, "6 SGPRs set");
+    kernel_with(
+        Gfx942,
+        "s_trap 2 / .p2align 8",
+        &["user_sgpr_kernarg_preload_length 4", "next_free_sgpr {{6|5}}"],
+    )
+    .fires(Resource, "6 SGPRs set");
     let mut unused = kernel_with(Gfx942, "", &["next_free_sgpr {{3|2}}"]);
     unused.is_silent();
     unused.facts.counts_every_input = true;

@@ -3,7 +3,7 @@
 use wavecheck_findings::Kind::Sync;
 use wavecheck_isa::Target::{Gfx942, Gfx1100, Gfx1201, Gfx1250};
 
-use crate::{RETURN, call, kernel, module};
+use crate::{RETURN, call, kernel, kernel_with, module};
 
 const LOAD: &str = "global_load_dword v1, v0, s[0:1]";
 const STORE: &str = "global_store_dword v0, v0, s[0:1]";
@@ -27,6 +27,35 @@ fn a_flat_load_raises_two_counters() {
     let load = "v_mov_b32 v1, 0 / flat_load_b32 v1, v[0:1]";
     kernel(Gfx1201, &format!("{load} / {{{{s_wait_loadcnt_dscnt|s_wait_loadcnt}}}} 0 / {USE}"))
         .fires(Sync, "dscnt");
+    kernel_with(Gfx942, &format!("{load} / s_waitcnt vmcnt(0) / {USE}"), &["tg_split {{1|0}}"])
+        .fires(Sync, "lgkmcnt");
+}
+
+#[test]
+fn a_flat_access_keeps_no_order_with_others() {
+    let zero = "v_mov_b32 v2, 0 / v_mov_b32 v3, 0";
+    let after_load =
+        format!("{zero} / {LOAD} / flat_store_dword v[2:3], v0 / s_waitcnt vmcnt({{{{0|1}}}}) / {USE}");
+    kernel(Gfx942, &after_load).fires(Sync, "vmcnt <= 0");
+    kernel_with(Gfx942, &after_load, &["tg_split 1"]).is_silent();
+    let load = "flat_load_dword v1, v[2:3]";
+    kernel(Gfx1100, &after_load.replace("flat_store_dword v[2:3], v0", "flat_load_dword v4, v[2:3]"))
+        .is_silent();
+    kernel(Gfx1100, &format!("{zero} / {load} / {{{{s_waitcnt 0|}}}} / {load}")).fires(Sync, "loading v1");
+}
+
+#[test]
+fn only_another_load_may_use_the_other_half_of_a_pending_result() {
+    let (low, wait) = ("global_load_d16_b16 v1, v0, s[0:1]", "{{s_waitcnt vmcnt(0)|}}");
+    kernel(Gfx1100, &format!("{low} / {wait} / v_mov_b16 v1.h, 0")).fires(Sync, "loading v1");
+    kernel(Gfx1100, &format!("{low} / {wait} / global_load_d16_hi_b16 v1, v0, s[0:1]")).is_silent();
+}
+
+#[test]
+fn the_stack_is_not_freed_while_a_store_to_it_is_outstanding() {
+    let frees = "s_nop 0 / s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)";
+    kernel(Gfx1100, &format!("{{{{{STORE}|scratch_store_b32 off, v0, off}}}} / {frees}"))
+        .fires(Sync, "frees the stack");
 }
 
 #[test]
@@ -113,6 +142,14 @@ fn no_load_is_pending_across_a_call_or_a_return() {
 fn sources_stay_intact_until_they_are_translated() {
     kernel(Gfx1250, &format!("{STORE} / {{{{s_wait_xcnt 0|}}}} / v_mov_b32 v0, 0")).fires(Sync, "xcnt");
     kernel(Gfx1250, &format!("{LOAD} / s_wait_loadcnt 0 / v_mov_b32 v0, 0")).is_silent();
+    kernel(Gfx1250, &format!("{STORE} / global_load_b32 v0, v0, s[0:1]")).is_silent();
+    kernel(Gfx1250, &format!("{STORE} / {{{{s_wait_xcnt 0|}}}} / ds_load_b32 v0, v0")).fires(Sync, "xcnt");
+}
+
+#[test]
+fn an_atomic_is_not_replayed_with_earlier_accesses() {
+    kernel(Gfx1250, &format!("{STORE} / {{{{s_wait_xcnt 0|}}}} / global_atomic_add_u32 v0, v0, s[0:1]"))
+        .fires(Sync, "global_atomic_add_u32 runs while");
 }
 
 #[test]
@@ -145,7 +182,7 @@ fn a_wait_on_a_barrier_delivers_the_scc_of_its_signal() {
 fn a_barrier_publishes_what_a_fence_asks_for() {
     let ir = |fence| {
         format!(
-            "declare void @llvm.amdgcn.s.barrier() / define void @k() {{ / {fence} / call void @llvm.amdgcn.s.barrier() / ret void / }}"
+            "declare void @llvm.amdgcn.s.barrier() / define amdgpu_kernel void @k() {{ / {fence} / call void @llvm.amdgcn.s.barrier() / ret void / }}"
         )
     };
     let (fenced, bare) = (ir("fence syncscope(\"workgroup\") release"), ir(""));

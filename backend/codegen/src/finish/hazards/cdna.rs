@@ -76,6 +76,7 @@ fn after_scalar_result(earlier: &Access, later: &Access, target: Target) -> u32 
         match later.opcode {
             _ if is_exec && later.is_dpp => 5,
             _ if is_exec && (later.unit == Unit::Matrix || is_lane_access(later) || is_lane_swap(later)) => 4,
+            Opcode::VInt(VInt::AccvgprWrite) if is_exec && target == Target::Gfx908 => 4,
             _ if !is_read => 0,
             _ if later.unit == Unit::Vmem => 5,
             Opcode::VLane(VLane::Readlane | VLane::Writelane) => 4,

@@ -14,7 +14,8 @@ use wavecheck_isa::matrix::{self, MatrixOp};
 use wavecheck_isa::{Control, Generation, Inst, Machine, Opcode, Operand, Reg, Role, Traits, Unit, VInt};
 
 use super::code::{Code, Regs, Step, overlap, reads, writes};
-pub use scalar_writes::wait_for_scalar_writes;
+pub use rdna::is_permlane;
+pub use scalar_writes::{wait_for_all_scalar_writes, wait_for_scalar_writes};
 
 pub fn insert(code: &mut Code) {
     pad(code);

@@ -50,7 +50,7 @@ pub fn gap(earlier: &Access, later: &Access, machine: Machine) -> Gap {
     Gap { distance, ..full }
 }
 
-fn is_permlane(opcode: Opcode) -> bool {
+pub fn is_permlane(opcode: Opcode) -> bool {
     use VLane::{MbcntHi, MbcntLo, Readfirstlane, Readlane, Writelane};
     matches!(opcode, Opcode::VLane(op) if !matches!(op, Readfirstlane | Readlane | Writelane | MbcntLo | MbcntHi))
 }

@@ -3,7 +3,7 @@
 //! On gfx1201 that is any SGPR pair, and on gfx1100 in wave64 any lane mask. Hardware may lose track of
 //! such a write, so the next reader waits for it. Nothing is left outstanding at the end of a block.
 
-use wavecheck_isa::{Control, Inst, Machine, Operand, Reg, RegFile, Target, Ty, Unit, Wave};
+use wavecheck_isa::{Control, Errata, Inst, Machine, Operand, Reg, RegFile, Ty, Unit};
 
 use crate::finish::code::{Code, Step, reads, writes};
 use crate::mir::RegSet;
@@ -23,14 +23,17 @@ pub fn wait_for_scalar_writes() -> Inst {
     wait(SALU_SGPR)
 }
 
+pub fn wait_for_all_scalar_writes() -> Inst {
+    wait(SALU_SGPR | VALU_SGPR)
+}
+
 pub(super) fn wait_for_vector_results() -> Inst {
     wait(VALU_VGPR)
 }
 
 pub fn insert(code: &mut Code) {
     let machine = code.machine;
-    let is_wide_gfx11 = machine == Machine { target: Target::Gfx1100, wave: Wave::W64 };
-    if !is_wide_gfx11 && machine.target != Target::Gfx1201 {
+    if !machine.has(Errata::MASK_REWRITE) && !machine.has(Errata::SGPR_REWRITE) {
         return;
     }
     let watched = watched(code);
@@ -43,7 +46,7 @@ pub fn insert(code: &mut Code) {
         let mut fields = pending.iter().filter(is_due).fold(0, |fields, (_, field)| fields | field);
         let insts = step.as_ref().map_or(&[][..], Step::insts);
         // A wave64 is issued in halves, whose results are forwarded wrongly across a change of EXEC.
-        if is_wide_gfx11
+        if machine.has(Errata::PARTIAL_FORWARDING)
             && insts.iter().any(|inst| inst.info().unit == Unit::Salu && writes_exec(inst, machine))
         {
             fields |= VALU_VGPR;
@@ -91,7 +94,7 @@ fn watched(code: &Code) -> RegSet {
         let counts = |&reg: &Reg| {
             reg.is_scalar()
                 && reg.index < Reg::VCC.end()
-                && (code.target() == Target::Gfx1201 || is_mask(reg))
+                && (code.machine.has(Errata::SGPR_REWRITE) || is_mask(reg))
         };
         for reg in reads(inst, code.machine).into_iter().filter(counts) {
             watched.insert_range(RegFile::Sgpr, reg.index & !1..reg.end().next_multiple_of(2));

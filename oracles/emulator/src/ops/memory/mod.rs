@@ -158,6 +158,10 @@ impl Decoder<'_> {
 
     fn vector_load(&self, Transfer { width, half, .. }: Transfer, addressing: Addressing) -> Decoded {
         let destination = with_half(self.vector(0, width.dwords())?, half);
+        // With error correction, a 16-bit load clears the other half (CDNA3 guide, 9.1.6), so code that may
+        // run either way can count on nothing there. The reference runs inline asm without it.
+        let keeps_other_half =
+            !self.module.may_have_sramecc || self.module.asm_region_of(self.index).is_some();
         operation(move |wave, memory| {
             let mut access = Access::new(&addressing, wave, memory)?;
             let reg = access.wave.resolve(destination);
@@ -168,10 +172,12 @@ impl Decoder<'_> {
                 access.each_lane(|access, lane| {
                     let value = extend(access.load(lane, 0, width.bytes())?, width);
                     let register = &mut access.wave.vectors[slots.start];
-                    register.set(
-                        lane,
-                        half.map_or(value, |half| register.get(lane).with_field(shift(half), 16, value)),
-                    );
+                    let old = if keeps_other_half {
+                        register.get(lane)
+                    } else {
+                        register.get(lane) & Word::UNDEFINED
+                    };
+                    register.set(lane, half.map_or(value, |half| old.with_field(shift(half), 16, value)));
                     Ok(())
                 })?;
             } else if !access.try_load_all(&slots) {

@@ -2,7 +2,7 @@
 
 use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950};
 use wavecheck_isa::matrix::{Element, Inputs};
-use wavecheck_isa::{Opcode, Reg, RegFile, Role, Unit, VInt};
+use wavecheck_isa::{Opcode, Reg, RegFile, Role, Unit, VFloat, VInt};
 
 use super::pipeline::from_valu;
 use super::row::Gap::{Fixed, Of};
@@ -35,6 +35,17 @@ pub(super) const HAZARDS: &[Hazard] = &[
         },
         gap: Fixed(2),
         source: Source::Matrix,
+        llvm: None,
+    },
+    // An f64 multiply-add follows an f64 MFMA, whatever their registers.
+    Hazard {
+        targets: UNIFIED,
+        trigger: |pair| {
+            when(matches!(pair.later.opcode(), Opcode::VFloat(VFloat::FmaF64 | VFloat::FmacF64)))?;
+            is_f64_mfma(pair.earlier).then_some(Reg::NULL)
+        },
+        gap: Fixed(2),
+        source: Source::Llvm("checkMAIVALUHazards"),
         llvm: None,
     },
     // Another MFMA reads D as A, B or an index.
@@ -109,6 +120,17 @@ pub(super) const HAZARDS: &[Hazard] = &[
         gap: Fixed(0),
         source: Source::Matrix,
         llvm: Some(Of(|pair| passes(pair) - 1)),
+    },
+    // On gfx908, `v_accvgpr_write_b32` runs on the matrix unit too, which gets EXEC late.
+    Hazard {
+        targets: &[Gfx908],
+        trigger: |pair| {
+            when(is(pair.later, VInt::AccvgprWrite) && pair.earlier.unit() == Unit::Valu)?;
+            pair.earlier.writes_to(Reg::EXEC).then_some(Reg::EXEC)
+        },
+        gap: Fixed(4),
+        source: Source::Matrix,
+        llvm: None,
     },
     // On gfx908, another MFMA reads D as A or B, or a part of it as C.
     Hazard { targets: &[Gfx908], trigger: d_as_input, gap: Fixed(4), source: Source::Matrix, llvm: None },
@@ -216,6 +238,10 @@ pub(super) fn shadows(later: &Step, earlier: &Step) -> bool {
 
 fn is_mfma(step: &Step) -> bool {
     step.unit() == Unit::Matrix
+}
+
+pub(in crate::sync) fn is_f64_mfma(step: &Step) -> bool {
+    matches!(pipe(step), Some(Pipe::SmallF64 | Pipe::LargeF64))
 }
 
 fn is(step: &Step, op: VInt) -> bool {

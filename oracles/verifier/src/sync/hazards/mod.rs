@@ -1,13 +1,14 @@
 //! Checks the gaps that must separate certain pairs of instructions.
 //!
 //! The state is the recent instructions, each with its least distance over all paths. The hazards are
-//! rows of tables: in [`pipeline`] and [`mfma`] for gfx9, and in [`wmma`] for the rest. Every row that
-//! a pair triggers applies, so their order does not matter.
+//! rows of tables: in [`pipeline`] and [`mfma`] for gfx9, and in [`wmma`] and [`interlocks`] for the
+//! rest. Every row that a pair triggers applies, so their order does not matter.
 //!
 //! A row has the guide's figure and LLVM's. LLVM's output runs on these GPUs, so a gap as long as
 //! LLVM's is never reported, even where the guide asks for more. A shorter gap that still meets the
 //! guide is marked [`Violation::only_llvm_asks`].
 
+mod interlocks;
 mod mfma;
 mod pipeline;
 mod row;
@@ -15,21 +16,32 @@ mod wmma;
 
 use smallvec::SmallVec;
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Control, Encoding, Generation, Opcode, Reg, Target, Unit};
+use wavecheck_isa::{Control, Encoding, Generation, Opcode, Reg, Target, Traits, Unit, VInt};
 
-use self::row::{Hazard, Pair, Source};
+pub(super) use self::mfma::is_f64_mfma;
+use self::row::{Filler, Hazard, Lengths, Pair, Source};
+use super::alu_wait::AluWait;
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::program::{Block, Flow, Program, Step};
 
 /// The rows that apply to one target.
-pub(super) struct Hazards(Vec<&'static Hazard>);
+pub(super) struct Hazards(Vec<(Filler, &'static Hazard)>);
 
 struct Gaps<'a> {
     program: &'a Program<'a>,
     hazards: &'a Hazards,
     blocks: &'a [Block],
     is_gfx9: bool,
+}
+
+/// An instruction that may have run shortly before.
+#[derive(Clone, Copy)]
+struct Recent {
+    inst: u32,
+    /// How many transcendentals have followed it, if that matters. Paths that differ in this are kept apart.
+    transcendentals: u8,
+    distance: Lengths,
 }
 
 /// A gap that is too short. The greatest of an instruction's is the one to report.
@@ -42,12 +54,16 @@ struct Shortfall {
     distance: u8,
     by_source: u8,
     source: Source,
+    filler: Filler,
 }
 
 impl Hazards {
     pub fn of(target: Target) -> Self {
-        let all = [pipeline::HAZARDS, mfma::HAZARDS, wmma::HAZARDS].into_iter().flatten();
-        Self(all.filter(|hazard| hazard.targets.contains(&target)).collect())
+        let by_wait_states = pipeline::HAZARDS.iter().chain(mfma::HAZARDS).map(|row| (Filler::Any, row));
+        let by_valu = wmma::HAZARDS.iter().map(|row| (Filler::Valu, row));
+        let others = interlocks::HAZARDS.iter().map(|(filler, row)| (*filler, row));
+        let all = by_wait_states.chain(by_valu).chain(others);
+        Self(all.filter(|(_, hazard)| hazard.targets.contains(&target)).collect())
     }
 
     pub fn check(&self, program: &Program, blocks: &[Block]) -> Vec<Violation> {
@@ -58,8 +74,7 @@ impl Hazards {
 }
 
 impl Analysis for Gaps<'_> {
-    /// Instructions, each with the distance since it.
-    type State = SmallVec<[(u32, u8); 16]>;
+    type State = SmallVec<[Recent; 8]>;
     type Output = Vec<Violation>;
 
     fn step(&mut self, recent: &mut Self::State, inst: usize, found: &mut Vec<Violation>) -> bool {
@@ -68,68 +83,112 @@ impl Analysis for Gaps<'_> {
         if later.unit() == Unit::Pseudo {
             return true;
         }
-        // LLVM 22 does not guard either half of a dual pair.
-        if !matches!(later.inst.mods.encoding, Encoding::DualX | Encoding::DualY) {
-            let shortfalls = recent
-                .iter()
-                .filter_map(|&(earlier, distance)| self.shortfall(earlier as usize, later, distance));
-            found.extend(shortfalls.max().map(|shortfall| self.violation(shortfall, inst)));
-        }
-        // LLVM counts the jump after a conditional branch even on the path that does not reach it.
-        let skips_jump = matches!(later.flow, Flow::Branch(_))
-            && steps.get(inst + 1).is_some_and(|next| matches!(next.flow, Flow::Jump(_)));
-        let states = self.states(later) + u8::from(skips_jump && self.is_gfx9);
-        recent.retain(|(earlier, distance)| {
-            *distance += states;
-            let earlier = &steps[*earlier as usize];
+        // The halves of a dual pair issue together, so neither is before the other.
+        let is_partner = |earlier: &Recent| {
+            later.inst.mods.encoding == Encoding::DualY && earlier.inst as usize + 1 == inst
+        };
+        let shortfalls =
+            recent.iter().filter(|earlier| !is_partner(earlier)).filter_map(|it| self.shortfall(it, later));
+        found.extend(shortfalls.max().map(|shortfall| self.violation(shortfall, inst)));
+        let filled = self.filled_by(inst);
+        recent.retain(|earlier| {
+            if is_partner(earlier) {
+                return true;
+            }
+            let step = &steps[earlier.inst as usize];
+            let reach = self.reach(step);
+            earlier.pass(later, filled, reach);
             later.flow != Flow::Call
-                && *distance < self.reach(earlier)
-                && !(self.is_gfx9 && mfma::shadows(later, earlier))
+                && earlier.distance.iter().zip(reach).any(|(&distance, reach)| distance < reach)
+                && !(self.is_gfx9 && mfma::shadows(later, step))
         });
-        if self.reach(later) > 0 {
-            recent.push((inst as u32, 0));
+        if self.reach(later) != Lengths::default() {
+            recent.push(Recent { inst: inst as u32, transcendentals: 0, distance: Lengths::default() });
         }
         true
     }
 
     fn join(&self, recent: &mut Self::State, other: &Self::State) -> bool {
         let mut changed = false;
-        for &(inst, distance) in other {
-            match recent.iter_mut().find(|(ours, _)| *ours == inst) {
-                Some((_, ours)) if *ours <= distance => continue,
-                Some((_, ours)) => *ours = distance,
-                None => recent.push((inst, distance)),
-            }
-            changed = true;
+        for theirs in other {
+            let key = |it: &Recent| (it.inst, it.transcendentals);
+            let Some(ours) = recent.iter_mut().find(|ours| key(ours) == key(theirs)) else {
+                recent.push(*theirs);
+                changed = true;
+                continue;
+            };
+            let least = std::array::from_fn(|filler| ours.distance[filler].min(theirs.distance[filler]));
+            changed |= std::mem::replace(&mut ours.distance, least) != least;
         }
         changed
     }
 }
 
+impl Recent {
+    /// Moves past an instruction that fills so much.
+    fn pass(&mut self, step: &Step, filled: Lengths, reach: Lengths) {
+        self.distance = std::array::from_fn(|filler| self.distance[filler].saturating_add(filled[filler]));
+        if reach[Filler::ValuOrWait as usize] > 0 && step.info.traits.contains(Traits::TRANS) {
+            self.transcendentals += 1;
+            if self.transcendentals == 2 {
+                self.distance[Filler::ValuOrWait as usize] = u8::MAX;
+            }
+        }
+    }
+}
+
 impl Gaps<'_> {
-    /// How much of a gap an instruction fills. After gfx9, only vector ALU instructions fill any.
-    fn states(&self, step: &Step) -> u8 {
-        match step.opcode() {
-            _ if !self.is_gfx9 => (step.is_valu() && step.inst.mods.encoding != Encoding::DualY).into(),
-            Opcode::Control(Control::Nop) => 1 + (step.inst.operands[0].imm().unwrap_or(0) & 15) as u8,
-            _ => 1,
+    /// How much of each kind of gap an instruction fills.
+    fn filled_by(&self, inst: usize) -> Lengths {
+        let steps = &self.program.steps;
+        let step = &steps[inst];
+        let mut filled = Lengths::default();
+        if self.is_gfx9 {
+            // LLVM counts the jump after a conditional branch even on the path that does not reach it.
+            let skips_jump = matches!(step.flow, Flow::Branch(_))
+                && steps.get(inst + 1).is_some_and(|next| matches!(next.flow, Flow::Jump(_)));
+            filled[Filler::Any as usize] = match step.opcode() {
+                Opcode::Control(Control::Nop) => 1 + (step.inst.operands[0].imm().unwrap_or(0) & 15) as u8,
+                _ => 1 + u8::from(skips_jump),
+            };
+        } else if step.inst.mods.encoding != Encoding::DualX {
+            let all_or =
+                |fills_all: bool, fills_one: bool| if fills_all { u8::MAX } else { fills_one.into() };
+            let waits = AluWait::of(step);
+            filled = [
+                1,
+                step.is_valu().into(),
+                (step.is_valu() && step.opcode() != VInt::Nop.into()).into(),
+                all_or(AluWait::settles_vector_results(step), step.is_valu()),
+                all_or(
+                    waits.covers(AluWait::SALU_SGPR) && waits.covers(AluWait::VALU_SGPR),
+                    step.writes().any(|access| access.reg.is_scalar()),
+                ),
+            ];
         }
+        filled
     }
 
-    /// The longest gap that any rule asks for after an instruction.
-    fn reach(&self, step: &Step) -> u8 {
+    /// The longest gaps that any rule asks for after an instruction.
+    fn reach(&self, step: &Step) -> Lengths {
+        let mut reach = Lengths::default();
         match (self.is_gfx9, step.unit()) {
-            (true, Unit::Matrix) => mfma::LONGEST_GAP,
-            (true, _) => pipeline::reach(step),
-            (false, _) => wmma::reach(step),
+            (true, Unit::Matrix) => reach[Filler::Any as usize] = mfma::LONGEST_GAP,
+            (true, _) => reach[Filler::Any as usize] = pipeline::reach(step),
+            (false, _) => {
+                reach = interlocks::reach(step, self.program.machine.target);
+                reach[Filler::Valu as usize] = reach[Filler::Valu as usize].max(wmma::reach(step));
+            }
         }
+        reach
     }
 
-    fn shortfall(&self, earlier: usize, later: &Step, distance: u8) -> Option<Shortfall> {
+    fn shortfall(&self, recent: &Recent, later: &Step) -> Option<Shortfall> {
+        let earlier = recent.inst as usize;
         let pair = Pair { module: self.program.module, earlier: &self.program.steps[earlier], later };
-        let shortfalls = self.hazards.0.iter().filter_map(|hazard| {
+        let shortfalls = self.hazards.0.iter().filter_map(|&(filler, hazard)| {
             let reg = (hazard.trigger)(&pair)?;
-            let (by_source, by_llvm) = hazard.gaps(&pair);
+            let (distance, (by_source, by_llvm)) = (recent.distance[filler as usize], hazard.gaps(&pair));
             let (breaks_source, source) = (distance < by_source, hazard.source);
             (distance < by_llvm).then_some(Shortfall {
                 breaks_source,
@@ -139,34 +198,53 @@ impl Gaps<'_> {
                 distance,
                 by_source,
                 source,
+                filler,
             })
         });
         shortfalls.max()
     }
 
     fn violation(&self, shortfall: Shortfall, later: usize) -> Violation {
-        let Shortfall { breaks_source, by_llvm, reg, earlier, distance, by_source, source } = shortfall;
+        let Shortfall { breaks_source, by_llvm, reg, earlier, distance, by_source, source, filler } =
+            shortfall;
         let program = self.program;
-        let unit = if self.is_gfx9 { "wait states" } else { "VALU instructions" };
+        let is_matrix = program.steps[earlier].unit() == Unit::Matrix;
+        let (unit, rules) = match (filler, is_matrix) {
+            (Filler::Any, _) if !self.is_gfx9 => ("other instruction", [Rule::InstructionGap; 2]),
+            (Filler::Any, false) => ("wait states", [Rule::WaitStates, Rule::WaitStatesAcrossBranch]),
+            (Filler::Any, true) => {
+                ("wait states", [Rule::MatrixWaitStates, Rule::MatrixWaitStatesAcrossBranch])
+            }
+            (Filler::Valu, false) => ("VALU instructions", [Rule::ValuGap, Rule::ValuGapAcrossBranch]),
+            (Filler::Valu, true) => {
+                ("VALU instructions", [Rule::MatrixValuGap, Rule::MatrixValuGapAcrossBranch])
+            }
+            (Filler::WorkingValu, _) => {
+                ("VALU instructions other than v_nop", [Rule::ValuGap, Rule::ValuGapAcrossBranch])
+            }
+            (Filler::ValuOrWait, _) => {
+                ("VALU instructions or a wait for va_vdst", [Rule::ResultWithoutWaitAlu; 2])
+            }
+            (Filler::SgprWriteOrWait, _) => {
+                ("writes of SGPRs or a wait for them", [Rule::ResultWithoutWaitAlu; 2])
+            }
+        };
         let holds_both = |block: &Block| block.insts.contains(&earlier) && block.insts.contains(&later);
         let is_straight = earlier < later && self.blocks.iter().any(holds_both);
         let path = if is_straight { "" } else { " across a branch" };
+        let cause = if reg == Reg::NULL { String::new() } else { format!(", because of {reg}") };
         let mut message = format!(
-            "{} needs {by_llvm} {unit} after {} at line {}{path}, because of {reg}, but has {distance}",
+            "{} needs {by_llvm} {unit} after {} at line {}{path}{cause}, but has {distance}",
             program.mnemonic(later),
             program.mnemonic(earlier),
             program.line(earlier),
         );
+        let citation = source.citation(program.machine.target);
         if by_source != by_llvm {
-            let source = source.citation(program.machine.target);
-            message += &format!("; that is LLVM's figure, and {source} asks for {by_source}");
+            message += &format!("; that is LLVM's figure, and {citation} asks for {by_source}");
+        } else if matches!(source, Source::Llvm(_)) {
+            message += &format!("; see {citation}");
         }
-        let rules = match (self.is_gfx9, program.steps[earlier].unit() == Unit::Matrix) {
-            (true, false) => [Rule::WaitStates, Rule::WaitStatesAcrossBranch],
-            (true, true) => [Rule::MatrixWaitStates, Rule::MatrixWaitStatesAcrossBranch],
-            (false, false) => [Rule::ValuGap, Rule::ValuGapAcrossBranch],
-            (false, true) => [Rule::MatrixValuGap, Rule::MatrixValuGapAcrossBranch],
-        };
         let violation = Violation::at(program.module, later, rules[usize::from(!is_straight)], message);
         Violation { only_llvm_asks: !breaks_source, ..violation }.involving(program.module, &[earlier, later])
     }

@@ -2,13 +2,13 @@
 
 use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950};
 use wavecheck_isa::{
-    Control, Implicit, Mem, Opcode, Reg, RegFile, Role, Salu, Select, Space, Traits, Ty, Unit, VFloat, VInt,
-    VLane,
+    Control, Format, Implicit, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Select, Space, Traits, Unit,
+    Unused, VFloat, VInt, VLane,
 };
 
 use super::row::Gap::Fixed;
 use super::row::{Hazard, Pair, Source, when};
-use crate::program::{Step, Use};
+use crate::program::{HardwareField, Step, Use};
 
 const GFX9: &[Target] = &[Gfx908, Gfx90a, Gfx942, Gfx950];
 /// These forward fewer results from one VALU instruction to the next than their predecessors.
@@ -44,6 +44,26 @@ pub(super) const HAZARDS: &[Hazard] = &[
             from_valu(pair, reads_vgpr)
         },
         gap: Fixed(2),
+        source: Source::WaitStates,
+        llvm: None,
+    },
+    // The same, of the destination, which DPP keeps in the lanes that it does not write.
+    Hazard {
+        targets: GFX9,
+        trigger: |pair| {
+            when(pair.later.inst.mods.dpp.is_some())?;
+            from_valu(pair, |access| access.writes && access.reg.file == RegFile::Vgpr)
+        },
+        gap: Fixed(0),
+        source: Source::WaitStates,
+        llvm: Some(Fixed(2)),
+    },
+    // The VALU writes VCC or EXEC, and then reads as data whether it is zero. The figure is lost from our
+    // copies of the CDNA guides, and is that of the same row in the Vega guide.
+    Hazard {
+        targets: GFX9,
+        trigger: |pair| within_valu(pair, |access| is_zero_test(pair.later, access)),
+        gap: Fixed(5),
         source: Source::WaitStates,
         llvm: None,
     },
@@ -143,7 +163,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         targets: LESS_FORWARDING,
         trigger: |pair| {
             when(is_trans(pair.earlier) && !is_trans(pair.later))?;
-            within_valu(pair, is_vgpr_source)
+            within_valu(pair, reads_vgpr)
         },
         gap: Fixed(1),
         source: Source::WaitStates,
@@ -154,7 +174,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         targets: LESS_FORWARDING,
         trigger: |pair| {
             when(result_field(pair.earlier).is_some_and(|first_bit| first_bit > 0))?;
-            within_valu(pair, is_vgpr_source)
+            within_valu(pair, |access| reads_vgpr(access) || keeps_part_of(pair.later, access))
         },
         gap: Fixed(1),
         source: Source::WaitStates,
@@ -164,7 +184,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         targets: LESS_FORWARDING,
         trigger: |pair| {
             when(result_field(pair.earlier) == Some(0))?;
-            within_valu(pair, is_vgpr_source)
+            within_valu(pair, |access| reads_vgpr(access) || keeps_part_of(pair.later, access))
         },
         gap: Fixed(0),
         source: Source::WaitStates,
@@ -183,6 +203,20 @@ pub(super) const HAZARDS: &[Hazard] = &[
         trigger: |pair| {
             when(pair.earlier.unit() == Unit::Salu && reads_m0_early(pair.later))?;
             pair.written(|access| access.reg == Reg::M0 && access.reads)
+        },
+        gap: Fixed(1),
+        source: Source::WaitStates,
+        llvm: None,
+    },
+    // The same, before a message or a trace token that carries it.
+    Hazard {
+        targets: GFX9,
+        trigger: |pair| {
+            let sends = matches!(
+                pair.later.opcode(),
+                Opcode::Control(Control::Sendmsg | Control::Sendmsghalt | Control::Ttracedata)
+            );
+            (sends && pair.earlier.unit() == Unit::Salu && pair.earlier.writes_to(Reg::M0)).then_some(Reg::M0)
         },
         gap: Fixed(1),
         source: Source::WaitStates,
@@ -237,11 +271,7 @@ fn is_vgpr_source(access: &Use) -> bool {
 /// Whether an instruction reads one bit of this SGPR pair for each lane. The mask of `v_cndmask_b32`
 /// counts, as section 7.2.5 of the RDNA3 guide sets it beside the carries and apart from constants.
 fn is_carry_in(step: &Step, access: &Use) -> bool {
-    access.reads
-        && match access.operand {
-            Some(operand) => step.info.operands[usize::from(operand)].ty == Ty::Mask,
-            None => access.reg == Reg::VCC,
-        }
+    step.reads_as_mask(access)
 }
 
 fn is_any(step: &Step, ops: &[VLane]) -> bool {
@@ -256,7 +286,33 @@ fn is_trans(step: &Step) -> bool {
 fn result_field(step: &Step) -> Option<u32> {
     let mods = &step.inst.mods;
     let by_sdwa = mods.sdwa.filter(|sdwa| sdwa.dst_sel != Select::Dword).map(|sdwa| sdwa.dst_sel.field().0);
-    by_sdwa.or((mods.op_sel & 8 != 0).then_some(16))
+    let by_op_sel = match step.opcode() {
+        // These fill the byte that the two highest bits of `op_sel` choose.
+        _ if step.info.traits.contains(Traits::SEL4) && writes_small_floats(step) => {
+            let first_bit = 8 * u32::from(mods.op_sel >> 2 & 3);
+            let is_fp4 = matches!(step.opcode(), Opcode::ScaledCvt(cvt) if cvt.to == Format::Fp4);
+            (first_bit > 0 || is_fp4).then_some(first_bit)
+        }
+        _ => (mods.op_sel & 8 != 0).then_some(16),
+    };
+    by_sdwa.or(by_op_sel)
+}
+
+fn writes_small_floats(step: &Step) -> bool {
+    !matches!(step.opcode(), Opcode::ScaledCvt(cvt) if cvt.to.bits() > 8)
+}
+
+/// Whether this is a destination of which SDWA or `op_sel` keeps a part, and so reads it.
+fn keeps_part_of(step: &Step, access: &Use) -> bool {
+    let pads = step.inst.mods.sdwa.is_some_and(|sdwa| sdwa.dst_unused != Unused::Preserve);
+    access.writes && access.reg.file == RegFile::Vgpr && result_field(step).is_some() && !pads
+}
+
+/// Whether this is the register behind the operand `src_vccz` or `src_execz`.
+fn is_zero_test(step: &Step, access: &Use) -> bool {
+    access
+        .operand
+        .is_some_and(|operand| matches!(step.inst.operands[usize::from(operand)], Operand::Source(_)))
 }
 
 /// As [`Pair::written`], if the writer is a VALU instruction other than an MFMA.
@@ -305,12 +361,6 @@ fn wide_store_data(pair: &Pair) -> Option<Reg> {
 
 /// `s_setreg` is followed by another access to the same hardware register.
 fn hardware_register(pair: &Pair) -> Option<Reg> {
-    let register = |step: &Step, is_later: bool| match step.opcode() {
-        Opcode::Control(Control::Setreg | Control::SetregImm32) => {
-            step.inst.operands[0].imm().map(|field| field & 63)
-        }
-        Opcode::Control(Control::Getreg) if is_later => step.inst.operands[1].imm().map(|field| field & 63),
-        _ => None,
-    };
-    (register(pair.earlier, false)? == register(pair.later, true)?).then_some(Reg::NULL)
+    let later = HardwareField::written_by(pair.later).or_else(|| HardwareField::read_by(pair.later))?;
+    (HardwareField::written_by(pair.earlier)?.register == later.register).then_some(Reg::NULL)
 }

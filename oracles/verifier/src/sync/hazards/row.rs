@@ -7,7 +7,8 @@ use crate::program::{Step, Use};
 /// A pair of instructions that software must keep apart.
 pub(super) struct Hazard {
     pub targets: &'static [Target],
-    /// The register by which the later instruction depends on the earlier, if this row applies.
+    /// The register by which the later instruction depends on the earlier, if this row applies. It
+    /// is `null` if the row is about no register.
     pub trigger: fn(&Pair) -> Option<Reg>,
     /// What `source` asks for. It is 0 for a pair that a guide's table does not list.
     pub gap: Gap,
@@ -16,7 +17,26 @@ pub(super) struct Hazard {
     pub llvm: Option<Gap>,
 }
 
-/// A number of wait states on gfx9, and of VALU instructions after it.
+/// What counts towards a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Filler {
+    /// Any instruction. On gfx9 these are wait states, of which `s_nop N` gives N + 1.
+    Any,
+    /// Vector ALU instructions. A dual pair is one.
+    Valu,
+    /// The same, less `v_nop`, which is dropped before it reaches the ALU.
+    WorkingValu,
+    /// Vector ALU instructions. Two transcendentals fill the whole gap, and so does anything that
+    /// waits for all vector results.
+    ValuOrWait,
+    /// Instructions that write an SGPR. A wait for all such writes fills the whole gap.
+    SgprWriteOrWait,
+}
+
+/// A length by each [`Filler`].
+pub(super) type Lengths = [u8; Filler::SgprWriteOrWait as usize + 1];
+
+/// A number of fillers.
 #[derive(Clone, Copy)]
 pub(super) enum Gap {
     Fixed(u8),
@@ -37,6 +57,9 @@ pub(super) enum Source {
     Dependencies,
     /// LLVM after version 22, which stands in for a table that our copy of the guide has lost.
     LaterLlvm,
+    /// A fault of the hardware that the guide leaves out, by the function of LLVM's
+    /// `GCNHazardRecognizer` that describes it.
+    Llvm(&'static str),
 }
 
 /// Two instructions, of which `earlier` may run shortly before `later`.
@@ -75,6 +98,7 @@ impl Source {
             Self::Permlane => permlane,
             Self::Dependencies => "5.7.2",
             Self::LaterLlvm => return "a later LLVM".into(),
+            Self::Llvm(function) => return format!("LLVM's `{function}`"),
         };
         format!("section {section} of the {guide} guide")
     }

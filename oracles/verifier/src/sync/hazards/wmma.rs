@@ -1,8 +1,9 @@
-//! The gaps of gfx11 and later, which only vector ALU instructions fill.
+//! The gaps of gfx11 and later around instructions that run beside the vector ALU. Only vector ALU
+//! instructions fill them.
 
 use wavecheck_isa::Target::{Gfx1100, Gfx1201, Gfx1250};
 use wavecheck_isa::matrix::{Element, Inputs};
-use wavecheck_isa::{Opcode, Reg, Role, Traits, Ty, Unit, VInt, VLane};
+use wavecheck_isa::{Encoding, Opcode, Reg, Traits, Ty, Unit, VInt};
 
 use super::row::Gap::{Fixed, Of};
 use super::row::{Hazard, Pair, Source, when};
@@ -31,23 +32,13 @@ pub(super) const HAZARDS: &[Hazard] = &[
         source: Source::LaterLlvm,
         llvm: Some(Of(|pair| overlap(pair.earlier, pair.module.is_after_llvm_22))),
     },
-    // `v_permlane*` follows `v_cmpx`.
-    Hazard {
-        targets: &[Gfx1100, Gfx1201, Gfx1250],
-        trigger: |pair| {
-            when(matches!(pair.earlier.opcode(), Opcode::VCmpx(_)))?;
-            is_permlane(pair.later).then_some(Reg::EXEC)
-        },
-        gap: Fixed(1),
-        source: Source::Permlane,
-        llvm: None,
-    },
     // The VALU reads a transcendental's result, or overwrites its source.
     Hazard {
         targets: &[Gfx1250],
         trigger: |pair| {
             when(is_trans(pair.earlier) && is_plain_valu(pair.later))?;
-            pair.written(|access| access.role == Role::Src).or(pair.overwritten(pair.earlier.reg(1)))
+            let overwritten = pair.overwritten(pair.earlier.reg(1)).filter(|_| are_writes_held(pair));
+            pair.written(|access| access.reads).or(overwritten)
         },
         gap: Fixed(1),
         source: Source::Dependencies,
@@ -59,7 +50,6 @@ pub(super) const HAZARDS: &[Hazard] = &[
 pub(super) fn reach(step: &Step) -> u8 {
     match step.opcode() {
         Opcode::Matrix(_) => overlap(step, false) + 1,
-        Opcode::VCmpx(_) => 1,
         _ => is_trans(step).into(),
     }
 }
@@ -70,14 +60,6 @@ fn is_trans(step: &Step) -> bool {
 
 fn is_plain_valu(step: &Step) -> bool {
     step.unit() == Unit::Valu && !is_trans(step) && step.opcode() != VInt::Nop.into()
-}
-
-fn is_permlane(step: &Step) -> bool {
-    use VLane::{Permlane16, Permlane16Var, Permlane64, Permlanex16, Permlanex16Var};
-    matches!(
-        step.opcode(),
-        Opcode::VLane(Permlane16 | Permlanex16 | Permlane16Var | Permlanex16Var | Permlane64)
-    )
 }
 
 /// For how many instructions a gfx1250 WMMA runs beside the vector ALU. Versions of LLVM after 22
@@ -113,8 +95,19 @@ fn result_as_input(pair: &Pair) -> Option<Reg> {
 
 /// The VALU touches the result of a WMMA, or overwrites one of its inputs.
 fn register_of_running_wmma(pair: &Pair) -> Option<Reg> {
-    when(is_plain_valu(pair.later))?;
+    when(is_plain_valu(pair.later) || is_trans(pair.later) && !may_be_from_llvm_22(pair))?;
     let overwritten =
         inputs(pair.earlier)?.find_map(|operand| pair.overwritten(pair.earlier.reg(operand.into())));
-    pair.written(|_| true).or(overwritten)
+    let written = pair.written(|access| access.writes).or(overwritten).filter(|_| are_writes_held(pair));
+    pair.written(|access| access.reads).or(written)
+}
+
+/// LLVM 22 leaves no gap between a WMMA and a transcendental, nor before what a dual pair writes. Later
+/// versions do, but an ordinary matrix product from LLVM 22 has such pairs, so its output is let off.
+fn may_be_from_llvm_22(pair: &Pair) -> bool {
+    pair.module.has_metadata && !pair.module.is_after_llvm_22
+}
+
+fn are_writes_held(pair: &Pair) -> bool {
+    !matches!(pair.later.inst.mods.encoding, Encoding::DualX | Encoding::DualY) || !may_be_from_llvm_22(pair)
 }
