@@ -8,6 +8,7 @@ Names that the file already has are kept, so that IR for older versions stays re
 
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 TABLE = Path(__file__).parent.parent / "backend/ir/src/model/intrinsics.txt"
@@ -16,11 +17,11 @@ TABLE = Path(__file__).parent.parent / "backend/ir/src/model/intrinsics.txt"
 UPGRADED = {"amdgcn.flat.atomic.fadd.v2bf16", "amdgcn.global.atomic.fadd.v2bf16"}
 
 
-def section(text, name):
+def section(text: str, name: str) -> str:
     return text.split(f"#ifdef GET_INTRINSIC_{name}\n")[1].split("#ifdef GET_")[0]
 
 
-def intrinsics(text):
+def intrinsics(text: str) -> Iterator[tuple[str, bool]]:
     """Each generic or amdgcn intrinsic's name, and whether it is overloaded."""
     other_targets = set(re.findall(r'"(\w+)"', section(text, "TARGET_DATA"))) - {"amdgcn"}
     # One bit for each intrinsic, numbered from 1.

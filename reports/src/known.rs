@@ -113,6 +113,13 @@ impl Known {
         by_entry.or(self.cause(sighting).filter(|_| sighting.finding.has_message_in_key()))
     }
 
+    /// The same, unless entries for other faults match too, as they can before a reduction.
+    pub fn only_fault(&self, sighting: Sighting) -> Option<&str> {
+        let is_alone =
+            |fault: &&str| self.entries.iter().all(|it| it.name == *fault || !it.matches(sighting));
+        self.fault(sighting).filter(is_alone)
+    }
+
     /// The line that names a finding's cause. That excuses it only if it holds the compiler's own message.
     pub(crate) fn cause(&self, sighting: Sighting) -> Option<&str> {
         self.causes.iter().map(String::as_str).find(|&cause| cause == sighting.cause)
@@ -152,6 +159,10 @@ impl Entry {
             at_most: was_reduced.then_some(2 * instructions + 8),
             is_avoided: false,
         })
+    }
+
+    pub fn is_about_a_hang(&self) -> bool {
+        self.keys.iter().any(|key| key == Kind::Hang.name())
     }
 
     fn set(&mut self, field: &str, value: &str) -> Result<(), String> {

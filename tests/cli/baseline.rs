@@ -103,13 +103,13 @@ fn two_changes_make_two_groups_that_replay_from_anywhere() {
         return;
     }
     let scratch = Scratch::new();
-    scratch.altered_llc("s/v_xor_b32/v_or_b32/; /vmcnt/d");
+    scratch.altered_llc("s/v_xor_b32/v_or_b32/; s/v_ashrrev_i32/v_lshrrev_b32/");
     let line =
-        "fuzz --compiler ./llc-0 --baseline llc-22 --mcpu gfx90a --profile arith --cases 2 --seed 2 --json";
+        "fuzz --compiler ./llc-0 --baseline llc-22 --mcpu gfx90a --profile arith --cases 12 --seed 1 --json";
     let outcome = Outcome::of(crate::support::command(line).current_dir(scratch.0.path())).expect(1, &[]);
     let mut changes = outcome.findings("change");
     changes.sort();
-    assert_eq!(changes, ["no s_waitcnt", "v_or_b32 in place of v_xor_b32"]);
+    assert_eq!(changes, ["v_lshrrev_b32 in place of v_ashrrev_i32", "v_or_b32 in place of v_xor_b32"]);
     let mut replay = Command::new(scratch.0.path().join(&outcome.findings("path")[0]).join("replay.sh"));
     Outcome::of(replay.current_dir("/").env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck")))
         .expect(1, &["wrong-code"]);

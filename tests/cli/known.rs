@@ -104,3 +104,14 @@ fn a_mistake_in_the_file_is_pointed_at() {
     let broad = "# format 2\nfault any\n  compiler llvm-22\n  finding wrong-code\n";
     fuzz(&Scratch::new(), "--compiler embedded --cases 1", broad).expect(2, &["known.txt:2:", "`has`"]);
 }
+
+#[test]
+fn a_hang_is_reduced_to_see_whether_it_is_known() {
+    let scratch = Scratch::new();
+    let compiler = scratch.fake_compiler("! grep -q 'store ' || sleep 600; exit 3");
+    let known = "fault stores\n compiler llvm-22\n finding hang\n has !ir:loop\n at-most 4\n";
+    let json = fuzz(&scratch, &format!("--compiler {compiler} --cases 1 --timeout 300ms"), known)
+        .expect(0, &[])
+        .json();
+    assert_eq!(json["findings"][0]["fault"], "stores");
+}

@@ -41,6 +41,10 @@ fn arguments_and_contents_come_from_the_constants_that_they_are_compared_with() 
         (", i32 %n, i64 %m", "%a = icmp eq i32 %n, 77\n%b = icmp ugt i64 %m, 9000\n%go = and i1 %a, %b"),
         (", float %f", "%go = fcmp ogt float %f, 1000.0"),
         ("", "%go = icmp eq i32 %x, 123456789"),
+        (
+            ", i32 %n",
+            "%s = call {i32, i1} @llvm.sadd.with.overflow.i32(i32 %n, i32 1)\n%go = extractvalue {i32, i1} %s, 1",
+        ),
         ("", "%group = call i32 @llvm.amdgcn.workgroup.id.x()\n%go = icmp eq i32 %group, 1"),
     ] {
         assert_reached(&guarded(parameters, "", guard), "");
@@ -118,4 +122,15 @@ fn a_reproducers_header_replays_the_launch_that_was_found() {
         wavecheck(&format!("check {reduced} --compiler {compiler}")).expect(1, &["wrong-code"]);
         wavecheck(&format!("check {reduced} --compiler llc-22")).expect(0, &["100% compared"]);
     }
+}
+
+#[test]
+fn an_integer_that_does_not_fill_its_byte_gets_zeros_above_it() {
+    let ir = "define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+        %x = load i1, ptr addrspace(1) %in
+        %y = select i1 %x, i32 4660, i32 9
+        store i32 %y, ptr addrspace(1) %out
+        ret void
+    }";
+    assert_reached(ir, "");
 }

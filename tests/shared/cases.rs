@@ -39,6 +39,16 @@ fn each_alarm_row_holds() {
 }
 
 #[test]
+fn each_float_row_holds() {
+    assert_rows("float");
+}
+
+#[test]
+fn each_sync_row_holds() {
+    assert_rows("sync");
+}
+
+#[test]
 fn a_store_that_needs_a_large_argument_is_reached() {
     if has_tools(&["llc-22"]) {
         let (path, folder) = (shared("cases/stores-only-for-large-n.ll"), tempfile::tempdir().unwrap());

@@ -31,19 +31,18 @@ fn check(ir: &Path, assembly: &Path, is_compared: bool) {
 #[test]
 fn each_kernel_is_compared() {
     for folder in crate::kernels() {
-        let is_approximate = folder.to_string_lossy().contains("softmax");
-        check(&folder.join("kernel.ll"), &folder.join("kernel.s"), !is_approximate);
+        check(&folder.join("kernel.ll"), &folder.join("kernel.s"), true);
     }
 }
 
 #[test]
 fn each_kernel_of_tritons_cache_is_compared() {
-    // `descmm` has tensor copies, and the two after it have approximate functions.
+    // `descmm` has tensor copies.
     for (name, is_compared) in [
         ("mm16-gfx950/matmul", true),
         ("descmm-gfx1250/descmm", false),
-        ("flash-gfx942/flash", false),
-        ("rmsnorm-gfx1201/rmsnorm", false),
+        ("flash-gfx942/flash", true),
+        ("rmsnorm-gfx1201/rmsnorm", true),
     ] {
         let [ir, assembly] =
             ["llir", "amdgcn"].map(|extension| shared(&format!("triton/{name}.{extension}")));

@@ -1,5 +1,7 @@
 //! Turns a finding into a folder: reduces it, works out its cause, and gathers the files.
 
+use std::time::Duration;
+
 use wavecheck_case::{Compiler, Subject};
 use wavecheck_findings::{Evidence, Finding, Kind};
 use wavecheck_judge::Judge;
@@ -8,6 +10,9 @@ use wavecheck_reduce::{Control, Depth, Reproducer, instruction_count, reduce};
 use wavecheck_reports::{FORMAT, Folder, Known, Record, Sighting, Source};
 
 use crate::cause::{Clue, Diagnosis, Failing, facts_of_case};
+
+/// Some ten times what a generated case takes to compile.
+const HANG_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A finding on its way to a folder.
 pub struct Triage<'a> {
@@ -45,13 +50,29 @@ impl<'a> Triage<'a> {
         let (finding, subject) = (self.finding(), &self.smallest.subject);
         let fingerprint = &facts_of_case(subject, self.compiler);
         let sighting = Sighting { finding, cause: &finding.key, fingerprint, instructions: usize::MAX };
-        known.fault(sighting).filter(|_| Clue::of(finding) == Clue::Key)
+        known.only_fault(sighting).filter(|_| Clue::of(finding) == Clue::Key)
     }
 
     /// Starts the reduction, and gives a closer signature.
     pub(crate) fn sketch(&mut self, control: Control) -> String {
         self.reduce(Control { depth: Depth::Rough, ..control });
         format!("{}: sketch: {}", self.compiler.name(), self.failing().outline())
+    }
+
+    /// Reduces a hang under a short limit, and keeps the result if that hangs under the full one too.
+    pub(crate) fn shorten_hang(&mut self, control: Control) {
+        if self.finding().kind != Kind::Hang {
+            return;
+        }
+        let mut hasty = self.smallest.clone();
+        hasty.subject.max_compile_time = Some(HANG_PATIENCE);
+        let subject =
+            Subject { max_compile_time: None, ..reduce(hasty, self.compiler, &self.key, control).subject };
+        let judge = Judge::new(&subject).ok().filter(|_| !(control.should_stop)());
+        if let Some(judgement) = judge.and_then(|judge| judge.reproduce(self.compiler, Kind::Hang, &self.key))
+        {
+            self.smallest = Reproducer { subject, judgement };
+        }
     }
 
     pub fn finish(mut self, control: Control) -> Folder {

@@ -12,7 +12,7 @@ use wavecheck_findings::{Comparison, Reason, ReasonId, Verdict};
 use wavecheck_generate::{Config, Features, generate, seed_bytes, sibling_seed, vary};
 use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
-use wavecheck_reports::{Compared, Deferred, Folder, Run};
+use wavecheck_reports::{Compared, Deferred, Entry, Folder, Run};
 
 use crate::batch::{BATCH_SIZE, Batch};
 use crate::campaign::Campaign;
@@ -102,6 +102,14 @@ impl<'a> Worker<'a> {
         Control { should_stop: self.end.must_stop, ..Control::default() }
     }
 
+    /// A hang is slow to reduce, which is worth it only if that can show it to be known.
+    fn finish(&self, mut triage: Triage) -> Folder {
+        if self.campaign.known.entries().iter().any(Entry::is_about_a_hang) {
+            triage.shorten_hang(self.control());
+        }
+        triage.finish(self.control())
+    }
+
     /// Judges the `nth` batch of this shard.
     pub fn judge(&self, nth: u64, batch: Batch) -> Result<Vec<CaseResult>, JudgeError> {
         let [first, second] = self.gates.each_ref().map(|gate| gate.turn(nth));
@@ -123,9 +131,7 @@ impl<'a> Worker<'a> {
             let (start, fault) = (Instant::now(), triage.known_fault(self.campaign.known).map(str::to_owned));
             let outcome = match (signature, fault) {
                 (Some(signature), fault) => Outcome::Alike { signature, fault },
-                (None, None) => {
-                    Outcome::Reduced(Box::new(triage.finish(self.control())), Some(start.elapsed()))
-                }
+                (None, None) => Outcome::Reduced(Box::new(self.finish(triage)), Some(start.elapsed())),
                 // A known fault has a reproducer already.
                 (None, Some(_)) => Outcome::Reduced(
                     Box::new(triage.finish(Control { should_stop: &|| true, ..Control::default() })),
@@ -170,7 +176,7 @@ impl<'a> Worker<'a> {
         let (subject, compiler) =
             (self.generate(origin).1, self.campaign.compilers[deferred.compiler].as_ref());
         let judgement = Judge::new(&subject)?.judge(compiler)?;
-        Ok(Triage::of_first(Reproducer { subject, judgement }, compiler).map(|it| it.finish(self.control())))
+        Ok(Triage::of_first(Reproducer { subject, judgement }, compiler).map(|it| self.finish(it)))
     }
 
     /// Judges cases of one target. The results end before any whose compilation the deadline may have cut short.

@@ -135,7 +135,7 @@ impl Goal<'_> {
             Some(base.max_steps.unwrap_or(u64::MAX).min(4 * best.judgement.reference_steps + 10_000));
         let time = best.judgement.compile_time * SLOWDOWN + Duration::from_secs(1);
         base.keeps_to_header = true;
-        base.max_compile_time = (self.finding.kind != Kind::Hang).then_some(time);
+        base.max_compile_time = (self.finding.kind != Kind::Hang).then_some(time).or(base.max_compile_time);
         let attempt = |text: &str| self.reproduce(base.variant(text, base.header.clone()));
         if let Some(smallest) = attempt(&shrink(module, &|text| attempt(text).is_some(), control)) {
             *best = smallest;

@@ -2,7 +2,6 @@
 ; wavecheck: {"format":1,"flags":{"global-isel":true,"pins":"drop"},"seed":3441024557,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
-; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"
 

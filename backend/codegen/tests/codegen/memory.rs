@@ -46,9 +46,14 @@ fn accesses_of_any_size_and_alignment() {
     let types =
         ["i1", "i24", "<7 x i8>", "<3 x half>", "i64", "<5 x i32>", "{i8, [2 x i16], double}", "<{i8, i32}>"];
     let body = |(ty, align)| {
+        let value = if ty == "i1" {
+            "trunc i32 %x to i1".into()
+        } else {
+            format!("load {ty}, ptr addrspace(1) %from")
+        };
         format!(
             "%at = getelementptr i8, P %p, i32 {align}
-            %v = load {ty}, ptr addrspace(1) %from\nstore {ty} %v, P %at, align {align}
+            %v = {value}\nstore {ty} %v, P %at, align {align}
             %w = load {ty}, P %at, align {align}\nstore {ty} %w, ptr addrspace(1) %to"
         )
     };

@@ -20,9 +20,15 @@ fn sweep(types: &[&str], result: &str, bodies: impl IntoIterator<Item = String>)
     for body in bodies {
         for (ty, source) in types.iter().flat_map(|ty| [(ty, "%in"), (ty, "%from")]) {
             let load = |(index, name)| {
+                // The IR leaves a load open if the type does not fill its bytes and the rest is not zero.
+                let value = match bits(ty).is_multiple_of(8) || ty.starts_with('<') {
+                    true => format!("%{name} = load T, ptr addrspace(1) %{name}.at"),
+                    false => format!(
+                        "%{name}.wide = load i128, ptr addrspace(1) %{name}.at\n%{name} = trunc i128 %{name}.wide to T"
+                    ),
+                };
                 format!(
-                    "%{name}.at = getelementptr [32 x i8], ptr addrspace(1) {source}, i32 {index}
-                     %{name} = load T, ptr addrspace(1) %{name}.at\n"
+                    "%{name}.at = getelementptr [32 x i8], ptr addrspace(1) {source}, i32 {index}\n{value}\n"
                 )
             };
             let loads: String = ["a", "b", "c"].into_iter().enumerate().map(load).collect();

@@ -3,7 +3,7 @@
 //! Users' known-findings files hold these words, so a change to one is a change of format.
 
 use wavecheck_case::{Compiler, Flags, Job, Subject, option_parts};
-use wavecheck_findings::Finding;
+use wavecheck_findings::{Finding, WrongOutput};
 use wavecheck_ir::{
     AddrSpace, Call, Cfg, Cycles, Function, Inst, Module, Op, Place, Role, Type, TypeId, Uniformity,
 };
@@ -32,6 +32,7 @@ pub fn fingerprint(
         return (facts, None);
     };
     facts.insert(format!("rule:{}", finding.symptom().map_or("value", |rule| rule.id())));
+    facts.extend(finding.evidence.output.as_ref().and_then(error_in).map(|error| format!("error:{error}")));
     let mnemonics =
         judgement.assembly.iter().flat_map(|it| instructions::all_unusual(it, subject.machine.target));
     facts.extend(mnemonics.map(|mnemonic| format!("isa:{mnemonic}")));
@@ -46,6 +47,16 @@ pub fn fingerprint(
         facts.extend(is_gone.then(|| format!("gone:{name}")));
     }
     (facts, pass)
+}
+
+/// How a wrong dword is wrong, if it is so in a way that points to a float's sign or rounding.
+fn error_in(&WrongOutput { expected, actual, .. }: &WrongOutput) -> Option<&'static str> {
+    let is_near = |shift: u32| ((expected >> shift) as u16).abs_diff((actual >> shift) as u16) <= 1;
+    match expected ^ actual {
+        0 => None,
+        bits if bits & !0x8000_8000 == 0 => Some("sign"),
+        _ => (is_near(0) && is_near(16)).then_some("last-bit"),
+    }
 }
 
 /// What shows without compiling.

@@ -37,6 +37,8 @@ pub(crate) struct LeafHints {
     pub constants: Vec<u64>,
     /// How often its bits are used as each type.
     votes: BTreeMap<Element, u32>,
+    /// The width of an integer that is loaded from it and does not fill its bytes. The rest must be zero.
+    pub narrow: Option<u32>,
 }
 
 impl LeafHints {
@@ -160,6 +162,18 @@ impl Reader<'_> {
                     offsets.into_iter().for_each(|offset| self.wish(value, constant.wrapping_add(offset)));
                 }
             }
+            // An overflow flag compares with the ends of the type's range.
+            Op::Call(ref call)
+                if self.flow.module.intrinsic(call).is_some_and(|it| it.ends_with(".with.overflow")) =>
+            {
+                let module = self.flow.module;
+                for value in call.args.iter().map(|arg| arg.value) {
+                    let bits =
+                        module.types.int_bits(module.type_of(&module[self.function], value)).unwrap_or(64);
+                    let sign = 1 << (bits.min(64) - 1);
+                    [-1, -1, sign - 1, sign].into_iter().for_each(|end| self.wish(value, end));
+                }
+            }
             Op::FCmp { lhs, rhs, .. } => {
                 for (value, other) in [(lhs, rhs), (rhs, lhs)] {
                     let Some(bits) = self.constant(other) else { continue };
@@ -188,6 +202,11 @@ impl Reader<'_> {
             [("bf16", Element::Bf16), ("fp8", Element::F8), ("bf8", Element::F8), ("f8f6f4", Element::F8)];
         let packed =
             packed.into_iter().find(|(name, _)| intrinsic.contains(name)).map(|(_, element)| element);
+        let is_narrow =
+            |bits: &u32| *bits < 64 && !bits.is_multiple_of(8) && matches!(inst.op, Op::Load { .. });
+        if let Some(bits) = module.types.int_bits(inst.ty).filter(is_narrow) {
+            self.leaves_among(flow.of(id, result).copy_of).for_each(|(_, hints)| hints.narrow = Some(bits));
+        }
         let mut votes = Vec::new();
         match inst.op {
             Op::Load { .. } if is_pointer(result) => votes.push((result, Element::Ptr)),

@@ -160,6 +160,11 @@ impl Proposals<'_> {
                 let to = Some(Box::new(Generated { stride: POINTER_STRIDE, ..pointee }));
                 Generated { to, ..array(Some(Element::Ptr), size.min(8 * POINTERS).max(least as usize)) }
             }
+            None if let Some(bits) = hints.narrow => Generated {
+                bits: Some(bits),
+                values: Values::Random,
+                ..array(Some(Element::integer(bits)), size.max(least as usize))
+            },
             element => array(element, size.max(least as usize)),
         };
         (array.offset, array.stride) = (offset, stride);

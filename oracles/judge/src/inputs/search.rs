@@ -23,11 +23,17 @@ const PATIENCE: u32 = 48;
 const PATIENCE_WITHOUT_A_STORE: u32 = 240;
 /// A run of up to so many steps is cheap. Much longer ones get their time only after so many were cut short.
 const SHORT_RUN: u64 = 100_000;
+/// The same for a function that is not a kernel, which one wave runs.
+const SHORT_CALL: u64 = 2_000;
 const SHORT_TRIES: u32 = 8;
+/// A file can have thousands of functions, so each gets only this part of a kernel's budget.
+const CALL_BUDGET_SHARE: u64 = 16;
 /// Once a store has run, what a run may take and what each further stage of the search may, as multiples
 /// of the first run that reached it.
 const RUN_ALLOWANCE: u64 = 4;
 const STAGE_ALLOWANCE: u64 = 24;
+/// Enough to draw the buffers for some dozens of short runs.
+const LEAST_STAGE: u64 = 150_000;
 /// Drawing so many bytes of input costs about as much as one step.
 const BYTES_PER_STEP: u64 = 64;
 /// How often one candidate's memory is enlarged.
@@ -92,8 +98,11 @@ struct Setback {
 impl<'a> Search<'a> {
     pub fn run(runner: &'a Runner<'a>, proposals: &'a Proposals<'a>) -> Result<Found, String> {
         let (tried, best, parents, closest, found) = Default::default();
-        let (rng, steps_left) =
-            (Rng::with_seed(proposals.seed), runner.options.max_steps.max(STAGE_ALLOWANCE * SHORT_RUN));
+        let (rng, steps_left) = (
+            Rng::with_seed(proposals.seed),
+            runner.options.max_steps.max(STAGE_ALLOWANCE * SHORT_RUN)
+                / if proposals.callers.is_some() { CALL_BUDGET_SHARE } else { 1 },
+        );
         let mut search = Self {
             runner,
             proposals,
@@ -226,9 +235,9 @@ impl<'a> Search<'a> {
         let Some((best, kept)) = self.found.best_index().map(|best| (best, &self.found.kept[best])) else {
             return Ok(());
         };
-        let (base, steps) = (self.parents[best].clone(), kept.coverage.steps.max(SHORT_RUN));
+        let (base, steps) = (self.parents[best].clone(), kept.coverage.steps.max(self.short_run()));
         let (max_steps, base_progress) = (RUN_ALLOWANCE * steps, progress(&kept.coverage));
-        self.steps_left = STAGE_ALLOWANCE * steps;
+        self.steps_left = (STAGE_ALLOWANCE * steps).max(LEAST_STAGE);
         let mut bases = vec![base.clone()];
         // Divergent arguments give a call many values at once, and uniform ones take other paths.
         let ends = [self.parents.first(), self.parents.last()].into_iter().flatten();
@@ -264,12 +273,17 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    fn short_run(&self) -> u64 {
+        if self.proposals.callers.is_some() { SHORT_CALL } else { SHORT_RUN }
+    }
+
     /// The most steps for the next run.
     fn run_limit(&self) -> u64 {
         let may_be_shorter = self.proposals.can_change(self.proposals.hints.steering);
         match self.yardstick {
             Some(steps) => RUN_ALLOWANCE * steps,
-            None if may_be_shorter && self.cut_short < SHORT_TRIES => RUN_ALLOWANCE * SHORT_RUN,
+            None if may_be_shorter && self.cut_short < SHORT_TRIES => RUN_ALLOWANCE * self.short_run(),
+            None if may_be_shorter && self.proposals.callers.is_some() => self.steps_left / 2,
             None => u64::MAX,
         }
     }
@@ -323,9 +337,12 @@ impl<'a> Search<'a> {
                 .zip(levels(&attempt.coverage))
                 .map(raise)
                 .fold(false, |any, it| any | it);
-            if self.yardstick.is_none() && attempt.has_output() {
-                let steps = attempt.coverage.steps.max(SHORT_RUN);
-                (self.yardstick, self.steps_left) = (Some(steps), STAGE_ALLOWANCE * steps);
+            if self.yardstick.is_none()
+                && (attempt.has_output()
+                    || (attempt.coverage.result.fixed > 0 && self.runner.program.stores().is_empty()))
+            {
+                let steps = attempt.coverage.steps.max(self.short_run());
+                (self.yardstick, self.steps_left) = (Some(steps), (STAGE_ALLOWANCE * steps).max(LEAST_STAGE));
             }
             if is_new || is_wanted || self.parents.is_empty() {
                 self.parents.push(candidate);
