@@ -99,3 +99,12 @@ fn a_function_that_cannot_be_called_is_inconclusive_unless_another_is_chosen() {
         wavecheck(&format!("{line} --function f")).expect(0, &["1 function: 1 clean"]);
     }
 }
+
+#[test]
+fn a_function_that_needs_a_cluster_is_inconclusive() {
+    let scratch = Scratch::new();
+    for (dims, status) in [("2,1,1", 125), ("1,1,1", 0)] {
+        let ir = format!("define i32 @f(i32 %x) \"amdgpu-cluster-dims\"=\"{dims}\" {{\nret i32 %x\n}}");
+        wavecheck(&format!("check {} --mcpu gfx1250", scratch.write("f.ll", ir))).expect(status, &[]);
+    }
+}

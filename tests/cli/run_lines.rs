@@ -57,6 +57,12 @@ fn an_option_that_can_reach_a_file_is_left_out_and_named() {
 }
 
 #[test]
+fn a_line_for_the_new_pass_manager_which_prints_no_assembly_is_not_passed_on() {
+    let outcome = refused(&["llc -mcpu=gfx942 -enable-new-pm -stop-after=amdgpu-isel < %s"], "");
+    assert!(!outcome.findings("message")[0].contains("new-pm"));
+}
+
+#[test]
 fn a_line_under_not_expects_its_failure() {
     refused(&["not llc -mcpu=gfx942 < %s"], "").expect(0, &["as its RUN line expects"]);
     refused(&["not llc -mcpu=gfx942 < %s", "llc -mcpu=gfx90a < %s"], "").expect(1, &["gfx90a"]);

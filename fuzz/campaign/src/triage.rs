@@ -9,7 +9,7 @@ use wavecheck_launch::LaunchFile;
 use wavecheck_reduce::{Control, Depth, Reproducer, instruction_count, reduce};
 use wavecheck_reports::{FORMAT, Folder, Known, Record, Sighting, Source};
 
-use crate::cause::{Clue, Diagnosis, Failing, facts_of_case};
+use crate::cause::{Clue, Diagnosis, Failing, facts_at_sight};
 
 /// Some ten times what a generated case takes to compile.
 const HANG_PATIENCE: Duration = Duration::from_secs(1);
@@ -48,7 +48,7 @@ impl<'a> Triage<'a> {
     /// The known fault that it is, if the compiler's message and the whole program are enough to tell.
     pub(crate) fn known_fault<'k>(&self, known: &'k Known) -> Option<&'k str> {
         let (finding, subject) = (self.finding(), &self.smallest.subject);
-        let fingerprint = &facts_of_case(subject, self.compiler);
+        let fingerprint = &facts_at_sight(subject, finding, self.compiler);
         let sighting = Sighting { finding, cause: &finding.key, fingerprint, instructions: usize::MAX };
         known.only_fault(sighting).filter(|_| Clue::of(finding) == Clue::Key)
     }

@@ -99,6 +99,9 @@ const OUTSIDE: &[&str] = &[
     "splitting",
 ];
 
+/// Its pipeline ends before any assembly is printed.
+const NEW_PASS_MANAGER: &str = "enable-new-pm";
+
 /// Options that are passed on, but after which the code need not run as the oracles would run it.
 const NOT_MODELLED: &[(&str, &[&str])] = &[
     ("amdgpu-enable-lower-module-lds", &["0", "false"]),
@@ -227,7 +230,11 @@ pub(crate) fn treatment(name: &str, value: Option<&str>) -> Treatment {
         Treatment::PassedOn
     } else if has_word(REPORTING) && !has_word(&["enable", "disable"]) {
         Treatment::OnlyOutput
-    } else if is_plain_word(name) && is_switch && TUNING.iter().any(|start| name.starts_with(start)) {
+    } else if is_plain_word(name)
+        && is_switch
+        && name != NEW_PASS_MANAGER
+        && TUNING.iter().any(|start| name.starts_with(start))
+    {
         if has_word(OUTSIDE) || has_word(REPORTING) { Treatment::Refused } else { Treatment::PassedOn }
     } else {
         Treatment::Refused

@@ -49,7 +49,10 @@ impl<'a> Maker<'a> {
         machine: Machine,
     ) -> Result<Option<Convention>, String> {
         let (subject, module) = (judge.subject, &judge.parsed().map_err(|error| error.to_string())?.module);
-        if module[id].calling_conv.is_kernel() {
+        if module[id].attrs.get("amdgpu-cluster-dims").is_some_and(|dims| !["0,0,0", "1,1,1"].contains(&dims))
+        {
+            return Err("it has to run in a cluster of workgroups, and no launch has clusters".into());
+        } else if module[id].calling_conv.is_kernel() {
             return Ok(None);
         } else if module[id].linkage.is_local() && subject.has_ir_passes() {
             return Err("IR passes may have specialised it for its callers".into());

@@ -25,7 +25,7 @@ pub fn fingerprint(
     finding: &Finding,
     compiler: &dyn Compiler,
 ) -> (Fingerprint, Option<String>) {
-    let mut facts = facts_of_case(subject, compiler);
+    let mut facts = facts_at_sight(subject, finding, compiler);
     let alone = Subject { baseline: None, ..subject.clone() };
     let Some(judge) = Judge::new(&alone).ok().filter(|_| Clue::of(finding) != Clue::Key) else {
         facts.remove("flag:dag");
@@ -57,6 +57,13 @@ fn error_in(&WrongOutput { expected, actual, .. }: &WrongOutput) -> Option<&'sta
         bits if bits & !0x8000_8000 == 0 => Some("sign"),
         _ => (is_near(0) && is_near(16)).then_some("last-bit"),
     }
+}
+
+/// What shows with no reduction and no experiment.
+pub(crate) fn facts_at_sight(subject: &Subject, finding: &Finding, compiler: &dyn Compiler) -> Fingerprint {
+    let mut facts = facts_of_case(subject, compiler);
+    facts.extend(finding.message.contains(":agpr").then(|| "operand:agpr".into()));
+    facts
 }
 
 /// What shows without compiling.

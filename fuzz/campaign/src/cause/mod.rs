@@ -14,8 +14,8 @@ use wavecheck_ir::Module;
 use wavecheck_reduce::Reproducer;
 use wavecheck_reports::{Fingerprint, Record};
 
-pub(crate) use self::fingerprint::facts_of_case;
 pub use self::fingerprint::fingerprint;
+pub(crate) use self::fingerprint::{facts_at_sight, facts_of_case};
 
 const SHORTAGES: [&str; 3] =
     ["ran out of registers", "more registers than available", "no registers from class"];

@@ -27,11 +27,15 @@ pub(super) fn check(program: &Program, blocks: &[Block]) -> Vec<Violation> {
         Some(program.steps[inst].unit())
             .filter(|unit| matches!(unit, Unit::Smem | Unit::Vmem) && !program.is_in_asm(inst))
     };
+    // LLVM also takes an asm to end a clause, even one with no instructions.
+    let follows_asm = |inst: usize| {
+        module.xnack.is_none() && module.asm_regions.binary_search_by_key(&inst, |it| it.insts.end).is_ok()
+    };
     let mut violations = Vec::new();
     for block in blocks {
         let mut start = block.insts.start;
         for inst in block.insts.clone() {
-            if unit_of(inst).is_none() || unit_of(inst) != unit_of(start) {
+            if unit_of(inst).is_none() || unit_of(inst) != unit_of(start) || follows_asm(inst) {
                 start = inst;
             } else if let Some(reg) =
                 lost_source(&program.steps[start.max(inst.saturating_sub(reach))..=inst])
