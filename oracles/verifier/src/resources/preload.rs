@@ -1,7 +1,7 @@
 //! Checks the prologue of a kernel whose arguments are preloaded into SGPRs.
 //!
 //! Firmware that can preload enters the kernel 256 bytes in. Older firmware enters at the start, where
-//! the kernel must load the same SGPRs by hand and join the other path, or else stop. See "Preloaded
+//! the kernel must load the same SGPRs by hand and join the other path, or else trap. See "Preloaded
 //! Kernel Arguments" in AMDGPUUsage. The emulator runs only the first path, so the second is checked here.
 
 use std::collections::BTreeMap;
@@ -19,6 +19,8 @@ struct Prologue {
     loaded: BTreeMap<u16, (Reg, i64)>,
     /// The address at which it goes on, or `None` if it stops the wave.
     continues_at: Option<u64>,
+    /// Whether it stops the wave with no trap, so that the launch seems to have worked.
+    ends_silently: bool,
 }
 
 pub(super) fn check(program: &Program) -> Vec<Violation> {
@@ -58,6 +60,12 @@ fn problem(program: &Program, routine: &Routine, insts: std::ops::Range<usize>) 
         let problem = "has preloaded arguments, so firmware may enter it 256 bytes in, but its prologue does not end there";
         return Some((Rule::PreloadEntry, problem.into()));
     }
+    if prologue.as_ref().is_some_and(|prologue| prologue.ends_silently) {
+        return Some((
+            Rule::PreloadPrologue,
+            "does nothing, and does not trap, on firmware that cannot preload".into(),
+        ));
+    }
     let first_offset = 4 * i64::from(descriptor.user_sgpr_kernarg_preload_offset);
     let prologue = prologue.filter(|_| continues_at.is_some())?;
     prologue.wrong_load(
@@ -89,7 +97,8 @@ impl Prologue {
                     let address = module.addresses.get(module.branch_target(inst)?)?;
                     return Some(Self { continues_at: Some(*address), ..prologue });
                 }
-                Opcode::Control(Control::Trap | Control::Endpgm) => return Some(prologue),
+                Opcode::Control(Control::Trap) => return Some(prologue),
+                Opcode::Control(Control::Endpgm) => return Some(Self { ends_silently: true, ..prologue }),
                 _ if step.unit() == Unit::Pseudo || step.opcode() == Control::Nop.into() => {}
                 _ => {
                     if Waits::of(step.inst, target)?.get(Counter::Scalar.on(target)) == Some(0) {

@@ -198,8 +198,12 @@ fn the_prologue_loads_what_firmware_would_and_joins_its_entry() {
     preloading("{{4|0}}", wait, padding).breaks(Rule::PreloadPrologue);
     preloading("4", "{{s_waitcnt lgkmcnt(0)|}}", padding).breaks(Rule::PreloadPrologue);
     preloading("4", wait, ".p2align {{8|7}}").breaks(Rule::PreloadEntry);
-    kernel_with(Gfx942, "s_trap 2 / .p2align 8 / s_nop 0", &["user_sgpr_kernarg_preload_length 2"])
-        .is_silent();
+    kernel_with(
+        Gfx942,
+        "{{s_trap 2|s_endpgm}} / .p2align 8 / s_nop 0",
+        &["user_sgpr_kernarg_preload_length 2"],
+    )
+    .breaks(Rule::PreloadPrologue);
 }
 
 #[test]
