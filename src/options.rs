@@ -11,6 +11,9 @@ use wavecheck_case::{Compiler, Overrides};
 use wavecheck_compilers::process::Limits;
 use wavecheck_isa::Target;
 use wavecheck_launch::{Dimensions, LaunchFile};
+use wavecheck_reports::Known;
+
+use crate::input::Input;
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
@@ -127,6 +130,11 @@ impl BaselineArgs {
         let open = |name: &String| wavecheck_compilers::open(name, limits).map(Arc::from);
         Ok(self.baseline.as_ref().map(open).transpose()?)
     }
+}
+
+pub fn read_known(path: &Path) -> Result<Known> {
+    let file = Input::read(path)?;
+    Known::parse(&file.text).map_err(|error| file.error_at(error.line, None, &error.message))
 }
 
 /// A folder may come from a stranger, so it does not get to name any program that it likes.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use wavecheck_case::{Compiler, DEFAULT_TRIPLE, Subject, llc_arguments};
+use wavecheck_case::{BISECT_LINE, Compiler, DEFAULT_TRIPLE, Subject, llc_arguments};
 use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Standing, Verdict};
 use wavecheck_isa::Machine;
 
@@ -72,7 +72,7 @@ impl Verdicts {
         self.judgements().map(Judgement::verdict).max().unwrap_or(Verdict::Inconclusive)
     }
 
-    pub fn judgements(&self) -> impl Iterator<Item = &Judgement> {
+    pub fn judgements(&self) -> impl Iterator<Item = &Judgement> + Clone {
         self.judged.iter().map(|(_, judgement)| judgement)
     }
 
@@ -155,15 +155,7 @@ impl Verdicts {
             write!(out, " in {} configurations", self.judged.len())?;
         }
         writeln!(out, "{}{}", if counts.is_empty() { "" } else { ": " }, counts.join(", "))?;
-        let comparisons = Vec::from_iter(self.judgements().filter_map(|it| it.comparison.as_ref()));
-        let rows = || self.judgements().flat_map(|it| &it.functions);
-        let [fixed, on_both] = [Standing::Fixed, Standing::FailsOnBoth]
-            .map(|it| rows().filter(|row| row.standing == Some(it)).count());
-        match comparisons.iter().any(|comparison| comparison.differs) {
-            _ if comparisons.is_empty() => Ok(()),
-            true => writeln!(out, "The change fixed {fixed}, and {on_both} fail with and without it."),
-            false => writeln!(out, "The output never differed from the baseline's."),
-        }
+        comparison_line(self.judgements()).iter().try_for_each(|line| writeln!(out, "{line}"))
     }
 
     fn write_function(
@@ -184,6 +176,7 @@ impl Verdicts {
                 Standing::SameCode => ", with the baseline's code",
                 Standing::FailsOnBoth => ", which fails on the baseline too",
                 Standing::Fixed => ", which fails only on the baseline",
+                Standing::KnownFault => ", which meets a known fault",
             });
         } else if self.compares {
             write!(out, ", {}% compared", (100.0 * function.compared).floor())?;
@@ -217,7 +210,23 @@ impl Verdicts {
     }
 }
 
-fn write_finding(out: &mut String, setting: &Setting, finding: &Finding) -> std::fmt::Result {
+/// How the judgements stood to the baseline, if there was one.
+pub fn comparison_line<'a>(judgements: impl Iterator<Item = &'a Judgement> + Clone) -> Option<String> {
+    let differs = judgements.clone().filter_map(|it| Some(it.comparison.as_ref()?.differs)).max()?;
+    let rows = judgements.flat_map(|it| &it.functions);
+    let [fixed, on_both] = [Standing::Fixed, Standing::FailsOnBoth]
+        .map(|it| rows.clone().filter(|row| row.standing == Some(it)).count());
+    Some(match differs {
+        true => format!("The change fixed {fixed}, and {on_both} fail with and without it."),
+        false => "The output never differed from the baseline's.".into(),
+    })
+}
+
+pub fn write_finding(
+    out: &mut String,
+    setting: &dyn std::fmt::Display,
+    finding: &Finding,
+) -> std::fmt::Result {
     let function = finding.function.as_ref().filter(|name| !name.is_empty()).map(|name| format!(": @{name}"));
     writeln!(out, "{}: {setting}{}\n  {}", finding.kind, function.unwrap_or_default(), finding.message)?;
     finding.evidence.details.iter().try_for_each(|detail| writeln!(out, "    {detail}"))?;
@@ -226,5 +235,5 @@ fn write_finding(out: &mut String, setting: &Setting, finding: &Finding) -> std:
 }
 
 fn log_lines(judgement: &Judgement) -> impl Iterator<Item = &str> {
-    judgement.log.lines().filter(|line| !line.is_empty() && !line.starts_with("BISECT: "))
+    judgement.log.lines().filter(|line| !line.is_empty() && !line.starts_with(BISECT_LINE))
 }

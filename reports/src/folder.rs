@@ -44,8 +44,9 @@ pub struct Record {
 pub struct Source<'a> {
     pub original: &'a str,
     pub reduced: &'a str,
-    /// The compiler and the baseline, named so that they run from any folder.
-    pub compiler: String,
+    /// The compiler and the baseline, named so that they run from any folder. Without a compiler, it is the
+    /// assembly that replays.
+    pub compiler: Option<String>,
     pub baseline: Option<String>,
     /// The IR passes that the user asked to run first.
     pub passes: Option<&'a str>,
@@ -124,9 +125,11 @@ fn replay_script(finding: &Finding, source: &Source) -> String {
     let passes = source.passes.iter().map(|passes| format!("--passes={passes}"));
     let timeout = finding.evidence.time_limit.map(|limit| format!("--timeout={}ms", limit.as_millis()));
     let baseline = source.baseline.iter().map(|baseline| format!("--baseline={baseline}"));
-    let compiler = [format!("--compiler={}", source.compiler)];
+    let compiler = source.compiler.iter().map(|compiler| format!("--compiler={compiler}"));
     let options = draft::shell_words(passes.chain(timeout).chain(compiler).chain(baseline));
     let launch = if source.needs_launch_file { " --launch \"$folder/launch.json\"" } else { "" };
+    let options =
+        if source.compiler.is_some() { options } else { format!("--asm \"$folder/{}\"", Folder::ASSEMBLY) };
     format!(
         "#!/bin/sh\n# Exits 1 while the finding reproduces.\nfolder=$(dirname \"$0\")\n\
          exec \"${{WAVECHECK:-wavecheck}}\" check \"$folder/{}\"{launch} {options} \"$@\"\n",

@@ -55,10 +55,15 @@ impl Report {
         let (cases, inconclusive, unexamined) =
             (self.tally.all_cases(), self.tally.inconclusive, self.unexamined());
         let on_both = self.tally.compared.failed_on_both;
+        let has_users_files = self.runs.iter().any(|run| !run.plan.paths.is_empty());
         let shortfalls = [
+            (
+                has_users_files && inconclusive > 0,
+                format!("{inconclusive} of {cases} verdicts are inconclusive"),
+            ),
             (cases == 0 && self.groups.is_empty(), "no case was judged".to_owned()),
             (
-                100 * inconclusive > MOST_INCONCLUSIVE * cases,
+                !has_users_files && 100 * inconclusive > MOST_INCONCLUSIVE * cases,
                 format!(
                     "{inconclusive} of {cases} cases are inconclusive, which is over {MOST_INCONCLUSIVE}%"
                 ),
@@ -159,7 +164,8 @@ impl Report {
         reasons.sort_by_key(|(_, it)| Reverse(it.cases));
         reasons.into_iter().map(|(id, Inconclusive { cases, seed, example })| {
             let example = example.as_ref().map_or(String::new(), |message| format!(": {message}"));
-            (format!("{id}, as with seed {seed}{example}"), *cases)
+            let seed = seed.map_or(String::new(), |seed| format!(", as with seed {seed}"));
+            (format!("{id}{seed}{example}"), *cases)
         })
     }
 }

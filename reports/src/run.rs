@@ -42,6 +42,14 @@ pub struct Deferred {
     pub signature: String,
     /// The position in the plan's list.
     pub compiler: usize,
+    #[serde(flatten)]
+    pub origin: Origin,
+}
+
+/// How to generate a case again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Origin {
+    /// The number of the case, or of the one that it is a variation of.
     pub case: u64,
     pub seed: u64,
     /// The seeds of the variations that lead from that seed's case to this one.
@@ -70,6 +78,9 @@ pub struct Plan {
     /// A digest of the known faults, from which cases are steered away.
     #[serde(default)]
     pub known: Option<String>,
+    /// The files and folders that `check` was given. Its cases are their functions, once for each configuration.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     pub targets: Vec<String>,
     pub profiles: Vec<String>,
     /// The seed, if the user chose it.
@@ -130,8 +141,8 @@ pub struct Compared {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inconclusive {
     pub cases: u64,
-    /// The seed with which `generate` gives one of them.
-    pub seed: u64,
+    /// The seed with which `generate` gives one of them, if they were generated.
+    pub seed: Option<u64>,
     /// The message of that one.
     #[serde(default)]
     pub example: Option<String>,
@@ -197,6 +208,28 @@ impl Plan {
     }
 }
 
+impl Run {
+    /// A run that has judged nothing yet.
+    pub fn new(plan: Plan, seed: u64, length: Length) -> Self {
+        let (tally, signatures, folders, backlog) = Default::default();
+        Self {
+            format: crate::FORMAT,
+            plan,
+            seed,
+            length,
+            next_batch: 0,
+            seconds: 0.0,
+            finished: false,
+            tally,
+            signatures,
+            folders,
+            has_new: false,
+            backlog,
+            file: None,
+        }
+    }
+}
+
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Tally { cases, inconclusive, hits, .. }, seconds) = (&self.tally, self.seconds);
@@ -214,7 +247,7 @@ impl fmt::Display for Plan {
         let compilers = self.compilers.iter().map(|(name, version)| format!("{name} ({version})"));
         write!(f, "{}", Vec::from_iter(compilers).join(" and "))?;
         self.baseline.iter().try_for_each(|(name, version)| write!(f, " against {name} ({version})"))?;
-        write!(f, " on {}", self.targets.join(", "))?;
+        write!(f, " on {}", if self.paths.is_empty() { &self.targets } else { &self.paths }.join(", "))?;
         if self.shard == Shard::WHOLE { Ok(()) } else { write!(f, ", shard {}", self.shard) }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavecheck_reports::{Contents, Known, Report, Store};
 
-use crate::input::Input;
+use crate::options::read_known;
 use crate::output::{Status, print};
 
 /// Merge campaigns, and render them as HTML, JSON and JUnit
@@ -34,10 +34,7 @@ pub struct ReportArgs {
 
 impl ReportArgs {
     pub fn known(&self) -> Result<Known> {
-        let Some(file) = self.known.as_deref().map(Input::read).transpose()? else {
-            return Ok(Known::default());
-        };
-        Known::parse(&file.text).map_err(|error| file.error_at(error.line, None, &error.message))
+        self.known.as_deref().map_or_else(|| Ok(Known::default()), read_known)
     }
 
     /// Renders the report on these runs into their store, and prints it.

@@ -41,6 +41,45 @@ fn an_old_fault_in_one_function_hides_no_new_one_in_another() {
 }
 
 #[test]
+fn a_function_that_crashes_both_compilers_hides_no_other() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let text = "; RUN: llc -mcpu=gfx942
+        define i32 @crashes(i32 %x) {\n%y = mul i32 %x, 7777\nret i32 %y\n}
+        define i32 @calls(i32 %x) {\n%y = call i32 @crashes(i32 %x)\nret i32 %y\n}
+        define i32 @other(i32 %x) {\n%y = xor i32 %x, 4660\nret i32 %y\n}";
+    let file = scratch.write("three.ll", text);
+    let crashing = |name: &str, llc: &str| {
+        let commands = format!(
+            "case \"$*\" in *--version*) exec llc-22 \"$@\";; esac; ir=$(cat)
+             case $ir in *' 7777'*) kill -SEGV $$;; esac; printf '%s\\n' \"$ir\" | {llc} \"$@\""
+        );
+        scratch.script(name, &commands)
+    };
+    let old = crashing("old", "llc-22");
+    let new = crashing("new", &scratch.altered_llc("s/0x1234/0x1235/"));
+    let check = |options: &str| wavecheck(&format!("check {file} --compiler {options} --json"));
+    assert_eq!(check(&new).findings("function"), ["crashes", "other"]);
+    assert_eq!(check(&format!("{new} --baseline {old}")).findings("function"), ["other"]);
+    check(&format!("{old} --baseline {old}")).expect(0, &["fails-on-both"]);
+}
+
+#[test]
+fn a_change_that_drops_every_wait_hides_no_other() {
+    if has_tools(&["llc-22"]) {
+        let scratch = Scratch::new();
+        let patched = scratch.altered_llc("/s_waitcnt vmcnt/d; s/0x1234/0x1235/");
+        let outcome = wavecheck(&format!(
+            "check {} --compiler {patched} --json",
+            scratch.kernel("%y = xor i32 %x, 4660")
+        ));
+        assert_eq!(outcome.findings("kind"), ["wrong-code", "sync"]);
+    }
+}
+
+#[test]
 fn a_finding_is_inconclusive_if_the_baseline_cannot_take_the_program() {
     let scratch = Scratch::new();
     let old = scratch.fake_compiler("echo 'gfx942 is not a recognized processor' >&2");

@@ -1,8 +1,8 @@
 //! Joins the texts of several modules into one, and takes its assembly apart again.
 
 use rustc_hash::FxHashSet;
+use wavecheck_case::FUNCTION_START;
 
-const FUNCTION_START: &str = "; -- Begin function ";
 /// The sections that follow the last function.
 const TRAILER_STARTS: [&str; 2] = ["\t.section\t.AMDGPU.gpr_maximums", "\t.section\t\".note.GNU-stack\""];
 const KERNEL_LIST: &str = "\namdhsa.kernels:";

@@ -16,7 +16,7 @@ fn main() {
         let catches = || hunts.iter().map(|hunt| hunt[index].1.as_ref());
         let judgements = || catches().flatten().map(|catch| &catch.judgement);
         let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");
-        let oracles = list(judgements().flat_map(|it| it.witnesses.iter().copied()).collect());
+        let oracles = list(judgements().flat_map(|it| it.witnesses.iter().map(|it| it.name())).collect());
         let kinds =
             list(judgements().flat_map(|it| &it.findings).map(|finding| finding.kind.name()).collect());
         let mut cases: Vec<u64> =

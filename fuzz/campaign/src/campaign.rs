@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use wavecheck_case::Compiler;
 use wavecheck_generate::Config;
 use wavecheck_judge::JudgeError;
-use wavecheck_reports::{FORMAT, Known, Length, Plan, Record, Run, Shard, Store, StoreError};
+use wavecheck_reports::{Known, Length, Plan, Record, Run, Shard, Store, StoreError};
 
 use crate::backlog;
 use crate::batch::Batch;
@@ -130,21 +130,11 @@ impl Campaign<'_> {
 
     fn plan(&self, config: &Config) -> Plan {
         Plan {
-            version: env!("CARGO_PKG_VERSION").into(),
-            compilers: self.compilers.iter().map(|it| (it.name().into(), it.version().into())).collect(),
-            baseline: self.baseline.as_ref().map(|it| (it.name().into(), it.version().into())),
-            builds: self
-                .compilers
-                .iter()
-                .map(|it| it.build())
-                .chain(self.baseline.iter().map(|it| it.build()))
-                .map(Into::into)
-                .collect(),
-            known: self.known.digest(),
             targets: config.targets.iter().map(ToString::to_string).collect(),
             profiles: config.profiles.iter().map(ToString::to_string).collect(),
             seed: self.seed,
             shard: self.shard,
+            ..plan_for(self.compilers, self.baseline.as_deref(), self.known)
         }
     }
 }
@@ -170,21 +160,24 @@ impl Drop for SetOnPanic<'_> {
 fn new_run(plan: Plan, length: Length) -> Run {
     let from_clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let seed = plan.seed.unwrap_or_else(from_clock);
-    let (tally, signatures, folders, backlog) = Default::default();
-    Run {
-        format: FORMAT,
-        plan,
-        seed,
-        length,
-        next_batch: 0,
-        seconds: 0.0,
-        finished: false,
-        tally,
-        signatures,
-        folders,
-        has_new: false,
-        backlog,
-        file: None,
+    Run::new(plan, seed, length)
+}
+
+/// The plan of a run on these compilers, with nothing yet said of its cases.
+pub fn plan_for(compilers: &[Box<dyn Compiler>], baseline: Option<&dyn Compiler>, known: &Known) -> Plan {
+    let compilers = compilers.iter().map(AsRef::as_ref);
+    let named = |compiler: &dyn Compiler| (compiler.name().into(), compiler.version().into());
+    Plan {
+        version: env!("CARGO_PKG_VERSION").into(),
+        compilers: compilers.clone().map(named).collect(),
+        baseline: baseline.map(named),
+        builds: compilers.map(|it| it.build()).chain(baseline.map(|it| it.build())).map(Into::into).collect(),
+        known: known.digest(),
+        paths: Vec::new(),
+        targets: Vec::new(),
+        profiles: Vec::new(),
+        seed: None,
+        shard: Shard::WHOLE,
     }
 }
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use wavecheck_findings::{Kind, Reason};
 use wavecheck_judge::JudgeError;
-use wavecheck_reports::{Deferred, Folder, Hits, Inconclusive, Known, Run, Store, StoreError};
+use wavecheck_reports::{Deferred, Folder, Hits, Inconclusive, Known, Origin, Run, Store, StoreError};
 
 use crate::campaign::{CampaignError, Event};
-use crate::worker::{CaseResult, Hit, Origin, Outcome};
+use crate::worker::{CaseResult, Hit, Outcome};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
@@ -114,7 +114,7 @@ impl<'a> Filing<'a> {
             tally.inconclusive += 1;
             let mut seen = BTreeSet::new();
             for Reason { id, message } in result.reasons.into_iter().filter(|reason| seen.insert(reason.id)) {
-                let fresh = Inconclusive { cases: 0, seed: result.origin.seed, example: Some(message) };
+                let fresh = Inconclusive { cases: 0, seed: Some(result.origin.seed), example: Some(message) };
                 tally.reasons.entry(id.id().into()).or_insert(fresh).cases += 1;
             }
         }
@@ -150,13 +150,10 @@ impl<'a> Filing<'a> {
             }
             None => {
                 count(&mut run.tally.unexamined, &signature);
-                let Origin { case, seed, variations } = origin.clone();
-                run.backlog.extend((!run.has_new).then_some(Deferred {
+                run.backlog.extend((!run.has_new).then(|| Deferred {
                     signature,
                     compiler,
-                    case,
-                    seed,
-                    variations,
+                    origin: origin.clone(),
                 }));
             }
         }

@@ -20,8 +20,8 @@ mod triage;
 mod worker;
 
 pub use batch::BATCH_SIZE;
-pub use campaign::{Campaign, CampaignError, Event, suited_config};
+pub use campaign::{Campaign, CampaignError, Event, plan_for, suited_config};
 pub use cases::{Effort, subject_of};
 pub use cause::fingerprint;
 pub use collector::Collector;
-pub use triage::Triage;
+pub use triage::{Triage, unreduced_folder};

@@ -88,7 +88,7 @@ impl<'a> Triage<'a> {
         let source = Source {
             original: &self.original.text,
             reduced: &reduced.subject.text,
-            compiler: self.compiler.absolute_name(),
+            compiler: Some(self.compiler.absolute_name()),
             baseline: reduced.subject.baseline.as_ref().map(|baseline| baseline.absolute_name()),
             passes: reduced.subject.passes.as_deref(),
             assembly: reduced.judgement.assembly.as_deref(),
@@ -129,4 +129,36 @@ impl<'a> Triage<'a> {
     fn failing(&self) -> Failing<'_> {
         Failing { reproducer: &self.smallest, finding: self.finding() }
     }
+}
+
+/// The folder of a finding in code that was compiled elsewhere, which cannot be reduced without its compiler.
+pub fn unreduced_folder(Reproducer { subject, judgement }: &Reproducer, finding: &Finding) -> Folder {
+    let launch = Judge::new(subject).ok().and_then(|judge| judge.launch_spec(finding));
+    let source = Source {
+        original: &subject.text,
+        reduced: &subject.text,
+        compiler: None,
+        baseline: None,
+        passes: None,
+        assembly: judgement.assembly.as_deref(),
+        needs_launch_file: launch.is_some(),
+        launch_files: launch.map(|spec| LaunchFile::files(&spec, &finding.mcpu)).unwrap_or_default(),
+        llc: None,
+        suspect: None,
+    };
+    let size = subject.module.as_ref().map_or(0, instruction_count);
+    let record = Record {
+        format: FORMAT,
+        finding: finding.clone(),
+        cause: format!("{}: {}", finding.key, Record::NOT_REDUCED),
+        fingerprint: Default::default(),
+        compiler_version: "unknown".into(),
+        compiler_build: None,
+        baseline: None,
+        change: None,
+        original_instructions: size,
+        reduced_instructions: size,
+        failing_lanes: Vec::new(),
+    };
+    Folder::new(record, &source)
 }

@@ -12,7 +12,7 @@ use wavecheck_findings::{Comparison, Reason, ReasonId, Verdict};
 use wavecheck_generate::{Config, Features, generate, seed_bytes, sibling_seed, vary};
 use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
-use wavecheck_reports::{Compared, Deferred, Entry, Folder, Run};
+use wavecheck_reports::{Compared, Deferred, Entry, Folder, Origin, Run};
 
 use crate::batch::{BATCH_SIZE, Batch};
 use crate::campaign::Campaign;
@@ -46,15 +46,6 @@ pub(crate) struct End<'a> {
     pub must_stop: &'a (dyn Fn() -> bool + Sync),
     /// When compilers are stopped.
     pub deadline: Option<Instant>,
-}
-
-/// How to generate a case again.
-#[derive(Clone, Default)]
-pub(crate) struct Origin {
-    /// The number of the case, or of the one that it is a variation of.
-    pub case: u64,
-    pub seed: u64,
-    pub variations: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -123,7 +114,11 @@ impl<'a> Worker<'a> {
             if found.is_empty() && !(self.end.must_stop)() {
                 let origins = variations_of(&results[parents..], is_rarely_reached);
                 parents = results.len();
-                self.judge_cases(origins, &mut results, &mut found)?;
+                self.judge_cases(
+                    origins.into_iter().map(|it| self.generate(it)).collect(),
+                    &mut results,
+                    &mut found,
+                )?;
             }
         }
         let signatures = Vec::from_iter(found.iter().map(|it| it.triage.signature()));
@@ -171,10 +166,8 @@ impl<'a> Worker<'a> {
 
     /// Reduces a finding from the backlog. There is none if the compiler does not fail again.
     pub fn examine(&self, deferred: &Deferred) -> Result<Option<Folder>, JudgeError> {
-        let origin =
-            Origin { case: deferred.case, seed: deferred.seed, variations: deferred.variations.clone() };
         let (subject, compiler) =
-            (self.generate(origin).1, self.campaign.compilers[deferred.compiler].as_ref());
+            (self.generate(deferred.origin.clone()).1, self.campaign.compilers[deferred.compiler].as_ref());
         let judgement = Judge::new(&subject)?.judge(compiler)?;
         Ok(Triage::of_first(Reproducer { subject, judgement }, compiler).map(|it| self.finish(it)))
     }
@@ -182,12 +175,11 @@ impl<'a> Worker<'a> {
     /// Judges cases of one target. The results end before any whose compilation the deadline may have cut short.
     fn judge_cases(
         &self,
-        origins: Vec<Origin>,
+        cases: Vec<(CaseResult, Subject)>,
         results: &mut Vec<CaseResult>,
         found: &mut Vec<Found<'a>>,
     ) -> Result<(), JudgeError> {
-        let (start, (fresh, subjects)): (_, (Vec<_>, Vec<_>)) =
-            (results.len(), origins.into_iter().map(|origin| self.generate(origin)).unzip());
+        let (start, (fresh, subjects)): (_, (Vec<_>, Vec<_>)) = (results.len(), cases.into_iter().unzip());
         results.extend(fresh);
         let valid = Vec::from_iter((start..).zip(&subjects).filter(|(_, subject)| subject.module.is_ok()));
         let judges = valid.iter().map(|(_, subject)| Judge::new(subject)).collect::<Result<Vec<_>, _>>()?;
@@ -234,14 +226,15 @@ impl<'a> Worker<'a> {
     }
 
     /// One of a batch's cases or, mostly, a sibling in place of one that has a known fault's trigger.
-    fn steered(&self, batch: Batch, case: u64) -> Origin {
+    fn steered(&self, batch: Batch, case: u64) -> (CaseResult, Subject) {
         let Campaign { compilers, known, .. } = self.campaign;
         let origin = Origin { case, seed: batch.seed_of(case, self.seed), variations: Vec::new() };
-        let is_avoided = !known.entries().is_empty() && !case.is_multiple_of(KEPT_TRIGGERS) && {
-            let subject = self.generate(origin.clone()).1;
-            compilers.iter().any(|compiler| known.avoids(&facts_of_case(&subject, compiler.as_ref())))
-        };
-        Origin { seed: sibling_seed(origin.seed, if is_avoided { BATCH_SIZE as u8 } else { 0 }), ..origin }
+        let first = self.generate(origin.clone());
+        let is_avoided = !known.entries().is_empty()
+            && !case.is_multiple_of(KEPT_TRIGGERS)
+            && compilers.iter().any(|compiler| known.avoids(&facts_of_case(&first.1, compiler.as_ref())));
+        let sibling = Origin { seed: sibling_seed(origin.seed, BATCH_SIZE as u8), ..origin };
+        if is_avoided { self.generate(sibling) } else { first }
     }
 
     fn generate(&self, origin: Origin) -> (CaseResult, Subject) {

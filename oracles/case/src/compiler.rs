@@ -9,6 +9,11 @@ use wavecheck_isa::{Machine, Target};
 
 use crate::header::Flags;
 
+/// Starts each line in which LLVM says that `-opt-bisect-limit` runs or skips a pass.
+pub const BISECT_LINE: &str = "BISECT: ";
+/// The comment with which LLVM starts each function's assembly, before its name.
+pub const FUNCTION_START: &str = "; -- Begin function ";
+
 /// A compiler under test. Threads share one.
 pub trait Compiler: Send + Sync {
     /// The name that findings carry, as `--compiler` spells it.

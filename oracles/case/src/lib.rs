@@ -14,10 +14,12 @@ mod run_line;
 mod subject;
 mod target;
 
-pub use compiler::{Compiled, Compiler, Failure, Job, catch_crash, llc_arguments};
+pub use compiler::{
+    BISECT_LINE, Compiled, Compiler, FUNCTION_START, Failure, Job, catch_crash, llc_arguments,
+};
 pub use header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments};
 pub use options::{LeftOut, option_parts};
-pub use run_line::ExpectedFailure;
+pub use run_line::{ExpectedFailure, tests_another_tool};
 pub use subject::{
     Configuration, Overrides, Subject, SubjectError, default_max_steps, function_names, read_ir,
 };

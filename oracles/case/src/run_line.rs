@@ -46,8 +46,8 @@ struct Command {
 /// Each call of `llc` in a file's RUN lines.
 pub(crate) fn run_lines(text: &str) -> Vec<RunLine> {
     let (mut all, mut joined, mut start) = (Vec::new(), String::new(), None);
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| line.trim_start().starts_with(';')) {
-        let Some(command) = line.trim_start_matches([';', ' ', '\t']).strip_prefix("RUN:") else { continue };
+    for (line, number) in text.lines().zip(1..) {
+        let Some(command) = run_command(line) else { continue };
         start.get_or_insert(number);
         joined += command.trim_end().trim_end_matches('\\');
         if !command.trim_end().ends_with('\\') {
@@ -57,6 +57,15 @@ pub(crate) fn run_lines(text: &str) -> Vec<RunLine> {
         }
     }
     all
+}
+
+/// Whether a file has RUN lines, and none of them calls `llc`. Its IR may then be of no use to a back end.
+pub fn tests_another_tool(text: &str) -> bool {
+    text.lines().any(|line| run_command(line).is_some()) && run_lines(text).is_empty()
+}
+
+fn run_command(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix(';')?.trim_start_matches([';', ' ', '\t']).strip_prefix("RUN:")
 }
 
 /// Splits a line as a shell would, without the files that output goes to.

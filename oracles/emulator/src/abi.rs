@@ -28,6 +28,7 @@ pub(crate) struct Dispatch<'a> {
     kernel: Cow<'a, Kernel>,
     pub caller: Option<Caller<'a>>,
     inputs: Vec<(SgprInput, Reg)>,
+    needs_no_waits: bool,
 }
 
 impl<'a> Dispatch<'a> {
@@ -45,7 +46,8 @@ impl<'a> Dispatch<'a> {
                 (Cow::Borrowed(kernel), kernel.descriptor.sgpr_inputs(module.machine.target))
             }
         };
-        let dispatch = Self { launch, module, kernel, caller, inputs };
+        let dispatch =
+            Self { launch, module, kernel, caller, inputs, needs_no_waits: options.needs_no_waits };
         dispatch.check_size().map_err(Stop::BadLaunch)?;
         Ok(dispatch)
     }
@@ -170,6 +172,9 @@ impl<'a> Dispatch<'a> {
         let (machine, descriptor) = (self.module.machine, self.descriptor());
         let mut wave = Wave::new(machine, allocation(self.module, descriptor), named, self.stack_bytes());
         let ([x, y, z], [width, height, _]) = (thread.workgroup, self.launch.grid);
+        if self.needs_no_waits {
+            wave.forgo_waits();
+        }
         wave.pc = self.kernel.entry;
         wave.number = thread.wave;
         wave.launch_number = ((z * height + y) * width + x) * self.waves_per_workgroup() + thread.wave;

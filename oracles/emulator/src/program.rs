@@ -25,11 +25,13 @@ pub struct Options {
     pub convention: Option<Convention>,
     /// Bytes that should be stored at some time, though other values replace them.
     pub sought: Vec<StoredByte>,
+    /// Whether loads into registers arrive at once, so that a run gets past a missing wait.
+    pub needs_no_waits: bool,
 }
 
 impl Options {
     pub const fn new(max_steps: u64) -> Self {
-        Self { max_steps, convention: None, sought: Vec::new() }
+        Self { max_steps, convention: None, sought: Vec::new(), needs_no_waits: false }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Verdicts: one for each function, and one for the program.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -32,8 +33,7 @@ pub struct Judgement {
     pub reasons: Vec<Reason>,
     /// What is worth knowing and changes no verdict.
     pub remarks: Vec<String>,
-    /// Which of `compiler`, `emulator` and `verifier` found something.
-    pub witnesses: Vec<&'static str>,
+    pub witnesses: BTreeSet<Witness>,
     pub assembly: Option<String>,
     /// What the compiler printed besides.
     pub log: String,
@@ -44,6 +44,21 @@ pub struct Judgement {
     pub compile_time: Duration,
     /// If there is a baseline, `findings` has only what that gets right, and this has the rest.
     pub comparison: Option<Comparison>,
+}
+
+/// What showed a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Witness {
+    /// The compiler failed by itself.
+    Compiler,
+    Emulator,
+    Verifier,
+}
+
+impl Witness {
+    pub fn name(self) -> &'static str {
+        ["compiler", "emulator", "verifier"][self as usize]
+    }
 }
 
 /// How a compiler stands to its baseline on one program.
@@ -58,13 +73,14 @@ pub struct Comparison {
     pub baseline_assembly: Option<String>,
 }
 
-/// Why a baseline decides a function's verdict.
+/// Why a baseline, or the list of known faults, decides a function's verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
     SameCode,
     FailsOnBoth,
     Fixed,
+    KnownFault,
 }
 
 /// How far one function was judged. Its findings are among the program's.

@@ -13,7 +13,7 @@ mod reason;
 mod rule;
 
 pub use finding::{Breach, Evidence, Finding, LlcCommand, WrongOutput};
-pub use judgement::{Comparison, FunctionJudgement, Judgement, Standing, Verdict};
+pub use judgement::{Comparison, FunctionJudgement, Judgement, Standing, Verdict, Witness};
 pub use kind::Kind;
 pub use reason::{Reason, ReasonId};
 pub use rule::Rule;

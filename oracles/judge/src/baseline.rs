@@ -1,13 +1,10 @@
 //! Keeps, of a compiler's findings, those in functions that a baseline is right about.
 
 use rustc_hash::FxHashMap;
-use wavecheck_case::{Compiled, Compiler, Failure, Job};
-use wavecheck_findings::{Comparison, Finding, FunctionJudgement, Judgement, ReasonId, Standing};
+use wavecheck_case::{Compiled, Compiler, FUNCTION_START, Failure, Job};
+use wavecheck_findings::{Comparison, Finding, FunctionJudgement, Judgement, ReasonId, Standing, Witness};
 
 use crate::judge::{Judge, JudgeError};
-
-/// The comment with which LLVM starts each function, before its name.
-const FUNCTION_START: &str = "; -- Begin function ";
 
 /// Reasons which mean that some of a function's code was not put to the test. The others are about the IR,
 /// and so limit both compilers alike.
@@ -37,16 +34,17 @@ impl Judge<'_> {
             self.name_what_was_left_out(new.0, job, &mut judgement);
             return Ok(judgement);
         }
-        Ok(self.weigh_against(self.judge_outcome(new.0, job, new.1)?, self.judge_outcome(old.0, job, old.1)?))
+        let new = self.judge_past_failures(new.0, job, new.1)?;
+        Ok(self.weigh_against(new, self.judge_past_failures(old.0, job, old.1)?))
     }
 
     pub(crate) fn weigh_against(&self, mut new: Judgement, old: Judgement) -> Judgement {
         let keys = |it: &Judgement| Vec::from_iter(it.findings.iter().map(|finding| finding.key.clone()));
-        let differs = match (&new.assembly, &old.assembly) {
-            (Some(ours), Some(theirs)) => !is_same_code(ours, theirs),
-            (None, None) => keys(&new) != keys(&old),
-            _ => true,
-        };
+        let differs = keys(&new) != keys(&old)
+            || match (&new.assembly, &old.assembly) {
+                (Some(ours), Some(theirs)) => !is_same_code(ours, theirs),
+                (ours, theirs) => ours.is_some() != theirs.is_some(),
+            };
         let (ours, theirs) = (Record::of(&new), Record::of(&old));
         let fixed = Vec::from_iter(old.findings.iter().filter(|it| ours.about(it) == Some(true)).cloned());
         let is_right = Vec::from_iter(new.findings.iter().map(|finding| theirs.about(finding)));
@@ -74,17 +72,22 @@ impl Judge<'_> {
     /// A function that the change did not touch, or that was wrong before it, needs no further verdict.
     fn settle_rows(&self, new: &mut Judgement, comparison: &Comparison, old_assembly: Option<&str>) {
         let [ours, theirs] = [new.assembly.as_deref(), old_assembly].map(|it| functions_in(it.unwrap_or("")));
-        let has_same_code =
-            |name: &str| {
-                let source = self.source.as_ref()?;
-                let reachable = source.reachable(&[source.module.function_named(name)?]);
-                let mut names = reachable.iter().map(|&id| source.module[id].name.as_str());
-                Some(names.all(|name| {
-                    ours.get(name).zip(theirs.get(name)).is_some_and(|(a, b)| is_same_code(a, b))
-                }))
-            };
-        let neither_compiles = comparison.old.iter().any(|finding| finding.kind.needs_only_valid_ir())
-            && new.witnesses == ["compiler"];
+        // The names of a function and of all that it can call.
+        let reach = |name: &str| {
+            let source = self.source.as_ref()?;
+            let reachable = source.reachable(&[source.module.function_named(name)?]);
+            Some(reachable.into_iter().map(|id| source.module[id].name.as_str()))
+        };
+        let is_same = |name| ours.get(name).zip(theirs.get(name)).is_some_and(|(a, b)| is_same_code(a, b));
+        let has_same_code = |name: &str| reach(name).is_some_and(|mut names| names.all(is_same));
+        // A generated case is one program. In a user's file, only the callers share a function's fate.
+        let compiles_on_neither = |name: &str| {
+            comparison.old.iter().filter(|it| it.kind.needs_only_valid_ir()).any(|finding| {
+                self.subject.header.promise.is_some()
+                    || reach(name)
+                        .is_some_and(|mut names| names.any(|it| Some(it) == finding.function.as_deref()))
+            })
+        };
         let has_regression = !new.findings.is_empty();
         for row in &mut new.functions {
             let is_its = |finding: &Finding| finding.function.as_ref() == Some(&row.name);
@@ -94,13 +97,11 @@ impl Judge<'_> {
                 && row.reasons.iter().any(|it| it.id == ReasonId::CallerNotClean);
             row.standing = match () {
                 () if row.has_finding => None,
-                () if row.standing.is_some() || neither_compiles || is_blocked_by_old => {
+                () if row.standing.is_some() || compiles_on_neither(&row.name) || is_blocked_by_old => {
                     Some(Standing::FailsOnBoth)
                 }
                 () if comparison.fixed.iter().any(is_its) => Some(Standing::Fixed),
-                () if !row.reasons.is_empty() && has_same_code(&row.name) == Some(true) => {
-                    Some(Standing::SameCode)
-                }
+                () if !row.reasons.is_empty() && has_same_code(&row.name) => Some(Standing::SameCode),
                 () => None,
             };
             row.reasons.retain(|_| matches!(row.standing, None | Some(Standing::Fixed)));
@@ -122,14 +123,15 @@ impl<'a> Record<'a> {
     /// Whether this compiler is right about the function in which another has a finding, if that can be told.
     fn about(&self, finding: &Finding) -> Option<bool> {
         let (judgement, row) = (self.judgement, finding.function.as_deref().and_then(|it| self.rows.get(it)));
-        let has_compiled = judgement.witnesses != ["compiler"];
         let is_wrong = match row {
             Some(row) => row.has_finding || judgement.findings.iter().any(|it| it.function.is_none()),
-            None if finding.kind.needs_only_valid_ir() => !has_compiled,
+            None if finding.kind.needs_only_valid_ir() => judgement.witnesses.contains(&Witness::Compiler),
             None => !judgement.findings.is_empty(),
         };
         let mut reasons = judgement.reasons.iter().chain(row.iter().flat_map(|row| &row.reasons));
-        let is_tested = (finding.kind.needs_only_valid_ir() && has_compiled && judgement.assembly.is_some())
+        let has_code =
+            judgement.assembly.is_some() && reasons.clone().all(|it| it.id != ReasonId::NotCompiled);
+        let is_tested = (finding.kind.needs_only_valid_ir() && has_code)
             || reasons.all(|reason| !CODE_NOT_TESTED.contains(&reason.id));
         (is_wrong || is_tested).then_some(!is_wrong)
     }

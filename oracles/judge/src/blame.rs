@@ -1,6 +1,6 @@
 //! Finds the pass to blame, with LLVM's `-opt-bisect-limit`.
 
-use wavecheck_case::{Compiler, Job};
+use wavecheck_case::{BISECT_LINE, Compiler, Job};
 use wavecheck_findings::{Finding, Judgement, Kind};
 
 use crate::judge::Judge;
@@ -30,6 +30,6 @@ impl Judge<'_> {
 
 /// The name in `BISECT: running pass (N) NAME on UNIT`.
 fn pass_name(line: &str) -> Option<&str> {
-    let (_, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
+    let (_, rest) = line.strip_prefix(BISECT_LINE)?.strip_prefix("running pass (")?.split_once(") ")?;
     Some(rest.split_once(" on ")?.0)
 }

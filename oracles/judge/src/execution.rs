@@ -39,6 +39,7 @@ impl<'a> Execution<'a> {
                 .saturating_add(STEP_ALLOWANCE),
             convention: convention.cloned(),
             sought: answer.run.expected.overwritten.clone(),
+            needs_no_waits: false,
         };
         Self { program, answer, expect, options }
     }
@@ -64,6 +65,12 @@ impl<'a> Execution<'a> {
             }
             Err(stop) => vec![breach_of(stop, self.program, self.launch(), &self.options)?],
         };
+        // A compiler that drops every wait would otherwise hide whatever else it gets wrong.
+        if breaches.iter().any(|it| matches!(it.rule, Rule::ReadBeforeWait | Rule::OverwriteBeforeWait)) {
+            let patient = Self { options: Options { needs_no_waits: true, ..self.options.clone() }, ..*self };
+            let others = patient.run().ok().and_then(|observed| patient.compare(&observed).ok());
+            breaches.extend(others.into_iter().flatten());
+        }
         if let Some(line) = self.answer.run.open_steering
             && !breaches.is_empty()
         {

@@ -1,20 +1,14 @@
-//! Weighs a compilation that gave no usable assembly, and finds the function to blame.
+//! Weighs a compilation that gave no usable assembly.
 
-use std::time::Duration;
-
-use wavecheck_case::{Compiler, ExpectedFailure, Failure, Job, Promise};
-use wavecheck_findings::{Breach, Evidence, Judgement, ReasonId, Rule};
-use wavecheck_ir::{self as ir, FuncId, Linkage};
+use wavecheck_case::{BISECT_LINE, Compiler, ExpectedFailure, Failure, Promise};
+use wavecheck_findings::{Breach, Evidence, Judgement, ReasonId, Rule, Witness};
+use wavecheck_ir as ir;
 
 use crate::judge::{Judge, JudgeError};
 use crate::refusal::justification;
 
 /// How many lines of a compiler's log a finding keeps.
 const LOG_LINES: usize = 24;
-/// Starts each line in which LLVM says that it runs or skips a pass.
-const BISECT: &str = "BISECT: ";
-/// While a hang is traced to its function, a part of the program gets this long.
-const HANG_PATIENCE: Duration = Duration::from_secs(5);
 /// The words around a function's name in LLVM's stack dumps, diagnostics and machine verifier.
 const NAMINGS: [(&str, &str); 5] = [
     ("on function '@", "'"),
@@ -85,9 +79,10 @@ pub(crate) fn judge_failure(
     if let Failure::Crashed { log, .. } | Failure::Refused { log, .. } | Failure::InvalidCode { log, .. } =
         &failure
     {
-        judgement.log = String::from_iter(log.split_inclusive('\n').filter(|line| line.starts_with(BISECT)));
+        judgement.log =
+            String::from_iter(log.split_inclusive('\n').filter(|line| line.starts_with(BISECT_LINE)));
     }
-    judgement.witnesses.push("compiler");
+    judgement.witnesses.insert(Witness::Compiler);
     judgement
         .findings
         .extend(breach(failure).map(|it| it.attributed(name, subject.machine.target.name(), None)));
@@ -96,7 +91,7 @@ pub(crate) fn judge_failure(
 }
 
 /// The rule that a failure breaks, if it is of a kind that can be a finding.
-fn breach(failure: Failure) -> Option<Breach> {
+pub(crate) fn breach(failure: Failure) -> Option<Breach> {
     let (rule, message, log) = match failure {
         Failure::Crashed { message, log } => (Rule::Crash, message, log),
         Failure::Refused { message, log } => (Rule::Refusal, message, log),
@@ -142,7 +137,7 @@ fn named_function(judge: &Judge, failure: &Failure, judgement: &Judgement) -> Op
 }
 
 /// Gives the judgement's one finding to a function. The others were not compiled either.
-fn lay_blame(judgement: &mut Judgement, culprit: Option<String>) {
+pub(crate) fn lay_blame(judgement: &mut Judgement, culprit: Option<String>) {
     let message = culprit
         .as_ref()
         .map_or("the compiler failed on the module".into(), |name| format!("the compiler failed on @{name}"));
@@ -152,43 +147,4 @@ fn lay_blame(judgement: &mut Judgement, culprit: Option<String>) {
             Vec::from_iter((!function.has_finding).then(|| ReasonId::NotCompiled.because(&message)));
     }
     judgement.findings.iter_mut().for_each(|finding| finding.function.clone_from(&culprit));
-}
-
-/// If the compiler failed without naming a function, compiles ever fewer of them to find one that fails
-/// in the same way. If no one function does, the finding stays the module's.
-pub(crate) fn blame_by_halving(judge: &Judge, compiler: &dyn Compiler, judgement: &mut Judgement) {
-    let ([finding], Ok(module)) = (&judgement.findings[..], &judge.subject.module) else { return };
-    let Some(source) =
-        judge.source.as_ref().filter(|_| finding.function.is_none() && judgement.witnesses == ["compiler"])
-    else {
-        return;
-    };
-    let fails = |kept: &[FuncId]| {
-        let mut part = module.clone();
-        for (id, function) in part.functions.iter_mut().filter(|(_, function)| !function.is_declaration()) {
-            function.linkage = Linkage::External;
-            if kept.binary_search(&id).is_err() {
-                function.set_blocks(Vec::new());
-                (function.metadata, function.placement_clauses) = Default::default();
-            }
-        }
-        let (text, max_time) =
-            (part.to_string(), finding.evidence.time_limit.map(|limit| limit.min(HANG_PATIENCE)));
-        let failure = compiler
-            .compile(&Job { text: &text, module: Some(&part), max_time, ..judge.subject.job() })
-            .err();
-        failure.and_then(breach).is_some_and(|breach| breach.key() == finding.key)
-    };
-    let all = Vec::from_iter(module.definitions().map(|(id, _)| id));
-    let mut suspects = &all[..];
-    while suspects.len() > 1 {
-        let (first, second) = suspects.split_at(suspects.len() / 2);
-        let Some(half) = [first, second].into_iter().find(|half| fails(half)) else { break };
-        suspects = half;
-    }
-    // A failure that takes a caller and its callee together is the caller's.
-    let tops = Vec::from_iter(source.tops().into_iter().filter(|top| suspects.contains(top)));
-    if let ([culprit], _) | (_, [culprit]) = (suspects, &tops[..]) {
-        lay_blame(judgement, Some(module[*culprit].name.clone()));
-    }
 }

@@ -17,7 +17,7 @@ use wavecheck_isa::{self as isa, Machine, Wave};
 use wavecheck_launch::{Expectation, LaunchSpec};
 
 use crate::execution::Execution;
-use crate::failure::{blame_by_halving, judge_failure};
+use crate::failure::judge_failure;
 use crate::float_options::with_float_options;
 use crate::inputs::Source;
 use crate::inputs::shape::Bounds;
@@ -121,11 +121,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, compiler: &dyn Compiler) -> Result<Judgement, JudgeError> {
-        let mut judgement = self.judge_job(compiler, &self.subject.job())?;
-        if self.subject.header.promise.is_none() {
-            blame_by_halving(self, compiler, &mut judgement);
-        }
-        Ok(judgement)
+        self.judge_job(compiler, &self.subject.job())
     }
 
     /// Judges a compiler on each of several programs. It may compile them together, but whatever is
@@ -158,14 +154,19 @@ impl<'a> Judge<'a> {
 
     /// Judges a compiler on a variation of the subject's own [`Job`].
     pub fn judge_job(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
-        let Some(baseline) = self.subject.baseline.as_deref() else { return self.judge_alone(compiler, job) };
         let start = Instant::now();
         let (new, compile_time) = (compiler.compile(job), start.elapsed());
-        let old = baseline.compile(&Job { assemble: job.assemble && new.is_err(), ..*job });
-        Ok(Judgement { compile_time, ..self.judge_pair(job, (compiler, new), (baseline, old))? })
+        let judgement = match self.subject.baseline.as_deref() {
+            None => self.judge_past_failures(compiler, job, new)?,
+            Some(baseline) => {
+                let old = baseline.compile(&Job { assemble: job.assemble && new.is_err(), ..*job });
+                self.judge_pair(job, (compiler, new), (baseline, old))?
+            }
+        };
+        Ok(Judgement { compile_time, ..judgement })
     }
 
-    /// The same, whatever a baseline does.
+    /// Judges one compilation of the job, whatever a baseline does.
     pub(crate) fn judge_alone(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
         let start = Instant::now();
         let (outcome, compile_time) = (compiler.compile(job), start.elapsed());

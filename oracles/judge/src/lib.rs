@@ -3,7 +3,7 @@
 //! A [`Judge`] gives a subject to a compiler, and judges each function of the result. It chooses launches
 //! (`inputs`), has the interpreter say what they should give (`reference`) and how much of that can be
 //! compared (`share`), runs the assembly (`execution`) and the verifier (`oracles`), and weighs a
-//! compilation that failed (`failure`). It then sets aside what a baseline gets wrong too (`baseline`).
+//! compilation that failed (`failure`, `culprits`). It then sets aside what a baseline gets wrong too (`baseline`).
 //!
 //! Internal to wavecheck: this API may change in any release.
 
@@ -11,6 +11,7 @@ pub mod alone;
 mod baseline;
 mod blame;
 mod convention;
+mod culprits;
 pub mod diff;
 mod execution;
 mod failure;

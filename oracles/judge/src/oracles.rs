@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_case::{Compiler, option_parts};
 use wavecheck_emulator::{Convention, Program};
-use wavecheck_findings::{Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId};
+use wavecheck_findings::{Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Witness};
 use wavecheck_interp::Reach;
 use wavecheck_ir::{FuncId, Linkage};
 use wavecheck_isa::budget::CURRENT_LLVM;
@@ -316,8 +316,12 @@ impl<'a> Oracles<'a> {
         judgement
             .reasons
             .extend(judged.is_empty().then(|| ReasonId::NothingToRun.because("there is no function to run")));
-        judgement.witnesses =
-            ["emulator", "verifier"].into_iter().zip(witnessed).filter(|it| it.1).map(|it| it.0).collect();
+        judgement.witnesses = [Witness::Emulator, Witness::Verifier]
+            .into_iter()
+            .zip(witnessed)
+            .filter(|it| it.1)
+            .map(|it| it.0)
+            .collect();
         judgement.mnemonics = executed_mnemonics(&self.program, target);
         judgement
     }

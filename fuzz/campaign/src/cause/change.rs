@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use wavecheck_findings::Finding;
+use wavecheck_findings::{Finding, Kind};
 use wavecheck_judge::Judge;
 use wavecheck_reduce::Reproducer;
 
+use super::instructions::without_size;
+
 /// With more kinds of difference than this, the change has moved everything, and undoing one proves nothing.
 const MAX_KINDS: usize = 8;
-/// Suffixes that name an encoding, and not an operation.
-const ENCODINGS: [&str; 4] = ["_dpp", "_sdwa", "_e32", "_e64"];
 
 /// Some lines of the baseline's text, and those that the compiler has in their place.
 struct Hunk {
@@ -28,13 +28,20 @@ pub(super) fn blamed(Reproducer { subject, judgement }: &Reproducer, finding: &F
     let hunks = hunks(&old, &new);
     let kinds = BTreeSet::from_iter(hunks.iter().filter_map(|hunk| hunk.kind.as_ref()));
     let judge = Judge::new(subject).ok().filter(|_| kinds.len() <= MAX_KINDS)?;
+    // A missing wait may be another change's doing, and need not go away too.
+    let others =
+        Vec::from_iter(judgement.findings.iter().map(|it| it.kind).filter(|&kind| kind == Kind::Sync));
     let is_cured_without = |kind: &&String| {
         let lines = hunks.iter().flat_map(|hunk| match hunk.kind.as_ref() == Some(kind) {
             true => &old[hunk.old.clone()],
             false => &new[hunk.new.clone()],
         });
         let judgement = judge.judge_assembly("", &Vec::from_iter(lines.copied()).join("\n"));
-        judgement.is_ok_and(|it| it.findings.iter().all(|other| other.function != finding.function))
+        let is_it = |other: &Finding| {
+            other.function == finding.function
+                && (other.kind == finding.kind || !others.contains(&other.kind))
+        };
+        judgement.is_ok_and(|it| !it.findings.iter().any(is_it))
     };
     kinds.into_iter().find(is_cured_without).cloned()
 }
@@ -69,5 +76,5 @@ fn hunks(old: &[&str], new: &[&str]) -> Vec<Hunk> {
 /// The mnemonic or directive that a line starts with.
 fn operation(line: &str) -> Option<&str> {
     let word = line.split_whitespace().next().filter(|word| !word.starts_with(';'))?;
-    Some(ENCODINGS.iter().fold(word, |word, suffix| word.strip_suffix(suffix).unwrap_or(word)))
+    Some(word.trim_end_matches("_dpp").trim_end_matches("_sdwa")).map(without_size)
 }

@@ -24,7 +24,12 @@ pub(super) fn all_unusual(text: &str, target: Target) -> Vec<String> {
     };
     let written = |inst: &Inst| lines.get(inst.line as usize - 1)?.split_whitespace().next();
     let mnemonics = assembly.insts.iter().filter(is_unusual).filter_map(written);
-    mnemonics.map(|mnemonic| mnemonic.replace("_e32", "").replace("_e64", "")).collect()
+    mnemonics.map(|mnemonic| without_size(mnemonic).replace("_e64_", "_")).collect()
+}
+
+/// A mnemonic without the suffix that says how long its encoding is.
+pub(super) fn without_size(mnemonic: &str) -> &str {
+    mnemonic.trim_end_matches("_e32").trim_end_matches("_e64")
 }
 
 fn family(inst: &Inst, target: Target) -> Option<String> {

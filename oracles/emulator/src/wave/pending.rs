@@ -71,6 +71,7 @@ pub(super) struct Pending {
     /// The events up to these numbers have finished.
     finished: [u64; 4],
     loads: Vec<Load>,
+    is_instant: bool,
 }
 
 struct Load {
@@ -104,6 +105,11 @@ impl Pending {
 }
 
 impl Wave {
+    /// Lets loads into registers arrive at once.
+    pub fn forgo_waits(&mut self) {
+        self.pending.is_instant = true;
+    }
+
     /// Counts a memory instruction.
     pub fn issue(&mut self, counters: Counters) {
         for counter in COUNTERS {
@@ -133,7 +139,9 @@ impl Wave {
                 return Err(self.missing_wait(reg, true));
             }
         }
-        if self.pending.loads.len() > 8 * COUNTER_LIMIT as usize {
+        if self.pending.is_instant {
+            return Ok(());
+        } else if self.pending.loads.len() > 8 * COUNTER_LIMIT as usize {
             // Only a loop that reloads registers without ever reading them gets here.
             self.pending
                 .loads
