@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::verdicts::{Setting, Verdicts};
 
 /// Calls `judge` once for each configuration that differs from the earlier ones for some compiler, with
-/// those compilers. A configuration whose target we lack is inconclusive, unless no other is left.
+/// those compilers. A configuration that names no AMDGPU target is inconclusive, unless no other is left.
 pub fn judge_each<'a>(
     input: &Input,
     overrides: &Overrides,

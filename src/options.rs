@@ -18,7 +18,7 @@ use crate::input::Input;
 #[derive(clap::Args)]
 pub struct TargetArgs {
     /// The processor, such as gfx942 [default: the launch file's, else the file's own]
-    #[arg(long, value_name = "CPU")]
+    #[arg(long, value_name = "CPU", value_parser = Target::any)]
     pub mcpu: Option<Target>,
     /// Target features, such as +wavefrontsize64 or -real-true16
     #[arg(long, value_name = "FEATURES", value_delimiter = ',', value_parser = parse_feature, allow_hyphen_values = true)]

@@ -49,7 +49,7 @@ impl Workload {
 }
 
 pub fn machine() -> Machine {
-    Target::Gfx942.into()
+    Target::GFX942.into()
 }
 
 /// The interpreter, ready to run `@k`.

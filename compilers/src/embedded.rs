@@ -60,6 +60,9 @@ impl Compiler for Embedded {
     }
 
     fn compile(&self, job: &Job) -> Result<Compiled, Failure> {
+        if !job.machine.target.is_modelled() {
+            return Err(Failure::Unsupported(format!("it has no {}", job.machine.target)));
+        }
         let module = job
             .module
             .ok_or_else(|| Failure::Unreadable("it reads only the IR that wavecheck does".into()))?;

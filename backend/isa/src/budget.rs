@@ -2,7 +2,7 @@
 //!
 //! LLVM 21 and later let a function that uses much LDS have more registers than is worked out here.
 
-use crate::{Agprs, Generation, Machine, waves_per_simd};
+use crate::{Agprs, Features, Machine, waves_per_simd};
 
 /// The attributes of one function, as written. The default is a kernel with none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,12 +107,12 @@ impl Request {
         let (min_waves, max_waves) = self.waves(machine, llvm_major);
         // On gfx9, 800 SGPRs are shared out in sixteens, and the trap handler takes sixteen from each wave.
         let share = |waves: u32| round_down(800 / waves - 16, 16);
-        let (least, most, special) = match machine.target.generation() {
-            Generation::Gfx9 if max_waves < machine.facts().max_waves_per_simd.into() => {
+        let (least, most, special) = match machine.has(Features::SGPR_POOL) {
+            true if max_waves < machine.facts().max_waves_per_simd.into() => {
                 ((share(max_waves + 1) + 1).min(102), share(min_waves).min(112), 6)
             }
-            Generation::Gfx9 => (0, share(min_waves).min(112), 6),
-            _ => (0, 108, 2),
+            true => (0, share(min_waves).min(112), 6),
+            false => (0, 108, 2),
         };
         let requested = self.num_sgpr.filter(|&count| count > special && (least..=most).contains(&count));
         (requested.unwrap_or(most) - special).min(machine.facts().sgprs.into())
@@ -147,7 +147,7 @@ fn fewest_vector_registers(machine: Machine, waves: u32) -> u32 {
 /// The highest occupancy that LLVM reckons whole workgroups of these sizes can reach.
 fn best_occupancy(machine: Machine, (min_size, max_size): (u32, u32)) -> u32 {
     let slots = u32::from(machine.facts().max_waves_per_simd) * SIMDS;
-    let barriers = if machine.facts().waves.len() > 1 { 32 } else { 16 };
+    let barriers = if machine.has(Features::WGP_MODE) { 32 } else { 16 };
     let groups = |waves: u32| if waves == 1 { slots } else { (slots / waves).min(barriers) };
     let [small, large] = [min_size, max_size].map(|size| size.div_ceil(machine.lanes()));
     let resident = match (small * groups(small), large * groups(large)) {

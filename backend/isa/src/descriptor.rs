@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Agprs, Generation, Machine, Module, Reg, Target, Wave};
+use crate::{Agprs, Features, Machine, Module, Reg, Target, Wave};
 
 /// A field's value as its directive writes it.
 trait Field {
@@ -82,7 +82,7 @@ descriptor! {
     user_sgpr_kernarg_preload_length: u32 = 0, preload;
     user_sgpr_kernarg_preload_offset: u32 = 0, preload;
     user_sgpr_private_segment_size: bool = false, always;
-    wavefront_size32: bool = false, after_gfx9;
+    wavefront_size32: bool = false, has_wave32;
     uses_dynamic_stack: bool = false, always;
     /// Also `.amdhsa_system_sgpr_private_segment_wavefront_offset`, which is the same bit.
     enable_private_segment: bool = false, always;
@@ -102,8 +102,8 @@ descriptor! {
     float_round_mode_16_64: u32 = 0, always;
     float_denorm_mode_32: u32 = 0, always;
     float_denorm_mode_16_64: u32 = 3, always;
-    dx10_clamp: bool = true, before_gfx12;
-    ieee_mode: bool = true, before_gfx12;
+    dx10_clamp: bool = true, has_ieee_mode;
+    ieee_mode: bool = true, has_ieee_mode;
     fp16_overflow: bool = false, always;
     tg_split: bool = false, unified_agprs;
     workgroup_processor_mode: bool = true, has_wgp_mode;
@@ -114,27 +114,27 @@ fn always(_: Target) -> bool {
 }
 
 fn buffer_scratch(target: Target) -> bool {
-    !target.facts().architected_flat_scratch
+    !target.has(Features::ARCHITECTED_FLAT_SCRATCH)
 }
 
 fn preload(target: Target) -> bool {
-    target.facts().kernarg_preload
+    target.has(Features::KERNARG_PRELOAD)
 }
 
 fn unified_agprs(target: Target) -> bool {
     target.facts().agprs == Agprs::Unified
 }
 
-fn after_gfx9(target: Target) -> bool {
-    target.generation() > Generation::Gfx9
+fn has_wave32(target: Target) -> bool {
+    target.facts().waves.contains(&Wave::W32)
 }
 
-fn before_gfx12(target: Target) -> bool {
-    target.generation() < Generation::Gfx12
+fn has_ieee_mode(target: Target) -> bool {
+    target.has(Features::IEEE_MODE)
 }
 
 fn has_wgp_mode(target: Target) -> bool {
-    matches!(target, Target::Gfx1100 | Target::Gfx1201)
+    target.has(Features::WGP_MODE)
 }
 
 /// A value that hardware puts in SGPRs before a kernel starts.
@@ -189,7 +189,7 @@ impl KernelDescriptor {
     /// The numbered SGPRs that hardware initialises, in order. Workgroup ids that arrive in `ttmp`
     /// registers are not among them.
     pub fn sgpr_inputs(&self, target: Target) -> Vec<(SgprInput, Reg)> {
-        let in_sgprs = !target.facts().architected_sgprs;
+        let in_sgprs = !target.has(Features::ARCHITECTED_SGPRS);
         let system = [
             (SgprInput::WorkgroupId(0), self.system_sgpr_workgroup_id_x && in_sgprs),
             (SgprInput::WorkgroupId(1), self.system_sgpr_workgroup_id_y && in_sgprs),
@@ -209,13 +209,13 @@ impl KernelDescriptor {
     }
 
     /// The vector registers that the kernel has once it is assembled. The descriptor holds counts in
-    /// blocks: on gfx942, `next_free_vgpr` 5 and 8 assemble to the same bytes, so a kernel that declares
+    /// blocks: on CDNA3, `next_free_vgpr` 5 and 8 assemble to the same bytes, so a kernel that declares
     /// 5 and uses `v7` cannot go wrong on hardware.
     pub fn rounded_vgprs(&self, machine: Machine) -> u32 {
         let facts = machine.facts();
         let block = match facts.agprs {
             Agprs::Unified => 8,
-            _ if facts.vgprs > 256 => 16,
+            _ if machine.has(Features::VGPR_MSB) => 16,
             _ if machine.lanes() == 32 => 8,
             _ => 4,
         };
@@ -226,7 +226,7 @@ impl KernelDescriptor {
     /// then `flat_scratch`, and reserving one of those reserves the ones before it.
     pub fn rounded_sgprs(&self, module: &Module, uses_vcc: bool) -> u32 {
         let special = |has_vcc: bool| match () {
-            () if self.reserve_flat_scratch || module.machine.facts().architected_flat_scratch => 6,
+            () if self.reserve_flat_scratch || module.machine.has(Features::ARCHITECTED_FLAT_SCRATCH) => 6,
             () if module.xnack != Some(false) => 4,
             () => 2 * u32::from(has_vcc),
         };

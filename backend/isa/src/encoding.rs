@@ -1,7 +1,7 @@
 //! What an instruction's encoding allows: inline constants, operand kinds, and size in bytes.
 
 use crate::{
-    Accepts, Agprs, Control, Encoding, Flags, Generation, Inst, Machine, Omod, Opcode, Operand, OperandSpec,
+    Accepts, Agprs, Control, Encoding, Features, Flags, Inst, Machine, Omod, Opcode, Operand, OperandSpec,
     Reg, RegFile, Role, Target, Ty, Unit, VInt, VPacked,
 };
 
@@ -126,7 +126,7 @@ impl Inst {
         let base = match (self.info().unit, self.opcode) {
             (Unit::Pseudo, _) => return if self.opcode == Opcode::Unknown { 4 } else { 0 },
             (Unit::Salu | Unit::Control, _) => 4,
-            (Unit::Vmem, _) if target.generation() == Generation::Gfx12 => return 12,
+            (Unit::Vmem, _) if target.has(Features::SCOPE_FIELD) => return 12,
             (Unit::Vmem | Unit::Lds | Unit::Smem, _) => return 8,
             (_, Opcode::Matrix(id)) if id.op().scale_block.is_some() => 16,
             _ if self.is_short(target) => 4,
@@ -141,14 +141,14 @@ impl Inst {
         base + self.literal_size(target).max(second.literal_size(target))
     }
 
-    /// Whether the pair that this instruction starts needs gfx1250's longer encoding.
+    /// Whether the pair that this instruction starts needs CDNA5's longer encoding.
     pub(crate) fn is_long_dual(&self, second: &Inst, target: Target) -> bool {
         let is_plain = |inst: &Inst| inst.is_short(target) && inst.operand_type(0) != Ty::F64;
         let same_parity =
             |a: Operand, b: Operand| a.reg().zip(b.reg()).is_some_and(|(a, b)| (a.index ^ b.index) & 1 == 0);
         let is_integer =
             matches!(self.opcode, Opcode::VInt(op) if op != VInt::MovB32 && op != VInt::CndmaskB32);
-        target == Target::Gfx1250
+        target.has(Features::VOPD3)
             && (is_integer
                 || !is_plain(self)
                 || !is_plain(second)
@@ -181,7 +181,7 @@ impl Inst {
     fn literal_size(&self, target: Target) -> u64 {
         let size = |(index, (operand, spec)): (usize, (Operand, &OperandSpec))| {
             let ty = self.operand_type(index);
-            let is_wide = ty.bits() == Some(64) && ty != Ty::PkF32 && target.facts().literal64;
+            let is_wide = ty.bits() == Some(64) && ty != Ty::PkF32 && target.has(Features::LITERAL64);
             match operand {
                 _ if matches!(ty, Ty::Imm | Ty::Label) => 0,
                 Operand::Imm(_) | Operand::Expr(_) if spec.accepts == Accepts::CONSTANT => {
@@ -199,7 +199,7 @@ impl Inst {
 
     /// Whether inline floats fill both halves of a packed operand, rather than only the low one.
     pub(crate) fn splats_inline_floats(&self, target: Target) -> bool {
-        let is_fmac = self.opcode == VPacked::PkFmacF16.into() && target.generation() > Generation::Gfx9;
+        let is_fmac = self.opcode == VPacked::PkFmacF16.into() && target.has(Features::SPLAT_CONSTANTS);
         is_fmac || matches!(self.opcode, Opcode::Matrix(_))
     }
 

@@ -17,7 +17,7 @@ pub struct Inst {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
-    /// The register as written: on gfx1250, `s_set_vgpr_msb` has not been applied.
+    /// The register as written: on CDNA5, `s_set_vgpr_msb` has not been applied.
     Reg(Reg),
     /// A constant, as the bits that the instruction sees: `1.0` is `0x3c00` for an f16 operand and
     /// `0x3ff0_0000_0000_0000` for an f64. Bits beyond the operand's width mean nothing. Symbolic

@@ -5,7 +5,6 @@
 pub mod budget;
 mod descriptor;
 mod encoding;
-mod errata;
 mod inst;
 pub mod matrix;
 mod metadata;
@@ -22,7 +21,6 @@ mod wait;
 
 pub use descriptor::{KernelDescriptor, SgprInput};
 pub use encoding::InvalidInst;
-pub use errata::Errata;
 pub use inst::{Expr, ExprId, Exprs, Inst, Operand, Source};
 pub use metadata::{KernelArg, KernelMetadata, PalStage};
 pub use modifiers::{Dpp, DppControl, Encoding, Flags, Modifiers, Omod, Scope, Sdwa, Select, Unused};
@@ -35,5 +33,7 @@ pub use opcode::{
 };
 pub use parse::{ParseError, declared_target, parse, parse_body, parse_for};
 pub use reg::{Half, Reg, RegFile};
-pub use target::{Agprs, Generation, Machine, Target, TargetFacts, TargetSet, UnknownTarget, Wave};
+pub use target::{
+    Agprs, Arch, Errata, Features, Generation, Machine, Target, TargetFacts, TargetSet, UnknownTarget, Wave,
+};
 pub use wait::{Counter, Waits};

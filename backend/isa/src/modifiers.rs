@@ -55,7 +55,7 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
         const CLAMP = 1;
-        /// `glc`, or `sc0` on gfx942 and gfx950. Not set for an atomic's return.
+        /// `glc`, or `sc0` on CDNA3 and CDNA4. Not set for an atomic's return.
         const GLC = 1 << 1;
         /// `slc`, or `nt`.
         const SLC = 1 << 2;

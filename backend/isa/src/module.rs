@@ -19,6 +19,8 @@ pub struct Module {
     /// Whether the target id leaves it possible that registers have error correction. Without a
     /// target id they are taken to have none.
     pub may_have_sramecc: bool,
+    /// Whether it was compiled for hardware that is not in unaligned mode. The text does not show that.
+    pub needs_alignment: bool,
     /// Whether the file has the metadata that a compiler writes.
     pub has_metadata: bool,
     /// Whether it gives register counts as symbols such as `f.num_vgpr`, as LLVM does from version 20.
@@ -142,6 +144,7 @@ impl Module {
             code_object_version: 5,
             xnack: None,
             may_have_sramecc: false,
+            needs_alignment: false,
             has_metadata: false,
             has_count_symbols: false,
             is_after_llvm_22: false,

@@ -1,6 +1,6 @@
 //! How many waves fit on a SIMD, given what each needs.
 
-use crate::{Agprs, Generation, Machine};
+use crate::{Agprs, Features, Machine};
 
 /// The SIMDs that share one LDS and run one workgroup.
 const SIMDS: u32 = 4;
@@ -35,18 +35,18 @@ pub fn occupancy(machine: Machine, needs: &Resources) -> u32 {
     let facts = machine.facts();
     let granules = total_vgprs(machine, needs.vgprs, needs.agprs).max(1).div_ceil(machine.vgpr_granule());
     let by_vgprs = machine.vgpr_pool() / machine.vgpr_granule() / granules;
-    let by_sgprs = match (facts.generation, needs.sgprs) {
-        (Generation::Gfx9, 81..=88) => 9,
-        (Generation::Gfx9, 89..=100) => 8,
-        (Generation::Gfx9, 101..) => 7,
+    let by_sgprs = match (machine.has(Features::SGPR_POOL), needs.sgprs) {
+        (true, 81..=88) => 9,
+        (true, 89..=100) => 8,
+        (true, 101..) => 7,
         _ => u32::MAX,
     };
     let by_registers = by_vgprs.min(by_sgprs).min(facts.max_waves_per_simd.into());
     if by_registers < waves_per_simd(machine, needs.workgroup_size) || needs.lds_bytes > facts.lds_bytes {
         return 0;
     }
-    // On gfx1100 and gfx1201 two compute units pool their LDS, of which a workgroup can have half.
-    let lds_pool = facts.lds_bytes << u32::from(facts.waves.len() > 1);
+    // The two compute units of a workgroup processor pool their LDS, of which a workgroup can have half.
+    let lds_pool = facts.lds_bytes << u32::from(machine.has(Features::WGP_MODE));
     let workgroups = lds_pool / needs.lds_bytes.max(1);
     let waves = workgroups.saturating_mul(needs.workgroup_size.div_ceil(machine.lanes()).max(1));
     by_registers.min(waves.div_ceil(SIMDS))

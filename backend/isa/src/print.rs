@@ -5,9 +5,9 @@ use std::fmt::{self, Formatter};
 use crate::encoding::{inline_float, narrow};
 use crate::matrix::{self, Family};
 use crate::{
-    Atomic, AtomicOp, Control, Dpp, DppControl, Encoding, Exprs, Flags, Generation, Inst, LdsCopy, Machine,
-    Mem, Omod, Opcode, Operand, Reg, RegFile, Role, Sdwa, Source, Space, Target, Traits, Ty, Unit, VInt,
-    Waits,
+    Atomic, AtomicOp, Control, Dpp, DppControl, Encoding, Exprs, Features, Flags, Generation, Inst, LdsCopy,
+    Machine, Mem, Omod, Opcode, Operand, Reg, RegFile, Role, Sdwa, Source, Space, Target, Traits, Ty, Unit,
+    VInt, Waits,
 };
 
 pub(crate) const SELECT_NAMES: [&str; 7] =
@@ -20,7 +20,7 @@ pub(crate) const HINT_NAMES: [&str; 8] = ["RT", "NT", "HT", "WB", "NT_RT", "RT_N
 pub(crate) const ATOMIC_HINT_NAMES: [&str; 7] =
     ["RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT"];
 
-/// Each flag, with its usual name and its name on gfx942 and gfx950, in the order of printing.
+/// Each flag, with its usual name and its name on CDNA3 and CDNA4, in the order of printing.
 pub(crate) const FLAG_NAMES: [(Flags, &str, &str); 8] = [
     (Flags::IDXEN, "idxen", "idxen"),
     (Flags::OFFEN, "offen", "offen"),
@@ -41,7 +41,7 @@ impl Inst {
         })
     }
 
-    /// The line of the dual pair that this instruction starts. On gfx1250, how each half is written
+    /// The line of the dual pair that this instruction starts. On CDNA5, how each half is written
     /// can depend on the other.
     pub fn display_pair<'a>(
         &'a self,
@@ -60,7 +60,7 @@ impl Inst {
     /// Whether the two data operands are written in the opposite order to that of `operands`.
     pub(crate) fn swaps_data(&self, target: Target) -> bool {
         matches!(self.opcode, Opcode::Atomic(Atomic { space: Space::Lds, op: AtomicOp::CmpSwap, .. }))
-            && target.generation() == Generation::Gfx9
+            && matches!(target.generation(), Generation::Gfx9 | Generation::Gfx10)
     }
 
     /// How many entries `op_sel` is written with, and whether the last is the destination's.
@@ -108,10 +108,10 @@ impl Printer<'_, '_> {
     fn waitcnt(&mut self) -> fmt::Result {
         self.f.write_str("s_waitcnt")?;
         let waits = Waits::of(self.inst, self.target).unwrap_or_default();
-        for counter in Waits::COMBINED {
+        for (counter, name) in Waits::COMBINED.into_iter().zip(Waits::COMBINED_NAMES) {
             let unlimited = (waits == Waits::default()).then(|| counter.limit(self.target));
             if let Some(count) = waits.get(counter).or(unlimited) {
-                write!(self.f, " {}({count})", counter.name(self.target.min(Target::Gfx1100)))?;
+                write!(self.f, " {name}({count})")?;
             }
         }
         Ok(())
@@ -124,8 +124,10 @@ impl Printer<'_, '_> {
     /// The load that a copy to LDS is written as, with the modifier `lds`, if it is written so.
     fn load_with_lds(&self) -> Option<Opcode> {
         let Opcode::LdsCopy(copy, width) = self.inst.opcode else { return None };
-        (copy == LdsCopy::BufferLoad || self.target < Target::Gfx942)
-            .then(|| Opcode::load(copy.space(), width))
+        (copy == LdsCopy::BufferLoad
+            || matches!(copy, LdsCopy::GlobalLoad | LdsCopy::ScratchLoad)
+                && !self.target.has(Features::SCOPE_BITS))
+        .then(|| Opcode::load(copy.space(), width))
     }
 
     fn mnemonic(&mut self) -> fmt::Result {
@@ -258,7 +260,7 @@ impl Printer<'_, '_> {
     fn memory_modifiers(&mut self) -> fmt::Result {
         let mods = &self.inst.mods;
         let returns = matches!(self.inst.opcode, Opcode::Atomic(atomic) if atomic.returns && atomic.space != Space::Lds);
-        let has_hints = self.target.generation() == Generation::Gfx12;
+        let has_hints = self.target.has(Features::SCOPE_FIELD);
         let flags = if returns && !has_hints { mods.flags | Flags::GLC } else { mods.flags };
         self.flags(flags, &FLAG_NAMES[..2])?;
         if let Opcode::LdsPair(_) = self.inst.opcode {
@@ -279,7 +281,7 @@ impl Printer<'_, '_> {
     }
 
     fn flags(&mut self, flags: Flags, names: &[(Flags, &str, &str)]) -> fmt::Result {
-        let is_renamed = matches!(self.target, Target::Gfx942 | Target::Gfx950) && !self.is_scalar_access();
+        let is_renamed = self.target.has(Features::SCOPE_BITS) && !self.is_scalar_access();
         names.iter().try_for_each(|&(flag, usual, renamed)| {
             self.word(if is_renamed { renamed } else { usual }, flags.contains(flag))
         })
@@ -348,7 +350,6 @@ impl Printer<'_, '_> {
     }
 
     fn dpp(&mut self, dpp: Dpp) -> fmt::Result {
-        let is_gfx9 = self.target.generation() == Generation::Gfx9;
         match dpp.control {
             DppControl::Dpp8(lanes) => {
                 return self.list("dpp8", lanes).and_then(|()| self.word("fi:1", dpp.fetch_inactive));
@@ -357,7 +358,9 @@ impl Printer<'_, '_> {
             DppControl::RowShl(count) => write!(self.f, " row_shl:{count}"),
             DppControl::RowShr(count) => write!(self.f, " row_shr:{count}"),
             DppControl::RowRor(count) => write!(self.f, " row_ror:{count}"),
-            DppControl::RowShare(lane) if is_gfx9 => write!(self.f, " row_newbcast:{lane}"),
+            DppControl::RowShare(lane) if self.target.has(Features::WAVE_DPP) => {
+                write!(self.f, " row_newbcast:{lane}")
+            }
             DppControl::RowShare(lane) => write!(self.f, " row_share:{lane}"),
             DppControl::RowXmask(mask) => write!(self.f, " row_xmask:{mask}"),
             DppControl::WaveShl => self.f.write_str(" wave_shl:1"),

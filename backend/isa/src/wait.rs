@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Control, Generation, Inst, Opcode, Operand, Reg, Target};
+use crate::{Control, Features, Generation, Inst, Opcode, Operand, Reg, Target};
 
 /// A class of outstanding operations. Older targets count several classes together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,9 +36,9 @@ impl Counter {
 
     /// The counter that counts this class on a target.
     pub fn on(self, target: Target) -> Counter {
-        match (self, target.generation()) {
-            (Self::Store, Generation::Gfx9) => Self::Load,
-            (Self::Scalar, Generation::Gfx9 | Generation::Gfx11) => Self::Lds,
+        match self {
+            Self::Store if !target.has(Features::STORE_COUNTER) => Self::Load,
+            Self::Scalar if !target.has(Features::SPLIT_COUNTERS) => Self::Lds,
             _ => self,
         }
     }
@@ -55,11 +55,9 @@ impl Counter {
 
     /// What the target's assembly calls the counter.
     pub fn name(self, target: Target) -> &'static str {
-        let names = match target.generation() {
-            Generation::Gfx12 => {
-                ["loadcnt", "storecnt", "dscnt", "kmcnt", "expcnt", "asynccnt", "tensorcnt", "xcnt"]
-            }
-            _ => ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "expcnt", "asynccnt", "tensorcnt", "xcnt"],
+        let names = match target.has(Features::SPLIT_COUNTERS) {
+            true => ["loadcnt", "storecnt", "dscnt", "kmcnt", "expcnt", "asynccnt", "tensorcnt", "xcnt"],
+            false => ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "expcnt", "asynccnt", "tensorcnt", "xcnt"],
         };
         names[self.on(target) as usize]
     }
@@ -127,7 +125,7 @@ impl Waits {
     /// Instructions that perform the wait.
     pub fn insts(&self, target: Target) -> SmallVec<[Inst; 2]> {
         let imm = |count: u16| Operand::Imm(count.into());
-        if target.generation() == Generation::Gfx12 {
+        if target.has(Features::SPLIT_COUNTERS) {
             let single = |counter| {
                 SINGLE.iter().find(|(op, of)| *of == counter && Opcode::from(*op).exists_on(target))
             };
@@ -148,13 +146,14 @@ impl Waits {
 
     /// The counters of `s_waitcnt`, in the order in which it is written.
     pub(crate) const COMBINED: [Counter; 3] = [Counter::Load, Counter::Export, Counter::Lds];
+    pub(crate) const COMBINED_NAMES: [&str; 3] = ["vmcnt", "expcnt", "lgkmcnt"];
 
     /// The immediate of `s_waitcnt`.
     pub(crate) fn encode(&self, target: Target) -> u16 {
         let [vm, exp, lgkm] =
             Self::COMBINED.map(|counter| u16::from(self.get(counter).unwrap_or(counter.limit(target))));
         match target.generation() {
-            Generation::Gfx9 => (vm & 15) | vm >> 4 << 14 | exp << 4 | lgkm << 8,
+            Generation::Gfx9 | Generation::Gfx10 => (vm & 15) | vm >> 4 << 14 | exp << 4 | lgkm << 8,
             _ => vm << 10 | lgkm << 4 | exp,
         }
     }
@@ -162,6 +161,7 @@ impl Waits {
     fn decode(imm: u16, target: Target) -> Waits {
         let counts = match target.generation() {
             Generation::Gfx9 => [(imm & 15) | imm >> 14 << 4, imm >> 4 & 7, imm >> 8 & 15],
+            Generation::Gfx10 => [(imm & 15) | imm >> 14 << 4, imm >> 4 & 7, imm >> 8 & 63],
             _ => [imm >> 10, imm & 7, imm >> 4 & 63],
         };
         let mut waits = Waits::default();

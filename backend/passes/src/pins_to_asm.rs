@@ -42,7 +42,7 @@ fn choose(
     ceilings: Ceilings,
     warnings: &mut Vec<String>,
 ) -> Vec<(Pin, RegRange)> {
-    // gfx908 keeps its last VGPR for copies between AGPRs.
+    // CDNA1 keeps its last VGPR for copies between AGPRs.
     let vgprs = ceilings.vgprs.saturating_sub((machine.facts().agprs == Agprs::Separate).into()).min(256);
     let limit = |file| u32::from(if file == RegFile::Agpr { ceilings.agprs } else { vgprs });
     let mut liveness = None;

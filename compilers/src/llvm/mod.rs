@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use wavecheck_case::{Compiled, Compiler, DEFAULT_TRIPLE, Failure, Job, PinLowering};
 use wavecheck_findings::LlcCommand;
 use wavecheck_isa::budget::CURRENT_LLVM;
-use wavecheck_isa::{Target, TargetSet};
+use wavecheck_isa::{Arch, Features, Target, TargetSet};
 
 pub use worker::serve_if_worker;
 
@@ -27,7 +27,6 @@ use crate::OpenError;
 use crate::process::{Exit, Limits};
 use diagnosis::{broken_ir, diagnose};
 
-const EMPTY_KERNEL: &str = "define amdgpu_kernel void @k() {\n  ret void\n}\n";
 const PINNING_KERNEL: &str = "declare i32 @llvm.amdgcn.pin.vgpr.i32(i32, i32)
 define amdgpu_kernel void @k(ptr addrspace(1) %p) {
   %x = load volatile i32, ptr addrspace(1) %p
@@ -175,25 +174,24 @@ impl Llvm {
         self.run(&Invocation::new(Stage::Compile, text.into(), DEFAULT_TRIPLE, target))
     }
 
+    /// LLVM warns of each processor that it does not know, so one module with a function for each tells all.
     fn find_targets(&self) -> TargetSet {
-        let mut targets = TargetSet::ALL;
-        for target in Target::ALL {
-            match self.try_compiling(EMPTY_KERNEL, target) {
-                Err(Failure::Unsupported(_)) => targets = targets.without(TargetSet::of(&[target])),
-                Err(Failure::Hung(_)) => {
-                    // Each further question would only cost the time limit again.
-                    self.knows_pins.get_or_init(|| false);
-                    break;
-                }
-                _ => {}
-            }
-        }
-        targets
+        let function =
+            |it: Target| format!("define void @\"{it}\"() \"target-cpu\"=\"{it}\" {{\n  ret void\n}}\n");
+        let module = String::from_iter(Target::ALL.map(function));
+        let exit = self.tool.invoke(&Invocation::new(Stage::Compile, module, DEFAULT_TRIPLE, Target::ALL[0]));
+        let warnings = exit.map(|exit| exit.stderr).unwrap_or_default();
+        // Before LLVM 20, the default version of code objects has no generic targets.
+        let is_known = |target: &Target| {
+            !warnings.contains(&format!("'{target}' is not a recognized processor"))
+                && !(target.has(Features::GENERIC) && self.llvm_major().is_some_and(|major| major < 20))
+        };
+        Target::ALL.into_iter().filter(is_known).collect()
     }
 
     fn knows_pins(&self) -> bool {
         *self.knows_pins.get_or_init(|| {
-            let compiled = self.try_compiling(PINNING_KERNEL, Target::Gfx90a);
+            let compiled = self.try_compiling(PINNING_KERNEL, Arch::Cdna2.exemplar());
             compiled.is_ok_and(|compiled| unknown_intrinsics(&compiled.assembly).is_empty())
         })
     }
@@ -276,7 +274,9 @@ impl Compiler for Llvm {
     fn has_target(&self, target: Target) -> bool {
         match self.fixed_target {
             Some(fixed) => fixed == target,
-            None => self.targets.get_or_init(|| self.find_targets()).contains(target),
+            None => {
+                !target.is_modelled() || self.targets.get_or_init(|| self.find_targets()).contains(target)
+            }
         }
     }
 

@@ -21,7 +21,7 @@ fn compare(llc: &str) {
         return;
     }
     let llvm = Llvm::command(llc, Limits::default()).unwrap();
-    let targets = Target::ALL.into_iter().filter(|&target| llvm.has_target(target)).collect();
+    let targets = Target::EXEMPLARS.into_iter().filter(|&target| llvm.has_target(target)).collect();
     let config = Config { targets, llvm_major: llvm.llvm_major().unwrap(), ..Config::default() };
     let (mut all, mut together) = (0, 0);
     for batch in 0..cases(10) {

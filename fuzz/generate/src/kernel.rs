@@ -9,6 +9,7 @@ use crate::generator::{Convergence, Flow, Frame, Generator};
 use crate::plan::Plan;
 use crate::text::{I32, Spread, Value};
 use crate::{Case, Feature};
+use wavecheck_isa::Features;
 
 pub fn write(bytes: &mut Unstructured, plan: &Plan) -> Case {
     let flow = Flow {
@@ -26,7 +27,7 @@ pub fn write(bytes: &mut Unstructured, plan: &Plan) -> Case {
     // Uniform loads can go through the scalar cache only if no store may alias them.
     let (input, output) = if g.dice.percent(70) { (" noalias readonly", " noalias") } else { ("", "") };
 
-    let is_preloaded = plan.machine.facts().kernarg_preload && g.dice.percent(10);
+    let is_preloaded = plan.machine.has(Features::KERNARG_PRELOAD) && g.dice.percent(10);
     g.note_if(is_preloaded, Feature::PreloadedArguments);
     let inreg = if is_preloaded { " inreg" } else { "" };
 

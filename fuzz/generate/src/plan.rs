@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use arbitrary::Unstructured;
-use wavecheck_isa::{Machine, Target};
+use wavecheck_isa::{Arch, Machine, Target};
 
 use crate::dice::Dice;
 use crate::families::Mix;
@@ -76,8 +76,13 @@ impl Plan {
     }
 }
 
+/// Draws an architecture first, so that one with many processors gets no more cases than another.
 fn choose_machine(dice: &mut Dice, config: &Config) -> Machine {
-    let target = dice.pick(if config.targets.is_empty() { &Target::ALL } else { &config.targets[..] });
+    let targets = if config.targets.is_empty() { &Target::ALL } else { &config.targets[..] };
+    let of = |arch: Arch| targets.iter().copied().filter(move |target| target.arch() == arch);
+    let archs = Target::EXEMPLARS.map(Target::arch).into_iter().filter(|&arch| of(arch).next().is_some());
+    let arch = dice.pick(&Vec::from_iter(archs));
+    let target = dice.pick(&Vec::from_iter(of(arch)));
     let waves = target.facts().waves;
     Machine { target, wave: if dice.percent(30) { waves[waves.len() - 1] } else { waves[0] } }
 }

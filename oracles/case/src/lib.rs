@@ -23,4 +23,4 @@ pub use run_line::{ExpectedFailure, tests_another_tool};
 pub use subject::{
     Configuration, Overrides, Subject, SubjectError, default_max_steps, function_names, read_ir,
 };
-pub use target::{names_no_os, wave_of_features};
+pub use target::{feature_in, names_no_os, wave_of_features};

@@ -9,9 +9,9 @@ use wavecheck_launch::{Dimensions, LaunchFile};
 
 use crate::compiler::{Compiler, Job, llc_arguments};
 use crate::header::{Flags, Header};
-use crate::options::{LeftOut, is_allowed_pipeline};
+use crate::options::{LeftOut, is_allowed_pipeline, option_parts};
 use crate::run_line::{ExpectedFailure, RunLine, run_lines};
-use crate::target::{choose_machine, choose_triple, retargeted};
+use crate::target::{choose_machine, choose_triple, feature_in, retargeted};
 
 /// The most calls of `llc` in a file's RUN lines. LLVM's own tests have up to about 150.
 const MAX_CONFIGURATIONS: usize = 1000;
@@ -91,16 +91,23 @@ pub enum SubjectError {
     TooManyConfigurations,
 }
 
-/// A configuration's subject or, if it has no target that we can judge, its line and why not.
+/// A configuration's subject or, if it names no AMDGPU target, its line and why not.
 pub type Configuration = Result<Subject, (Option<u32>, SubjectError)>;
 
 impl Subject {
-    /// The first configuration that can be judged.
+    /// The first configuration whose target the oracles model.
     pub fn new(text: &str, overrides: &Overrides) -> Result<Self, SubjectError> {
         let mut first_error = None;
         for configuration in Self::configurations(text, overrides)? {
             match configuration {
-                Ok(subject) => return Ok(subject),
+                Ok(subject) if subject.machine.target.is_modelled() => return Ok(subject),
+                Ok(Self { machine, module, .. }) => {
+                    first_error.get_or_insert(match (machine.target.name(), module) {
+                        ("", Err(error)) => SubjectError::Ir(error),
+                        ("", Ok(_)) => SubjectError::NoTarget,
+                        (name, _) => UnknownTarget(name.into()).into(),
+                    });
+                }
                 Err((_, error)) => _ = first_error.get_or_insert(error),
             }
         }
@@ -131,14 +138,8 @@ impl Subject {
         run: &RunLine,
         overrides: &Overrides,
     ) -> Result<Self, SubjectError> {
-        let (machine, triple) =
-            (choose_machine(text, run, overrides), choose_triple(text, run, overrides.triple.as_deref()));
-        let machine = match machine {
-            Err(SubjectError::NoTarget) => {
-                return Err(read_ir(text).map_or_else(SubjectError::Ir, |_| SubjectError::NoTarget));
-            }
-            machine => machine?,
-        };
+        let machine = choose_machine(text, run, overrides)?;
+        let triple = choose_triple(text, run, overrides.triple.as_deref(), machine.target);
         let (has_header, mut header, mut left_out) =
             (header.is_some(), header.unwrap_or_default(), run.left_out.clone());
         header.flags = merged_flags(header.flags, run, overrides, machine.target, &mut left_out);
@@ -195,6 +196,14 @@ impl Subject {
         self.passes.is_some() || llvm_passes.is_some() || embedded_passes.is_some()
     }
 
+    /// Whether the configuration or the compiler's own options turn a target feature on or off, if either does.
+    pub fn feature(&self, name: &str) -> Option<bool> {
+        let in_options =
+            self.compiler_options.iter().map(|word| option_parts(word).and_then(|it| it.1).unwrap_or(word));
+        let mut lists = self.header.flags.features.iter().map(String::as_str).chain(in_options).rev();
+        lists.find_map(|list| feature_in(list, name))
+    }
+
     /// What a compiler needs to compile this.
     pub fn job(&self) -> Job<'_> {
         let time_left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
@@ -248,7 +257,7 @@ fn merged_flags(
     let mut features =
         Vec::from_iter(run.features.iter().filter(|it| !is_wave(it) && !is_overridden(it)).cloned());
     // A line's features go with its processor, which the command line may have replaced.
-    if !features.is_empty() && run.cpu.as_ref().is_some_and(|cpu| cpu.parse() != Ok(target)) {
+    if !features.is_empty() && run.cpu.as_ref().is_some_and(|cpu| Target::any(cpu) != Ok(target)) {
         let words = format!("-mattr={}", std::mem::take(&mut features).join(","));
         left_out.push(LeftOut { words, may_change_code: false });
     }

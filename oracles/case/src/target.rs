@@ -19,7 +19,7 @@ pub(crate) fn choose_machine(
     let named = from_launch.or(overrides.assembly_target.map(Target::name)).or_else(in_text);
     let target = match overrides.target {
         Some(target) => target,
-        None => named.ok_or(SubjectError::NoTarget)?.parse()?,
+        None => Target::any(named.unwrap_or_default())?,
     };
     if let Some(wave) = wave_of_features(&overrides.features.join(",")) {
         return Machine::with_wave(target, wave).ok_or(SubjectError::NoSuchWave { target, wave });
@@ -33,7 +33,7 @@ pub(crate) fn choose_machine(
 }
 
 fn attributes_suit(text: &str, target: Target) -> bool {
-    attribute(text, "target-cpu").is_none_or(|cpu| cpu.parse() == Ok(target))
+    attribute(text, "target-cpu").is_none_or(|cpu| Target::any(cpu) == Ok(target))
 }
 
 /// LLVM lets a function's attributes outrank `-mcpu`, so those for another target have to go.
@@ -50,6 +50,11 @@ pub(crate) fn retargeted(text: &str, target: Target) -> Cow<'_, str> {
     set(&set(text, ("target-cpu", target.name())), ("target-features", "")).into()
 }
 
+/// Whether a list such as `+xnack,-cumode` turns a feature on or off, if it names it.
+pub fn feature_in(list: &str, name: &str) -> Option<bool> {
+    list.rsplit(',').find(|feature| feature.get(1..) == Some(name)).map(|feature| feature.starts_with('+'))
+}
+
 /// The wave size that a feature list such as `+xnack,+wavefrontsize64` asks for.
 pub fn wave_of_features(features: &str) -> Option<Wave> {
     features.rsplit(',').find_map(|feature| match feature {
@@ -59,7 +64,12 @@ pub fn wave_of_features(features: &str) -> Option<Wave> {
     })
 }
 
-pub(crate) fn choose_triple(text: &str, run: &RunLine, given: Option<&str>) -> Result<String, SubjectError> {
+pub(crate) fn choose_triple(
+    text: &str,
+    run: &RunLine,
+    given: Option<&str>,
+    target: Target,
+) -> Result<String, SubjectError> {
     let in_module = || quoted_after(text, "target triple = \"");
     let triple = given.or(run.triple.as_deref()).or_else(in_module);
     match triple.map(|triple| (triple, triple.split_once('-').unwrap_or((triple, "")))) {
@@ -69,6 +79,7 @@ pub(crate) fn choose_triple(text: &str, run: &RunLine, given: Option<&str>) -> R
         Some((_, (arch, rest))) if arch == "amdgcn" || arch.starts_with("amdgpu") => {
             Ok(if rest.is_empty() { "amdgcn".into() } else { format!("amdgcn-{rest}") })
         }
+        Some((triple, ("r600", _))) if !target.is_modelled() => Ok(triple.into()),
         Some((triple, _)) => Err(SubjectError::ForeignTriple(triple.into())),
     }
 }
@@ -109,7 +120,7 @@ mod tests {
         let (run_line, attribute) = ("-mcpu=gfx1100 -mattr=+wavefrontsize64", r#""target-cpu"="gfx950""#);
         assert_eq!(machine(run_line, "", None).unwrap(), "gfx1100 (wave64)");
         assert_eq!(machine(run_line, attribute, None).unwrap(), "gfx950");
-        assert_eq!(machine(run_line, attribute, Some(Target::Gfx1250)).unwrap(), "gfx1250");
+        assert_eq!(machine(run_line, attribute, Some(Target::GFX1250)).unwrap(), "gfx1250");
     }
 
     #[test]
@@ -121,8 +132,8 @@ mod tests {
     #[test]
     fn attributes_for_another_target_are_replaced() {
         let text = r#"{ "target-cpu"="gfx942" "target-features"="+mai-insts" }"#;
-        assert_eq!(retargeted(text, Target::Gfx942), text);
-        assert_eq!(retargeted(text, Target::Gfx1100), r#"{ "target-cpu"="gfx1100" "target-features"="" }"#);
+        assert_eq!(retargeted(text, Target::GFX942), text);
+        assert_eq!(retargeted(text, Target::GFX1100), r#"{ "target-cpu"="gfx1100" "target-features"="" }"#);
     }
 
     #[test]

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use wavecheck_isa::{Agprs, Generation, Kernel, KernelDescriptor, Module, Reg, SgprInput};
+use wavecheck_isa::{Agprs, Features, Kernel, KernelDescriptor, Module, Reg, SgprInput};
 use wavecheck_launch::{Arg, DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, LaunchError, QUEUE_ADDRESS, Space};
 
 use crate::call::{Caller, WORK_ITEM_IDS};
 use crate::memory::{MAX_STACK_BYTES, Memory, Region, STACKS_ADDRESS, stack_offset};
 use crate::mode::Mode;
-use crate::ops::STACK_RESOURCE;
+use crate::ops::stack_resource;
 use crate::program::Options;
 use crate::stop::{Stop, Thread};
 use crate::vreg::lanes_of;
@@ -188,7 +188,7 @@ impl<'a> Dispatch<'a> {
                 wave.poke(part, value);
             }
         }
-        if machine.facts().architected_sgprs {
+        if machine.has(Features::ARCHITECTED_SGPRS) {
             self.set_trap_temporaries(&mut wave, thread);
         }
         self.set_work_item_ids(&mut wave, lanes);
@@ -209,7 +209,7 @@ impl<'a> Dispatch<'a> {
     fn sgpr_input(&self, input: SgprInput, dword: u32, thread: Thread, wave: &Wave, memory: &Memory) -> Word {
         let value = match input {
             SgprInput::PrivateSegmentBuffer => {
-                let [flags, records, format] = STACK_RESOURCE.map(u64::from);
+                let [flags, records, format] = stack_resource(self.module.machine).map(u64::from);
                 if dword < 2 { STACKS_ADDRESS | flags << 32 } else { records | format << 32 }
             }
             SgprInput::PreloadedKernargs => {
@@ -257,7 +257,7 @@ impl<'a> Dispatch<'a> {
                 wave.vectors[slot(Reg::vgpr(index))].set(lane, Word::known(value.into()));
             };
             let packed = (0..axes).map(|axis| id[axis] << (10 * axis)).sum();
-            match machine.facts().packed_workitem_ids {
+            match machine.has(Features::PACKED_WORKITEM_IDS) {
                 _ if self.caller.is_some() => set(WORK_ITEM_IDS, packed),
                 true => set(0, packed),
                 false => (0..axes).for_each(|axis| set(axis as u16, id[axis])),
@@ -305,8 +305,7 @@ fn allocation(module: &Module, descriptor: &KernelDescriptor) -> Extent {
         Agprs::Separate => (total, total),
         Agprs::Unified => (total.min(descriptor.accum_offset), total.saturating_sub(descriptor.accum_offset)),
     };
-    // From gfx10 on, every wave has every SGPR.
-    let sgprs = if machine.target.generation() == Generation::Gfx9 {
+    let sgprs = if machine.has(Features::SGPR_POOL) {
         descriptor.rounded_sgprs(module, descriptor.reserve_vcc)
     } else {
         u32::MAX

@@ -2,7 +2,7 @@
 //!
 //! The emulator knows no IR types. A [`Convention`] tells it where each piece of each argument goes.
 
-use wavecheck_isa::{KernelDescriptor, Machine, Module, Reg, SgprInput};
+use wavecheck_isa::{Features, KernelDescriptor, Machine, Module, Reg, SgprInput};
 use wavecheck_launch::{Launch, Space, buffer_address};
 
 use crate::history::Location;
@@ -165,7 +165,7 @@ impl Caller<'_> {
         if !self.convention.has_flat_scratch {
             wave.poke(Reg::sgprs(0, 2), wave.peek(Reg::sgprs(0, 2)).with_field(0, 48, Word::known(base)));
         }
-        if !machine.facts().architected_flat_scratch {
+        if !machine.has(Features::ARCHITECTED_FLAT_SCRATCH) {
             wave.poke(Reg::FLAT_SCRATCH, Word::known(base));
         }
         let scale = if self.convention.has_flat_scratch { 1 } else { machine.lanes() };

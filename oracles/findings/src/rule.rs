@@ -227,6 +227,7 @@ rules! {
     ResultWithoutWaitAlu "result-without-wait-alu" Sync Never
         "an instruction needs a wait for the ALU after an instruction";
     InstructionGap "instruction-gap" Sync Never "an instruction must not come straight after an instruction";
+    UnclosedHazard "unclosed-hazard" Sync Never "an instruction follows another with nothing between that closes their hazard";
     PartialForwarding "partial-forwarding" Sync Never
         "an instruction reads results from both sides of a write to EXEC, with no wait";
 
@@ -236,6 +237,8 @@ rules! {
         "the kernel starts with N SGPRs set, but the target needs N";
     Mad64Overlap "wide-mad-overlap" WrongCode Never "the result of a multiply-add overlaps a source";
     ShortFp8Conversion "short-byte-float-conversion" WrongCode Never "a conversion is unreliable in its short encoding";
+    IgnoredFlatOffset "ignored-flat-offset" WrongCode Never "a flat instruction has an offset that hardware ignores";
+    PrefetchHangs "prefetch-hangs" WrongCode Never "s_inst_prefetch hangs the wave";
     NegativeScratchOffset "negative-scratch-offset" WrongCode Never
         "a scratch instruction has an SGPR base and a negative offset";
     MfmaConstantAccumulator "mfma-constant-accumulator" WrongCode Never "an MFMA accumulates onto a constant";
@@ -285,6 +288,7 @@ rules! {
     NegativeBufferOffset "negative-buffer-offset" WrongCode Ub
         "offset -N is outside the buffer of argument N";
     WildAddress "wild-address" WrongCode Ub "address N is outside every buffer";
+    MisalignedAccess "misaligned-access" WrongCode Ub "the access at N is misaligned";
     MisalignedAtomic "misaligned-atomic" WrongCode Ub "the atomic's address N is misaligned";
     FlatAtomic64OnStack "wide-flat-atomic-on-stack" WrongCode Ub "a flat atomic of N bits is dropped on the stack";
     FlatScratchNotSet "flat-scratch-not-set" WrongCode Ub "an instruction does not point at the wave's stack";

@@ -4,7 +4,7 @@ use wavecheck_case::{BISECT_LINE, Compiler, ExpectedFailure, Failure, Promise};
 use wavecheck_findings::{Breach, Evidence, Judgement, ReasonId, Rule, Witness};
 use wavecheck_ir as ir;
 
-use crate::judge::{Judge, JudgeError};
+use crate::judge::{Judge, JudgeError, unmodelled};
 use crate::refusal::justification;
 
 /// How many lines of a compiler's log a finding keeps.
@@ -46,6 +46,11 @@ pub(crate) fn judge_failure(
             return Err(JudgeError::Ir(error.clone()));
         }
         (Failure::Crashed { .. } | Failure::Hung(_), ..) => {}
+        (Failure::Unsupported(_), ..)
+            if compiler.llvm_major().is_none() && !subject.machine.target.is_modelled() =>
+        {
+            return Ok(judge.inconclusive(unmodelled(subject.machine.target)));
+        }
         (_, _, Some(Promise::Invalid)) | (Failure::Refused { .. }, _, Some(Promise::MayNotFit)) => {
             return Ok(judge.vacuous());
         }

@@ -187,7 +187,8 @@ impl<'a> Judge<'a> {
             Ok(compiled) => self.judge_output(compiler, compiled)?,
             Err(failure) => judge_failure(self, compiler, failure)?,
         };
-        let has_kernels = self.source.as_ref().is_some_and(|it| it.module.kernels().next().is_some());
+        let has_kernels = job.machine.target.is_modelled()
+            && self.source.as_ref().is_some_and(|it| it.module.kernels().next().is_some());
         let has_descriptors = judgement.assembly.as_ref().is_none_or(|text| text.contains(".amdhsa_kernel"));
         if judgement.verdict() == Verdict::Inconclusive
             && has_kernels
@@ -246,10 +247,12 @@ impl<'a> Judge<'a> {
     }
 
     fn judge_output(&self, compiler: &dyn Compiler, compiled: Compiled) -> Result<Judgement, JudgeError> {
+        let target = self.subject.machine.target;
         let not_modelled =
             self.subject.header.flags.not_modelled().filter(|_| compiler.llvm_major().is_some());
         let mut judgement = match not_modelled {
             _ if self.subject.header.promise == Some(Promise::Invalid) => self.vacuous(),
+            _ if !target.is_modelled() => self.inconclusive(unmodelled(target)),
             Some(option) => self.inconclusive(
                 ReasonId::OptionNotModelled
                     .because(format_args!("it compiles, but the oracles do not model `{option}`")),
@@ -294,7 +297,9 @@ impl<'a> Judge<'a> {
 
     fn judge_code(&self, maker: Maker, text: &str) -> Result<Judgement, JudgeError> {
         let source = self.parsed()?;
-        let assembly = isa::parse_for(text, self.subject.machine).map_err(JudgeError::Assembly)?;
+        let mut assembly = isa::parse_for(text, self.subject.machine).map_err(JudgeError::Assembly)?;
+        assembly.needs_alignment =
+            maker.is_llvm() && self.subject.feature("unaligned-access-mode") == Some(false);
         catch(|| Oracles::run(self, source, maker, &assembly)).unwrap_or_else(|panic| {
             let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
             Ok(self.inconclusive(ReasonId::InternalError.because(message)))
@@ -394,6 +399,13 @@ impl<'a> Judge<'a> {
         };
         lanes().unwrap_or_default()
     }
+}
+
+pub(crate) fn unmodelled(target: isa::Target) -> Reason {
+    ReasonId::UnsupportedTarget.because(match target.name() {
+        "" => "nothing names a processor, so the code cannot be run; give --mcpu".into(),
+        name => format!("wavecheck cannot run code for {name}"),
+    })
 }
 
 /// The definition with this name. Without a name, the only kernel, or else the only function.

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_case::{Compiler, option_parts};
+use wavecheck_case::{Compiler, feature_in};
 use wavecheck_emulator::{Convention, Program};
 use wavecheck_findings::{Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Witness};
 use wavecheck_interp::Reach;
 use wavecheck_ir::{FuncId, Linkage};
 use wavecheck_isa::budget::CURRENT_LLVM;
-use wavecheck_isa::{self as isa, Machine, Opcode};
+use wavecheck_isa::{self as isa, Features, Machine, Opcode};
 use wavecheck_launch::Space;
 use wavecheck_verifier::{self as verifier, Facts, Violation};
 
@@ -20,6 +20,8 @@ use crate::reference::Reference;
 
 const NO_DESCRIPTOR: &str =
     "the assembly has no kernel descriptor to launch from; LLVM writes one with -mtriple=amdgcn-amd-amdhsa";
+
+const FLAT_SCRATCH: &str = "enable-flat-scratch";
 
 /// What made the assembly.
 #[derive(Clone, Copy)]
@@ -41,6 +43,10 @@ impl<'a> Maker<'a> {
         if let Self::Compiler(compiler) = self { Some(compiler) } else { None }
     }
 
+    pub fn is_llvm(self) -> bool {
+        self.compiler().is_some_and(|compiler| compiler.llvm_major().is_some())
+    }
+
     /// How to call a function, unless it is a kernel. The error says why it cannot be called.
     pub fn convention(
         self,
@@ -58,16 +64,10 @@ impl<'a> Maker<'a> {
             return Err("IR passes may have specialised it for its callers".into());
         }
         let llvm_major = self.compiler().map_or(Some(CURRENT_LLVM), |compiler| compiler.llvm_major());
-        let in_options = subject
-            .compiler_options
-            .iter()
-            .map(|word| option_parts(word).and_then(|it| it.1).unwrap_or(word));
-        let in_flags = subject.header.flags.features.iter().map(String::as_str);
-        let lists = module[id].attrs.get("target-features").into_iter().chain(in_flags).chain(in_options);
-        let asked =
-            lists.flat_map(|list| list.split(',')).rfind(|it| it.get(1..) == Some("enable-flat-scratch"));
-        let has_flat_scratch = machine.facts().architected_flat_scratch
-            || (llvm_major.is_some() && asked.is_some_and(|it| it.starts_with('+')));
+        let in_attribute =
+            module[id].attrs.get("target-features").and_then(|list| feature_in(list, FLAT_SCRATCH));
+        let has_flat_scratch = machine.has(Features::ARCHITECTED_FLAT_SCRATCH)
+            || (llvm_major.is_some() && subject.feature(FLAT_SCRATCH).or(in_attribute) == Some(true));
         let abi = Abi { machine, has_flat_scratch, llvm_major, has_ir_passes: subject.has_ir_passes() };
         convention(module, &module[id], abi).map(Some)
     }
@@ -334,7 +334,7 @@ impl<'a> Oracles<'a> {
         function: &mut FunctionJudgement,
         remarks: &mut Vec<String>,
     ) -> Vec<Breach> {
-        let is_llvm = self.maker.compiler().is_some_and(|compiler| compiler.llvm_major().is_some());
+        let is_llvm = self.maker.is_llvm();
         let (mut breaches, mut is_remarked) = (Vec::new(), false);
         for violation in violations {
             if violation.is_users && self.judge.subject.header.promise.is_some() {

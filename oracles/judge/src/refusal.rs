@@ -33,6 +33,9 @@ pub(crate) fn justification(subject: &Subject, compiler: &dyn Compiler, message:
         (None, _) => return Some("its register budgets are its own".into()),
     };
     match module {
+        _ if !machine.target.is_modelled() && message.contains("regist") => {
+            Some("wavecheck does not know how many registers the target has".into())
+        }
         Ok(module) => excess(module, *machine, major, message).or_else(|| {
             compiles_without_pins(subject, compiler, message)
                 .then(|| "its pins, rewritten as asm, leave too few registers".into())

@@ -4,7 +4,7 @@
 //! `f64`, which holds every product and every aligned partial sum exactly.
 
 use wavecheck_isa::matrix::{Element, MatrixOp, Modifiers};
-use wavecheck_isa::{Generation, Target};
+use wavecheck_isa::{Arch, Features, Target};
 
 use crate::real::{exponent_of, power_of_two};
 use crate::{Format, Overflow, ProductMode, Rounding};
@@ -36,7 +36,7 @@ enum Model {
     FlushingTree,
     /// gfx942: products are cut to a common grid.
     Truncating,
-    /// gfx942 with 8-bit floats: the same, for even and odd products apart.
+    /// CDNA3 with 8-bit floats: the same, for even and odd products apart.
     TruncatingEvenOdd,
     /// gfx1100: terms of the other sign than C are complemented, not negated.
     OnesComplement,
@@ -49,7 +49,7 @@ enum Model {
 /// The arithmetic of one float instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Adder {
-    target: Target,
+    arch: Arch,
     input: Element,
     result: Format,
     model: Model,
@@ -64,13 +64,14 @@ pub(crate) struct Adder {
 pub fn dot2(target: Target, element: Element, a: u32, b: u32, c: f32) -> f32 {
     let format = Format::of(element).unwrap_or(Format::F16);
     let pairs = [0, 16].map(|shift| [a, b].map(|pair| u64::from(pair >> shift)));
-    if target == Target::Gfx1100 {
+    let arch = target.arch();
+    if arch == Arch::Rdna3 {
         let (model, mode) = (Model::OnesComplement, ProductMode::default());
-        let adder = Adder { target, input: element, result: Format::F32, model, group: 2, is_measured: true };
+        let adder = Adder { arch, input: element, result: Format::F32, model, group: 2, is_measured: true };
         return adder.sum(c.into(), &pairs.map(|pair| pair.map(|bits| adder.factor(format, bits, mode))), mode)
             as f32;
     }
-    let flushes = target.generation() == Generation::Gfx9;
+    let flushes = target.has(Features::FLUSHING_DOTS);
     let read = |bits| format.decode(if flushes { format.flush(bits) } else { bits }) as f32;
     let settle = |sum: f32| if flushes { flush(sum.into()) as f32 } else { sum };
     pairs.into_iter().fold(settle(c), |sum, [a, b]| settle(read(a).mul_add(read(b), sum)))
@@ -79,22 +80,21 @@ pub fn dot2(target: Target, element: Element, a: u32, b: u32, c: f32) -> f32 {
 impl Adder {
     /// `None` for an integer instruction.
     pub fn of(op: &MatrixOp, modifiers: &Modifiers) -> Option<Self> {
-        let (target, input) = (op.target, op.elements(modifiers)[0]);
+        let (arch, input) = (op.arch, op.elements(modifiers)[0]);
         let per_lane = (op.shape.m * op.shape.k * op.shape.blocks / 64) as usize;
-        let (model, group) = match (target, input) {
+        let (model, group) = match (arch, input) {
             (_, Element::F32 | Element::F64) => (Model::FusedChain, 1),
-            (Target::Gfx908, _) => (Model::ExactSum, per_lane),
-            (Target::Gfx90a, _) => (Model::FlushingTree, per_lane),
-            (Target::Gfx942, Element::Xf32) => (Model::Truncating, 4),
-            (Target::Gfx942, Element::F16 | Element::Bf16) => (Model::Truncating, 8),
-            (Target::Gfx942, _) => (Model::TruncatingEvenOdd, 16),
-            (Target::Gfx1100, _) => (Model::OnesComplement, 2),
-            (Target::Gfx1201, Element::F16 | Element::Bf16) => (Model::FlooringPairs, 4),
+            (Arch::Cdna1, _) => (Model::ExactSum, per_lane),
+            (Arch::Cdna2, _) => (Model::FlushingTree, per_lane),
+            (Arch::Cdna3, Element::Xf32) => (Model::Truncating, 4),
+            (Arch::Cdna3, Element::F16 | Element::Bf16) => (Model::Truncating, 8),
+            (Arch::Cdna3, _) => (Model::TruncatingEvenOdd, 16),
+            (Arch::Rdna3, _) => (Model::OnesComplement, 2),
+            (Arch::Rdna4, Element::F16 | Element::Bf16) => (Model::FlooringPairs, 4),
             _ => (Model::Unknown, op.shape.k as usize),
         };
-        let is_measured =
-            model != Model::Unknown && !op.sparse && !matches!(target, Target::Gfx950 | Target::Gfx1250);
-        Some(Self { target, input, result: Format::of(op.d)?, model, group, is_measured })
+        let is_measured = model != Model::Unknown && !op.sparse && !matches!(arch, Arch::Cdna4 | Arch::Cdna5);
+        Some(Self { arch, input, result: Format::of(op.d)?, model, group, is_measured })
     }
 
     /// Whether a sum of zeros is positive even if they are all negative.
@@ -111,9 +111,7 @@ impl Adder {
     #[inline]
     pub fn factor(&self, format: Format, bits: u64, mode: ProductMode) -> Factor {
         let flushes = match self.model {
-            Model::FusedChain => {
-                self.input == Element::F32 && mode.flush_f32 && self.target != Target::Gfx1250
-            }
+            Model::FusedChain => self.input == Element::F32 && mode.flush_f32 && self.arch != Arch::Cdna5,
             Model::OnesComplement => self.input == Element::Bf16,
             model => model == Model::FlushingTree,
         };
@@ -152,28 +150,28 @@ impl Adder {
         if self.input == Element::F64 {
             return a.value.mul_add(b.value, c);
         }
-        let flushes = mode.flush_f32 && matches!(self.target, Target::Gfx908 | Target::Gfx90a);
+        let flushes = mode.flush_f32 && matches!(self.arch, Arch::Cdna1 | Arch::Cdna2);
         let apply_mode = |value: f64| if flushes { flush(value) } else { value };
         let sum = apply_mode((a.value as f32).mul_add(b.value as f32, apply_mode(c) as f32).into());
         if (a.value * b.value + c).is_finite() { self.saturated(sum, mode) } else { sum }
     }
 
-    /// On gfx942 a product beyond the range of f32 is infinite.
+    /// On CDNA3 a product beyond the range of f32 is infinite.
     #[inline]
     fn overflowed(&self, product: f64) -> f64 {
         let overflows = self.model == Model::Truncating && product.abs() >= power_of_two(128);
         if overflows { product * f64::INFINITY } else { product }
     }
 
-    /// On gfx942 and gfx950, `FP16_OVFL` applies to f32 results.
+    /// On CDNA3 and CDNA4, `FP16_OVFL` applies to f32 results.
     #[inline]
     fn saturated(&self, single: f64, mode: ProductMode) -> f64 {
-        let saturates = mode.saturate && matches!(self.target, Target::Gfx942 | Target::Gfx950);
+        let saturates = mode.saturate && matches!(self.arch, Arch::Cdna3 | Arch::Cdna4);
         if saturates { single.clamp(f32::MIN.into(), f32::MAX.into()) } else { single }
     }
 
     fn not_finite(&self, rough: f64, terms: &[Term]) -> f64 {
-        let is_rdna = matches!(self.target, Target::Gfx1100 | Target::Gfx1201);
+        let is_rdna = matches!(self.arch, Arch::Rdna3 | Arch::Rdna4);
         let has_nan_factor = terms.as_flattened().iter().any(|factor| factor.value.is_nan());
         let nan = if is_rdna && has_nan_factor { FACTOR_NAN } else { INVALID_NAN };
         if rough.is_nan() { Format::F32.decode(nan) } else { rough }

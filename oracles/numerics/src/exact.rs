@@ -1,6 +1,6 @@
 //! Masks that turn arbitrary bits into matrix operands with one right product.
 
-use wavecheck_isa::Target;
+use wavecheck_isa::Arch;
 use wavecheck_isa::matrix::{MatrixOp, Modifiers, Role};
 
 use crate::Format;
@@ -14,7 +14,7 @@ pub struct Mask {
 
 /// Masks for the operands of one instruction, under which no target's adder ever rounds.
 ///
-/// They do not move bits between lanes: on gfx1100, A and B must also be repeated every 16 lanes.
+/// They do not move bits between lanes: on RDNA3, A and B must also be repeated every 16 lanes.
 #[derive(Clone, Copy, Debug)]
 pub struct ExactInputs<'a> {
     op: &'a MatrixOp,
@@ -91,7 +91,7 @@ impl<'a> ExactInputs<'a> {
             (true, true) => (format.encode(2.0), 0),
             (false, true) => (top_of_fraction(1), format.encode(8.0)),
         };
-        let sign = if self.op.target == Target::Gfx1100 { 0 } else { format.sign_bit() };
+        let sign = if self.op.arch == Arch::Rdna3 { 0 } else { format.sign_bit() };
         Pattern { bits: element.bits(), free: free | sign, set }
     }
 }

@@ -6,7 +6,7 @@
 //! the length of a run and the order of the groups.
 
 use wavecheck_isa::matrix::{Element, Family, Inputs, MatrixOp, Modifiers, Role, Shape};
-use wavecheck_isa::{Machine, Target};
+use wavecheck_isa::{Arch, Machine};
 
 /// The position of an element's lowest bit. Bit 32 is bit 0 of the operand's second register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,13 +112,13 @@ impl Layout {
         let is_a = role == Role::A;
         let bits = op.elements(modifiers)[usize::from(!is_a)].bits();
         let length = if is_a { op.stored_k() } else { k };
-        let copies = if op.target == Target::Gfx1100 { machine.lanes() / 16 } else { 1 };
+        let copies = if op.arch == Arch::Rdna3 { machine.lanes() / 16 } else { 1 };
         // Groups that would get less than a register's worth stay unused.
         let groups = (machine.lanes() / (n * blocks * copies)).min((length * bits).div_ceil(32));
         let mut layout = Self { lane_blocks: blocks, copies, ..Self::plain(is_a, n, length, groups, bits) };
         layout.run = layout.run.min(longest_run(op, bits, role));
         layout.slots *= if is_a { m / n } else { 1 };
-        layout.interleaved = op.target == Target::Gfx1201 && groups == 4 && bits < 16;
+        layout.interleaved = op.arch == Arch::Rdna4 && groups == 4 && bits < 16;
         if is_a && op.broadcasts_a() {
             layout.broadcast = (modifiers.cbsz, modifiers.abid);
         }
@@ -133,14 +133,14 @@ impl Layout {
         let lane_blocks = if n == 4 { blocks } else { 1 };
         let groups = machine.lanes() / (n * lane_blocks);
         let mut layout = Self { lane_blocks, ..Self::plain(false, n, m, groups, element.bits()) };
-        layout.run = match op.target {
-            Target::Gfx1100 => 1,
-            Target::Gfx1201 | Target::Gfx1250 => 16 / groups,
+        layout.run = match op.arch {
+            Arch::Rdna3 => 1,
+            Arch::Rdna4 | Arch::Cdna5 => 16 / groups,
             _ if element == Element::F64 => 1,
             _ => 4,
         };
         layout.slots *= blocks / lane_blocks;
-        layout.interleaved = op.target == Target::Gfx1201 && groups == 4;
+        layout.interleaved = op.arch == Arch::Rdna4 && groups == 4;
         if op.writes_half_registers() {
             layout.stride = 32;
             layout.first_bit = 16 * u32::from(modifiers.op_sel[2]);
@@ -155,8 +155,8 @@ impl Layout {
             Family::Mfma => 0,
             Family::Wmma => modifiers.index_key,
         };
-        // An index shares a lane with its value, except on gfx1250, where a lane has half of a row.
-        let run = if op.target == Target::Gfx1250 { a.slots } else { a.run };
+        // An index shares a lane with its value, except on CDNA5, where a lane has half of a row.
+        let run = if op.arch == Arch::Cdna5 { a.slots } else { a.run };
         Self { run, bits: 2, stride: 2, first_bit: u32::from(set) * op.index_bits(machine) % 32, ..a }
     }
 
@@ -180,13 +180,13 @@ impl Layout {
 /// The most consecutive values along K that one lane holds.
 fn longest_run(op: &MatrixOp, bits: u32, role: Role) -> u32 {
     let four_registers = (128 / bits).next_power_of_two();
-    // A sparse A's run covers twice as much of K, and on RDNA and gfx1250 B's runs follow suit.
+    // A sparse A's run covers twice as much of K, and on RDNA and CDNA5 B's runs follow suit.
     let stretch = if op.sparse && role == Role::B { 2 } else { 1 };
-    match op.target {
-        Target::Gfx1100 => 16,
-        Target::Gfx1201 => 64 / bits * stretch,
-        Target::Gfx1250 if bits == 8 && !op.sparse && op.inputs != Inputs::F8f6f4 => 8,
-        Target::Gfx1250 => four_registers * stretch,
+    match op.arch {
+        Arch::Rdna3 => 16,
+        Arch::Rdna4 => 64 / bits * stretch,
+        Arch::Cdna5 if bits == 8 && !op.sparse && op.inputs != Inputs::F8f6f4 => 8,
+        Arch::Cdna5 => four_registers * stretch,
         _ => four_registers,
     }
 }

@@ -53,7 +53,7 @@ fn least_gap(machine: Machine, earlier: &str, later: &str) -> usize {
 
 /// A matrix instruction whose D, A, B and third source start at the given registers.
 fn matrix_line(op: &MatrixOp, machine: Machine, mods: &matrix::Modifiers, [d, a, b, c]: [u16; 4]) -> String {
-    let results = if machine.target == Target::Gfx908 { RegFile::Agpr } else { RegFile::Vgpr };
+    let results = if machine.target == Target::GFX908 { RegFile::Agpr } else { RegFile::Vgpr };
     let operand = |&role: &Role| {
         let (file, index) = match role {
             Role::D => (results, d),
@@ -87,7 +87,7 @@ fn matrix_gaps_are_llvms() {
         let machine = Machine::with_wave(row[0].parse().unwrap(), wave).unwrap();
         let op = MatrixOp::find(machine.target, row[2]).unwrap();
         let line = |registers| matrix_line(op, machine, &mods, registers);
-        let (first, has_agprs_only) = (line([0, 64, 96, 32]), machine.target == Target::Gfx908);
+        let (first, has_agprs_only) = (line([0, 64, 96, 32]), machine.target == Target::GFX908);
         let write = |index| {
             format!("{}{index}, 0", if has_agprs_only { "v_accvgpr_write_b32 a" } else { "v_mov_b32 v" })
         };

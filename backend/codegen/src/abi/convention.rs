@@ -1,6 +1,6 @@
 //! The calling convention of `ccc`, `fastcc` and `coldcc`.
 
-use wavecheck_isa::{Agprs, Reg, RegFile, Target};
+use wavecheck_isa::{Agprs, Features, Reg, RegFile, Target};
 
 use crate::mir::RegSet;
 
@@ -36,7 +36,7 @@ pub struct ArgumentSlots {
 
 impl ArgumentSlots {
     pub fn new(target: Target) -> Self {
-        let next_sgpr = if target.facts().architected_flat_scratch { 0 } else { FIRST_FREE_SGPR };
+        let next_sgpr = if target.has(Features::ARCHITECTED_FLAT_SCRATCH) { 0 } else { FIRST_FREE_SGPR };
         Self { next_sgpr, next_vgpr: 0, stack_bytes: 0 }
     }
 
@@ -77,7 +77,8 @@ pub fn is_callee_saved(target: Target, reg: Reg) -> bool {
 /// The numbered registers that a call may change.
 pub fn caller_saved(target: Target) -> RegSet {
     let file = |file| (0..target.addressable(file)).map(move |index| Reg::new(file, index, 1));
-    let is_stack_buffer = |reg: Reg| !target.facts().architected_flat_scratch && STACK_BUFFER.contains(reg);
+    let is_stack_buffer =
+        |reg: Reg| !target.has(Features::ARCHITECTED_FLAT_SCRATCH) && STACK_BUFFER.contains(reg);
     let all = RegFile::ALL.into_iter().flat_map(file);
     all.filter(|&reg| !is_callee_saved(target, reg) && !is_stack_buffer(reg)).collect()
 }

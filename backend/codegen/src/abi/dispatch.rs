@@ -4,7 +4,7 @@
 //! descriptor how many there are.
 
 use wavecheck_ir::{self as ir, CallingConv};
-use wavecheck_isa::{Errata, Machine, Reg, Target};
+use wavecheck_isa::{Errata, Features, Machine, Reg, Target};
 
 use super::{Input, Needs, STACK_BUFFER};
 use crate::finish::Entry;
@@ -47,12 +47,13 @@ impl Dispatch {
         let (target, facts) = (machine.target, machine.facts());
         let is_preloadable = |param: &&ir::Param| param.attrs.has("inreg") && !param.attrs.has("byref");
         let preloadable = function.params.iter().take_while(is_preloadable).count();
-        let preloadable = &argument_ends[..if facts.kernarg_preload { preloadable } else { 0 }];
+        let preloadable =
+            &argument_ends[..if machine.has(Features::KERNARG_PRELOAD) { preloadable } else { 0 }];
         // How many arguments are preloaded depends on the user SGPRs before them, so such a kernel
         // has all that its attributes do not rule out, as in LLVM.
         let wants =
             |needed: bool, unless: &str| needed || (!preloadable.is_empty() && !function.attrs.has(unless));
-        let has_buffer = !facts.architected_flat_scratch;
+        let has_buffer = !machine.has(Features::ARCHITECTED_FLAT_SCRATCH);
 
         let mut this = Self::default();
         let mut sgprs = if has_buffer { STACK_BUFFER.end() } else { 0 };
@@ -82,7 +83,7 @@ impl Dispatch {
         this.preloaded = (preloaded_dwords > 0).then_some(Reg::sgprs(sgprs, preloaded_dwords));
         let ids = Input::WORKGROUP_IDS.into_iter().filter(|&id| needs.has(id) && id.is_passed_on(target));
         let least =
-            if machine.has(Errata::SIXTEEN_INITIAL_SGPRS) { 16 - ids.clone().count() as u16 } else { 0 };
+            if machine.suffers(Errata::SIXTEEN_INITIAL_SGPRS) { 16 - ids.clone().count() as u16 } else { 0 };
         let user_sgprs = (sgprs + u16::from(preloaded_dwords)).max(least);
 
         let mut sgprs = user_sgprs;
@@ -109,7 +110,11 @@ impl Dispatch {
             preloaded_dwords,
             user_sgprs,
             dispatch_sgprs: sgprs,
-            dispatch_vgprs: if facts.packed_workitem_ids { 1 } else { workitem_dimensions.into() },
+            dispatch_vgprs: if machine.has(Features::PACKED_WORKITEM_IDS) {
+                1
+            } else {
+                workitem_dimensions.into()
+            },
             hidden_arguments: needs.has(Input::ImplicitArgs),
             ..Entry::default()
         };
@@ -142,7 +147,7 @@ impl Dispatch {
 
         // The hardware merges these two stages with the one before, and puts eight SGPRs first.
         let is_merged = matches!(function.calling_conv, CallingConv::AmdgpuGs | CallingConv::AmdgpuHs);
-        let stack = (!target.facts().architected_flat_scratch).then_some(StackSource::Shader {
+        let stack = (!target.has(Features::ARCHITECTED_FLAT_SCRATCH)).then_some(StackSource::Shader {
             wave_offset: Reg::sgpr(if is_merged { 5 } else { entry.user_sgprs }),
             table: Reg::sgpr(if is_merged { 8 } else { 0 }),
             offset_in_table: if function.calling_conv == CallingConv::AmdgpuCs { 16 } else { 0 },

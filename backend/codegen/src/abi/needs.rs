@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use wavecheck_ir::{self as ir, AddrSpace, CastOp, FuncId, Op};
-use wavecheck_isa::{Reg, Target};
+use wavecheck_isa::{Features, Reg, Target};
 
 /// A scalar that the dispatch provides, and that calls pass on without the IR showing it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl Input {
 
     /// Whether it is in a numbered SGPR, rather than in a `ttmp` register that every function can read.
     pub fn is_passed_on(self, target: Target) -> bool {
-        !(target.facts().architected_sgprs && Self::WORKGROUP_IDS.contains(&self))
+        !(target.has(Features::ARCHITECTED_SGPRS) && Self::WORKGROUP_IDS.contains(&self))
     }
 
     /// Where a call passes it.

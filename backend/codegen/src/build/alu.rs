@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_isa::{
-    self as isa, Accepts, Encoding, Implicit, Modifiers, Opcode, OpcodeInfo, OperandSpec, Reg, Salu, Traits,
-    Ty, Unit, VInt,
+    self as isa, Accepts, Encoding, Features, Implicit, Modifiers, Opcode, OpcodeInfo, OperandSpec, Reg,
+    Salu, Traits, Ty, Unit, VInt,
 };
 
 use super::{Builder, Mask, PLACEHOLDER, is_vector};
@@ -140,7 +140,7 @@ impl Builder {
 
     /// Where halves of VGPRs have names, the short encoding reaches only the first 128 registers.
     fn encoding(&self, info: &OpcodeInfo) -> Encoding {
-        let needs_long = self.machine.facts().true16
+        let needs_long = self.machine.has(Features::TRUE16)
             && info.short_encoding.contains(self.machine.target)
             && info.operands.iter().any(|spec| spec.ty.bits() == Some(16));
         if needs_long { Encoding::E64 } else { Encoding::Auto }
@@ -161,8 +161,8 @@ impl Builder {
             .count()
             + sources.iter().filter(|source| matches!(source, Source::Hardware(_))).count()
             + usize::from(info.implicit_reads.contains(Implicit::VCC));
-        let literal =
-            facts.vop3_literal || (self.fits_short_encoding(info, sources) && *mods == Modifiers::default());
+        let literal = self.machine.has(Features::VOP3_LITERAL)
+            || (self.fits_short_encoding(info, sources) && *mods == Modifiers::default());
         Room { scalars: bus.saturating_sub(taken as u8), literal }
     }
 

@@ -1,12 +1,14 @@
 //! Loads, stores and atomics, and the address forms that each kind of memory has.
 
 use smallvec::smallvec;
-use wavecheck_isa::{self as isa, Agprs, Atomic, AtomicOp, Flags, Modifiers, Opcode, Space, Ty, Width};
+use wavecheck_isa::{
+    self as isa, Agprs, Atomic, AtomicOp, Errata, Flags, Modifiers, Opcode, Space, Ty, Width,
+};
 
 use super::{Builder, Int, PLACEHOLDER, SyncScope, ZERO, is_vector};
 use crate::mir::{Dword, Operand, Place, Role, Tuple};
 
-/// The largest offset that every target's flat, scratch and buffer instructions take.
+/// The largest offset of a buffer instruction on every target. Flat and scratch ones may take less.
 const MAX_SHORT_OFFSET: i64 = 4095;
 const MAX_LDS_OFFSET: i64 = 0xffff;
 const MAX_SCALAR_OFFSET: i64 = 0xf_ffff;
@@ -200,6 +202,9 @@ impl Builder {
                 Space::Scalar => (&[B512, B256, B128, B64, B32], left),
                 Space::Buffer => (&[B32, U16], access.align),
                 Space::Lds => (&[B128, B96, B64, B32, U16], access.align.max(4)),
+                Space::Flat if self.machine.suffers(Errata::MISALIGNED_LDS) => {
+                    (&[B128, B96, B64, B32, U16], access.align.max(4))
+                }
                 _ => (&[B128, B96, B64, B32, U16], left),
             };
             let width =
@@ -230,6 +235,8 @@ impl Builder {
             Space::Global => (-global_limit..global_limit).contains(&offset),
             Space::Lds => (0..=MAX_LDS_OFFSET).contains(&offset),
             Space::Scalar => (0..=MAX_SCALAR_OFFSET).contains(&offset) && offset % 4 == 0,
+            Space::Flat if self.machine.suffers(Errata::IGNORED_FLAT_OFFSET) => offset == 0,
+            Space::Flat | Space::Scratch => (0..=MAX_SHORT_OFFSET.min(global_limit - 1)).contains(&offset),
             _ => (0..=MAX_SHORT_OFFSET).contains(&offset),
         };
         if !fits {

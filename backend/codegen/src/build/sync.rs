@@ -1,6 +1,8 @@
 //! The memory model: what each target must wait for, write back and invalidate at each scope.
 
-use wavecheck_isa::{self as isa, Control, Flags, Generation, Mem, Modifiers, Opcode, Scope, Space, Target};
+use wavecheck_isa::{
+    self as isa, Arch, Control, Features, Flags, Mem, Modifiers, Opcode, Scope, Space, Target,
+};
 
 use super::Builder;
 use crate::mir::{Drain, Inst, Op};
@@ -23,13 +25,15 @@ type CacheRule = (SyncScope, Mem);
 /// A target's write-back before a release, and its invalidations after an acquire.
 fn cache_rules(target: Target) -> (Option<CacheRule>, &'static [CacheRule]) {
     use {Mem::*, SyncScope::*};
-    match target {
-        Target::Gfx908 => (None, &[(Agent, BufferWbinvl1Vol)]),
-        Target::Gfx90a => (Some((System, BufferWbl2)), &[(System, BufferInvl2), (Agent, BufferWbinvl1Vol)]),
-        Target::Gfx942 | Target::Gfx950 => (Some((Agent, BufferWbl2)), &[(Agent, BufferInv)]),
-        Target::Gfx1100 => (None, &[(Agent, BufferGl1Inv), (Workgroup, BufferGl0Inv)]),
-        Target::Gfx1201 => (Some((System, GlobalWb)), &[(Workgroup, GlobalInv)]),
-        Target::Gfx1250 => (Some((Agent, GlobalWb)), &[(Agent, GlobalInv)]),
+    match target.arch() {
+        Arch::Vega | Arch::Cdna1 => (None, &[(Agent, BufferWbinvl1Vol)]),
+        Arch::Cdna2 => (Some((System, BufferWbl2)), &[(System, BufferInvl2), (Agent, BufferWbinvl1Vol)]),
+        Arch::Cdna3 | Arch::Cdna4 => (Some((Agent, BufferWbl2)), &[(Agent, BufferInv)]),
+        Arch::Rdna1 | Arch::Rdna2 | Arch::Rdna3 => {
+            (None, &[(Agent, BufferGl1Inv), (Workgroup, BufferGl0Inv)])
+        }
+        Arch::Rdna4 => (Some((System, GlobalWb)), &[(Workgroup, GlobalInv)]),
+        Arch::Cdna5 => (Some((Agent, GlobalWb)), &[(Agent, GlobalInv)]),
     }
 }
 
@@ -54,13 +58,13 @@ impl Builder {
 
     /// Keeps an atomic store from being replayed along with the accesses before it, where that can happen.
     pub fn end_replay_group(&mut self) {
-        if Opcode::from(Control::WaitXcnt).exists_on(self.machine.target) {
+        if self.machine.has(Features::TRANSLATION_COUNTER) {
             self.drain(SyncScope::Workgroup);
         }
     }
 
     pub fn barrier(&mut self) {
-        if self.machine.target.generation() < Generation::Gfx12 {
+        if Opcode::from(Control::Barrier).exists_on(self.machine.target) {
             return self.effect(isa::Inst::new(Control::Barrier, []));
         }
         self.effect(isa::Inst::new(Control::BarrierSignal, [WORKGROUP_BARRIER]));
@@ -75,14 +79,16 @@ impl Builder {
             return Modifiers::default();
         };
         let mut mods = self.scope_modifiers(scope);
-        let bypassed_from = match (self.machine.target, opcode) {
-            (Target::Gfx908 | Target::Gfx90a, Opcode::Load(_)) => Some(SyncScope::Agent),
-            (Target::Gfx1100, Opcode::Load(_)) => Some(SyncScope::Workgroup),
-            _ => None,
+        // Each bit that takes a load past a cache, and the narrowest scope that does not share that cache.
+        let bypasses: &[_] = match (self.machine.target.arch(), opcode) {
+            (Arch::Vega | Arch::Cdna1 | Arch::Cdna2, Opcode::Load(_)) => &[(Flags::GLC, SyncScope::Agent)],
+            (Arch::Rdna1 | Arch::Rdna2, Opcode::Load(_)) => {
+                &[(Flags::GLC, SyncScope::Workgroup), (Flags::DLC, SyncScope::Agent)]
+            }
+            (Arch::Rdna3, Opcode::Load(_)) => &[(Flags::GLC, SyncScope::Workgroup)],
+            _ => &[],
         };
-        if bypassed_from.is_some_and(|from| scope >= from) {
-            mods.flags |= Flags::GLC;
-        }
+        mods.flags.extend(bypasses.iter().filter(|&&(_, from)| scope >= from).map(|&(flag, _)| flag));
         // An atomic's `sc0` says that it returns, and its `sc1` that the scope is the system.
         if matches!(opcode, Opcode::Atomic(_)) {
             mods.flags &= if scope == SyncScope::System { Flags::SC1 } else { Flags::empty() };
@@ -92,18 +98,14 @@ impl Builder {
 
     fn scope_modifiers(&self, scope: SyncScope) -> Modifiers {
         let mut mods = Modifiers::default();
-        match self.machine.target {
-            Target::Gfx942 | Target::Gfx950 => {
+        match self.machine.target.arch() {
+            Arch::Cdna3 | Arch::Cdna4 => {
                 mods.flags =
                     [Flags::empty(), Flags::GLC, Flags::SC1, Flags::GLC | Flags::SC1][scope as usize];
             }
-            Target::Gfx1201 => {
-                mods.scope = [Scope::Cu, Scope::Se, Scope::Device, Scope::System][scope as usize]
-            }
-            Target::Gfx1250 => {
-                mods.scope = [Scope::Cu, Scope::Cu, Scope::Device, Scope::System][scope as usize]
-            }
-            Target::Gfx908 | Target::Gfx90a | Target::Gfx1100 => {}
+            Arch::Rdna4 => mods.scope = [Scope::Cu, Scope::Se, Scope::Device, Scope::System][scope as usize],
+            Arch::Cdna5 => mods.scope = [Scope::Cu, Scope::Cu, Scope::Device, Scope::System][scope as usize],
+            _ => {}
         }
         mods
     }

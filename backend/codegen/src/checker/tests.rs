@@ -33,7 +33,7 @@ fn each_fault_of_an_allocation_is_caught() {
 
 /// Asm that reads a pair, just defined in `v[0:1]`, and writes another. It clobbers `v9`.
 fn asm(roles: [Role; 2], regs: [u16; 2]) -> (Function, Allocation) {
-    let function = straight(Target::Gfx942, |function| {
+    let function = straight(Target::GFX942, |function| {
         let [result, input] = [(); 2].map(|()| function.new_tuple(Bank::Vector, 2));
         let entry = Inst::new(Op::Entry, vec![Operand::new(Role::Def, input.clone(), Place::VGPR)]);
         let operands =

@@ -1,7 +1,7 @@
 //! Faults in what the allocator is asked for. It does as it is told, so the checker cannot object.
 
 use rustc_hash::FxHashMap;
-use wavecheck_isa::{Reg, RegFile};
+use wavecheck_isa::{Features, Reg, RegFile};
 
 use super::Rewrite::{self, Mir};
 use super::{Fault, fault};
@@ -127,7 +127,7 @@ fn pass_in_descriptor(function: &mut Function) {
                 .iter()
                 .any(|operand| operand.place.fixed().is_some_and(|reg| reg.overlaps(Reg::sgpr(30))))
         });
-    if function.machine.facts().architected_flat_scratch {
+    if function.machine.has(Features::ARCHITECTED_FLAT_SCRATCH) {
         return;
     }
     let passes_arguments = |inst: &&mut Inst| match inst.op {

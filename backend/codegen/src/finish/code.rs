@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 use wavecheck_ir::{FuncId, Module};
 use wavecheck_isa::{
-    self as isa, Control, Errata, Exprs, Implicit, Inst, Machine, Opcode, Operand, Reg, Salu, Target,
+    self as isa, Control, Errata, Exprs, Features, Implicit, Inst, Machine, Opcode, Operand, Reg, Salu,
+    Target,
 };
 
 use super::hazards::wait_for_scalar_writes;
@@ -222,10 +223,9 @@ fn address(machine: Machine, dst: Reg, symbol: &str, exprs: &mut Exprs) -> Vec<I
         Inst::new(op, [reg.into(), reg.into(), exprs.add(format!("{symbol}@{relocation}+{addend}"))])
     };
     let (get_pc, low, high) = (Inst::new(Control::Getpc, [dst.into()]), dst.part(0), dst.part(1));
-    match machine.target {
-        Target::Gfx1250 => vec![get_pc, add(Salu::AddU64, dst, "rel64", 4)],
-        // This target gives 48 bits without extending their sign.
-        Target::Gfx1201 => vec![
+    match () {
+        () if machine.has(Features::LITERAL64) => vec![get_pc, add(Salu::AddU64, dst, "rel64", 4)],
+        () if machine.has(Features::ZERO_EXTENDED_PC) => vec![
             get_pc,
             wait_for_scalar_writes(),
             Inst::new(Salu::SextI32I16, [high.into(), high.into()]),
@@ -234,7 +234,7 @@ fn address(machine: Machine, dst: Reg, symbol: &str, exprs: &mut Exprs) -> Vec<I
             add(Salu::AddcU32, high, "rel32@hi", 24),
         ],
         // The pair may have held a lane mask.
-        _ if machine.has(Errata::MASK_REWRITE) => vec![
+        _ if machine.suffers(Errata::MASK_REWRITE) => vec![
             get_pc,
             wait_for_scalar_writes(),
             add(Salu::AddU32, low, "rel32@lo", 8),

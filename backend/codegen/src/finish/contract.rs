@@ -88,7 +88,7 @@ fn required_workgroup_size(module: &Module, function: &Function) -> Option<[u32;
 fn check_memory(machine: Machine, lds_bytes: u32, stack_bytes: u32) -> Result<(), Error> {
     // The width of the field that gives a wave's scratch size, and the field's unit in bytes.
     let (bits, unit) = match machine.target.generation() {
-        Generation::Gfx9 => (13, 1024),
+        Generation::Gfx9 | Generation::Gfx10 => (13, 1024),
         Generation::Gfx11 => (15, 256),
         Generation::Gfx12 => (18, 256),
     };

@@ -1,7 +1,7 @@
 //! A kernel's descriptor and its metadata.
 
 use wavecheck_ir::{Function, Module};
-use wavecheck_isa::{KernelDescriptor, KernelMetadata, Machine};
+use wavecheck_isa::{Features, KernelDescriptor, KernelMetadata, Machine};
 
 use super::arguments::argument_layout;
 use super::contract::Launch;
@@ -32,7 +32,7 @@ pub fn describe(
         user_sgpr_kernarg_preload_length: entry.preloaded_dwords.into(),
         uses_dynamic_stack: usage.dynamic_stack,
         enable_private_segment: inputs.private_segment
-            || (usage.has_stack() && machine.facts().architected_flat_scratch),
+            || (usage.has_stack() && machine.has(Features::ARCHITECTED_FLAT_SCRATCH)),
         system_sgpr_workgroup_id_x: inputs.workgroup_id[0],
         system_sgpr_workgroup_id_y: inputs.workgroup_id[1],
         system_sgpr_workgroup_id_z: inputs.workgroup_id[2],

@@ -6,29 +6,28 @@ use wavecheck_isa::{Control, Errata, Generation, Inst, Opcode, Operand, Reg, Reg
 use super::code::{Code, Step};
 use super::hazards::{is_permlane, wait_for_all_scalar_writes};
 
-/// The SGPRs whose writes gfx1250 may forward to a read of the scratch base.
+/// The SGPRs whose writes CDNA5 may forward to a read of the scratch base.
 const SCRATCH_BASE_ALIAS: Reg = Reg::sgprs(102, 2);
 /// VGPRs are allocated in multiples of this where a shift by the last one goes wrong.
 const VGPR_BLOCK: u16 = 8;
 
 pub fn work_around(code: &mut Code) {
     let (machine, vgprs) = (code.machine, code.used.end(RegFile::Vgpr));
-    let generation = machine.target.generation();
     // Only inline asm has `v_cmpx`.
-    let has_cmpx =
-        generation != Generation::Gfx9 && code.insts().any(|inst| matches!(inst.opcode, Opcode::VCmpx(_)));
+    let has_cmpx = machine.suffers(Errata::CMPX_THEN_PERMLANE)
+        && code.insts().any(|inst| matches!(inst.opcode, Opcode::VCmpx(_)));
     let may_write_alias =
         code.used.overlaps(SCRATCH_BASE_ALIAS) || code.blocks.iter().flatten().any(Step::leaves_function);
     code.rewrite(|_, step, steps| {
         let Some(Step::Inst(inst)) = step else { return steps.extend(step) };
         match inst.opcode {
             Opcode::VInt(VInt::LshlrevB64 | VInt::LshrrevB64 | VInt::AshrrevI64)
-                if machine.has(Errata::SHIFT64_BY_LAST_VGPR) =>
+                if machine.suffers(Errata::SHIFT64_BY_LAST_VGPR) =>
             {
                 return steps.extend(shift_by_other_register(inst, vgprs).into_iter().map(Step::Inst));
             }
             // A read of the wave's status does not wait for the instructions that change it.
-            Opcode::Control(Control::Getreg) if generation == Generation::Gfx12 => {
+            Opcode::Control(Control::Getreg) if machine.target.generation() == Generation::Gfx12 => {
                 steps.push(Step::control(Control::WaitAlu, 0));
             }
             // `v_nop` does not part `v_cmpx` from `v_permlane*`, but a move does.
@@ -83,7 +82,7 @@ mod tests {
     fn rewritten(result: u16, amount: u16, source: u16) -> Vec<String> {
         let operands = [Reg::vgprs(result, 2), Reg::vgpr(amount), Reg::vgprs(source, 2)].map(Operand::from);
         let insts = shift_by_other_register(Inst::new(VInt::LshlrevB64, operands), 8);
-        let text = |inst: &Inst| inst.display(Machine::new(Target::Gfx90a), &Exprs::default()).to_string();
+        let text = |inst: &Inst| inst.display(Machine::new(Target::GFX90A), &Exprs::default()).to_string();
         insts.iter().map(|inst| text(inst).split_once(' ').unwrap().1.to_owned()).collect()
     }
 

@@ -1,7 +1,7 @@
 //! The passes on physical instructions, and emission.
 //!
 //! Each function becomes a [`Code`], into which the passes insert what the hardware leaves to software:
-//! workarounds for errata, waits, then hazard gaps, then on gfx1250 the high bits of register numbers. Register and stack counts
+//! workarounds for errata, waits, then hazard gaps, then on CDNA5 the high bits of register numbers. Register and stack counts
 //! are then gathered over the call graph, and each entry point is held to its launch contract.
 
 mod arguments;

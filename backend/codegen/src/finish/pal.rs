@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use wavecheck_ir::{CallingConv, Function};
-use wavecheck_isa::{Generation, Machine, Wave};
+use wavecheck_isa::{Features, Machine, Wave};
 
 use super::contract::Launch;
 use super::descriptor::FloatMode;
@@ -87,16 +87,15 @@ impl Pipeline {
 
 /// The value of `PGM_RSRC1`: register counts in granules, and the floating-point mode.
 fn program_resources(function: &Function, machine: Machine, sgprs: u32, vgprs: u32) -> u32 {
-    let generation = machine.target.generation();
     // A third larger register file does not change the unit of this field.
     let granule = if machine.vgpr_granule().is_multiple_of(3) {
         machine.vgpr_granule() / 3
     } else {
         machine.vgpr_granule()
     };
-    let sgpr_granules = if generation == Generation::Gfx9 { sgprs.div_ceil(8) - 1 } else { 0 };
+    let sgpr_granules = if machine.has(Features::SGPR_POOL) { sgprs.div_ceil(8) - 1 } else { 0 };
     let mode = FloatMode::of(function);
-    let has_modes = generation < Generation::Gfx12;
+    let has_modes = machine.has(Features::IEEE_MODE);
     (vgprs.div_ceil(granule) - 1)
         | sgpr_granules << 6
         | mode.denormals_32 << 16

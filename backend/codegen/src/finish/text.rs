@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use wavecheck_ir::{AddrSpace, Global, GlobalKind, Linkage, Module};
-use wavecheck_isa::{Generation, KernelDescriptor, KernelMetadata, Machine, Reg, SgprInput, Target};
+use wavecheck_isa::{Control, Errata, KernelDescriptor, KernelMetadata, Machine, Opcode, Reg, SgprInput};
 
 use super::code::Code;
 use super::contract::Launch;
@@ -107,7 +107,8 @@ impl Writer<'_> {
             .enumerate()
             .try_for_each(|(number, (code, launch))| self.function(number, code, launch))?;
         // The instruction prefetcher may read this far past the end.
-        let filler: u32 = if target.generation() == Generation::Gfx9 { 0xbf80_0000 } else { 0xbf9f_0000 };
+        let filler: u32 =
+            if Opcode::from(Control::CodeEnd).exists_on(target) { 0xbf9f_0000 } else { 0xbf80_0000 };
         writeln!(self.out, "\t.text\n\t.p2alignl 7, {filler}\n\t.fill 256, 4, {filler}")?;
         variables.iter().try_for_each(|(global, definition)| self.variable(global, definition))?;
         match &self.pipeline {
@@ -151,7 +152,8 @@ impl Writer<'_> {
 
     /// Older firmware preloads no arguments. It starts 256 bytes early, where this code loads them.
     fn preload_fallback(&mut self, descriptor: &KernelDescriptor, label: &str) -> fmt::Result {
-        if descriptor.user_sgpr_kernarg_preload_length == 0 || self.machine.target == Target::Gfx1250 {
+        if descriptor.user_sgpr_kernarg_preload_length == 0 || !self.machine.suffers(Errata::OPTIONAL_PRELOAD)
+        {
             return Ok(());
         }
         let inputs = descriptor.sgpr_inputs(self.machine.target);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use wavecheck_ir::FuncId;
-use wavecheck_isa::{Generation, Machine, Reg, RegFile, total_vgprs};
+use wavecheck_isa::{Features, Machine, Reg, RegFile, total_vgprs};
 
 use super::code::Code;
 use crate::passes::Calls;
@@ -60,11 +60,11 @@ impl Usage {
     /// The SGPRs to allocate. On gfx9, VCC, the XNACK mask and flat scratch follow the numbered ones in
     /// that order, and code must allow for XNACK.
     pub fn total_sgprs(&self, machine: Machine) -> u32 {
-        let has_flat_scratch = self.uses_flat_scratch || machine.facts().architected_flat_scratch;
-        let extra = match machine.target.generation() {
-            Generation::Gfx9 if has_flat_scratch => 6,
-            Generation::Gfx9 => 4,
-            _ => 2 * u32::from(self.uses_vcc),
+        let has_flat_scratch = self.uses_flat_scratch || machine.has(Features::ARCHITECTED_FLAT_SCRATCH);
+        let extra = match machine.has(Features::SGPR_POOL) {
+            true if has_flat_scratch => 6,
+            true => 4,
+            false => 2 * u32::from(self.uses_vcc),
         };
         self.sgprs + extra
     }

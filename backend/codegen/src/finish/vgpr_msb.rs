@@ -1,9 +1,9 @@
-//! gfx1250's mode register: the high bits of VGPR numbers, and replay mode.
+//! CDNA5's mode register: the high bits of VGPR numbers, and replay mode.
 //!
 //! An instruction holds eight bits of each VGPR's number, and `s_set_vgpr_msb` supplies two more for
 //! each of four operand positions. All four are 0 between blocks, at calls and in inline asm.
 
-use wavecheck_isa::{Control, Inst, Operand, RegFile, Target, VInt};
+use wavecheck_isa::{Control, Features, Inst, Operand, RegFile, VInt};
 
 use super::code::{Code, Step};
 use crate::{Error, ErrorKind};
@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind};
 const REPLAY_MODE: i64 = 1 | 25 << 6;
 
 pub fn insert(code: &mut Code) -> Result<(), Error> {
-    if code.target() != Target::Gfx1250 {
+    if !code.machine.has(Features::VGPR_MSB) {
         return Ok(());
     }
     let uses_high_vgprs = code.used.end(RegFile::Vgpr) > 256;
@@ -52,7 +52,7 @@ pub fn insert(code: &mut Code) -> Result<(), Error> {
         code.blocks[0].splice(..0, [Step::Inst(replay)].into_iter().chain(settle));
     }
     unreachable.map_or(Ok(()), |opcode| {
-        let message = format!("no mode lets `{}` reach its registers", opcode.mnemonic(Target::Gfx1250));
+        let message = format!("no mode lets `{}` reach its registers", opcode.mnemonic(code.target()));
         Err(Error::new(ErrorKind::Internal, message))
     })
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use wavecheck_isa::{
-    Control, Counter, Generation, Inst, Machine, Mem, Opcode, Reg, Space, Target, Unit, Waits,
+    Control, Counter, Features, Inst, Machine, Mem, Opcode, Reg, Space, Target, Unit, Waits,
 };
 
 use super::code::{Code, Step, reads, writes};
@@ -41,7 +41,7 @@ fn callee_prologue(target: Target) -> Vec<Step> {
     let (mut waits, mut steps) = (Waits::default(), Vec::new());
     RESULTS.into_iter().chain([Counter::Export]).for_each(|counter| waits.require(counter, 0, target));
     push_waits(waits, target, &mut steps);
-    if target == Target::Gfx1201 {
+    if Opcode::from(Control::WaitSamplecnt).exists_on(target) {
         steps.extend([Control::WaitSamplecnt, Control::WaitBvhcnt].map(|op| Step::control(op, 0)));
     }
     steps
@@ -172,7 +172,7 @@ impl State {
             backlog.set(Backlog::COPY_TO_LDS, matches!(inst.opcode, Opcode::LdsCopy(..)));
             self.raise(class.on(target), backlog, &written, target);
         }
-        if target == Target::Gfx1250 && matches!(info.unit, Unit::Vmem | Unit::Smem) {
+        if target.has(Features::TRANSLATION_COUNTER) && matches!(info.unit, Unit::Vmem | Unit::Smem) {
             let order = if info.unit == Unit::Smem { Backlog::UNORDERED } else { Backlog::empty() };
             self.raise(Counter::Translation, Backlog::ANY | order, &reads(inst, machine), target);
         }
@@ -190,7 +190,7 @@ impl State {
 
     /// Another function may have left stores outstanding, where they have a counter of their own.
     fn allow_for_stores(&mut self, target: Target) {
-        if target.generation() > Generation::Gfx9 {
+        if target.has(Features::STORE_COUNTER) {
             self.counters[Counter::Store as usize] |= Backlog::ANY;
         }
     }
@@ -224,9 +224,11 @@ fn drained_by(step: &Step, state: &State, target: Target) -> smallvec::SmallVec<
             return kinds.into_iter().filter(|&(wanted, _)| wanted).map(|(_, class)| class).collect();
         }
         _ if step.leaves_function() => &[Load, Lds, Scalar, Translation],
-        _ if step.is(Control::Barrier) && target == Target::Gfx908 => &RESULTS,
+        _ if step.is(Control::Barrier) && !target.has(Features::BACK_OFF_BARRIER) => &RESULTS,
         // A replay must not repeat an atomic.
-        Step::Inst(inst) if matches!(inst.opcode, Opcode::Atomic(_)) && target == Target::Gfx1250 => {
+        Step::Inst(inst)
+            if matches!(inst.opcode, Opcode::Atomic(_)) && target.has(Features::TRANSLATION_COUNTER) =>
+        {
             &[Translation]
         }
         Step::Inst(inst) if copies_to_lds && inst.info().counters.contains(&Lds) => &[Load],

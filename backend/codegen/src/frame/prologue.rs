@@ -1,7 +1,7 @@
 //! The code that starts and ends a function.
 
 use wavecheck_isa::Operand::{Imm, Off};
-use wavecheck_isa::{Control, Inst, Machine, Modifiers, Opcode, Reg, Salu, Space, VLane, Width};
+use wavecheck_isa::{Control, Features, Inst, Machine, Modifiers, Opcode, Reg, Salu, Space, VLane, Width};
 
 use super::Frame;
 use super::slots::{Direction, Slots, push};
@@ -11,6 +11,8 @@ use crate::mir::Allocated;
 
 /// SGPRs reach memory through the lanes of this register, which is put back afterwards.
 const COURIER: Reg = Reg::vgpr(0);
+/// `hwreg(HW_REG_FLAT_SCR_LO)` and `hwreg(HW_REG_FLAT_SCR_HI)`.
+const FLAT_SCRATCH_FIELDS: [i64; 2] = [20 | 31 << 11, 21 | 31 << 11];
 
 /// Sets up an entry point's stack, if it has one, and asks the hardware for what that takes.
 pub fn set_up_stack(frame: &mut Frame, slots: &Slots, out: &mut Vec<Item>) {
@@ -23,8 +25,15 @@ pub fn set_up_stack(frame: &mut Frame, slots: &Slots, out: &mut Vec<Item>) {
     dispatch.entry.dispatch_sgprs = dispatch.sgprs_with_stack();
     match dispatch.stack.zip(slots.buffer) {
         Some((StackSource::Kernel { wave_offset, flat_scratch_init }, buffer)) => {
-            if let Some(init) = flat_scratch_init {
-                add_offset(out, Reg::FLAT_SCRATCH, init, wave_offset);
+            match flat_scratch_init {
+                Some(init) if slots.machine.has(Features::FLAT_SCRATCH_BY_SETREG) => {
+                    add_offset(out, init, init, wave_offset);
+                    for (field, half) in FLAT_SCRATCH_FIELDS.into_iter().zip(init.parts()) {
+                        push(out, Control::Setreg, [Imm(field), half.into()]);
+                    }
+                }
+                Some(init) => add_offset(out, Reg::FLAT_SCRATCH, init, wave_offset),
+                None => {}
             }
             if buffer != STACK_BUFFER {
                 push(out, Salu::MovB64, [buffer.slice(2, 2).into(), STACK_BUFFER.slice(2, 2).into()]);

@@ -132,7 +132,7 @@ mod tests {
     use super::*;
 
     fn distant_reload(is_scc_live: bool) -> Vec<String> {
-        let machine = Target::Gfx942.into();
+        let machine = Target::GFX942.into();
         let mut out = Vec::new();
         let slots = Slots::new(&Frame::default(), machine, 0);
         slots.spill(&mut out, Direction::Load, Reg::vgpr(1), 8192, false, || is_scc_live);

@@ -9,7 +9,7 @@ use wavecheck_ir::{
     Attribute, Call, CallGraph, Callee, CallingConv, CastOp, Cfg, Cycles, Flags, FuncId, Function, Inst,
     InstId, Module, Op, Param, Type, TypeId, Uniformity, Value,
 };
-use wavecheck_isa::Machine;
+use wavecheck_isa::{Features, Machine};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Evidence {
@@ -125,7 +125,7 @@ fn sgprs(module: &Module, ty: TypeId) -> Option<u64> {
 /// Marks the uniform parameters that fit, and gives their positions.
 fn mark(module: &mut Module, func: FuncId, uniform: &[bool], machine: Machine) -> Vec<usize> {
     // Arguments take s16 to s29, and s[0:3] too where those do not hold the scratch descriptor.
-    let budget: u64 = if machine.facts().architected_flat_scratch { 18 } else { 14 };
+    let budget: u64 = if machine.has(Features::ARCHITECTED_FLAT_SCRATCH) { 18 } else { 14 };
     let params = &module[func].params;
     let already = params.iter().filter(|param| param.attrs.has("inreg"));
     let mut left =

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 use wavecheck_ir::{self as ir, CallingConv, Place as AsmPlace};
-use wavecheck_isa::{self as isa, Control, Reg, RegFile, Salu};
+use wavecheck_isa::{self as isa, Control, Features, Reg, RegFile, Salu};
 
 use super::Selector;
 use super::value::{Packing, Value, whole};
@@ -204,8 +204,8 @@ impl Selector<'_> {
     }
 
     fn enter_callable(&mut self) -> Result<()> {
-        let (function, facts) = (self.function, self.b.machine.facts());
-        if !facts.architected_flat_scratch {
+        let function = self.function;
+        if !self.b.machine.has(Features::ARCHITECTED_FLAT_SCRATCH) {
             self.set_stack_buffer(STACK_BUFFER);
         }
         let needs = self.context.needs[self.id];
@@ -319,7 +319,7 @@ impl Selector<'_> {
     }
 
     fn has_separate_ids(&self) -> bool {
-        self.function.calling_conv.is_kernel() && !self.b.machine.facts().packed_workitem_ids
+        self.function.calling_conv.is_kernel() && !self.b.machine.has(Features::PACKED_WORKITEM_IDS)
     }
 }
 

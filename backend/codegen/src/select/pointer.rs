@@ -1,7 +1,7 @@
 //! Element addresses, and casts between address spaces.
 
 use wavecheck_ir::{self as ir, AddrSpace, IntPredicate, Type, TypeId};
-use wavecheck_isa::{self as isa, Salu, Target};
+use wavecheck_isa::{self as isa, Features, Salu};
 
 use super::Selector;
 use super::value::{Value, whole};
@@ -11,7 +11,7 @@ use crate::mir::Dword;
 
 /// The null pointer of LDS and of private memory, in a cast.
 const NARROW_NULL: Dword = Dword::Const(u32::MAX);
-/// On gfx1250, where the lane's number is in the high dword of a flat address of private memory.
+/// On CDNA5, where the lane's number is in the high dword of a flat address of private memory.
 const LANE_SHIFT: u32 = 20;
 /// And how many low bits of that dword vary within private memory.
 const PRIVATE_WINDOW_BITS: u32 = 26;
@@ -79,7 +79,7 @@ impl Selector<'_> {
 
 /// Whether flat addresses of the space lead to one region that all lanes of the device share.
 fn is_shared_scratch(b: &Builder, space: AddrSpace) -> bool {
-    space == AddrSpace::PRIVATE && b.machine.target == Target::Gfx1250
+    space == AddrSpace::PRIVATE && b.machine.has(Features::GLOBAL_SCRATCH)
 }
 
 /// The flat address at which LDS or private memory starts.

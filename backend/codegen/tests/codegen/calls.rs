@@ -57,7 +57,7 @@ fn our_kernel_can_call_a_function_that_llvm_compiled() {
     // The clobber gives our descriptor room for whatever LLVM's function uses.
     let room = "call void asm sideeffect \"\", \"~{v63},~{s63},~{vcc}\"()";
     let ir = format!("{CALLEE}{}", kernel(&format!("{room}{CALL}")));
-    for machine in Machine::all() {
+    for machine in Machine::exemplars() {
         let ours = compile(&ir, machine).unwrap();
         let theirs = llvm("llc-22", &[&format!("-mtriple={HSA}")], machine, CALLEE).unwrap();
         let mixed = ours.replace(body(&ours, "f"), body(&theirs, "f"));

@@ -21,7 +21,7 @@ fn a_uniform_loop_is_scalar() {
         done:
           store i32 %more, ptr addrspace(1) %to",
     );
-    let code = mnemonics(&ir, Target::Gfx90a);
+    let code = mnemonics(&ir, Target::GFX90A);
     let branches: Vec<_> = code.iter().filter(|name| name.contains("branch")).collect();
     assert_eq!(branches, [&"s_cbranch_scc1"]);
     assert!(code.contains(&"s_add_i32"), "{code:?}");
@@ -110,7 +110,7 @@ fn random_graph(rng: &mut fastrand::Rng) -> String {
 
 #[test]
 fn random_graphs_are_clean() {
-    for (seed, machine) in (0..cases(300)).zip(Machine::all().collect::<Vec<_>>().into_iter().cycle()) {
+    for (seed, machine) in (0..cases(300)).zip(Machine::exemplars().collect::<Vec<_>>().into_iter().cycle()) {
         assert_clean(&random_graph(&mut fastrand::Rng::with_seed(seed)), machine);
     }
 }

@@ -3,7 +3,7 @@
 //! The bodies need no registers of their own, so that the counts are those of the dispatch.
 
 use fastrand::Rng;
-use wavecheck_isa::{self as isa, Machine, Target};
+use wavecheck_isa::{self as isa, Features, Machine, Target};
 use wavecheck_testkit::{cases, has_tools};
 
 use crate::support::{HSA, assert_assembles, compile, llvm};
@@ -17,7 +17,7 @@ const TYPES: [&str; 9] =
     ["i32", "float", "i64", "half", "<2 x float>", "<3 x i32>", "<3 x i16>", "<4 x i32>", "ptr addrspace(4)"];
 
 fn machines() -> impl Iterator<Item = Machine> {
-    Machine::all().collect::<Vec<_>>().into_iter().cycle()
+    Machine::exemplars().collect::<Vec<_>>().into_iter().cycle()
 }
 
 fn shader(rng: &mut Rng) -> String {
@@ -67,7 +67,9 @@ fn kernels_preload_the_arguments_that_llvm_does() {
     if !has_tools(&["llc-22"]) {
         return;
     }
-    for (seed, machine) in (0..cases(30)).zip(machines().filter(|machine| machine.facts().kernarg_preload)) {
+    for (seed, machine) in
+        (0..cases(30)).zip(machines().filter(|machine| machine.has(Features::KERNARG_PRELOAD)))
+    {
         let rng = &mut Rng::with_seed(seed);
         let preloaded = rng.usize(1..12);
         let param = |index| {
@@ -113,13 +115,14 @@ fn the_minimum_applies_to_architectural_vgprs() {
         "target triple = \"{PAL}\"
         define amdgpu_cs void @main(<4 x i32> %a) {{\ncall void asm sideeffect \"\", \"~{{a31}}\"()\nret void\n}}"
     );
-    assert_eq!(field(&compile(&ir, Target::Gfx90a).unwrap(), ".vgpr_count"), Some(36));
+    assert_eq!(field(&compile(&ir, Target::GFX90A).unwrap(), ".vgpr_count"), Some(36));
 }
 
 #[test]
 fn shaders_have_stacks_and_results() {
-    for (stage, machine) in
-        ["cs", "gs", "ps"].into_iter().flat_map(|stage| Machine::all().map(move |machine| (stage, machine)))
+    for (stage, machine) in ["cs", "gs", "ps"]
+        .into_iter()
+        .flat_map(|stage| Machine::exemplars().map(move |machine| (stage, machine)))
     {
         let ir = format!(
             "target triple = \"{PAL}\"

@@ -16,7 +16,7 @@ fn no_shift_is_by_the_last_vgpr() {
              %b = call i64 asm \"\", \"={{{result}}},0\"(i64 %shifted)
              store i64 %b, ptr addrspace(1) %to"
         ));
-        let assembly = assert_clean(&ir, Machine::new(Target::Gfx90a));
+        let assembly = assert_clean(&ir, Machine::new(Target::GFX90A));
         assert!(assembly.contains(".amdhsa_next_free_vgpr 16"), "{assembly}");
     }
 }
@@ -63,7 +63,7 @@ fn v_cmpx_in_inline_asm_is_parted_from_v_permlane() {
          %swapped = call i32 @llvm.amdgcn.permlanex16.i32(i32 %x, i32 %x, i32 0, i32 0, i1 false, i1 false)
          store i32 %swapped, ptr addrspace(1) %to",
     );
-    let mnemonics = mnemonics(&ir, Target::Gfx1100);
+    let mnemonics = mnemonics(&ir, Target::GFX1100);
     let mut between = mnemonics
         .iter()
         .skip_while(|it| !it.starts_with("v_cmpx"))

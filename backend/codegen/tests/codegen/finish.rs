@@ -17,7 +17,7 @@ fn a_wait_leaves_later_loads_in_flight() {
         %sum = xor i32 %bb, %c
         store i32 %sum, ptr addrspace(1) %to";
     for (target, wait) in
-        [(Target::Gfx90a, "vmcnt(1)"), (Target::Gfx1100, "vmcnt(1)"), (Target::Gfx1201, "s_wait_loadcnt 1")]
+        [(Target::GFX90A, "vmcnt(1)"), (Target::GFX1100, "vmcnt(1)"), (Target::GFX1201, "s_wait_loadcnt 1")]
     {
         let assembly = assert_clean(&kernel(body), target.into());
         assert!(assembly.contains(wait), "{assembly}");
@@ -31,7 +31,7 @@ fn a_load_and_a_matrix_product_in_asm_are_waited_for() {
         %f = uitofp i32 %bit to float
         %d = call <4 x float> asm "v_mfma_f32_16x16x4f32 $0, $1, $1, 0", "=&v,v"(float %f)
         store <4 x float> %d, ptr addrspace(1) %to"#;
-    let assembly = compile(&kernel(body), Target::Gfx90a).unwrap();
+    let assembly = compile(&kernel(body), Target::GFX90A).unwrap();
     let after: Vec<_> = assembly.split(";;#ASMEND").collect();
     assert!(after[1].contains("vmcnt(0)") && after[2].contains("s_nop 7"), "{assembly}");
 }
@@ -46,7 +46,7 @@ fn a_chain_of_matrix_products_needs_no_padding() {
          %e = {product} %d, i32 0, i32 0, i32 0)
          store <4 x float> %e, ptr addrspace(1) %to"
     );
-    let mnemonics = mnemonics(&kernel(&body), Target::Gfx942);
+    let mnemonics = mnemonics(&kernel(&body), Target::GFX942);
     let first = mnemonics.iter().position(|mnemonic| mnemonic.starts_with("v_mfma")).unwrap();
     assert_eq!(mnemonics[first + 1..][..2], [mnemonics[first], "s_nop"], "{mnemonics:?}");
 }
@@ -73,7 +73,7 @@ fn branches_reach_across_any_length_of_code() {
            store i32 %g, ptr addrspace(1) %to",
         (0..9000).map(step).collect::<String>()
     );
-    for machine in [Target::Gfx90a, Target::Gfx1250].map(Machine::new) {
+    for machine in [Target::GFX90A, Target::GFX1250].map(Machine::new) {
         let assembly = assert_clean(&kernel(&body), machine);
         let addresses = isa::parse(&assembly, None).unwrap().addresses;
         assert!(addresses[addresses.len() - 1] - addresses[0] > 128 << 10);
@@ -104,14 +104,14 @@ fn variables_hold_their_initial_contents() {
 #[test]
 fn a_vector_of_bits_is_packed() {
     let ir = "@bits = addrspace(4) constant <3 x i5> <i5 1, i5 -1, i5 2>";
-    assert!(compile(ir, Target::Gfx90a).unwrap().contains(".byte 225, 11\n"));
+    assert!(compile(ir, Target::GFX90A).unwrap().contains(".byte 225, 11\n"));
 }
 
 #[test]
 fn real_instructions_in_asm_reach_high_vgprs() {
     let body = r#"%r = call i32 asm "v_add_nc_u32 $0, $1, $2", "={v300},{v700},v"(i32 %x, i32 %y)
         store i32 %r, ptr addrspace(1) %to"#;
-    let options = Options { high_vgprs: true, ..Options::new(Target::Gfx1250.into()) };
+    let options = Options { high_vgprs: true, ..Options::new(Target::GFX1250.into()) };
     let assembly = compile_with(&kernel(body), &options).unwrap();
     let before = assembly.split_once("v_add_nc_u32 v44").unwrap_or_else(|| panic!("{assembly}")).0;
     assert!(before.trim_end().ends_with("42"), "{assembly}");
@@ -129,7 +129,7 @@ fn denormal_attributes_set_the_mode() {
     for (attribute, modes) in cases {
         let ir = format!("define amdgpu_kernel void @k() {attribute} {{ ret void }}");
         let descriptor =
-            &isa::parse(&compile(&ir, Target::Gfx942).unwrap(), None).unwrap().kernels[0].descriptor;
+            &isa::parse(&compile(&ir, Target::GFX942).unwrap(), None).unwrap().kernels[0].descriptor;
         assert_eq!(
             (descriptor.float_denorm_mode_32, descriptor.float_denorm_mode_16_64),
             modes,
@@ -146,6 +146,6 @@ fn too_much_lds_or_stack_is_refused() {
     ];
     for body in uses {
         let ir = kernel(body) + "@lds = addrspace(3) global [70000 x i8] poison";
-        assert_eq!(compile(&ir, Target::Gfx90a).unwrap_err().kind, ErrorKind::DoesNotFit, "{body}");
+        assert_eq!(compile(&ir, Target::GFX90A).unwrap_err().kind, ErrorKind::DoesNotFit, "{body}");
     }
 }

@@ -119,7 +119,7 @@ impl Gemm {
 fn gfx90a_accumulates_in_agprs() {
     let (fragments, accumulators) = (Reg::vgprs(16, 2), Reg::agprs(0, 16));
     Gemm {
-        target: Target::Gfx90a,
+        target: Target::GFX90A,
         intrinsic: "f32.32x32x8f16",
         rows: 4,
         columns: 4,
@@ -133,7 +133,7 @@ fn gfx90a_accumulates_in_agprs() {
 fn gfx942_feeds_vgpr_accumulators_from_agprs() {
     let (fragments, accumulators) = (Reg::agprs(0, 2), Reg::vgprs(0, 4));
     Gemm {
-        target: Target::Gfx942,
+        target: Target::GFX942,
         intrinsic: "f32.16x16x16f16",
         rows: 6,
         columns: 8,
@@ -147,7 +147,7 @@ fn gfx942_feeds_vgpr_accumulators_from_agprs() {
 fn gfx950_keeps_everything_in_agprs() {
     let (fragments, accumulators) = (Reg::agprs(200, 4), Reg::agprs(4, 4));
     Gemm {
-        target: Target::Gfx950,
+        target: Target::GFX950,
         intrinsic: ".mfma.f32.16x16x32.f16",
         rows: 7,
         columns: 7,
@@ -161,7 +161,7 @@ fn gfx950_keeps_everything_in_agprs() {
 fn gfx1201_takes_tuples_at_odd_registers() {
     let (fragments, accumulators) = (Reg::vgprs(11, 4), Reg::vgprs(55, 8));
     Gemm {
-        target: Target::Gfx1201,
+        target: Target::GFX1201,
         intrinsic: "f32.16x16x16.f16",
         rows: 5,
         columns: 5,
@@ -175,7 +175,7 @@ fn gfx1201_takes_tuples_at_odd_registers() {
 fn gfx1250_has_218_pins_with_accumulators_across_v255_and_v511() {
     let (fragments, accumulators) = (Reg::vgprs(20, 8), Reg::vgprs(180, 8));
     let gemm = Gemm {
-        target: Target::Gfx1250,
+        target: Target::GFX1250,
         intrinsic: "f32.16x16x32.f16",
         rows: 9,
         columns: 11,

@@ -1,7 +1,7 @@
 //! Memory of every kind, atomics and globals.
 
 use wavecheck_codegen::ErrorKind;
-use wavecheck_isa::{Machine, Target};
+use wavecheck_isa::{Arch, Machine, Target};
 
 use crate::support::{
     HSA, assert_assembles, assert_clean, assert_clean_everywhere, compile, kernel, mnemonics,
@@ -25,7 +25,7 @@ const PLACES: [(&str, u32); 6] = [
 
 /// Runs statements on `%p`, whose type is `P`, after filling it; then copies it out.
 fn in_each_place(places: &[(&str, u32)], bodies: &[String]) {
-    let mut machines = Machine::all().collect::<Vec<_>>().into_iter().cycle();
+    let mut machines = Machine::exemplars().collect::<Vec<_>>().into_iter().cycle();
     for (body, (place, space)) in bodies.iter().flat_map(|body| places.iter().map(move |place| (body, place)))
     {
         let text = format!(
@@ -105,10 +105,10 @@ fn block_operations_of_a_variable_size() {
 
 #[test]
 fn buffers_drop_what_is_out_of_range() {
-    for machine in Machine::all() {
-        let flags = match machine.target {
-            Target::Gfx1250 => 0,
-            Target::Gfx1100 | Target::Gfx1201 => 0x3102_7000,
+    for machine in Machine::exemplars() {
+        let flags = match machine.target.arch() {
+            Arch::Cdna5 => 0,
+            Arch::Rdna1 | Arch::Rdna2 | Arch::Rdna3 | Arch::Rdna4 => 0x3102_7000,
             _ => 0x2_7000,
         };
         let body = format!(
@@ -181,7 +181,7 @@ fn kernel_arguments_of_any_alignment() {
 fn a_lane_offset_from_a_uniform_base_needs_no_64_bit_arithmetic() {
     let ir =
         kernel("%at = getelementptr i8, ptr addrspace(1) %to, i32 40\nstore i32 %x, ptr addrspace(1) %at");
-    let code = mnemonics(&ir, Target::Gfx90a);
+    let code = mnemonics(&ir, Target::GFX90A);
     assert!(!code.iter().any(|name| name.contains("add")), "{code:?}");
 }
 
@@ -191,8 +191,8 @@ fn too_much_lds_or_stack_is_refused() {
         "@big = addrspace(3) global [70000 x i8] poison\n{}",
         kernel("store i8 0, ptr addrspace(3) @big")
     );
-    assert!(compile(&lds, Target::Gfx950).is_ok());
+    assert!(compile(&lds, Target::GFX950).is_ok());
     for ir in [lds, kernel("%big = alloca [200000 x i8], addrspace(5)")] {
-        assert_eq!(compile(&ir, Target::Gfx942).unwrap_err().kind, ErrorKind::DoesNotFit);
+        assert_eq!(compile(&ir, Target::GFX942).unwrap_err().kind, ErrorKind::DoesNotFit);
     }
 }

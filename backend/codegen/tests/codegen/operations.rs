@@ -16,7 +16,7 @@ const SCALAR_FLOATS: &[&str] = &["half", "bfloat", "float", "double"];
 /// Statements on `%a`, `%b` and `%c` of type `T` that give `%r`. They are run on one machine each in
 /// turn, or on as many as `WAVECHECK_TEST_CASES` says.
 fn sweep(types: &[&str], result: &str, bodies: impl IntoIterator<Item = String>) {
-    let mut machines = Machine::all().collect::<Vec<_>>().into_iter().cycle();
+    let mut machines = Machine::exemplars().collect::<Vec<_>>().into_iter().cycle();
     for body in bodies {
         for (ty, source) in types.iter().flat_map(|ty| [(ty, "%in"), (ty, "%from")]) {
             let load = |(index, name)| {
@@ -176,7 +176,7 @@ fn a_bfloat_fma_rounds_once() {
         %a = bitcast i16 %bits to bfloat
         %r = call bfloat @llvm.fma(bfloat %a, bfloat 0xR3F81, bfloat 0xR8100)
         store bfloat %r, ptr addrspace(1) %to";
-    assert_clean(&kernel(body), Target::Gfx90a.into());
+    assert_clean(&kernel(body), Target::GFX90A.into());
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn uniform_integers_stay_on_the_scalar_unit() {
     let ir = kernel(
         "%a = mul i32 %n, %n\n%b = xor i32 %a, 77\n%c = lshr i32 %b, %n\nstore i32 %c, ptr addrspace(1) %to",
     );
-    let code = mnemonics(&ir, Target::Gfx942);
+    let code = mnemonics(&ir, Target::GFX942);
     assert!(["s_mul_i32", "s_xor_b32", "s_lshr_b32"].iter().all(|name| code.contains(name)), "{code:?}");
 }
 
@@ -198,7 +198,7 @@ fn what_cannot_be_compiled_is_named() {
         ("%r = call i32 @llvm.amdgcn.permlane64(i32 %x)", "on gfx942"),
         ("%r = load i32, ptr addrspace(2) null", "address space 2"),
     ] {
-        let error = compile(&kernel(body), Target::Gfx942).unwrap_err();
+        let error = compile(&kernel(body), Target::GFX942).unwrap_err();
         assert_eq!((error.kind, error.function.as_deref()), (ErrorKind::Unsupported, Some("k")));
         assert!(error.message.contains(cause) && error.line.is_some_and(|line| line >= 9), "{error}");
     }
@@ -212,7 +212,7 @@ fn powers_and_logarithms_reach_denormals() {
         %power = call float @llvm.exp2(float %f)
         %r = call float @llvm.log2(float %power)
         store float %r, ptr addrspace(1) %to";
-    let code = mnemonics(&kernel(body), Target::Gfx942);
+    let code = mnemonics(&kernel(body), Target::GFX942);
     let count = |name| code.iter().filter(|mnemonic| **mnemonic == name).count();
     assert_eq!(["v_exp_f32", "v_log_f32", "v_ldexp_f32"].map(count), [1, 1, 2]);
 }
@@ -231,7 +231,7 @@ fn a_pin_of_part_of_a_dword_is_declined() {
         store i32 %b, ptr addrspace(1) %to
         store i16 %a, ptr addrspace(1) %to",
     );
-    let options = Options::new(Target::Gfx942.into());
+    let options = Options::new(Target::GFX942.into());
     let output = wavecheck_codegen::compile(&wavecheck_ir::parse(&ir).unwrap(), &options).unwrap();
     let fates: Vec<_> =
         output.pins.iter().map(|pin| (pin.line, matches!(pin.fate, PinFate::Honoured(_)))).collect();

@@ -54,14 +54,14 @@ fn one_pin(pin: &str, first: i32, attributes: &str) -> String {
 
 #[test]
 fn a_load_goes_straight_into_its_tuple() {
-    for target in Target::ALL {
+    for target in Target::EXEMPLARS {
         let pinned = check(&one_pin("pin.v", 40, ""), target, PinMode::Hard);
         assert_eq!((fates(&pinned), pinned.copies()), (vec![vgprs(40)], vec![]), "{target}");
     }
-    for target in [Target::Gfx908, Target::Gfx90a, Target::Gfx950] {
+    for target in [Target::GFX908, Target::GFX90A, Target::GFX950] {
         let pinned = check(&one_pin("pin.a", 8, ""), target, PinMode::Hard);
         assert_eq!(pinned.honoured(), [Reg::agprs(8, 4)]);
-        assert_eq!(pinned.copies().is_empty(), target != Target::Gfx908, "{target}");
+        assert_eq!(pinned.copies().is_empty(), target != Target::GFX908, "{target}");
     }
 }
 
@@ -69,12 +69,12 @@ fn a_load_goes_straight_into_its_tuple() {
 fn a_pin_that_cannot_be_honoured_costs_nothing() {
     let occupancy = r#""amdgpu-waves-per-eu"="8""#;
     for (target, pin, first, attributes, fate) in [
-        (Target::Gfx942, "pin.v", 41, "", PinFate::Misaligned),
-        (Target::Gfx942, "pin.v", 254, "", PinFate::OutOfRange),
-        (Target::Gfx1250, "pin.v", 1022, "", PinFate::OutOfRange),
-        (Target::Gfx1100, "pin.v", -4, "", PinFate::OutOfRange),
-        (Target::Gfx1201, "pin.a", 0, "", PinFate::NoAgprs),
-        (Target::Gfx942, "pin.v", 100, occupancy, PinFate::OverBudget),
+        (Target::GFX942, "pin.v", 41, "", PinFate::Misaligned),
+        (Target::GFX942, "pin.v", 254, "", PinFate::OutOfRange),
+        (Target::GFX1250, "pin.v", 1022, "", PinFate::OutOfRange),
+        (Target::GFX1100, "pin.v", -4, "", PinFate::OutOfRange),
+        (Target::GFX1201, "pin.a", 0, "", PinFate::NoAgprs),
+        (Target::GFX942, "pin.v", 100, occupancy, PinFate::OverBudget),
     ] {
         let ir = one_pin(pin, first, attributes);
         let pinned = check(&ir, target, PinMode::Hard);
@@ -85,7 +85,7 @@ fn a_pin_that_cannot_be_honoured_costs_nothing() {
 
 #[test]
 fn a_pin_raises_the_budget_and_lowers_the_workgroup_size() {
-    let pinned = check(&one_pin("pin.v", 200, ""), Target::Gfx942, PinMode::Hard);
+    let pinned = check(&one_pin("pin.v", 200, ""), Target::GFX942, PinMode::Hard);
     assert_eq!(fates(&pinned), [vgprs(200)]);
     assert!(pinned.output.assembly.contains(".max_flat_workgroup_size: 512"), "{}", pinned.output.assembly);
     assert_eq!(pinned.output.remarks.len(), 1);
@@ -98,7 +98,7 @@ fn a_hint_is_taken_only_within_the_budget() {
         (200, PinMode::Hint, PinFate::OverBudget),
         (40, PinMode::Off, PinFate::Off),
     ] {
-        assert_eq!(fates(&check(&one_pin("pin.v", first, ""), Target::Gfx942, mode)), [fate]);
+        assert_eq!(fates(&check(&one_pin("pin.v", first, ""), Target::GFX942, mode)), [fate]);
     }
 }
 
@@ -108,8 +108,8 @@ fn the_earlier_of_two_live_values_wins() {
                 %y = load V, P %from1\n %q = pin.v(%y, i32 10)
                 store V %p, P %to\n store V %q, P %to1";
     let ir = kernel(body, "");
-    assert_eq!(fates(&check(&ir, Target::Gfx942, PinMode::Hard)), [vgprs(8), PinFate::Held(0)]);
-    assert_eq!(fates(&check(&ir, Target::Gfx942, PinMode::Hint)), [vgprs(8), PinFate::NotPreferred]);
+    assert_eq!(fates(&check(&ir, Target::GFX942, PinMode::Hard)), [vgprs(8), PinFate::Held(0)]);
+    assert_eq!(fates(&check(&ir, Target::GFX942, PinMode::Hint)), [vgprs(8), PinFate::NotPreferred]);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn one_value_may_be_pinned_twice_to_the_same_or_other_registers() {
     let body = "%x = load V, P %from\n %p = pin.v(%x, i32 8)\n %q = pin.v(%p, i32 8)\n %r = pin.v(%x, i32 20)
                 %s = add V %q, %r\n store V %p, P %to\n store V %s, P %to1";
     assert_eq!(
-        fates(&check(&kernel(body, ""), Target::Gfx90a, PinMode::Hard)),
+        fates(&check(&kernel(body, ""), Target::GFX90A, PinMode::Hard)),
         [vgprs(8), vgprs(8), vgprs(20)]
     );
 }
@@ -130,7 +130,7 @@ fn a_tuple_is_taken_over_part_by_part_or_permuted_in_place() {
         ("%y = shufflevector V %p, V poison, V <i32 1, i32 2, i32 3, i32 0>", false),
     ] {
         let ir = kernel(&format!("{start}{update}\n %q = pin.v(%y, i32 8)\n store V %q, P %to"), "");
-        let pinned = check(&ir, Target::Gfx942, PinMode::Hard);
+        let pinned = check(&ir, Target::GFX942, PinMode::Hard);
         assert_eq!((fates(&pinned), pinned.copies().is_empty()), (vec![vgprs(8); 2], is_in_place));
     }
 }
@@ -141,7 +141,7 @@ fn the_arms_of_a_divergent_branch_share_a_tuple() {
         then:\n %x = load V, P %from\n %p = pin.v(%x, i32 8)\n br label %join
         else:\n %y = load V, P %from1\n %q = pin.v(%y, i32 8)\n br label %join
         join:\n %r = phi V [%p, %then], [%q, %else]\n store V %r, P %to";
-    let pinned = check(&kernel(body, ""), Target::Gfx950, PinMode::Hard);
+    let pinned = check(&kernel(body, ""), Target::GFX950, PinMode::Hard);
     assert_eq!((fates(&pinned), pinned.copies()), (vec![vgprs(8); 2], vec![]));
 }
 
@@ -151,7 +151,7 @@ fn a_pinned_value_survives_a_clobber_of_its_registers() {
                   %p = pin.v(%x, i32 8)
                   call void asm sideeffect "v_mov_b32 v9, 0", "~{v9}"()
                   store V %p, P %to"#;
-    assert_eq!(fates(&check(&kernel(body, ""), Target::Gfx942, PinMode::Hard)), [vgprs(8)]);
+    assert_eq!(fates(&check(&kernel(body, ""), Target::GFX942, PinMode::Hard)), [vgprs(8)]);
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn a_pin_on_the_initial_value_carries_round_nested_loops() {
     ];
     let ir =
         holes.into_iter().fold(TWO_LOOPS.to_owned(), |text, (hole, part)| text.replace(hole, &expand(part)));
-    let pinned = check(&ir, Target::Gfx942, PinMode::Hard);
+    let pinned = check(&ir, Target::GFX942, PinMode::Hard);
     assert_eq!((fates(&pinned), pinned.copies()), (vec![vgprs(32)], vec![]));
     assert!(pinned.output.assembly.contains("v_mul_lo_u32 v35, v35, v35"), "{}", pinned.output.assembly);
 }
@@ -176,6 +176,6 @@ fn a_pin_on_the_initial_value_carries_round_nested_loops() {
 fn a_function_without_pins_compiles_the_same_in_every_mode() {
     let ir = kernel("%x = load V, P %from\n %y = mul V %x, %x\n store V %y, P %to", "");
     let [hard, hint, off] =
-        [PinMode::Hard, PinMode::Hint, PinMode::Off].map(|mode| check(&ir, Target::Gfx942, mode));
+        [PinMode::Hard, PinMode::Hint, PinMode::Off].map(|mode| check(&ir, Target::GFX942, mode));
     assert_eq!([&hard.output.assembly; 2], [&hint.output.assembly, &off.output.assembly]);
 }

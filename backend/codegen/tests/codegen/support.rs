@@ -67,16 +67,28 @@ pub fn assert_clean(ir: &str, machine: Machine) -> String {
 
 /// The same on every machine, where LLVM must also assemble it.
 pub fn assert_clean_everywhere(ir: &str) {
-    for machine in Machine::all() {
+    for machine in Machine::exemplars() {
         assert_assembles(&assert_clean(ir, machine), machine, HSA);
     }
 }
 
+/// By LLVM 22 or, for a processor that it lacks, by LLVM 23.
 pub fn assert_assembles(assembly: &str, machine: Machine, triple: &str) {
-    if has_tools(&["llvm-mc-22"]) {
-        let result = llvm("llvm-mc-22", &[&format!("-triple={triple}"), "-filetype=obj"], machine, assembly);
-        assert!(result.is_ok(), "on {machine}: {}\n{assembly}", result.unwrap_err());
+    if !has_tools(&["llvm-mc-22"]) {
+        return;
     }
+    let mut result = llvm("llvm-mc-22", &[&format!("-triple={triple}"), "-filetype=obj"], machine, assembly);
+    if result.as_ref().is_err_and(|log| log.contains("not a recognized processor")) {
+        if !has_tools(&["clang-23"]) {
+            return;
+        }
+        let wave = if machine.lanes() == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
+        let (triple, cpu) = (format!("--target={triple}"), format!("-mcpu={}", machine.target));
+        let whole_registers = ["-Xclangas", "-target-feature", "-Xclangas", "-real-true16"];
+        let args = [&[&triple, &cpu, wave, "-c", "-xassembler", "-", "-o-"][..], &whole_registers].concat();
+        result = pipe("clang-23", &args, assembly);
+    }
+    assert!(result.is_ok(), "on {machine}: {}\n{assembly}", result.unwrap_err());
 }
 
 /// Pipes text through one of LLVM's tools.

@@ -8,12 +8,12 @@ use crate::pinned::Pinned;
 /// Each kernel's name and text, with the target that its test file runs on.
 fn kernels() -> Vec<(String, Target, String)> {
     let patches = std::fs::read_to_string(wavecheck_testkit::shared("seeds/register-pins.txt")).unwrap();
-    let (mut kernels, mut target, mut lines) = (Vec::new(), Target::Gfx950, patches.lines());
+    let (mut kernels, mut target, mut lines) = (Vec::new(), Target::GFX950, patches.lines());
     while let Some(line) = lines.next() {
         match line.rsplit_once('/').filter(|_| line.starts_with("+++")) {
-            Some((_, "pin-reg.ll")) => target = Target::Gfx950,
-            Some((_, "pin-reg-gfx12.ll")) => target = Target::Gfx1201,
-            Some((_, "pin-reg-gfx1250.ll")) => target = Target::Gfx1250,
+            Some((_, "pin-reg.ll")) => target = Target::GFX950,
+            Some((_, "pin-reg-gfx12.ll")) => target = Target::GFX1201,
+            Some((_, "pin-reg-gfx1250.ll")) => target = Target::GFX1250,
             _ => {}
         }
         if let Some(header) = line.strip_prefix("+define") {

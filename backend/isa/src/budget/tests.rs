@@ -7,7 +7,7 @@ use fastrand::Rng;
 use wavecheck_testkit::has_tools;
 
 use super::*;
-use crate::{RegFile, Target, Wave};
+use crate::{Arch, RegFile, Target, Wave};
 
 fn random_request(rng: &mut Rng) -> Request {
     let mut maybe = |odds: u32, most: u32| (rng.u32(..odds) == 0).then(|| rng.u32(1..=most));
@@ -84,8 +84,9 @@ fn ceilings_are_those_of_llc() {
         if !has_tools(&[llc]) {
             continue;
         }
-        let is_known = |target| !matches!((target, major), (Target::Gfx950, ..20) | (Target::Gfx1250, ..22));
-        for machine in Machine::all().filter(|machine| is_known(machine.target)) {
+        let is_known =
+            |target: Target| !matches!((target.arch(), major), (Arch::Cdna4, ..20) | (Arch::Cdna5, ..22));
+        for machine in Machine::exemplars().filter(|machine| is_known(machine.target)) {
             let requests: Vec<_> =
                 (0..wavecheck_testkit::cases(12)).map(|_| random_request(&mut rng)).collect();
             let text: String = requests
@@ -103,7 +104,7 @@ fn ceilings_are_those_of_llc() {
                     format!("{llc}, {machine}: {request:?} gives {ours:?}, not {sgprs}, {vgprs}, {agprs}");
                 // LLVM may keep a VGPR for copies of AGPRs, keeps SGPRs for EXEC and the stack, and may do
                 // without flat scratch.
-                let spare_vgpr = u16::from(machine.target == Target::Gfx908);
+                let spare_vgpr = u16::from(machine.target == Target::GFX908);
                 assert!((vgprs..=vgprs + spare_vgpr).contains(&ours.vgprs.min(256)), "{context}");
                 assert!((ours.sgprs - 8..=ours.sgprs + 2).contains(&sgprs), "{context}");
                 assert_eq!(ours.agprs, agprs, "{context}");
@@ -114,6 +115,6 @@ fn ceilings_are_those_of_llc() {
 
 #[test]
 fn a_default_kernel_has_half_of_128_registers_in_each_file() {
-    let ceilings = llvm_ceilings(Target::Gfx942.into(), 22, &Request::default());
+    let ceilings = llvm_ceilings(Target::GFX942.into(), 22, &Request::default());
     assert_eq!(ceilings, Ceilings { sgprs: 102, vgprs: 64, agprs: 64 });
 }

@@ -13,9 +13,9 @@ pub enum Element {
     Fp8,
     /// OCP e5m2.
     Bf8,
-    /// gfx942's e4m3, which has no infinity or negative zero.
+    /// CDNA3's e4m3, which has no infinity or negative zero.
     Fp8Fnuz,
-    /// gfx942's e5m2, which has no infinity or negative zero.
+    /// CDNA3's e5m2, which has no infinity or negative zero.
     Bf8Fnuz,
     /// e2m3.
     Fp6,

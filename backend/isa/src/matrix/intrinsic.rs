@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use super::{Element, Family, Inputs, MatrixOp, Modifiers, Role};
-use crate::{Machine, Target};
+use crate::{Arch, Machine, Target};
 
 const PREFIX: &str = "llvm.amdgcn.";
 
@@ -155,8 +155,8 @@ impl Intrinsic {
             Role::Index | Role::ScaleA | Role::ScaleB => return IrType::int(bits),
         };
         // Intrinsics older than LLVM's `bfloat` support take integers.
-        let has_bfloat = op.target == Target::Gfx1250
-            || (op.target == Target::Gfx950 && op.registers(Role::A, machine, modifiers) == 4);
+        let has_bfloat = op.arch == Arch::Cdna5
+            || (op.arch == Arch::Cdna4 && op.registers(Role::A, machine, modifiers) == 4);
         let scalar = match element {
             Element::F64 => IrScalar::Double,
             Element::F32 | Element::Xf32 => IrScalar::Float,
@@ -202,8 +202,8 @@ struct Spellings {
 
 impl Spellings {
     fn of(target: Target) -> &'static Spellings {
-        static ALL: [OnceLock<Spellings>; Target::ALL.len()] = [const { OnceLock::new() }; _];
-        ALL[target as usize].get_or_init(|| {
+        static ALL: [OnceLock<Spellings>; Target::ALL.len() + 1] = [const { OnceLock::new() }; _];
+        ALL[target.index()].get_or_init(|| {
             let llvm_22: Vec<_> = MatrixOp::all(target).iter().flat_map(intrinsics_of).collect();
             let others = llvm_22.iter().filter_map(other_spelling).collect();
             Spellings { llvm_22, others }
@@ -222,13 +222,13 @@ fn intrinsics_of(op: &'static MatrixOp) -> Vec<Intrinsic> {
         name: format!("{PREFIX}{}{}", op.intrinsic, if tied { ".tied" } else { "" }),
         op,
         params: if op.family == Family::Mfma { mfma_params(op) } else { wmma_params(op) },
-        unscaled: MatrixOp::all(op.target).iter().find(is_twin).filter(|_| is_f8f6f4_mfma(op)),
+        unscaled: MatrixOp::all(op.arch.exemplar()).iter().find(is_twin).filter(|_| is_f8f6f4_mfma(op)),
         tied,
     };
     std::iter::once(build(false)).chain(op.writes_half_registers().then(|| build(true))).collect()
 }
 
-/// On gfx1250, LLVM 21 lacks the integers' clamp, and versions after 22 drop the floats' negation.
+/// On CDNA5, LLVM 21 lacks the integers' clamp, and versions after 22 drop the floats' negation.
 fn other_spelling(intrinsic: &Intrinsic) -> Option<Intrinsic> {
     let is_dropped = |param: &Param| match param {
         Param::Clamp => true,
@@ -236,7 +236,7 @@ fn other_spelling(intrinsic: &Intrinsic) -> Option<Intrinsic> {
         _ => false,
     };
     let params: Vec<_> = intrinsic.params.iter().copied().filter(|param| !is_dropped(param)).collect();
-    let differs = intrinsic.op.target == Target::Gfx1250 && params != intrinsic.params;
+    let differs = intrinsic.op.arch == Arch::Cdna5 && params != intrinsic.params;
     differs.then(|| Intrinsic { name: intrinsic.name.clone(), params, ..*intrinsic })
 }
 
@@ -253,26 +253,26 @@ fn mfma_params(op: &MatrixOp) -> Vec<Param> {
 }
 
 fn wmma_params(op: &MatrixOp) -> Vec<Param> {
-    let is_gfx1250 = op.target == Target::Gfx1250;
+    let is_cdna5 = op.arch == Arch::Cdna5;
     let is_integer = op.d.is_integer();
     let input_bits = op.elements(&Modifiers::default())[0].bits();
     let mut params = Vec::new();
     for (i, role) in [Role::A, Role::B].into_iter().enumerate() {
-        params.extend((is_integer || (is_gfx1250 && input_bits >= 16)).then_some(Param::Sign(i)));
+        params.extend((is_integer || (is_cdna5 && input_bits >= 16)).then_some(Param::Sign(i)));
         params.extend((op.inputs == Inputs::F8f6f4).then_some(Param::Format(i)));
         params.push(Param::Value(role));
     }
-    params.extend((is_gfx1250 && !is_integer && !op.sparse).then_some(Param::SignOfC));
+    params.extend((is_cdna5 && !is_integer && !op.sparse).then_some(Param::SignOfC));
     params.push(Param::Value(Role::C));
     params.extend(op.sparse.then_some(Param::Value(Role::Index)));
-    params.extend((!is_gfx1250 && !op.sparse && op.d.bits() == 16).then_some(Param::HighHalf));
+    params.extend((!is_cdna5 && !op.sparse && op.d.bits() == 16).then_some(Param::HighHalf));
     if op.scale_block.is_some() {
         for (i, role) in [Role::ScaleA, Role::ScaleB].into_iter().enumerate() {
             params.extend([Param::ScaleRow(i), Param::ScaleFormat(i), Param::Value(role)]);
         }
     }
     let may_be_narrow = op.inputs == Inputs::F8f6f4 || input_bits == 4;
-    if is_gfx1250 && (op.scale_block.is_some() || !may_be_narrow) {
+    if is_cdna5 && (op.scale_block.is_some() || !may_be_narrow) {
         params.extend([Param::Reuse(0), Param::Reuse(1)]);
     }
     params.extend(is_integer.then_some(Param::Clamp));

@@ -13,12 +13,12 @@ pub use element::Element;
 pub use intrinsic::{Intrinsic, IrScalar, IrType, Param};
 pub use modifiers::Modifiers;
 
-use crate::{Machine, Target};
+use crate::{Arch, Features, Machine, Target};
 
-/// One matrix instruction of one target.
+/// One matrix instruction of one architecture.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct MatrixOp {
-    pub target: Target,
+    pub arch: Arch,
     pub mnemonic: String,
     /// Older spellings that the assembler still accepts.
     pub aliases: Vec<String>,
@@ -83,7 +83,13 @@ pub enum Role {
 impl MatrixOp {
     /// Every matrix instruction of a target.
     pub fn all(target: Target) -> &'static [MatrixOp] {
-        catalogue::of(target)
+        let ops = target.facts().matrix.map_or(&[][..], catalogue::of);
+        if target.has(Features::BASIC_MATRIX) { &ops[..ops.partition_point(Self::is_basic)] } else { ops }
+    }
+
+    /// Whether a target with [`Features::BASIC_MATRIX`] has it.
+    fn is_basic(&self) -> bool {
+        !matches!(self.inputs, Inputs::Fixed(Element::Fp8Fnuz | Element::Bf8Fnuz | Element::Xf32, _))
     }
 
     /// The instruction with this mnemonic or alias.
@@ -127,11 +133,11 @@ impl MatrixOp {
     pub fn registers(&self, role: Role, machine: Machine, modifiers: &Modifiers) -> u32 {
         let Shape { m, n, k, blocks } = self.shape;
         let [a, b] = self.elements(modifiers);
-        let is_gfx11 = self.target == Target::Gfx1100;
-        // gfx1100 repeats A and B in every 16 lanes, and gives each result a register to itself.
-        let input_lanes = if is_gfx11 { 16 } else { machine.lanes() };
+        let is_rdna3 = self.arch == Arch::Rdna3;
+        // RDNA3 repeats A and B in every 16 lanes, and gives each result a register to itself.
+        let input_lanes = if is_rdna3 { 16 } else { machine.lanes() };
         let results = |element: Element| {
-            let bits = if is_gfx11 { 32 } else { element.bits() };
+            let bits = if is_rdna3 { 32 } else { element.bits() };
             m * n * blocks * bits / machine.lanes()
         };
         let bits = match role {
@@ -165,6 +171,6 @@ impl MatrixOp {
 
     /// Whether the instruction writes one half of each result register and keeps the other.
     pub fn writes_half_registers(&self) -> bool {
-        self.target == Target::Gfx1100 && self.d.bits() == 16
+        self.arch == Arch::Rdna3 && self.d.bits() == 16
     }
 }

@@ -1,7 +1,7 @@
 //! The modifiers of matrix instructions.
 
 use super::{Element, Family, Inputs, MatrixOp};
-use crate::{Machine, Target};
+use crate::{Arch, Machine};
 
 /// A matrix instruction's modifier fields, as assembly writes them. Arrays are indexed by source:
 /// A, B, then C.
@@ -11,7 +11,7 @@ pub struct Modifiers {
     pub cbsz: u8,
     /// MFMA: which block's A is shared. SMFMAC: which set of indices is used.
     pub abid: u8,
-    /// MFMA: a permutation of B's lanes. For f8f6f4, B's format code. For f64 from gfx942 on, the
+    /// MFMA: a permutation of B's lanes. For f8f6f4, B's format code. For f64 from CDNA3 on, the
     /// three bits that assembly writes as `neg:[a,b,c]`.
     pub blgp: u8,
     /// WMMA: negates the low halves of A and B, and C. For integers, marks A and B as signed.
@@ -46,7 +46,7 @@ impl MatrixOp {
     /// Whether `blgp` permutes the lanes of B.
     pub fn permutes_b(&self) -> bool {
         let Inputs::Fixed(a, _) = self.inputs else { return false };
-        let is_early = matches!(self.target, Target::Gfx908 | Target::Gfx90a);
+        let is_early = matches!(self.arch, Arch::Cdna1 | Arch::Cdna2);
         let has_field = is_early || self.shape.blocks > 1 || a == Element::F32;
         self.family == Family::Mfma && a != Element::F64 && has_field
     }
@@ -58,7 +58,7 @@ impl MatrixOp {
 
     /// Whether the bits of `blgp` negate A, B and C.
     pub fn negates_by_blgp(&self) -> bool {
-        self.d == Element::F64 && self.target != Target::Gfx90a
+        self.d == Element::F64 && self.arch != Arch::Cdna2
     }
 
     /// Whether the guide allows these formats of scales with these formats of A and B.
@@ -106,7 +106,7 @@ impl MatrixOp {
         if self.d.is_integer() {
             chosen.neg_lo = [below(2) == 1, below(2) == 1, false];
             chosen.clamp = below(2) == 1;
-        } else if self.target == Target::Gfx1250 && !self.sparse {
+        } else if self.arch == Arch::Cdna5 && !self.sparse {
             [chosen.neg_lo[2], chosen.neg_hi[2]] = [below(2) == 1, below(2) == 1];
         }
         chosen.op_sel[2] = self.writes_half_registers() && below(2) == 1;

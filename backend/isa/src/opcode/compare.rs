@@ -1,6 +1,6 @@
 //! Scalar and vector compares.
 
-use super::table::{ALL, G9, G12UP, PRE12, Table, Unit};
+use super::table::{ALL, G9, PRE12, SALU_FLOAT, Table, Unit};
 use super::{Opcode, Ty};
 
 /// A comparison of two values of one type: `I16` to `U64`, or `F16` to `F64`.
@@ -79,7 +79,7 @@ pub(super) fn add_rows(table: &mut Table) {
 fn add_scalar(table: &mut Table, compare: Compare, name: &str) {
     let targets = match (compare.ty, compare.cond) {
         (Ty::I32 | Ty::U32, _) | (Ty::U64, Cond::Eq | Cond::Lg) => ALL,
-        (Ty::F16 | Ty::F32, _) => G12UP,
+        (Ty::F16 | Ty::F32, _) => SALU_FLOAT,
         _ => return,
     };
     let ty = compare.ty.name();

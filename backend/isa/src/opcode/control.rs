@@ -1,13 +1,13 @@
 //! Branches, waits, barriers, messages and the wave's mode.
 
-use super::table::{ALL, G9, G11UP, G12UP, G1100, G1201, G1250, PRE12, PRE1250, family};
+use super::table::{ALL, CDNA5, G9, G10, G10UP, G11, G11UP, G12UP, PRE12, PRE125, RDNA4, family};
 
 family! {
     /// An operation on the program counter or on the state of the wave.
     Control, Unit::Control;
     Nop ALL "s_nop" "= imm";
     Endpgm ALL "s_endpgm" "=";
-    CodeEnd G11UP "s_code_end" "=";
+    CodeEnd G10UP "s_code_end" "=";
     Trap ALL "s_trap" "= imm";
     Sethalt ALL "s_sethalt" "= imm";
     Branch ALL "s_branch" "= label";
@@ -21,29 +21,29 @@ family! {
     Setpc ALL "s_setpc_b64 125:s_set_pc_i64" "= b64";
     Swappc ALL "s_swappc_b64 125:s_swap_pc_i64" "b64 = b64";
     Call ALL "s_call_b64 125:s_call_i64" "b64 = label";
-    AddPc G1250 "s_add_pc_i64" "= i64";
+    AddPc CDNA5 "s_add_pc_i64" "= i64";
 
-    Waitcnt PRE1250 "s_waitcnt" "= imm";
-    WaitcntVscnt G1100 "s_waitcnt_vscnt" "= b32 imm";
-    WaitcntVmcnt G1100 "s_waitcnt_vmcnt" "= b32 imm";
-    WaitcntLgkmcnt G1100 "s_waitcnt_lgkmcnt" "= b32 imm";
-    WaitcntExpcnt G1100 "s_waitcnt_expcnt" "= b32 imm";
+    Waitcnt PRE125 "s_waitcnt" "= imm";
+    WaitcntVscnt G10|G11 "s_waitcnt_vscnt" "= b32 imm";
+    WaitcntVmcnt G10|G11 "s_waitcnt_vmcnt" "= b32 imm";
+    WaitcntLgkmcnt G10|G11 "s_waitcnt_lgkmcnt" "= b32 imm";
+    WaitcntExpcnt G10|G11 "s_waitcnt_expcnt" "= b32 imm";
     WaitLoadcnt G12UP "s_wait_loadcnt" "= imm";
     WaitStorecnt G12UP "s_wait_storecnt" "= imm";
     WaitDscnt G12UP "s_wait_dscnt" "= imm";
     WaitKmcnt G12UP "s_wait_kmcnt" "= imm";
     WaitLoadcntDscnt G12UP "s_wait_loadcnt_dscnt" "= imm";
     WaitStorecntDscnt G12UP "s_wait_storecnt_dscnt" "= imm";
-    WaitExpcnt G1201 "s_wait_expcnt" "= imm";
-    WaitSamplecnt G1201 "s_wait_samplecnt" "= imm";
-    WaitBvhcnt G1201 "s_wait_bvhcnt" "= imm";
-    WaitAsynccnt G1250 "s_wait_asynccnt" "= imm";
-    WaitTensorcnt G1250 "s_wait_tensorcnt" "= imm";
-    WaitXcnt G1250 "s_wait_xcnt" "= imm";
-    WaitIdle G11UP "s_wait_idle" "=";
-    WaitAlu G11UP "s_waitcnt_depctr 12:s_wait_alu" "= imm";
+    WaitExpcnt RDNA4 "s_wait_expcnt" "= imm";
+    WaitSamplecnt RDNA4 "s_wait_samplecnt" "= imm";
+    WaitBvhcnt RDNA4 "s_wait_bvhcnt" "= imm";
+    WaitAsynccnt CDNA5 "s_wait_asynccnt" "= imm";
+    WaitTensorcnt CDNA5 "s_wait_tensorcnt" "= imm";
+    WaitXcnt CDNA5 "s_wait_xcnt" "= imm";
+    WaitIdle G10UP "s_wait_idle" "=";
+    WaitAlu G10UP "s_waitcnt_depctr 12:s_wait_alu" "= imm";
     DelayAlu G11UP "s_delay_alu" "= imm";
-    Clause G11UP "s_clause" "= imm";
+    Clause G10UP "s_clause" "= imm";
 
     Barrier PRE12 "s_barrier" "=";
     BarrierSignal G12UP "s_barrier_signal" "= i32";
@@ -53,14 +53,14 @@ family! {
     BarrierJoin G12UP "s_barrier_join" "= i32";
     BarrierLeave G12UP "s_barrier_leave" "scc =";
     GetBarrierState G12UP "s_get_barrier_state" "b32 = i32; scalar";
-    WakeupBarrier G1250 "s_wakeup_barrier" "= i32";
+    WakeupBarrier CDNA5 "s_wakeup_barrier" "= i32";
 
     Getreg ALL "s_getreg_b32" "b32 = imm";
     Setreg ALL "s_setreg_b32" "= imm b32";
     SetregImm32 ALL "s_setreg_imm32_b32" "= imm k:b32";
-    DenormMode G11UP "s_denorm_mode" "= imm";
-    RoundMode G11UP "s_round_mode" "= imm";
-    SetVgprMsb G1250 "s_set_vgpr_msb" "= imm";
+    DenormMode G10UP "s_denorm_mode" "= imm";
+    RoundMode G10UP "s_round_mode" "= imm";
+    SetVgprMsb CDNA5 "s_set_vgpr_msb" "= imm";
     SetGprIdxOn G9 "s_set_gpr_idx_on" "m0 = u32 imm";
     SetGprIdxOff G9 "s_set_gpr_idx_off" "=";
     SetGprIdxIdx G9 "s_set_gpr_idx_idx" "m0 = u32 m0";
@@ -70,17 +70,17 @@ family! {
     Sendmsghalt ALL "s_sendmsghalt" "= imm; scalar";
     SendmsgRtnB32 G11UP "s_sendmsg_rtn_b32" "b32 = imm; scalar";
     SendmsgRtnB64 G11UP "s_sendmsg_rtn_b64" "b64 = imm; scalar";
-    GetShaderCycles G1250 "s_get_shader_cycles_u64" "u64 =";
+    GetShaderCycles CDNA5 "s_get_shader_cycles_u64" "u64 =";
     Sleep ALL "s_sleep" "= imm";
     SleepVar G12UP "s_sleep_var" "= u32";
-    MonitorSleep G1250 "s_monitor_sleep" "= imm";
+    MonitorSleep CDNA5 "s_monitor_sleep" "= imm";
     Wakeup ALL "s_wakeup" "=";
     Setprio ALL "s_setprio" "= imm";
-    SetprioIncWg G1250 "s_setprio_inc_wg" "= imm";
+    SetprioIncWg CDNA5 "s_setprio_inc_wg" "= imm";
     IcacheInv ALL "s_icache_inv" "=";
-    SetInstPrefetchDistance G1100 "s_inst_prefetch 11:s_set_inst_prefetch_distance" "= imm";
+    SetInstPrefetchDistance G10|G11 "s_inst_prefetch 11:s_set_inst_prefetch_distance" "= imm";
     Incperflevel ALL "s_incperflevel" "= imm";
     Decperflevel ALL "s_decperflevel" "= imm";
     Ttracedata ALL "s_ttracedata" "= m0";
-    TtracedataImm G11UP "s_ttracedata_imm" "= imm";
+    TtracedataImm G10UP "s_ttracedata_imm" "= imm";
 }

@@ -1,6 +1,9 @@
 //! The regular memory families: loads, stores, atomics, LDS pairs and copies to and from LDS.
 
-use super::table::{ALL, G9, G11UP, G12UP, G90A_950, G942_950, G950, G1100, G1250, PRE12, Table, Unit};
+use super::table::{
+    ALL, CDNA1_4, CDNA2_4, CDNA3_4, CDNA4, CDNA5, G9, G10, G10UP, G11, G11UP, G12UP, PRE12, RDNA1, RDNA2,
+    Table, Unit,
+};
 use super::{Opcode, Ty};
 use crate::{Half, TargetSet};
 
@@ -10,7 +13,7 @@ use crate::{Half, TargetSet};
 pub enum Space {
     /// `addr, data, base?`. With a base, `addr` is a 32-bit offset.
     Global,
-    /// As `Global`, but only gfx1250 can have a base.
+    /// As `Global`, but only CDNA5 can have a base.
     Flat,
     /// `addr?, data, base?`.
     Scratch,
@@ -65,7 +68,7 @@ pub enum AtomicOp {
     /// In LDS, only in the form that returns.
     Swap,
     /// The data is the new value, then the expected one: two operands in LDS, and else one tuple.
-    /// gfx9's `ds_cmpst` writes them the other way round, which the parser and printer undo.
+    /// Before gfx11, `ds_cmpst` writes them the other way round, which the parser and printer undo.
     CmpSwap,
     Add,
     Sub,
@@ -240,7 +243,7 @@ fn add_load(table: &mut Table, transfer: Transfer, old: &str, new: &str) {
 fn add_store(table: &mut Table, transfer: Transfer, load_name: &str) {
     let Transfer { space, width, half } = transfer;
     let targets = match (space.unit(), width, half) {
-        (Unit::Smem, Width::B32 | Width::B64 | Width::B128, None) => G9,
+        (Unit::Smem, Width::B32 | Width::B64 | Width::B128, None) => G9.union(RDNA1),
         (Unit::Smem, ..) => return,
         (_, Width::U8 | Width::U16, None | Some(Half::Hi)) => ALL,
         (_, Width::B32 | Width::B64 | Width::B96 | Width::B128, None) => ALL,
@@ -289,25 +292,36 @@ const INTEGER_ATOMICS: [(AtomicOp, &str, &str, char); 15] = [
 /// The other atomics, with the targets that have them in global, flat, buffer and LDS memory. In a
 /// spelling, `@` stands for the prefix, and `#` for where LDS says `_rtn`.
 const OTHER_ATOMICS: [(AtomicOp, Ty, &str, [TargetSet; 4]); 12] = {
-    const NONE: TargetSet = TargetSet::NONE;
-    const F64: TargetSet = G90A_950.union(G1250);
-    const PACKED: TargetSet = G942_950.union(G12UP);
-    const NOT_1100: TargetSet = ALL.without(G1100);
+    const F64: TargetSet = CDNA2_4.union(CDNA5);
+    const PACKED: TargetSet = CDNA3_4.union(G12UP);
+    const ADD_F32: TargetSet = CDNA1_4.union(G11UP);
+    const ADD_F16: TargetSet = CDNA1_4.union(G12UP);
+    const ORDER_F64: TargetSet = F64.union(G10);
+    const SWAP_F32: TargetSet = G10.union(G11);
+    const CLAMPED: TargetSet = RDNA2.union(G11UP);
     [
-        (AtomicOp::Add, Ty::F32, "@_add#_f32", [ALL, G942_950.union(G11UP), ALL, ALL]),
+        (AtomicOp::Add, Ty::F32, "@_add#_f32", [ADD_F32, CDNA3_4.union(G11UP), ADD_F32, ALL]),
         (AtomicOp::Add, Ty::F64, "@_add#_f64", [F64; 4]),
-        (AtomicOp::Add, Ty::PkF16, "@_pk_add#_f16", [NOT_1100, PACKED, NOT_1100, PACKED]),
-        (AtomicOp::Add, Ty::PkBf16, "@_pk_add#_bf16", [PACKED, PACKED, G950.union(G12UP), PACKED]),
-        (AtomicOp::Min, Ty::F32, "@_min#_f32 12:@_min_num#_f32", [G11UP, G11UP, G11UP, ALL]),
-        (AtomicOp::Max, Ty::F32, "@_max#_f32 12:@_max_num#_f32", [G11UP, G11UP, G11UP, ALL]),
-        (AtomicOp::Min, Ty::F64, "@_min#_f64 12:@_min_num#_f64", [F64, F64, F64, ALL]),
-        (AtomicOp::Max, Ty::F64, "@_max#_f64 12:@_max_num#_f64", [F64, F64, F64, ALL]),
-        (AtomicOp::CmpSwap, Ty::F32, "@_cmpswap#_f32", [G1100, G1100, G1100, PRE12]),
-        (AtomicOp::CmpSwap, Ty::F64, "@_cmpswap#_f64", [NONE, NONE, NONE, PRE12]),
+        (AtomicOp::Add, Ty::PkF16, "@_pk_add#_f16", [ADD_F16, PACKED, ADD_F16, PACKED]),
+        (AtomicOp::Add, Ty::PkBf16, "@_pk_add#_bf16", [PACKED, PACKED, CDNA4.union(G12UP), PACKED]),
+        (AtomicOp::Min, Ty::F32, "@_min#_f32 12:@_min_num#_f32", [G10UP, G10UP, G10UP, ALL]),
+        (AtomicOp::Max, Ty::F32, "@_max#_f32 12:@_max_num#_f32", [G10UP, G10UP, G10UP, ALL]),
+        (AtomicOp::Min, Ty::F64, "@_min#_f64 12:@_min_num#_f64", [ORDER_F64, ORDER_F64, ORDER_F64, ALL]),
+        (AtomicOp::Max, Ty::F64, "@_max#_f64 12:@_max_num#_f64", [ORDER_F64, ORDER_F64, ORDER_F64, ALL]),
+        (AtomicOp::CmpSwap, Ty::F32, "@_cmpswap#_f32", [SWAP_F32, SWAP_F32, SWAP_F32, PRE12]),
+        (AtomicOp::CmpSwap, Ty::F64, "@_cmpswap#_f64", [G10, G10, G10, PRE12]),
         (AtomicOp::CondSub, Ty::U32, "@_cond_sub#_u32", [G12UP; 4]),
-        (AtomicOp::SubClamp, Ty::U32, "@_csub#_u32 12:@_sub_clamp#_u32", [G11UP, G12UP, G11UP, G12UP]),
+        (AtomicOp::SubClamp, Ty::U32, "@_csub#_u32 12:@_sub_clamp#_u32", [CLAMPED, G12UP, CLAMPED, G12UP]),
     ]
 };
+
+/// What gfx10 calls those of them that it has outside LDS. A name for 64 bits also ends in `_x2`.
+const GFX10_ATOMICS: [(AtomicOp, &str); 4] = [
+    (AtomicOp::Min, "fmin"),
+    (AtomicOp::Max, "fmax"),
+    (AtomicOp::CmpSwap, "fcmpswap"),
+    (AtomicOp::SubClamp, "csub"),
+];
 
 fn add_atomics(table: &mut Table) {
     for (column, space) in [Space::Global, Space::Flat, Space::Buffer, Space::Lds].into_iter().enumerate() {
@@ -323,7 +337,13 @@ fn add_atomics(table: &mut Table) {
             }
         }
         for (op, ty, pattern, targets) in OTHER_ATOMICS {
-            add_atomic(table, Atomic { space, op, ty, returns: false }, pattern, targets[column]);
+            let (first, x2) =
+                (pattern.split(' ').next().unwrap_or(pattern), if ty == Ty::F64 { "_x2" } else { "" });
+            let pattern = match GFX10_ATOMICS.iter().find(|(other, _)| *other == op && space != Space::Lds) {
+                Some((_, name)) => format!("{first} 10:@_{name}{x2} 11:{pattern}"),
+                None => pattern.into(),
+            };
+            add_atomic(table, Atomic { space, op, ty, returns: false }, &pattern, targets[column]);
         }
     }
 }
@@ -360,7 +380,7 @@ fn add_atomic(table: &mut Table, atomic: Atomic, pattern: &str, targets: TargetS
             (false, Space::Lds, AtomicOp::Swap) => continue,
 
             (true, Space::Global | Space::Buffer, AtomicOp::Add) if ty.is_float() => {
-                targets.intersection(G90A_950.union(G11UP))
+                targets.intersection(CDNA2_4.union(G11UP))
             }
             _ => targets,
         };
@@ -397,7 +417,7 @@ fn add_copies(table: &mut Table) {
         };
         let is_narrow = width.bytes() <= 4;
         if is_narrow || matches!(width, Width::B96 | Width::B128) {
-            let targets = if is_narrow { G9 } else { G950 };
+            let targets = if is_narrow { G9.union(G10) } else { CDNA4 };
             add(
                 LdsCopy::GlobalLoad,
                 targets,
@@ -414,7 +434,7 @@ fn add_copies(table: &mut Table) {
         if is_narrow {
             add(
                 LdsCopy::ScratchLoad,
-                G9,
+                G9.union(G10),
                 format!("scratch_load_lds_{old}"),
                 "= addr?:u32 base?:u32 m0; load",
             );
@@ -423,19 +443,19 @@ fn add_copies(table: &mut Table) {
             let name = |stem| format!("{stem}_lds_b{}", 8 * width.bytes());
             add(
                 LdsCopy::AsyncLoad,
-                G1250,
+                CDNA5,
                 name("global_load_async_to"),
                 "= data:u32 addr:any base?:u64; async",
             );
             add(
                 LdsCopy::ClusterLoad,
-                G1250,
+                CDNA5,
                 name("cluster_load_async_to"),
                 "= data:u32 addr:any base?:u64 m0; async",
             );
             add(
                 LdsCopy::AsyncStore,
-                G1250,
+                CDNA5,
                 name("global_store_async_from"),
                 "= addr:any data:u32 base?:u64; async",
             );

@@ -33,8 +33,8 @@ pub use vint::VInt;
 pub use vlane::VLane;
 pub use vpacked::VPacked;
 
-use crate::Target;
 use crate::matrix::MatrixOp;
+use crate::{Arch, Target};
 
 /// An operation. The comments give the operands of the regular families, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,7 +53,7 @@ pub enum Opcode {
     SCmpk(Compare),
     /// `mask, a, b`.
     VCmp(Compare),
-    /// `mask, a, b`; also writes EXEC. The mask is `Off` from gfx11 on.
+    /// `mask, a, b`; also writes EXEC. The mask is `Off` from gfx10 on.
     VCmpx(Compare),
     /// `dst`, then the address as [`Space`] describes it.
     Load(Transfer),
@@ -80,13 +80,13 @@ pub enum Opcode {
 /// Names an entry of the matrix catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MatrixId {
-    target: Target,
+    arch: Arch,
     index: u8,
 }
 
 impl MatrixId {
     pub fn op(self) -> &'static MatrixOp {
-        &MatrixOp::all(self.target)[usize::from(self.index)]
+        &MatrixOp::all(self.arch.exemplar())[usize::from(self.index)]
     }
 }
 
@@ -148,9 +148,9 @@ impl Opcode {
 
 impl From<&MatrixOp> for Opcode {
     fn from(op: &MatrixOp) -> Self {
-        let index = MatrixOp::all(op.target).iter().position(|other| std::ptr::eq(op, other));
+        let index = MatrixOp::all(op.arch.exemplar()).iter().position(|other| std::ptr::eq(op, other));
         let index = index.expect("every matrix op comes from the catalogue") as u8;
-        Self::Matrix(MatrixId { target: op.target, index })
+        Self::Matrix(MatrixId { arch: op.arch, index })
     }
 }
 

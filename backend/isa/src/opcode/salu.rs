@@ -1,6 +1,6 @@
 //! Scalar arithmetic. Compares are in [`super::compare`].
 
-use super::table::{ALL, G9, G11UP, G12UP, family};
+use super::table::{ALL, G9, G10, G10UP, G11UP, G12UP, SALU_FLOAT, family};
 
 family! {
     /// A scalar ALU operation.
@@ -17,7 +17,7 @@ family! {
     MovrelsB64 ALL "s_movrels_b64" "b64 = b64 m0";
     MovreldB32 ALL "s_movreld_b32" "b32 = b32 m0";
     MovreldB64 ALL "s_movreld_b64" "b64 = b64 m0";
-    Movrelsd2B32 G11UP "s_movrelsd_2_b32" "b32 = b32 m0";
+    Movrelsd2B32 G10UP "s_movrelsd_2_b32" "b32 = b32 m0";
 
     AddU32 ALL "s_add_u32 12:s_add_co_u32" "u32 scc = u32 u32";
     SubU32 ALL "s_sub_u32 12:s_sub_co_u32" "u32 scc = u32 u32";
@@ -65,29 +65,29 @@ family! {
     Orn2B32 ALL "s_orn2_b32 11:s_or_not1_b32" "b32 scc = b32 b32";
     Orn2B64 ALL "s_orn2_b64 11:s_or_not1_b64" "b64 scc = b64 b64";
 
-    AndSaveexecB32 G11UP "s_and_saveexec_b32" "b32 exec scc = b32 exec";
+    AndSaveexecB32 G10UP "s_and_saveexec_b32" "b32 exec scc = b32 exec";
     AndSaveexecB64 ALL "s_and_saveexec_b64" "b64 exec scc = b64 exec";
-    OrSaveexecB32 G11UP "s_or_saveexec_b32" "b32 exec scc = b32 exec";
+    OrSaveexecB32 G10UP "s_or_saveexec_b32" "b32 exec scc = b32 exec";
     OrSaveexecB64 ALL "s_or_saveexec_b64" "b64 exec scc = b64 exec";
-    XorSaveexecB32 G11UP "s_xor_saveexec_b32" "b32 exec scc = b32 exec";
+    XorSaveexecB32 G10UP "s_xor_saveexec_b32" "b32 exec scc = b32 exec";
     XorSaveexecB64 ALL "s_xor_saveexec_b64" "b64 exec scc = b64 exec";
-    NandSaveexecB32 G11UP "s_nand_saveexec_b32" "b32 exec scc = b32 exec";
+    NandSaveexecB32 G10UP "s_nand_saveexec_b32" "b32 exec scc = b32 exec";
     NandSaveexecB64 ALL "s_nand_saveexec_b64" "b64 exec scc = b64 exec";
-    NorSaveexecB32 G11UP "s_nor_saveexec_b32" "b32 exec scc = b32 exec";
+    NorSaveexecB32 G10UP "s_nor_saveexec_b32" "b32 exec scc = b32 exec";
     NorSaveexecB64 ALL "s_nor_saveexec_b64" "b64 exec scc = b64 exec";
-    XnorSaveexecB32 G11UP "s_xnor_saveexec_b32" "b32 exec scc = b32 exec";
+    XnorSaveexecB32 G10UP "s_xnor_saveexec_b32" "b32 exec scc = b32 exec";
     XnorSaveexecB64 ALL "s_xnor_saveexec_b64" "b64 exec scc = b64 exec";
-    Andn1SaveexecB32 G11UP "s_andn1_saveexec_b32 11:s_and_not0_saveexec_b32" "b32 exec scc = b32 exec";
+    Andn1SaveexecB32 G10UP "s_andn1_saveexec_b32 11:s_and_not0_saveexec_b32" "b32 exec scc = b32 exec";
     Andn1SaveexecB64 ALL "s_andn1_saveexec_b64 11:s_and_not0_saveexec_b64" "b64 exec scc = b64 exec";
-    Andn2SaveexecB32 G11UP "s_andn2_saveexec_b32 11:s_and_not1_saveexec_b32" "b32 exec scc = b32 exec";
+    Andn2SaveexecB32 G10UP "s_andn2_saveexec_b32 11:s_and_not1_saveexec_b32" "b32 exec scc = b32 exec";
     Andn2SaveexecB64 ALL "s_andn2_saveexec_b64 11:s_and_not1_saveexec_b64" "b64 exec scc = b64 exec";
-    Orn1SaveexecB32 G11UP "s_orn1_saveexec_b32 11:s_or_not0_saveexec_b32" "b32 exec scc = b32 exec";
+    Orn1SaveexecB32 G10UP "s_orn1_saveexec_b32 11:s_or_not0_saveexec_b32" "b32 exec scc = b32 exec";
     Orn1SaveexecB64 ALL "s_orn1_saveexec_b64 11:s_or_not0_saveexec_b64" "b64 exec scc = b64 exec";
-    Orn2SaveexecB32 G11UP "s_orn2_saveexec_b32 11:s_or_not1_saveexec_b32" "b32 exec scc = b32 exec";
+    Orn2SaveexecB32 G10UP "s_orn2_saveexec_b32 11:s_or_not1_saveexec_b32" "b32 exec scc = b32 exec";
     Orn2SaveexecB64 ALL "s_orn2_saveexec_b64 11:s_or_not1_saveexec_b64" "b64 exec scc = b64 exec";
-    Andn1WrexecB32 G11UP "s_andn1_wrexec_b32 11:s_and_not0_wrexec_b32" "b32 exec scc = b32 exec";
+    Andn1WrexecB32 G10UP "s_andn1_wrexec_b32 11:s_and_not0_wrexec_b32" "b32 exec scc = b32 exec";
     Andn1WrexecB64 ALL "s_andn1_wrexec_b64 11:s_and_not0_wrexec_b64" "b64 exec scc = b64 exec";
-    Andn2WrexecB32 G11UP "s_andn2_wrexec_b32 11:s_and_not1_wrexec_b32" "b32 exec scc = b32 exec";
+    Andn2WrexecB32 G10UP "s_andn2_wrexec_b32 11:s_and_not1_wrexec_b32" "b32 exec scc = b32 exec";
     Andn2WrexecB64 ALL "s_andn2_wrexec_b64 11:s_and_not1_wrexec_b64" "b64 exec scc = b64 exec";
 
     LshlB32 ALL "s_lshl_b32" "b32 scc = b32 u32";
@@ -108,8 +108,8 @@ family! {
     Bcnt0I32B64 ALL "s_bcnt0_i32_b64" "i32 scc = b64";
     Bcnt1I32B32 ALL "s_bcnt1_i32_b32" "i32 scc = b32";
     Bcnt1I32B64 ALL "s_bcnt1_i32_b64" "i32 scc = b64";
-    Ff0I32B32 G9 "s_ff0_i32_b32" "i32 = b32";
-    Ff0I32B64 G9 "s_ff0_i32_b64" "i32 = b64";
+    Ff0I32B32 G9|G10 "s_ff0_i32_b32" "i32 = b32";
+    Ff0I32B64 G9|G10 "s_ff0_i32_b64" "i32 = b64";
     CtzI32B32 ALL "s_ff1_i32_b32 11:s_ctz_i32_b32" "i32 = b32";
     CtzI32B64 ALL "s_ff1_i32_b64 11:s_ctz_i32_b64" "i32 = b64";
     ClzI32U32 ALL "s_flbit_i32_b32 11:s_clz_i32_u32" "i32 = u32";
@@ -134,38 +134,38 @@ family! {
     PackHlB32B16 G11UP "s_pack_hl_b32_b16" "b32 = b32 b32";
     PackHhB32B16 ALL "s_pack_hh_b32_b16" "b32 = b32 b32";
 
-    AddF32 G12UP "s_add_f32" "f32 = f32 f32";
-    SubF32 G12UP "s_sub_f32" "f32 = f32 f32";
-    MulF32 G12UP "s_mul_f32" "f32 = f32 f32";
-    FmacF32 G12UP "s_fmac_f32" "+f32 = f32 f32";
-    FmaakF32 G12UP "s_fmaak_f32" "f32 = f32 f32 k:f32";
-    FmamkF32 G12UP "s_fmamk_f32" "f32 = f32 k:f32 f32";
-    MinF32 G12UP "s_min_f32 12:s_min_num_f32" "f32 = f32 f32";
-    MaxF32 G12UP "s_max_f32 12:s_max_num_f32" "f32 = f32 f32";
-    MinimumF32 G12UP "s_minimum_f32" "f32 = f32 f32";
-    MaximumF32 G12UP "s_maximum_f32" "f32 = f32 f32";
-    CeilF32 G12UP "s_ceil_f32" "f32 = f32";
-    FloorF32 G12UP "s_floor_f32" "f32 = f32";
-    TruncF32 G12UP "s_trunc_f32" "f32 = f32";
-    RndneF32 G12UP "s_rndne_f32" "f32 = f32";
-    AddF16 G12UP "s_add_f16" "f16 = f16 f16";
-    SubF16 G12UP "s_sub_f16" "f16 = f16 f16";
-    MulF16 G12UP "s_mul_f16" "f16 = f16 f16";
-    FmacF16 G12UP "s_fmac_f16" "+f16 = f16 f16";
-    MinF16 G12UP "s_min_f16 12:s_min_num_f16" "f16 = f16 f16";
-    MaxF16 G12UP "s_max_f16 12:s_max_num_f16" "f16 = f16 f16";
-    MinimumF16 G12UP "s_minimum_f16" "f16 = f16 f16";
-    MaximumF16 G12UP "s_maximum_f16" "f16 = f16 f16";
-    CeilF16 G12UP "s_ceil_f16" "f16 = f16";
-    FloorF16 G12UP "s_floor_f16" "f16 = f16";
-    TruncF16 G12UP "s_trunc_f16" "f16 = f16";
-    RndneF16 G12UP "s_rndne_f16" "f16 = f16";
-    CvtF32I32 G12UP "s_cvt_f32_i32" "f32 = i32";
-    CvtF32U32 G12UP "s_cvt_f32_u32" "f32 = u32";
-    CvtI32F32 G12UP "s_cvt_i32_f32" "i32 = f32";
-    CvtU32F32 G12UP "s_cvt_u32_f32" "u32 = f32";
-    CvtF16F32 G12UP "s_cvt_f16_f32" "f16 = f32";
-    CvtF32F16 G12UP "s_cvt_f32_f16" "f32 = b32";
-    CvtHiF32F16 G12UP "s_cvt_hi_f32_f16" "f32 = b32";
-    CvtPkRtzF16F32 G12UP "s_cvt_pk_rtz_f16_f32" "2f16 = f32 f32";
+    AddF32 SALU_FLOAT "s_add_f32" "f32 = f32 f32";
+    SubF32 SALU_FLOAT "s_sub_f32" "f32 = f32 f32";
+    MulF32 SALU_FLOAT "s_mul_f32" "f32 = f32 f32";
+    FmacF32 SALU_FLOAT "s_fmac_f32" "+f32 = f32 f32";
+    FmaakF32 SALU_FLOAT "s_fmaak_f32" "f32 = f32 f32 k:f32";
+    FmamkF32 SALU_FLOAT "s_fmamk_f32" "f32 = f32 k:f32 f32";
+    MinF32 SALU_FLOAT "s_min_f32 12:s_min_num_f32" "f32 = f32 f32";
+    MaxF32 SALU_FLOAT "s_max_f32 12:s_max_num_f32" "f32 = f32 f32";
+    MinimumF32 G12UP "s_minimum_f32" "f32 = f32 f32; nans-win";
+    MaximumF32 G12UP "s_maximum_f32" "f32 = f32 f32; nans-win";
+    CeilF32 SALU_FLOAT "s_ceil_f32" "f32 = f32";
+    FloorF32 SALU_FLOAT "s_floor_f32" "f32 = f32";
+    TruncF32 SALU_FLOAT "s_trunc_f32" "f32 = f32";
+    RndneF32 SALU_FLOAT "s_rndne_f32" "f32 = f32";
+    AddF16 SALU_FLOAT "s_add_f16" "f16 = f16 f16";
+    SubF16 SALU_FLOAT "s_sub_f16" "f16 = f16 f16";
+    MulF16 SALU_FLOAT "s_mul_f16" "f16 = f16 f16";
+    FmacF16 SALU_FLOAT "s_fmac_f16" "+f16 = f16 f16";
+    MinF16 SALU_FLOAT "s_min_f16 12:s_min_num_f16" "f16 = f16 f16";
+    MaxF16 SALU_FLOAT "s_max_f16 12:s_max_num_f16" "f16 = f16 f16";
+    MinimumF16 G12UP "s_minimum_f16" "f16 = f16 f16; nans-win";
+    MaximumF16 G12UP "s_maximum_f16" "f16 = f16 f16; nans-win";
+    CeilF16 SALU_FLOAT "s_ceil_f16" "f16 = f16";
+    FloorF16 SALU_FLOAT "s_floor_f16" "f16 = f16";
+    TruncF16 SALU_FLOAT "s_trunc_f16" "f16 = f16";
+    RndneF16 SALU_FLOAT "s_rndne_f16" "f16 = f16";
+    CvtF32I32 SALU_FLOAT "s_cvt_f32_i32" "f32 = i32";
+    CvtF32U32 SALU_FLOAT "s_cvt_f32_u32" "f32 = u32";
+    CvtI32F32 SALU_FLOAT "s_cvt_i32_f32" "i32 = f32";
+    CvtU32F32 SALU_FLOAT "s_cvt_u32_f32" "u32 = f32";
+    CvtF16F32 SALU_FLOAT "s_cvt_f16_f32" "f16 = f32";
+    CvtF32F16 SALU_FLOAT "s_cvt_f32_f16" "f32 = b32";
+    CvtHiF32F16 SALU_FLOAT "s_cvt_hi_f32_f16" "f32 = b32";
+    CvtPkRtzF16F32 SALU_FLOAT "s_cvt_pk_rtz_f16_f32" "2f16 = f32 f32";
 }

@@ -1,7 +1,7 @@
 //! Conversions between small floats and wide ones, with a scale.
 
 use super::Opcode;
-use super::table::{G950, G1250, Table, Unit};
+use super::table::{CDNA4, CDNA5, Table, Unit};
 use crate::TargetSet;
 
 /// The parameters of a `v_cvt_scale*` instruction. One format is small and the other wide.
@@ -55,17 +55,17 @@ pub(super) fn add_rows(table: &mut Table) {
             let mut add =
                 |targets, from, to, count, scale| add(table, ScaledCvt { from, to, count, scale }, targets);
             let (on_950, on_1250) = if small.bits() == 6 { (32, 16) } else { (2, 8) };
-            add(G950, small, wide, on_950, Scale::F32);
+            add(CDNA4, small, wide, on_950, Scale::F32);
             if small.bits() == 8 && wide != Format::Bf16 {
-                add(G950, small, wide, 1, Scale::F32);
+                add(CDNA4, small, wide, 1, Scale::F32);
             }
             let scale =
                 if small.bits() == 6 && wide == Format::F32 { Scale::Interleaved } else { Scale::F32 };
-            add(G950, wide, small, on_950, scale);
-            add(G950, wide, small, if small.bits() == 8 { 1 } else { on_950 }, Scale::Stochastic);
-            add(G1250, small, wide, on_1250, Scale::Selected);
-            add(G1250, wide, small, on_1250, Scale::F32);
-            add(G1250, wide, small, on_1250, Scale::Stochastic);
+            add(CDNA4, wide, small, on_950, scale);
+            add(CDNA4, wide, small, if small.bits() == 8 { 1 } else { on_950 }, Scale::Stochastic);
+            add(CDNA5, small, wide, on_1250, Scale::Selected);
+            add(CDNA5, wide, small, on_1250, Scale::F32);
+            add(CDNA5, wide, small, on_1250, Scale::Stochastic);
         }
     }
 }

@@ -10,9 +10,9 @@
 //! The traits are those of [`Traits`], the counters that the instruction raises, and `e32` with,
 //! optionally, the generations that have that encoding.
 
-use super::table::{ALL, G9, G11UP, G12UP, OpcodeInfo, Unit};
+use super::table::{ALL, CDNA1, G9, G10UP, G12UP, OpcodeInfo, Unit, VEGA};
+use crate::Wave;
 use crate::wait::Counter;
-use crate::{Target, TargetSet, Wave};
 
 /// One explicit operand of an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +104,7 @@ bitflags::bitflags! {
 
     /// Properties that hazards and modifiers depend on.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// Runs on the transcendental unit.
         const TRANS = 1;
         /// Takes `op_sel_hi`, `neg_lo` and `neg_hi`.
@@ -120,6 +120,8 @@ bitflags::bitflags! {
         const SEL4 = 1 << 6;
         /// A vector instruction that ignores EXEC.
         const ANY_EXEC = 1 << 7;
+        /// A minimum or maximum whose result is a NaN if any source is.
+        const NANS_WIN = 1 << 8;
     }
 }
 
@@ -260,9 +262,9 @@ fn operand(word: &str, is_output: bool, unit: Unit) -> OperandSpec {
 fn apply_trait(row: &mut OpcodeInfo, word: &str) {
     match word {
         "e32" => row.short_encoding = ALL,
-        "e32:908" => row.short_encoding = TargetSet::of(&[Target::Gfx908]),
+        "e32:early" => row.short_encoding = VEGA.union(CDNA1),
         "e32:9" => row.short_encoding = G9,
-        "e32:11" => row.short_encoding = row.short_encoding.union(G11UP),
+        "e32:10" => row.short_encoding = row.short_encoding.union(G10UP),
         "e32:12" => row.short_encoding = G12UP,
         "load" => row.counters.push(Counter::Load),
         "store" => row.counters.push(Counter::Store),

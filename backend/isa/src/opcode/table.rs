@@ -1,7 +1,7 @@
 //! Builds the opcode table from its families, and looks things up in it.
 //!
-//! A row's spellings are separated by spaces. `11:`, `12:` and `125:` mark the name from gfx11,
-//! gfx12 and gfx1250 on, and `alias:` one that is accepted but never printed. Signatures are
+//! A row's spellings are separated by spaces. A mark from [`DIALECTS`], such as `11:`, gives the name
+//! from that dialect on, and `alias:` one that is accepted but never printed. Signatures are
 //! described in [`super::signature`].
 
 use std::sync::{LazyLock, OnceLock};
@@ -12,25 +12,48 @@ use smallvec::SmallVec;
 use super::signature::{self, Implicit, OperandSpec, Role, Traits};
 use super::{Control, LdsCopy, MatrixId, Mem, Opcode, Salu, Space, VCvt, VFloat, VInt, VLane, VPacked};
 use super::{compare, memory, scaled};
-use crate::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950, Gfx1100, Gfx1201, Gfx1250};
-use crate::TargetSet;
+use crate::Arch::{self, Cdna1, Cdna2, Cdna3, Cdna4, Cdna5, Rdna1, Rdna2, Rdna3, Rdna4, Vega};
 use crate::matrix::{self, MatrixOp};
 use crate::wait::Counter;
+use crate::{Features, Target, TargetSet};
 
 pub(super) const ALL: TargetSet = TargetSet::ALL;
-pub(super) const G9: TargetSet = TargetSet::of(&[Gfx908, Gfx90a, Gfx942, Gfx950]);
-pub(super) const G908_90A: TargetSet = TargetSet::of(&[Gfx908, Gfx90a]);
-pub(super) const G90A: TargetSet = TargetSet::of(&[Gfx90a]);
-pub(super) const G90A_950: TargetSet = TargetSet::of(&[Gfx90a, Gfx942, Gfx950]);
-pub(super) const G942_950: TargetSet = TargetSet::of(&[Gfx942, Gfx950]);
-pub(super) const G950: TargetSet = TargetSet::of(&[Gfx950]);
-pub(super) const G1100: TargetSet = TargetSet::of(&[Gfx1100]);
-pub(super) const G1201: TargetSet = TargetSet::of(&[Gfx1201]);
-pub(super) const G1250: TargetSet = TargetSet::of(&[Gfx1250]);
-pub(super) const G11UP: TargetSet = ALL.without(G9);
-pub(super) const G12UP: TargetSet = G1201.union(G1250);
+pub(super) const VEGA: TargetSet = TargetSet::of(&[Vega]);
+pub(super) const CDNA1: TargetSet = TargetSet::of(&[Cdna1]);
+pub(super) const CDNA2: TargetSet = TargetSet::of(&[Cdna2]);
+pub(super) const CDNA4: TargetSet = TargetSet::of(&[Cdna4]);
+pub(super) const CDNA5: TargetSet = TargetSet::of(&[Cdna5]);
+pub(super) const CDNA1_4: TargetSet = TargetSet::of(&[Cdna1, Cdna2, Cdna3, Cdna4]);
+pub(super) const CDNA2_4: TargetSet = TargetSet::of(&[Cdna2, Cdna3, Cdna4]);
+pub(super) const CDNA3_4: TargetSet = TargetSet::of(&[Cdna3, Cdna4]);
+pub(super) const RDNA1: TargetSet = TargetSet::of(&[Rdna1]);
+pub(super) const RDNA2: TargetSet = TargetSet::of(&[Rdna2]);
+pub(super) const RDNA4: TargetSet = TargetSet::of(&[Rdna4]);
+
+// By generation.
+pub(super) const G9: TargetSet = VEGA.union(CDNA1_4);
+pub(super) const G10: TargetSet = RDNA1.union(RDNA2);
+pub(super) const G11: TargetSet = TargetSet::of(&[Rdna3]);
+pub(super) const G12UP: TargetSet = RDNA4.union(CDNA5);
+pub(super) const G11UP: TargetSet = G11.union(G12UP);
+pub(super) const G10UP: TargetSet = G10.union(G11UP);
 pub(super) const PRE12: TargetSet = ALL.without(G12UP);
-pub(super) const PRE1250: TargetSet = ALL.without(G1250);
+pub(super) const PRE125: TargetSet = ALL.without(CDNA5);
+
+// By feature.
+pub(super) const MAD_MIX: TargetSet = TargetSet::with(Features::MAD_MIX);
+pub(super) const FMA_MIX: TargetSet = TargetSet::with(Features::FMA_MIX);
+pub(super) const MAD_F32: TargetSet = TargetSet::with(Features::MAD_F32);
+pub(super) const DEEP_LEARNING: TargetSet = TargetSet::with(Features::DEEP_LEARNING);
+pub(super) const SIGNED_DOTS: TargetSet = TargetSet::with(Features::SIGNED_DOTS);
+pub(super) const UNSIGNED_DOTS: TargetSet = TargetSet::with(Features::UNSIGNED_DOTS);
+pub(super) const SALU_FLOAT: TargetSet = TargetSet::with(Features::SALU_FLOAT);
+pub(super) const IEEE_MIN_MAX: TargetSet = TargetSet::with(Features::IEEE_MIN_MAX);
+pub(super) const FP8: TargetSet = TargetSet::with(Features::FP8_CONVERSION);
+
+/// Each way of spelling mnemonics: its mark, and the targets that use it or one further down.
+const DIALECTS: [(&str, TargetSet); 6] =
+    [("", ALL), ("10", G10UP), ("11", G11UP), ("num", IEEE_MIN_MAX), ("12", G12UP), ("125", CDNA5)];
 
 /// The part of the processor that runs an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,14 +100,13 @@ pub struct OpcodeInfo {
     /// literal as its first source, but only a VGPR as its second, and only VCC as a mask.
     pub short_encoding: TargetSet,
     spellings: &'static str,
-    /// For each target.
-    mnemonics: [&'static str; Target::ALL.len()],
+    mnemonics: [&'static str; DIALECTS.len()],
 }
 
 impl OpcodeInfo {
     /// The mnemonic that LLVM 22 prints for the target, without an encoding suffix.
     pub fn mnemonic(&self, target: Target) -> &'static str {
-        self.mnemonics[target as usize]
+        self.mnemonics[DIALECTS.iter().rposition(|(_, targets)| targets.contains(target)).unwrap_or(0)]
     }
 
     /// The index of the first operand with this role.
@@ -99,14 +121,11 @@ impl OpcodeInfo {
     }
 }
 
-/// Each of a row's names, with the first target that prints it.
-fn names(spellings: &str) -> impl DoubleEndedIterator<Item = (Option<Target>, &str)> {
-    spellings.split(' ').map(|word| match word.split_once(':') {
-        None => (Some(Gfx908), word),
-        Some(("11", name)) => (Some(Gfx1100), name),
-        Some(("12", name)) => (Some(Gfx1201), name),
-        Some(("125", name)) => (Some(Gfx1250), name),
-        Some((_, name)) => (None, name),
+/// Each of a row's names, with the first dialect that prints it.
+fn names(spellings: &str) -> impl DoubleEndedIterator<Item = (Option<usize>, &str)> {
+    spellings.split(' ').map(|word| {
+        let (mark, name) = word.split_once(':').unwrap_or(("", word));
+        (DIALECTS.iter().position(|(other, _)| *other == mark), name)
     })
 }
 
@@ -179,9 +198,9 @@ impl Table {
             _ => unit,
         };
         let spellings: &'static str = spellings.leak();
-        let printed_on = |target| {
+        let printed_in = |dialect| {
             let mut current =
-                names(spellings).filter(|(since, _)| since.is_some_and(|since| since <= target));
+                names(spellings).filter(|(since, _)| since.is_some_and(|since| since <= dialect));
             current.next_back().map_or("", |(_, name)| name)
         };
         let mut row = OpcodeInfo {
@@ -195,7 +214,7 @@ impl Table {
             traits: Traits::empty(),
             short_encoding: TargetSet::NONE,
             spellings,
-            mnemonics: Target::ALL.map(printed_on),
+            mnemonics: std::array::from_fn(printed_in),
         };
         signature::apply(&mut row, signature);
         row.short_encoding = row.short_encoding.intersection(targets);
@@ -214,8 +233,8 @@ impl Table {
         self.by_opcode.get(&opcode).copied().unwrap_or(0)
     }
 
-    fn add_matrix_rows(&mut self, target: Target) {
-        for (index, op) in (0..).zip(MatrixOp::all(target)) {
+    fn add_matrix_rows(&mut self, arch: Arch) {
+        for (index, op) in (0..).zip(MatrixOp::all(arch.exemplar())) {
             let mut signature = String::from(if op.sparse { "+any =" } else { "any =" });
             for role in op.sources() {
                 signature += match role {
@@ -225,8 +244,10 @@ impl Table {
                 };
             }
             let spellings = op.aliases.iter().fold(op.mnemonic.clone(), |all, alias| all + " alias:" + alias);
-            let opcode = Opcode::Matrix(MatrixId { target, index });
-            self.add(opcode, TargetSet::of(&[target]), Unit::Matrix, spellings, &signature);
+            let opcode = Opcode::Matrix(MatrixId { arch, index });
+            let targets =
+                TargetSet::with_matrix(arch).iter().filter(|&it| MatrixOp::all(it).len() > index.into());
+            self.add(opcode, targets.collect(), Unit::Matrix, spellings, &signature);
         }
     }
 }
@@ -251,7 +272,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         scaled::add_rows,
     ];
     families.into_iter().for_each(|add_rows| add_rows(&mut table));
-    Target::ALL.into_iter().for_each(|target| table.add_matrix_rows(target));
+    Target::EXEMPLARS.into_iter().for_each(|target| table.add_matrix_rows(target.arch()));
     table
 });
 
@@ -270,8 +291,8 @@ pub(super) fn row(opcode: Opcode) -> &'static OpcodeInfo {
 
 pub(crate) fn find(target: Target, mnemonic: &str) -> Option<&'static OpcodeInfo> {
     type Names = FxHashMap<&'static str, &'static OpcodeInfo>;
-    static NAMES: [OnceLock<Names>; Target::ALL.len()] = [const { OnceLock::new() }; _];
-    let by_name = NAMES[target as usize].get_or_init(|| {
+    static NAMES: [OnceLock<Names>; Target::ALL.len() + 1] = [const { OnceLock::new() }; _];
+    let by_name = NAMES[target.index()].get_or_init(|| {
         let named = || rows().iter().filter(|row| row.targets.contains(target) && has_own_name(row.opcode));
         let other_names = named().flat_map(|row| names(row.spellings).map(move |(_, name)| (name, row)));
         // The target's own names come last, and so win.

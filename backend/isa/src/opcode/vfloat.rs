@@ -1,6 +1,9 @@
 //! Vector floating-point arithmetic.
 
-use super::table::{ALL, G9, G11UP, G12UP, G90A_950, G908_90A, G942_950, G950, G1100, G1250, family};
+use super::table::{
+    ALL, CDNA2_4, CDNA3_4, CDNA4, CDNA5, DEEP_LEARNING, G9, G10UP, G11, G11UP, G12UP, IEEE_MIN_MAX, MAD_F32,
+    RDNA1, RDNA2, family,
+};
 
 family! {
     /// A vector operation on the floats of one lane.
@@ -10,31 +13,32 @@ family! {
     SubrevF32 ALL "v_subrev_f32" "f32 = f32 f32; e32 dual";
     MulF32 ALL "v_mul_f32" "f32 = f32 f32; e32 dual";
     FmaF32 ALL "v_fma_f32" "f32 = f32 f32 f32; dual";
-    FmacF32 ALL "v_fmac_f32" "+f32 = f32 f32; e32 dual";
-    FmaakF32 G942_950|G11UP "v_fmaak_f32" "f32 = f32 v:f32 k:f32; e32 dual";
-    FmamkF32 G942_950|G11UP "v_fmamk_f32" "f32 = f32 k:f32 v:f32; e32 dual";
-    MadF32 G908_90A "v_mad_f32" "f32 = f32 f32 f32";
-    MacF32 G908_90A "v_mac_f32" "+f32 = f32 f32; e32";
-    MadakF32 G908_90A "v_madak_f32" "f32 = f32 v:f32 k:f32; e32";
-    MadmkF32 G908_90A "v_madmk_f32" "f32 = f32 k:f32 v:f32; e32";
-    MadLegacyF32 G908_90A "v_mad_legacy_f32" "f32 = f32 f32 f32";
-    MulLegacyF32 ALL "v_mul_legacy_f32 11:v_mul_dx9_zero_f32" "f32 = f32 f32; e32:908 e32:11 dual";
-    FmaLegacyF32 G11UP "v_fma_legacy_f32 11:v_fma_dx9_zero_f32" "f32 = f32 f32 f32";
-    FmacLegacyF32 G1100 "v_fmac_legacy_f32 11:v_fmac_dx9_zero_f32" "+f32 = f32 f32; e32";
-    MullitF32 G11UP "v_mullit_f32" "f32 = f32 f32 f32";
-    MinF32 ALL "v_min_f32 12:v_min_num_f32" "f32 = f32 f32; e32 dual";
-    MaxF32 ALL "v_max_f32 12:v_max_num_f32" "f32 = f32 f32; e32 dual";
-    MinimumF32 G12UP "v_minimum_f32" "f32 = f32 f32";
-    MaximumF32 G12UP "v_maximum_f32" "f32 = f32 f32";
-    Min3F32 ALL "v_min3_f32 12:v_min3_num_f32" "f32 = f32 f32 f32";
-    Max3F32 ALL "v_max3_f32 12:v_max3_num_f32" "f32 = f32 f32 f32";
-    Med3F32 ALL "v_med3_f32 12:v_med3_num_f32" "f32 = f32 f32 f32";
-    MinmaxF32 G11UP "v_minmax_f32 12:v_minmax_num_f32" "f32 = f32 f32 f32";
-    MaxminF32 G11UP "v_maxmin_f32 12:v_maxmin_num_f32" "f32 = f32 f32 f32";
-    Minimum3F32 G950|G12UP "v_minimum3_f32" "f32 = f32 f32 f32";
-    Maximum3F32 G950|G12UP "v_maximum3_f32" "f32 = f32 f32 f32";
-    MinimummaximumF32 G12UP "v_minimummaximum_f32" "f32 = f32 f32 f32";
-    MaximumminimumF32 G12UP "v_maximumminimum_f32" "f32 = f32 f32 f32";
+    FmacF32 DEEP_LEARNING "v_fmac_f32" "+f32 = f32 f32; e32 dual";
+    FmaakF32 CDNA3_4|G10UP "v_fmaak_f32" "f32 = f32 v:f32 k:f32; e32 dual";
+    FmamkF32 CDNA3_4|G10UP "v_fmamk_f32" "f32 = f32 k:f32 v:f32; e32 dual";
+    MadF32 MAD_F32 "v_mad_f32" "f32 = f32 f32 f32";
+    MacF32 MAD_F32 "v_mac_f32" "+f32 = f32 f32; e32";
+    MadakF32 MAD_F32 "v_madak_f32" "f32 = f32 v:f32 k:f32; e32";
+    MadmkF32 MAD_F32 "v_madmk_f32" "f32 = f32 k:f32 v:f32; e32";
+    MadLegacyF32 MAD_F32 "v_mad_legacy_f32" "f32 = f32 f32 f32";
+    MacLegacyF32 RDNA1 "v_mac_legacy_f32" "+f32 = f32 f32; e32";
+    MulLegacyF32 ALL "v_mul_legacy_f32 11:v_mul_dx9_zero_f32" "f32 = f32 f32; e32:early e32:10 dual";
+    FmaLegacyF32 RDNA2|G11UP "v_fma_legacy_f32 11:v_fma_dx9_zero_f32" "f32 = f32 f32 f32";
+    FmacLegacyF32 RDNA2|G11 "v_fmac_legacy_f32 11:v_fmac_dx9_zero_f32" "+f32 = f32 f32; e32";
+    MullitF32 G10UP "v_mullit_f32" "f32 = f32 f32 f32";
+    MinF32 ALL "v_min_f32 num:v_min_num_f32" "f32 = f32 f32; e32 dual";
+    MaxF32 ALL "v_max_f32 num:v_max_num_f32" "f32 = f32 f32; e32 dual";
+    MinimumF32 IEEE_MIN_MAX "v_minimum_f32" "f32 = f32 f32; nans-win";
+    MaximumF32 IEEE_MIN_MAX "v_maximum_f32" "f32 = f32 f32; nans-win";
+    Min3F32 ALL "v_min3_f32 num:v_min3_num_f32" "f32 = f32 f32 f32";
+    Max3F32 ALL "v_max3_f32 num:v_max3_num_f32" "f32 = f32 f32 f32";
+    Med3F32 ALL "v_med3_f32 num:v_med3_num_f32" "f32 = f32 f32 f32";
+    MinmaxF32 G11UP "v_minmax_f32 num:v_minmax_num_f32" "f32 = f32 f32 f32";
+    MaxminF32 G11UP "v_maxmin_f32 num:v_maxmin_num_f32" "f32 = f32 f32 f32";
+    Minimum3F32 CDNA4|IEEE_MIN_MAX "v_minimum3_f32" "f32 = f32 f32 f32; nans-win";
+    Maximum3F32 CDNA4|IEEE_MIN_MAX "v_maximum3_f32" "f32 = f32 f32 f32; nans-win";
+    MinimummaximumF32 IEEE_MIN_MAX "v_minimummaximum_f32" "f32 = f32 f32 f32; nans-win";
+    MaximumminimumF32 IEEE_MIN_MAX "v_maximumminimum_f32" "f32 = f32 f32 f32; nans-win";
     CeilF32 ALL "v_ceil_f32" "f32 = f32; e32";
     FloorF32 ALL "v_floor_f32" "f32 = f32; e32";
     TruncF32 ALL "v_trunc_f32" "f32 = f32; e32";
@@ -50,7 +54,7 @@ family! {
     LogF32 ALL "v_log_f32" "f32 = f32; e32 trans";
     SinF32 ALL "v_sin_f32" "f32 = f32; e32 trans";
     CosF32 ALL "v_cos_f32" "f32 = f32; e32 trans";
-    TanhF32 G1250 "v_tanh_f32" "f32 = f32; e32 trans";
+    TanhF32 CDNA5 "v_tanh_f32" "f32 = f32; e32 trans";
     RcpIflagF32 ALL "v_rcp_iflag_f32" "f32 = f32; e32 trans";
     ExpLegacyF32 G9 "v_exp_legacy_f32" "f32 = f32; e32 trans";
     LogLegacyF32 G9 "v_log_legacy_f32" "f32 = f32; e32 trans";
@@ -67,9 +71,9 @@ family! {
     SubrevF16 ALL "v_subrev_f16" "f16 = f16 f16; e32";
     MulF16 ALL "v_mul_f16" "f16 = f16 f16; e32";
     FmaF16 ALL "v_fma_f16" "f16 = f16 f16 f16";
-    FmacF16 G11UP "v_fmac_f16" "+f16 = f16 f16; e32";
-    FmaakF16 G11UP "v_fmaak_f16" "f16 = f16 v:f16 k:f16; e32";
-    FmamkF16 G11UP "v_fmamk_f16" "f16 = f16 k:f16 v:f16; e32";
+    FmacF16 G10UP "v_fmac_f16" "+f16 = f16 f16; e32";
+    FmaakF16 G10UP "v_fmaak_f16" "f16 = f16 v:f16 k:f16; e32";
+    FmamkF16 G10UP "v_fmamk_f16" "f16 = f16 k:f16 v:f16; e32";
     MadF16 G9 "v_mad_f16" "f16 = f16 f16 f16";
     MacF16 G9 "v_mac_f16" "+f16 = f16 f16; e32";
     MadakF16 G9 "v_madak_f16" "f16 = f16 v:f16 k:f16; e32";
@@ -77,19 +81,19 @@ family! {
     MadLegacyF16 G9 "v_mad_legacy_f16" "f16 = f16 f16 f16";
     FmaLegacyF16 G9 "v_fma_legacy_f16" "f16 = f16 f16 f16";
     DivFixupLegacyF16 G9 "v_div_fixup_legacy_f16" "f16 = f16 f16 f16";
-    MinF16 ALL "v_min_f16 12:v_min_num_f16" "f16 = f16 f16; e32";
-    MaxF16 ALL "v_max_f16 12:v_max_num_f16" "f16 = f16 f16; e32";
-    MinimumF16 G12UP "v_minimum_f16" "f16 = f16 f16";
-    MaximumF16 G12UP "v_maximum_f16" "f16 = f16 f16";
-    Min3F16 ALL "v_min3_f16 12:v_min3_num_f16" "f16 = f16 f16 f16";
-    Max3F16 ALL "v_max3_f16 12:v_max3_num_f16" "f16 = f16 f16 f16";
-    Med3F16 ALL "v_med3_f16 12:v_med3_num_f16" "f16 = f16 f16 f16";
-    MinmaxF16 G11UP "v_minmax_f16 12:v_minmax_num_f16" "f16 = f16 f16 f16";
-    MaxminF16 G11UP "v_maxmin_f16 12:v_maxmin_num_f16" "f16 = f16 f16 f16";
-    Minimum3F16 G12UP "v_minimum3_f16" "f16 = f16 f16 f16";
-    Maximum3F16 G12UP "v_maximum3_f16" "f16 = f16 f16 f16";
-    MinimummaximumF16 G12UP "v_minimummaximum_f16" "f16 = f16 f16 f16";
-    MaximumminimumF16 G12UP "v_maximumminimum_f16" "f16 = f16 f16 f16";
+    MinF16 ALL "v_min_f16 num:v_min_num_f16" "f16 = f16 f16; e32";
+    MaxF16 ALL "v_max_f16 num:v_max_num_f16" "f16 = f16 f16; e32";
+    MinimumF16 IEEE_MIN_MAX "v_minimum_f16" "f16 = f16 f16; nans-win";
+    MaximumF16 IEEE_MIN_MAX "v_maximum_f16" "f16 = f16 f16; nans-win";
+    Min3F16 ALL "v_min3_f16 num:v_min3_num_f16" "f16 = f16 f16 f16";
+    Max3F16 ALL "v_max3_f16 num:v_max3_num_f16" "f16 = f16 f16 f16";
+    Med3F16 ALL "v_med3_f16 num:v_med3_num_f16" "f16 = f16 f16 f16";
+    MinmaxF16 G11UP "v_minmax_f16 num:v_minmax_num_f16" "f16 = f16 f16 f16";
+    MaxminF16 G11UP "v_maxmin_f16 num:v_maxmin_num_f16" "f16 = f16 f16 f16";
+    Minimum3F16 IEEE_MIN_MAX "v_minimum3_f16" "f16 = f16 f16 f16; nans-win";
+    Maximum3F16 IEEE_MIN_MAX "v_maximum3_f16" "f16 = f16 f16 f16; nans-win";
+    MinimummaximumF16 IEEE_MIN_MAX "v_minimummaximum_f16" "f16 = f16 f16 f16; nans-win";
+    MaximumminimumF16 IEEE_MIN_MAX "v_maximumminimum_f16" "f16 = f16 f16 f16; nans-win";
     CeilF16 ALL "v_ceil_f16" "f16 = f16; e32";
     FloorF16 ALL "v_floor_f16" "f16 = f16; e32";
     TruncF16 ALL "v_trunc_f16" "f16 = f16; e32";
@@ -105,20 +109,20 @@ family! {
     LogF16 ALL "v_log_f16" "f16 = f16; e32 trans";
     SinF16 ALL "v_sin_f16" "f16 = f16; e32 trans";
     CosF16 ALL "v_cos_f16" "f16 = f16; e32 trans";
-    TanhF16 G1250 "v_tanh_f16" "f16 = f16; e32 trans";
+    TanhF16 CDNA5 "v_tanh_f16" "f16 = f16; e32 trans";
     DivFixupF16 ALL "v_div_fixup_f16" "f16 = f16 f16 f16";
     PackB32F16 ALL "v_pack_b32_f16" "2f16 = f16 f16";
 
     AddF64 ALL "v_add_f64" "f64 = f64 f64; e32:12 dual";
     MulF64 ALL "v_mul_f64" "f64 = f64 f64; e32:12 dual";
     FmaF64 ALL "v_fma_f64" "f64 = f64 f64 f64; dual";
-    FmacF64 G90A_950|G1250 "v_fmac_f64" "+f64 = f64 f64; e32";
-    FmaakF64 G1250 "v_fmaak_f64" "f64 = f64 v:f64 k:f64; e32";
-    FmamkF64 G1250 "v_fmamk_f64" "f64 = f64 k:f64 v:f64; e32";
-    MinF64 ALL "v_min_f64 12:v_min_num_f64" "f64 = f64 f64; e32:12 dual";
-    MaxF64 ALL "v_max_f64 12:v_max_num_f64" "f64 = f64 f64; e32:12 dual";
-    MinimumF64 G12UP "v_minimum_f64" "f64 = f64 f64";
-    MaximumF64 G12UP "v_maximum_f64" "f64 = f64 f64";
+    FmacF64 CDNA2_4|CDNA5 "v_fmac_f64" "+f64 = f64 f64; e32";
+    FmaakF64 CDNA5 "v_fmaak_f64" "f64 = f64 v:f64 k:f64; e32";
+    FmamkF64 CDNA5 "v_fmamk_f64" "f64 = f64 k:f64 v:f64; e32";
+    MinF64 ALL "v_min_f64 num:v_min_num_f64" "f64 = f64 f64; e32:12 dual";
+    MaxF64 ALL "v_max_f64 num:v_max_num_f64" "f64 = f64 f64; e32:12 dual";
+    MinimumF64 IEEE_MIN_MAX "v_minimum_f64" "f64 = f64 f64; nans-win";
+    MaximumF64 IEEE_MIN_MAX "v_maximum_f64" "f64 = f64 f64; nans-win";
     CeilF64 ALL "v_ceil_f64" "f64 = f64; e32";
     FloorF64 ALL "v_floor_f64" "f64 = f64; e32";
     TruncF64 ALL "v_trunc_f64" "f64 = f64; e32";
@@ -135,14 +139,14 @@ family! {
     DivFixupF64 ALL "v_div_fixup_f64" "f64 = f64 f64 f64";
     TrigPreopF64 ALL "v_trig_preop_f64" "f64 = f64 u32";
 
-    RcpBf16 G1250 "v_rcp_bf16" "bf16 = bf16; e32 trans";
-    RsqBf16 G1250 "v_rsq_bf16" "bf16 = bf16; e32 trans";
-    SqrtBf16 G1250 "v_sqrt_bf16" "bf16 = bf16; e32 trans";
-    ExpBf16 G1250 "v_exp_bf16" "bf16 = bf16; e32 trans";
-    LogBf16 G1250 "v_log_bf16" "bf16 = bf16; e32 trans";
-    SinBf16 G1250 "v_sin_bf16" "bf16 = bf16; e32 trans";
-    CosBf16 G1250 "v_cos_bf16" "bf16 = bf16; e32 trans";
-    TanhBf16 G1250 "v_tanh_bf16" "bf16 = bf16; e32 trans";
+    RcpBf16 CDNA5 "v_rcp_bf16" "bf16 = bf16; e32 trans";
+    RsqBf16 CDNA5 "v_rsq_bf16" "bf16 = bf16; e32 trans";
+    SqrtBf16 CDNA5 "v_sqrt_bf16" "bf16 = bf16; e32 trans";
+    ExpBf16 CDNA5 "v_exp_bf16" "bf16 = bf16; e32 trans";
+    LogBf16 CDNA5 "v_log_bf16" "bf16 = bf16; e32 trans";
+    SinBf16 CDNA5 "v_sin_bf16" "bf16 = bf16; e32 trans";
+    CosBf16 CDNA5 "v_cos_bf16" "bf16 = bf16; e32 trans";
+    TanhBf16 CDNA5 "v_tanh_bf16" "bf16 = bf16; e32 trans";
 
     SRcpF32 G12UP "v_s_rcp_f32" "s:f32 = s:f32; trans";
     SRsqF32 G12UP "v_s_rsq_f32" "s:f32 = s:f32; trans";

@@ -1,6 +1,6 @@
 //! Vector moves, and integer and bitwise arithmetic.
 
-use super::table::{ALL, G9, G11UP, G90A_950, G942_950, G950, G1250, family};
+use super::table::{ALL, CDNA1_4, CDNA2_4, CDNA3_4, CDNA4, CDNA5, DEEP_LEARNING, G9, G10UP, G11UP, family};
 
 family! {
     /// A vector operation on the integers or bits of one lane.
@@ -8,64 +8,64 @@ family! {
     Nop ALL "v_nop" "=; e32";
     MovB16 G11UP "v_mov_b16" "b16 = b16; e32";
     MovB32 ALL "v_mov_b32" "b32 = b32; e32 dual";
-    MovB64 G942_950|G1250 "v_mov_b64" "b64 = b64; e32";
+    MovB64 CDNA3_4|CDNA5 "v_mov_b64" "b64 = b64; e32";
     SwapB16 G11UP "v_swap_b16" "+b16 +b16 =; e32";
     SwapB32 ALL "v_swap_b32" "+b32 +b32 =; e32";
-    AccvgprRead G9 "v_accvgpr_read_b32 alias:v_accvgpr_read" "b32 = a:b32";
-    AccvgprWrite G9 "v_accvgpr_write_b32 alias:v_accvgpr_write" "a:b32 = b32";
-    AccvgprMov G90A_950 "v_accvgpr_mov_b32" "a:b32 = a:b32; e32";
+    AccvgprRead CDNA1_4 "v_accvgpr_read_b32 alias:v_accvgpr_read" "b32 = a:b32";
+    AccvgprWrite CDNA1_4 "v_accvgpr_write_b32 alias:v_accvgpr_write" "a:b32 = b32";
+    AccvgprMov CDNA2_4 "v_accvgpr_mov_b32" "a:b32 = a:b32; e32";
     CndmaskB16 G11UP "v_cndmask_b16" "b16 = b16 b16 mask";
     CndmaskB32 ALL "v_cndmask_b32" "b32 = b32 b32 mask; e32 dual";
 
-    AddU32 ALL "v_add_u32 11:v_add_nc_u32" "u32 = u32 u32; e32 dual";
-    SubU32 ALL "v_sub_u32 11:v_sub_nc_u32" "u32 = u32 u32; e32 dual";
-    SubrevU32 ALL "v_subrev_u32 11:v_subrev_nc_u32" "u32 = u32 u32; e32";
-    AddI32 ALL "v_add_i32 11:v_add_nc_i32" "i32 = i32 i32";
-    SubI32 ALL "v_sub_i32 11:v_sub_nc_i32" "i32 = i32 i32";
+    AddU32 ALL "v_add_u32 10:v_add_nc_u32" "u32 = u32 u32; e32 dual";
+    SubU32 ALL "v_sub_u32 10:v_sub_nc_u32" "u32 = u32 u32; e32 dual";
+    SubrevU32 ALL "v_subrev_u32 10:v_subrev_nc_u32" "u32 = u32 u32; e32";
+    AddI32 ALL "v_add_i32 10:v_add_nc_i32" "i32 = i32 i32";
+    SubI32 ALL "v_sub_i32 10:v_sub_nc_i32" "i32 = i32 i32";
     AddCoU32 ALL "v_add_co_u32" "u32 mask = u32 u32; e32:9";
     SubCoU32 ALL "v_sub_co_u32" "u32 mask = u32 u32; e32:9";
     SubrevCoU32 ALL "v_subrev_co_u32" "u32 mask = u32 u32; e32:9";
-    AddcCoU32 ALL "v_addc_co_u32 11:v_add_co_ci_u32" "u32 mask = u32 u32 mask; e32";
-    SubbCoU32 ALL "v_subb_co_u32 11:v_sub_co_ci_u32" "u32 mask = u32 u32 mask; e32";
-    SubbrevCoU32 ALL "v_subbrev_co_u32 11:v_subrev_co_ci_u32" "u32 mask = u32 u32 mask; e32";
-    AddU64 G1250 "v_add_nc_u64" "u64 = u64 u64; e32";
-    SubU64 G1250 "v_sub_nc_u64" "u64 = u64 u64; e32";
+    AddcCoU32 ALL "v_addc_co_u32 10:v_add_co_ci_u32" "u32 mask = u32 u32 mask; e32";
+    SubbCoU32 ALL "v_subb_co_u32 10:v_sub_co_ci_u32" "u32 mask = u32 u32 mask; e32";
+    SubbrevCoU32 ALL "v_subbrev_co_u32 10:v_subrev_co_ci_u32" "u32 mask = u32 u32 mask; e32";
+    AddU64 CDNA5 "v_add_nc_u64" "u64 = u64 u64; e32";
+    SubU64 CDNA5 "v_sub_nc_u64" "u64 = u64 u64; e32";
     Add3U32 ALL "v_add3_u32" "u32 = u32 u32 u32";
     AddLshlU32 ALL "v_add_lshl_u32" "u32 = u32 u32 u32";
     LshlAddU32 ALL "v_lshl_add_u32" "u32 = u32 u32 u32";
-    LshlAddU64 G942_950|G1250 "v_lshl_add_u64" "u64 = u64 u32 u64";
+    LshlAddU64 CDNA3_4|CDNA5 "v_lshl_add_u64" "u64 = u64 u32 u64";
     XadU32 ALL "v_xad_u32" "u32 = u32 u32 u32";
-    AddMinI32 G1250 "v_add_min_i32" "i32 = i32 i32 i32";
-    AddMinU32 G1250 "v_add_min_u32" "u32 = u32 u32 u32";
-    AddMaxI32 G1250 "v_add_max_i32" "i32 = i32 i32 i32";
-    AddMaxU32 G1250 "v_add_max_u32" "u32 = u32 u32 u32";
+    AddMinI32 CDNA5 "v_add_min_i32" "i32 = i32 i32 i32";
+    AddMinU32 CDNA5 "v_add_min_u32" "u32 = u32 u32 u32";
+    AddMaxI32 CDNA5 "v_add_max_i32" "i32 = i32 i32 i32";
+    AddMaxU32 CDNA5 "v_add_max_u32" "u32 = u32 u32 u32";
 
     MulLoU32 ALL "v_mul_lo_u32 alias:v_mul_lo_i32" "u32 = u32 u32";
     MulHiU32 ALL "v_mul_hi_u32" "u32 = u32 u32";
     MulHiI32 ALL "v_mul_hi_i32" "i32 = i32 i32";
-    MulU64 G1250 "v_mul_u64" "u64 = u64 u64; e32";
+    MulU64 CDNA5 "v_mul_u64" "u64 = u64 u64; e32";
     MulU32U24 ALL "v_mul_u32_u24" "u32 = u32 u32; e32";
     MulI32I24 ALL "v_mul_i32_i24" "i32 = i32 i32; e32";
     MulHiU32U24 ALL "v_mul_hi_u32_u24" "u32 = u32 u32; e32";
     MulHiI32I24 ALL "v_mul_hi_i32_i24" "i32 = i32 i32; e32";
-    MadU32 G1250 "v_mad_u32" "u32 = u32 u32 u32";
+    MadU32 CDNA5 "v_mad_u32" "u32 = u32 u32 u32";
     MadU32U24 ALL "v_mad_u32_u24" "u32 = u32 u32 u32";
     MadI32I24 ALL "v_mad_i32_i24" "i32 = i32 i32 i32";
     MadU32U16 ALL "v_mad_u32_u16" "u32 = u16 u16 u32";
     MadI32I16 ALL "v_mad_i32_i16" "i32 = i16 i16 i32";
     MadU64U32 ALL "v_mad_u64_u32 12:v_mad_co_u64_u32" "u64 mask = u32 u32 u64";
     MadI64I32 ALL "v_mad_i64_i32 12:v_mad_co_i64_i32" "i64 mask = i32 i32 i64";
-    MadNcU64U32 G1250 "v_mad_nc_u64_u32" "u64 = u32 u32 u64";
-    MadNcI64I32 G1250 "v_mad_nc_i64_i32" "i64 = i32 i32 i64";
+    MadNcU64U32 CDNA5 "v_mad_nc_u64_u32" "u64 = u32 u32 u64";
+    MadNcI64I32 CDNA5 "v_mad_nc_i64_i32" "i64 = i32 i32 i64";
 
     MinI32 ALL "v_min_i32" "i32 = i32 i32; e32 dual";
     MinU32 ALL "v_min_u32" "u32 = u32 u32; e32";
     MaxI32 ALL "v_max_i32" "i32 = i32 i32; e32 dual";
     MaxU32 ALL "v_max_u32" "u32 = u32 u32; e32";
-    MinI64 G1250 "v_min_i64" "i64 = i64 i64";
-    MinU64 G1250 "v_min_u64" "u64 = u64 u64";
-    MaxI64 G1250 "v_max_i64" "i64 = i64 i64";
-    MaxU64 G1250 "v_max_u64" "u64 = u64 u64";
+    MinI64 CDNA5 "v_min_i64" "i64 = i64 i64";
+    MinU64 CDNA5 "v_min_u64" "u64 = u64 u64";
+    MaxI64 CDNA5 "v_max_i64" "i64 = i64 i64";
+    MaxU64 CDNA5 "v_max_u64" "u64 = u64 u64";
     Min3I32 ALL "v_min3_i32" "i32 = i32 i32 i32";
     Min3U32 ALL "v_min3_u32" "u32 = u32 u32 u32";
     Max3I32 ALL "v_max3_i32" "i32 = i32 i32 i32";
@@ -81,13 +81,13 @@ family! {
     AndB32 ALL "v_and_b32" "b32 = b32 b32; e32 dual";
     OrB32 ALL "v_or_b32" "b32 = b32 b32; e32";
     XorB32 ALL "v_xor_b32" "b32 = b32 b32; e32";
-    XnorB32 ALL "v_xnor_b32" "b32 = b32 b32; e32";
+    XnorB32 DEEP_LEARNING "v_xnor_b32" "b32 = b32 b32; e32";
     Or3B32 ALL "v_or3_b32" "b32 = b32 b32 b32";
-    Xor3B32 G11UP "v_xor3_b32" "b32 = b32 b32 b32";
+    Xor3B32 G10UP "v_xor3_b32" "b32 = b32 b32 b32";
     AndOrB32 ALL "v_and_or_b32" "b32 = b32 b32 b32";
     LshlOrB32 ALL "v_lshl_or_b32" "b32 = b32 u32 b32";
     /// Also `v_dual_bitop2_b32`, whose third source is 0.
-    Bitop3B32 G950|G1250 "v_bitop3_b32" "b32 = b32 b32 b32; dual";
+    Bitop3B32 CDNA4|CDNA5 "v_bitop3_b32" "b32 = b32 b32 b32; dual";
     LshlrevB32 ALL "v_lshlrev_b32" "b32 = u32 b32; e32 dual";
     LshrrevB32 ALL "v_lshrrev_b32" "b32 = u32 b32; e32 dual";
     AshrrevI32 ALL "v_ashrrev_i32" "i32 = u32 i32; e32 dual";
@@ -106,10 +106,10 @@ family! {
     CtzI32B32 ALL "v_ffbl_b32 11:v_ctz_i32_b32" "i32 = b32; e32";
     ClsI32 ALL "v_ffbh_i32 11:v_cls_i32" "i32 = i32; e32";
     PermB32 ALL "v_perm_b32" "b32 = b32 b32 b32";
-    PermPk16B4U4 G1250 "v_perm_pk16_b4_u4" "b64 = b32 b32 b64";
-    PermPk16B6U4 G1250 "v_perm_pk16_b6_u4" "x3 = b32 b64 b64";
-    PermPk16B8U4 G1250 "v_perm_pk16_b8_u4" "x4 = b64 b64 b64";
-    PrngB32 G950|G1250 "v_prng_b32" "b32 = b32; e32";
+    PermPk16B4U4 CDNA5 "v_perm_pk16_b4_u4" "b64 = b32 b32 b64";
+    PermPk16B6U4 CDNA5 "v_perm_pk16_b6_u4" "x3 = b32 b64 b64";
+    PermPk16B8U4 CDNA5 "v_perm_pk16_b8_u4" "x4 = b64 b64 b64";
+    PrngB32 CDNA4|CDNA5 "v_prng_b32" "b32 = b32; e32";
 
     LerpU8 ALL "v_lerp_u8" "b32 = b32 b32 b32";
     SadU8 ALL "v_sad_u8" "u32 = b32 b32 u32";
@@ -121,11 +121,11 @@ family! {
     MqsadPkU16U8 ALL "v_mqsad_pk_u16_u8" "b64 = b64 b32 b64";
     MqsadU32U8 ALL "v_mqsad_u32_u8" "x4 = b64 b32 x4";
 
-    AddU16 ALL "v_add_u16 11:v_add_nc_u16" "u16 = u16 u16; e32:9";
-    SubU16 ALL "v_sub_u16 11:v_sub_nc_u16" "u16 = u16 u16; e32:9";
+    AddU16 ALL "v_add_u16 10:v_add_nc_u16" "u16 = u16 u16; e32:9";
+    SubU16 ALL "v_sub_u16 10:v_sub_nc_u16" "u16 = u16 u16; e32:9";
     SubrevU16 G9 "v_subrev_u16" "u16 = u16 u16; e32";
-    AddI16 ALL "v_add_i16 11:v_add_nc_i16" "i16 = i16 i16";
-    SubI16 ALL "v_sub_i16 11:v_sub_nc_i16" "i16 = i16 i16";
+    AddI16 ALL "v_add_i16 10:v_add_nc_i16" "i16 = i16 i16";
+    SubI16 ALL "v_sub_i16 10:v_sub_nc_i16" "i16 = i16 i16";
     MulLoU16 ALL "v_mul_lo_u16" "u16 = u16 u16; e32:9";
     MadU16 ALL "v_mad_u16" "u16 = u16 u16 u16";
     MadI16 ALL "v_mad_i16" "i16 = i16 i16 i16";
@@ -145,7 +145,7 @@ family! {
     AndB16 G11UP "v_and_b16" "b16 = b16 b16";
     OrB16 G11UP "v_or_b16" "b16 = b16 b16";
     XorB16 G11UP "v_xor_b16" "b16 = b16 b16";
-    Bitop3B16 G950|G1250 "v_bitop3_b16" "b16 = b16 b16 b16";
+    Bitop3B16 CDNA4|CDNA5 "v_bitop3_b16" "b16 = b16 b16 b16";
     LshlrevB16 ALL "v_lshlrev_b16" "b16 = u16 b16; e32:9";
     LshrrevB16 ALL "v_lshrrev_b16" "b16 = u16 b16; e32:9";
     AshrrevI16 ALL "v_ashrrev_i16" "i16 = u16 i16; e32:9";
@@ -155,8 +155,8 @@ family! {
     CvtPkI16I32 ALL "v_cvt_pk_i16_i32" "2i16 = i32 i32";
     CvtPkU16U32 ALL "v_cvt_pk_u16_u32" "2u16 = u32 u32";
     SatPkU8I16 ALL "v_sat_pk_u8_i16" "b16 = b32; e32";
-    SatPk4I4I8 G1250 "v_sat_pk4_i4_i8" "b16 = b32; e32";
-    SatPk4U4U8 G1250 "v_sat_pk4_u4_u8" "b16 = b32; e32";
-    AshrPkI8I32 G950|G1250 "v_ashr_pk_i8_i32" "b16 = i32 i32 u32";
-    AshrPkU8I32 G950|G1250 "v_ashr_pk_u8_i32" "b16 = i32 i32 u32";
+    SatPk4I4I8 CDNA5 "v_sat_pk4_i4_i8" "b16 = b32; e32";
+    SatPk4U4U8 CDNA5 "v_sat_pk4_u4_u8" "b16 = b32; e32";
+    AshrPkI8I32 CDNA4|CDNA5 "v_ashr_pk_i8_i32" "b16 = i32 i32 u32";
+    AshrPkU8I32 CDNA4|CDNA5 "v_ashr_pk_u8_i32" "b16 = i32 i32 u32";
 }

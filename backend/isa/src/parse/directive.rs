@@ -3,7 +3,7 @@
 use super::expr::{Failure, split_symbol};
 use super::text::{items, unquote, words};
 use super::{DescriptorBlock, Fixup, Parser, Result, Section};
-use crate::{Loc, Segment};
+use crate::{Features, Loc, Segment};
 
 /// The most data that a file may define, and the most padding in one place.
 const MAX_DATA_BYTES: u64 = 1 << 28;
@@ -76,7 +76,7 @@ impl Parser {
             ".amdgcn_target" => {
                 self.module.xnack = rest.split_once(":xnack").map(|(_, sign)| sign.starts_with('+'));
                 self.module.may_have_sramecc =
-                    self.module.machine.facts().sramecc && !rest.contains(":sramecc-");
+                    self.module.machine.has(Features::SRAMECC) && !rest.contains(":sramecc-");
                 self.module.is_after_llvm_22 = rest.starts_with("\"amdgpu");
             }
             ".amdhsa_code_object_version" => self.module.code_object_version = self.count(rest)? as u32,

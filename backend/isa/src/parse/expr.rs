@@ -1,6 +1,6 @@
 //! Evaluates the assembler's integer expressions.
 
-use crate::{Agprs, Generation, Target};
+use crate::{Agprs, Features, Generation, Target};
 
 /// Parentheses and prefix operators may nest so deep.
 const MAX_DEPTH: u32 = 200;
@@ -165,17 +165,14 @@ fn call(name: &str, arguments: &[i64], target: Target) -> Option<i64> {
             align(vgprs, 4)?.checked_add(agprs)
         }
         ("totalnumvgprs", &[agprs, vgprs]) => Some(agprs.max(vgprs)),
-        ("extrasgprs", &[vcc, flat_scratch, xnack]) => Some(match target.generation() {
-            Generation::Gfx9 if flat_scratch != 0 || target.facts().architected_flat_scratch => 6,
-            Generation::Gfx9 if xnack != 0 => 4,
+        ("extrasgprs", &[vcc, flat_scratch, xnack]) => Some(match target.has(Features::SGPR_POOL) {
+            true if flat_scratch != 0 || target.has(Features::ARCHITECTED_FLAT_SCRATCH) => 6,
+            true if xnack != 0 => 4,
             _ => 2 * i64::from(vcc != 0),
         }),
         ("instprefsize", &[bytes]) => {
-            Some((align(bytes, 128)? / 128).min(if target.generation() == Generation::Gfx12 {
-                255
-            } else {
-                63
-            }))
+            let most = if target.generation() == Generation::Gfx12 { 255 } else { 63 };
+            Some((align(bytes, 128)? / 128).min(most))
         }
         _ => None,
     }

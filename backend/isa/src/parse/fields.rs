@@ -124,7 +124,7 @@ impl Parser {
                     bits = bits & !mask | self.absolute(value)? << shift & mask;
                 }
                 _ => {
-                    let index = position(&["vmcnt", "expcnt", "lgkmcnt"], name.trim_end_matches("_sat"))?;
+                    let index = position(&Waits::COMBINED_NAMES, name.trim_end_matches("_sat"))?;
                     waits.require(
                         Waits::COMBINED[usize::from(index)],
                         self.absolute(value)?.try_into().ok()?,

@@ -9,7 +9,8 @@ use super::{Parser, Result};
 use crate::encoding::{INLINE_FLOATS, float_column};
 use crate::opcode::{find_dual_row, find_row};
 use crate::{
-    Accepts, Control, Encoding, Inst, Opcode, OpcodeInfo, Operand, Reg, Role, Source, Ty, Unit, VInt,
+    Accepts, Control, Encoding, Features, Inst, Opcode, OpcodeInfo, Operand, Reg, Role, Source, Ty, Unit,
+    VInt,
 };
 
 const SUFFIXES: [(&str, Encoding); 6] = [
@@ -108,7 +109,7 @@ impl Parser {
         let target = self.module.machine.target;
         if let Some(encoding) = dual {
             return Some((
-                find_dual_row(mnemonic.strip_prefix("v_dual_")?).filter(|_| target.facts().vopd)?,
+                find_dual_row(mnemonic.strip_prefix("v_dual_")?).filter(|_| target.has(Features::VOPD))?,
                 encoding,
             ));
         }
@@ -126,7 +127,7 @@ impl Parser {
             }
             let is_last = index == slots.len();
             let implied = match inst.opcode {
-                Opcode::VCmpx(_) if index == 0 && machine.facts().vopd => Operand::Off,
+                Opcode::VCmpx(_) if index == 0 && machine.has(Features::NO_SDST_CMPX) => Operand::Off,
                 Opcode::VInt(VInt::Bitop3B32) if index == 3 => Operand::Imm(0),
                 _ if spec.ty == Ty::Mask => machine.vcc().into(),
                 _ if is_last && spec.accepts.contains(Accepts::OFF) => Operand::Off,

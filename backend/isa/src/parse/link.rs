@@ -152,7 +152,7 @@ impl Parser {
             })?;
             let descriptor = self.descriptor(block)?;
             let skips = descriptor.user_sgpr_kernarg_preload_length > 0
-                && module.machine.has(Errata::OPTIONAL_PRELOAD);
+                && module.machine.suffers(Errata::OPTIONAL_PRELOAD);
             let insts = &module.functions[function].insts;
             let skipped = module
                 .addresses

@@ -72,10 +72,10 @@ amdhsa.kernels:
 fn descriptors_resolve_symbols_that_come_later() {
     let module = parse(FILE, None).unwrap();
     let kernel = module.kernel("é k").unwrap();
-    assert_eq!((module.machine, module.xnack), (Target::Gfx90a.into(), Some(false)));
+    assert_eq!((module.machine, module.xnack), (Target::GFX90A.into(), Some(false)));
     assert_eq!((kernel.descriptor.next_free_vgpr, kernel.descriptor.accum_offset), (15, 12));
     assert_eq!(
-        kernel.descriptor.sgpr_inputs(Target::Gfx90a).last(),
+        kernel.descriptor.sgpr_inputs(Target::GFX90A).last(),
         Some(&(SgprInput::WorkgroupId(0), Reg::sgpr(6)))
     );
     let metadata = kernel.metadata.as_ref().unwrap();
@@ -109,7 +109,7 @@ fn inline_asm_keeps_its_region_and_local_labels() {
 #[test]
 fn inline_asm_can_fill_space() {
     let body = ".rept 3\n.rept 2\nv_nop\n.endr\n.endr\n.fill 2, 4, 0xbf800001\ns_branch 1f\n.space 64\n1: .space 8\ns_endpgm";
-    let module = wavecheck_isa::parse_body(body, Target::Gfx942.into()).unwrap();
+    let module = wavecheck_isa::parse_body(body, Target::GFX942.into()).unwrap();
     assert_eq!(
         module.insts.iter().map(|inst| inst.line).collect::<Vec<_>>(),
         [3, 3, 3, 3, 3, 3, 6, 6, 7, 9, 10]
@@ -155,7 +155,7 @@ fn errors_name_the_line_and_the_cause() {
         (&format!(".set deep, {}1", "(".repeat(100_000)), 1, "expression"),
     ];
     for (text, line, cause) in cases {
-        let error = parse(text, Some(Target::Gfx942)).unwrap_err();
+        let error = parse(text, Some(Target::GFX942)).unwrap_err();
         assert!(error.line == line && error.message.contains(cause), "{error}");
     }
     assert!(parse("s_endpgm", None).unwrap_err().message.contains("target"));
@@ -164,7 +164,7 @@ fn errors_name_the_line_and_the_cause() {
 
 #[test]
 fn the_wave_size_comes_from_the_descriptor_or_the_masks() {
-    let wave = |text| parse(text, Some(Target::Gfx1100)).unwrap().machine.wave;
+    let wave = |text| parse(text, Some(Target::GFX1100)).unwrap().machine.wave;
     assert_eq!(wave("k:\n.amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel"), Wave::W64);
     assert_eq!(wave("v_cmp_eq_u32_e32 vcc, 0, v0"), Wave::W64);
     assert_eq!(wave("v_cmp_eq_u32_e32 vcc_lo, 0, v0"), Wave::W32);
@@ -184,7 +184,7 @@ fn damaged_text_never_panics() {
                 source[from..from + random.usize(..8)].iter().copied(),
             );
         }
-        match parse(&text.into_iter().collect::<String>(), random.choice(Target::ALL)) {
+        match parse(&text.into_iter().collect::<String>(), random.choice(Target::EXEMPLARS)) {
             Ok(module) => module.insts.iter().for_each(|inst| {
                 _ = (inst.check(module.machine), inst.display(module.machine, &module.exprs).to_string());
             }),
@@ -197,7 +197,7 @@ fn damaged_text_never_panics() {
 #[test]
 fn printed_descriptors_and_metadata_assemble_and_parse_back() {
     let has_assembler = has_tools(&[TOOL]);
-    for machine in Machine::all() {
+    for machine in Machine::exemplars() {
         let unified = machine.facts().agprs == wavecheck_isa::Agprs::Unified;
         let descriptor = KernelDescriptor {
             next_free_vgpr: 8,

@@ -11,7 +11,7 @@ fn register_limits_agree_with_llc() {
     if !has_tools(&["llc-22"]) {
         return;
     }
-    for machine in Machine::all() {
+    for machine in Machine::exemplars() {
         let counts: Vec<u32> = (24..=256).step_by(11).collect();
         let mut ir = String::new();
         for vgprs in &counts {
@@ -31,7 +31,7 @@ fn register_limits_agree_with_llc() {
 
 #[test]
 fn a_workgroup_that_does_not_fit_has_no_occupancy() {
-    let of = |needs| occupancy(Target::Gfx90a.into(), &needs);
+    let of = |needs| occupancy(Target::GFX90A.into(), &needs);
     let full = Resources { vgprs: 96, agprs: 32, workgroup_size: 1024, ..Resources::default() };
     assert_eq!(of(full), 4);
     assert_eq!(of(Resources { vgprs: 97, ..full }), 0);
@@ -42,7 +42,7 @@ fn a_workgroup_that_does_not_fit_has_no_occupancy() {
 #[test]
 fn asking_for_more_never_raises_occupancy() {
     fn law(pick: u8, vgprs: [u8; 2], agprs: [u8; 2], sgprs: [u8; 2]) -> bool {
-        let machine = Machine::all().nth(usize::from(pick) % Machine::all().count()).unwrap();
+        let machine = Machine::exemplars().nth(usize::from(pick) % Machine::exemplars().count()).unwrap();
         let needs = |choose: fn(u8, u8) -> u8| {
             let [vgprs, agprs, sgprs] = [vgprs, agprs, sgprs].map(|[a, b]| u32::from(choose(a, b)));
             Resources { vgprs, agprs, sgprs: sgprs / 3, workgroup_size: 64, ..Resources::default() }

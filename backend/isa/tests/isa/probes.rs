@@ -17,7 +17,7 @@ fn templates_and_filled_probes_parse() {
     let text = template().to_string();
     assert_eq!(Probe::parse(&text), Ok(Some(template())));
     let filled = text.replace("$0", "v[2:3]").replace("$1", "s[2:3]").replace("$2", "0x100");
-    let module = parse(&format!(";;#ASMSTART\n\t{filled}\n;;#ASMEND"), Some(Target::Gfx942)).unwrap();
+    let module = parse(&format!(";;#ASMSTART\n\t{filled}\n;;#ASMEND"), Some(Target::GFX942)).unwrap();
     let probe = module.probe(&module.insts[0]).unwrap();
     assert_eq!(probe.operands[2].place, Some(Operand::Imm(256)));
     assert_eq!(

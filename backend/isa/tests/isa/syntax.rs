@@ -129,16 +129,15 @@ fn modifiers_print_to_the_same_encoding() {
     if !has_tools(&[TOOL]) {
         return;
     }
-    use Target::{Gfx90a, Gfx908, Gfx950, Gfx1100, Gfx1250};
     for (target, text) in [
-        (Gfx908, GFX9),
-        (Gfx950, GFX9),
-        (Gfx90a, GFX90A),
-        (Gfx950, GFX950),
-        (Gfx1100, GFX1100),
-        (Gfx1100, TRUE16),
-        (Gfx1250, TRUE16),
-        (Gfx1250, GFX1250),
+        (Target::GFX908, GFX9),
+        (Target::GFX950, GFX9),
+        (Target::GFX90A, GFX90A),
+        (Target::GFX950, GFX950),
+        (Target::GFX1100, GFX1100),
+        (Target::GFX1100, TRUE16),
+        (Target::GFX1250, TRUE16),
+        (Target::GFX1250, GFX1250),
     ] {
         let lines: Vec<String> = text.lines().filter(|line| !line.is_empty()).map(String::from).collect();
         for (line, encoded) in lines.iter().zip(assemble(target.into(), &lines)) {
@@ -165,36 +164,36 @@ fn constants_are_the_bits_that_the_operand_sees() {
         ("s_mov_b32 s0, 1 + 2 * 3 | 8", 15),
     ];
     for (line, bits) in cases {
-        assert_eq!(one(Target::Gfx1250, line).operands[1], Operand::Imm(bits), "{line}");
+        assert_eq!(one(Target::GFX1250, line).operands[1], Operand::Imm(bits), "{line}");
     }
 }
 
 #[test]
 fn operands_have_one_order_on_every_target() {
-    let old = one(Target::Gfx90a, "ds_cmpst_rtn_b32 v0, v1, v3, v2");
-    let new = one(Target::Gfx1100, "ds_cmpstore_rtn_b32 v0, v1, v2, v3");
+    let old = one(Target::GFX90A, "ds_cmpst_rtn_b32 v0, v1, v3, v2");
+    let new = one(Target::GFX1100, "ds_cmpstore_rtn_b32 v0, v1, v2, v3");
     assert_eq!((old.opcode, old.operands), (new.opcode, new.operands));
-    assert_eq!(one(Target::Gfx1100, "v_cmpx_eq_u32 v0, v1").operands[0], Operand::Off);
-    let load = one(Target::Gfx942, "s_load_dword s0, s[2:3], 0x20");
+    assert_eq!(one(Target::GFX1100, "v_cmpx_eq_u32 v0, v1").operands[0], Operand::Off);
+    let load = one(Target::GFX942, "s_load_dword s0, s[2:3], 0x20");
     assert_eq!((load.operands[2], load.mods.offset), (Operand::Off, 32));
     assert!(
-        matches!(one(Target::Gfx942, "flat_atomic_add v0, v[2:3], v1 sc0").opcode, Opcode::Atomic(atomic) if atomic.returns)
+        matches!(one(Target::GFX942, "flat_atomic_add v0, v[2:3], v1 sc0").opcode, Opcode::Atomic(atomic) if atomic.returns)
     );
 }
 
 #[test]
 fn modifiers_land_in_their_fields() {
-    let add = one(Target::Gfx1100, "v_add_f16_e64 v0.h, -|v1.l|, v2.h op_sel:[0,1,1]");
+    let add = one(Target::GFX1100, "v_add_f16_e64 v0.h, -|v1.l|, v2.h op_sel:[0,1,1]");
     assert_eq!((add.mods.neg, add.mods.abs, add.mods.op_sel), (1, 1, 0b1010));
     assert_eq!(add.operands[0], Reg::vgpr(0).with_half(Half::Hi).into());
-    let sdwa = one(Target::Gfx908, "v_or_b32_sdwa v0, v1, sext(v2) src1_sel:BYTE_3").mods;
+    let sdwa = one(Target::GFX908, "v_or_b32_sdwa v0, v1, sext(v2) src1_sel:BYTE_3").mods;
     assert_eq!((sdwa.sext, sdwa.sdwa.unwrap().src_sel), (2, [Select::Dword, Select::Byte3]));
     assert_eq!(
-        one(Target::Gfx908, "v_mov_b32 v0, v1 row_shr:3").mods.dpp.unwrap().control,
+        one(Target::GFX908, "v_mov_b32 v0, v1 row_shr:3").mods.dpp.unwrap().control,
         DppControl::RowShr(3)
     );
     let pair =
-        parse_body("v_dual_mov_b32 v0, v1 :: v_dual_cndmask_b32 v1, v0, v2", Target::Gfx1201.into()).unwrap();
+        parse_body("v_dual_mov_b32 v0, v1 :: v_dual_cndmask_b32 v1, v0, v2", Target::GFX1201.into()).unwrap();
     assert_eq!(
         pair.insts.iter().map(|inst| inst.mods.encoding).collect::<Vec<_>>(),
         [Encoding::DualX, Encoding::DualY]
@@ -204,7 +203,7 @@ fn modifiers_land_in_their_fields() {
 
 #[test]
 fn waits_survive_their_instructions() {
-    for target in Target::ALL {
+    for target in Target::EXEMPLARS {
         let mut waits = Waits::default();
         for (class, count) in
             [(Counter::Load, 33), (Counter::Store, 40), (Counter::Lds, 9), (Counter::Scalar, 0)]
@@ -226,13 +225,13 @@ fn waits_survive_their_instructions() {
 #[test]
 fn operands_that_cannot_be_encoded_parse_and_fail_the_check() {
     let check = |target, line| one(target, line).check(Machine::new(target));
-    assert_eq!(check(Target::Gfx90a, "s_not_b32 s0, v1"), Err(InvalidInst::Kind(1)));
-    assert_eq!(check(Target::Gfx90a, "s_mov_b64 s0, 0"), Err(InvalidInst::Width(Reg::sgpr(0), 2)));
+    assert_eq!(check(Target::GFX90A, "s_not_b32 s0, v1"), Err(InvalidInst::Kind(1)));
+    assert_eq!(check(Target::GFX90A, "s_mov_b64 s0, 0"), Err(InvalidInst::Width(Reg::sgpr(0), 2)));
     assert_eq!(
-        check(Target::Gfx90a, "ds_read_b64 v[1:2], v0"),
+        check(Target::GFX90A, "ds_read_b64 v[1:2], v0"),
         Err(InvalidInst::Misaligned(Reg::vgprs(1, 2), 2))
     );
-    assert_eq!(check(Target::Gfx908, "ds_read_b64 v[1:2], v0"), Ok(()));
-    assert_eq!(check(Target::Gfx908, "ds_read_b32 a0, v0"), Err(InvalidInst::Kind(0)));
-    assert_eq!(check(Target::Gfx942, "s_mov_b32 s103, 0"), Err(InvalidInst::OutOfRange(Reg::sgpr(103))));
+    assert_eq!(check(Target::GFX908, "ds_read_b64 v[1:2], v0"), Ok(()));
+    assert_eq!(check(Target::GFX908, "ds_read_b32 a0, v0"), Err(InvalidInst::Kind(0)));
+    assert_eq!(check(Target::GFX942, "s_mov_b32 s103, 0"), Err(InvalidInst::OutOfRange(Reg::sgpr(103))));
 }

@@ -1,8 +1,8 @@
 //! Holds every row of the opcode table to LLVM's assembler.
 
 use wavecheck_isa::{
-    Accepts, Encoding, Exprs, Flags, Inst, InvalidInst, Machine, Mem, Opcode, Operand, OperandSpec, Reg,
-    RegFile, Role, Target, Ty, Unit, VInt, parse_body,
+    Accepts, Arch, Encoding, Exprs, Features, Flags, Inst, InvalidInst, Machine, Mem, Opcode, Operand,
+    OperandSpec, Reg, RegFile, Role, Target, Ty, Unit, VInt, parse_body,
 };
 use wavecheck_testkit::has_tools;
 
@@ -13,13 +13,30 @@ fn opcodes() -> impl Iterator<Item = Opcode> {
     Opcode::all().filter(|opcode| !matches!(opcode, Opcode::VInt(VInt::MovB16 | VInt::SwapB16)))
 }
 
+/// Each machine that the assembler knows, but for those whose facts an earlier one has.
+fn machines() -> impl Iterator<Item = Machine> {
+    let help = std::process::Command::new(TOOL)
+        .args(["-triple=amdgcn", "-mcpu=help", "/dev/null"])
+        .output()
+        .unwrap();
+    let help = String::from_utf8(help.stderr).unwrap();
+    let mut seen = std::collections::BTreeSet::new();
+    let is_known = move |machine: &Machine| help.contains(&format!("  {} ", machine.target));
+    Machine::all()
+        .filter(is_known)
+        .filter(move |machine| seen.insert(format!("{:?}", (machine.facts(), machine.wave))))
+}
+
 /// An instruction with the plainest operands that its row allows, each in registers of its own.
 fn sample(opcode: Opcode, machine: Machine) -> Inst {
     let info = opcode.info();
     let operand = |(index, spec): (usize, &OperandSpec)| {
-        let is_accumulator = info.unit == Unit::Matrix && index % 3 == 0 && machine.target == Target::Gfx908;
+        let is_accumulator =
+            info.unit == Unit::Matrix && index % 3 == 0 && machine.target.arch() == Arch::Cdna1;
         let file = match spec.ty {
-            Ty::Mask if spec.accepts.contains(Accepts::OFF) && machine.facts().vopd => return Operand::Off,
+            Ty::Mask if spec.accepts.contains(Accepts::OFF) && machine.has(Features::NO_SDST_CMPX) => {
+                return Operand::Off;
+            }
             Ty::Mask => return machine.vcc().into(),
             _ if spec.role == Role::Base && spec.accepts.contains(Accepts::OFF) => return Operand::Off,
             _ if is_accumulator => RegFile::Agpr,
@@ -78,7 +95,7 @@ fn each_target_has_exactly_the_opcodes_and_names_that_the_table_gives_it() {
         return;
     }
     let mut faults = Vec::new();
-    for machine in Machine::all() {
+    for machine in machines() {
         // Another target's matrix instruction may share a name with one of this target's.
         let is_comparable =
             |opcode: &Opcode| opcode.exists_on(machine.target) || opcode.info().unit != Unit::Matrix;
@@ -101,7 +118,7 @@ fn short_encodings_exist_where_the_table_says() {
         return;
     }
     let mut faults = Vec::new();
-    for machine in Target::ALL.map(Machine::new) {
+    for machine in machines().filter(|it| *it == Machine::new(it.target)) {
         let vector =
             opcodes().filter(|opcode| opcode.exists_on(machine.target) && opcode.info().unit == Unit::Valu);
         let mut insts: Vec<Inst> = vector.map(|opcode| sample(opcode, machine)).collect();
@@ -123,7 +140,7 @@ fn short_encodings_exist_where_the_table_says() {
 #[test]
 fn every_opcode_parses_back_and_has_its_encoded_size() {
     let has_assembler = has_tools(&[TOOL]);
-    for machine in Machine::all() {
+    for machine in Machine::exemplars() {
         let insts: Vec<Inst> = opcodes()
             .filter(|opcode| opcode.exists_on(machine.target))
             .map(|opcode| sample(opcode, machine))
@@ -146,8 +163,8 @@ fn every_opcode_parses_back_and_has_its_encoded_size() {
 
 #[test]
 fn one_opcode_has_every_generations_name() {
-    let add = Opcode::find(Target::Gfx90a, "v_add_u32").unwrap();
-    assert_eq!(Opcode::find(Target::Gfx1201, "v_add_nc_u32"), Some(add));
-    assert_eq!(Opcode::find(Target::Gfx1201, "v_add_u32"), Some(add));
-    assert_eq!(Opcode::find(Target::Gfx942, "v_mad_f32"), None);
+    let add = Opcode::find(Target::GFX90A, "v_add_u32").unwrap();
+    assert_eq!(Opcode::find(Target::GFX1201, "v_add_nc_u32"), Some(add));
+    assert_eq!(Opcode::find(Target::GFX1201, "v_add_u32"), Some(add));
+    assert_eq!(Opcode::find(Target::GFX942, "v_mad_f32"), None);
 }

@@ -1,6 +1,6 @@
 //! The `matrix` profile: chains of MFMA or WMMA on inputs whose products are exact.
 
-use wavecheck_isa::Target;
+use wavecheck_isa::Arch;
 use wavecheck_isa::matrix::{Intrinsic, IrScalar, IrType, Modifiers, Param, Role};
 use wavecheck_numerics::ExactInputs;
 
@@ -23,8 +23,8 @@ const HEADROOM: u32 = 1 << 16;
 /// VGPRs to leave for addresses and the like when judging whether an instruction fits.
 const SPARE_VGPRS: u32 = 8;
 
-/// The first LLVM with gfx1250's matrix intrinsics.
-const GFX1250_WMMA_SINCE: u32 = 22;
+/// The first LLVM with CDNA5's matrix intrinsics.
+const CDNA5_WMMA_SINCE: u32 = 22;
 
 /// An intrinsic with its modifiers.
 #[derive(Clone, Copy)]
@@ -82,8 +82,7 @@ fn is_usable(g: &Generator, intrinsic: &Intrinsic) -> bool {
     let (inputs, results) = (dwords(Role::A) + dwords(Role::B), dwords(Role::C) + dwords(Role::D));
     let fits = inputs + results + SPARE_VGPRS <= ceilings.vgprs
         && (ceilings.agprs == 0 || results <= ceilings.agprs);
-    fits && !op.has_disputed_result()
-        && (op.target != Target::Gfx1250 || g.plan.llvm_major >= GFX1250_WMMA_SINCE)
+    fits && !op.has_disputed_result() && (op.arch != Arch::Cdna5 || g.plan.llvm_major >= CDNA5_WMMA_SINCE)
 }
 
 /// A few accumulators, updated in each node of a region that whole waves go through together.
@@ -227,7 +226,7 @@ fn input(g: &mut Generator, product: Product, role: Role) -> Value {
 
 /// Whether an operand must be the same in each run of 16 lanes.
 fn repeats_rows(g: &Generator, role: Role) -> bool {
-    g.target() == Target::Gfx1100 && role != Role::C
+    g.target().facts().matrix == Some(Arch::Rdna3) && role != Role::C
 }
 
 /// Any bits, masked down to numbers that multiply and add without rounding.

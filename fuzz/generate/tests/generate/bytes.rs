@@ -96,10 +96,10 @@ fn one_case_can_mix_asm_pins_loops_and_matrices() {
 
 #[test]
 fn the_configuration_is_obeyed() {
-    let config = Config { targets: vec![Target::Gfx942], profiles: vec![Profile::Arith], llvm_major: 19 };
+    let config = Config { targets: vec![Target::GFX942], profiles: vec![Profile::Arith], llvm_major: 19 };
     for seed in 0..300 {
         let case = from_seed(seed, &config);
-        assert_eq!(case.machine.target, Target::Gfx942);
+        assert_eq!(case.machine.target, Target::GFX942);
         for absent in [" asm ", "mfma", "amdgcn.pin", "agpr-alloc"] {
             assert!(!case.ir.contains(absent), "seed {seed} has {absent}");
         }

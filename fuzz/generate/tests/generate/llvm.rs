@@ -10,7 +10,7 @@ fn verify_with(opt: &str, llvm_major: u32, lacks: &[Target]) {
     if !has_tools(&[opt]) {
         return;
     }
-    let targets = Target::ALL.into_iter().filter(|target| !lacks.contains(target)).collect();
+    let targets = Target::EXEMPLARS.into_iter().filter(|target| !lacks.contains(target)).collect();
     for (seed, case) in cases(100, &Config { targets, llvm_major, ..Config::default() }) {
         match pipe(opt, &["-passes=verify", "-S"], &case.ir) {
             // LLVM gives attributes to every intrinsic that it knows, and takes any other for a function.
@@ -26,7 +26,7 @@ fn verify_with(opt: &str, llvm_major: u32, lacks: &[Target]) {
 
 #[test]
 fn llvm_19_accepts_cases() {
-    verify_with("opt-19", 19, &[Target::Gfx950, Target::Gfx1250]);
+    verify_with("opt-19", 19, &[Target::GFX950, Target::GFX1250]);
 }
 
 #[test]

@@ -5,27 +5,31 @@
 //! denominator, which it has just ruled out. The definitions here are the nearest ones under which
 //! the sequence divides correctly.
 
+use wavecheck_isa::Opcode::{self, VFloat as Vector};
+use wavecheck_isa::VFloat::*;
 use wavecheck_numerics::Format;
 
 use super::env::Env;
 use super::output::Output;
 use crate::alu::{Alu, Ty};
 
-pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
+pub(super) fn alu(opcode: Opcode, output: Output) -> Option<Alu> {
     let ty = output.ty;
-    Some(match operation {
-        "div_scale" => Alu::strict_with_flag(ty, [ty; 3], move |mode, bits| {
+    Some(match opcode {
+        Vector(DivScaleF32 | DivScaleF64) => Alu::strict_with_flag(ty, [ty; 3], move |mode, bits| {
             let (scaled, flag) = scale(Env::new(ty, mode), bits);
             (output.modify(mode, scaled), flag)
         }),
-        "div_fmas" => output.of_bits([ty, ty, ty, Ty::Flag], move |mode, [a, b, quotient, was_scaled]| {
-            let env = Env::new(ty, mode);
-            let [a, b, quotient] = [a, b, quotient].map(|bits| env.value(bits));
-            // Scaling leaves a huge quotient above 1, and a tiny one below.
-            let direction = if quotient.abs() >= 2.0 { 1 } else { -1 };
-            env.scaled_fma(a, b, quotient, was_scaled as i32 * direction * step(env.format))
-        }),
-        "div_fixup" | "div_fixup_legacy" => output.of_values(fixup),
+        Vector(DivFmasF32 | DivFmasF64) => {
+            output.of_bits([ty, ty, ty, Ty::Flag], move |mode, [a, b, quotient, was_scaled]| {
+                let env = Env::new(ty, mode);
+                let [a, b, quotient] = [a, b, quotient].map(|bits| env.value(bits));
+                // Scaling leaves a huge quotient above 1, and a tiny one below.
+                let direction = if quotient.abs() >= 2.0 { 1 } else { -1 };
+                env.scaled_fma(a, b, quotient, was_scaled as i32 * direction * step(env.format))
+            })
+        }
+        Vector(DivFixupF32 | DivFixupF16 | DivFixupF64 | DivFixupLegacyF16) => output.of_values(fixup),
         _ => return None,
     })
 }

@@ -5,13 +5,15 @@
 
 use std::f64::consts::TAU;
 
+use wavecheck_isa::Opcode::{self, VFloat as Vector};
+use wavecheck_isa::VFloat::*;
 use wavecheck_numerics::{Rounding, places_of_two_over_pi};
 
 use super::env::Env;
 use super::output::Output;
 use crate::alu::{Alu, Ty};
 
-pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
+pub(super) fn alu(opcode: Opcode, output: Output) -> Option<Alu> {
     let ty = output.ty;
     let approximate = |flushes_f32: bool, function: fn(f64) -> f64| {
         output.of_bits([ty], move |mode, [x]| {
@@ -26,20 +28,26 @@ pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
             env.round(cube_face(bits.map(|bits| env.read(bits)))[part])
         })
     };
-    Some(match operation {
-        "rcp" | "rcp_iflag" => approximate(true, f64::recip),
-        "rsq" => approximate(true, |x| x.sqrt().recip()),
-        "sqrt" => approximate(true, f64::sqrt),
-        "exp" | "exp_legacy" => approximate(true, libm::exp2),
-        "log" | "log_legacy" => approximate(true, libm::log2),
-        "sin" => approximate(false, sine_of_turns),
-        "cos" => approximate(false, |x| sine_of_turns(0.25 - (x - x.round()).abs())),
-        "tanh" => approximate(false, libm::tanh),
-        "cubeid" => cube(0),
-        "cubesc" => cube(1),
-        "cubetc" => cube(2),
-        "cubema" => cube(3),
-        "trig_preop" => output.of_bits([ty, Ty::U32], move |mode, [x, segment]| {
+    Some(match opcode {
+        Vector(RcpF32 | RcpF16 | RcpF64 | RcpBf16 | SRcpF32 | SRcpF16 | RcpIflagF32) => {
+            approximate(true, f64::recip)
+        }
+        Vector(RsqF32 | RsqF16 | RsqF64 | RsqBf16 | SRsqF32 | SRsqF16) => {
+            approximate(true, |x| x.sqrt().recip())
+        }
+        Vector(SqrtF32 | SqrtF16 | SqrtF64 | SqrtBf16 | SSqrtF32 | SSqrtF16) => approximate(true, f64::sqrt),
+        Vector(ExpF32 | ExpF16 | ExpBf16 | SExpF32 | SExpF16 | ExpLegacyF32) => approximate(true, libm::exp2),
+        Vector(LogF32 | LogF16 | LogBf16 | SLogF32 | SLogF16 | LogLegacyF32) => approximate(true, libm::log2),
+        Vector(SinF32 | SinF16 | SinBf16) => approximate(false, sine_of_turns),
+        Vector(CosF32 | CosF16 | CosBf16) => {
+            approximate(false, |x| sine_of_turns(0.25 - (x - x.round()).abs()))
+        }
+        Vector(TanhF32 | TanhF16 | TanhBf16) => approximate(false, libm::tanh),
+        Vector(CubeidF32) => cube(0),
+        Vector(CubescF32) => cube(1),
+        Vector(CubetcF32) => cube(2),
+        Vector(CubemaF32) => cube(3),
+        Vector(TrigPreopF64) => output.of_bits([ty, Ty::U32], move |mode, [x, segment]| {
             two_over_pi(Env::new(ty, mode), (x >> 52 & 0x7ff) as u32, segment as u32 % 32)
         }),
         _ => return None,

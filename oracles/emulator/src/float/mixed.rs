@@ -1,9 +1,10 @@
 //! Multiply-adds and dot products whose operands differ in type.
 
 use wavecheck_isa::matrix::Element;
-use wavecheck_isa::{Generation, Inst, Opcode, Target, VPacked};
+use wavecheck_isa::{Features, Inst, Opcode, Target, VPacked};
 use wavecheck_numerics::{Format, dot2};
 
+use super::arithmetic::unfused;
 use super::env::Env;
 use super::output::Output;
 use crate::alu::{Alu, Ty};
@@ -14,10 +15,14 @@ pub(super) fn alu(inst: &Inst, target: Target) -> Option<Alu> {
     let Opcode::VPacked(opcode) = inst.opcode else { return None };
     let output = |ty| Output::new(ty, inst, target);
     Some(match opcode {
-        VPacked::FmaMixF32 => mix(Mix::new(inst, Ty::F16), output(Ty::F32)),
+        VPacked::FmaMixF32 | VPacked::MadMixF32 => mix(Mix::new(inst, Ty::F16), output(Ty::F32)),
         VPacked::FmaMixF32Bf16 => mix(Mix::new(inst, Ty::Bf16), output(Ty::F32)),
-        VPacked::FmaMixloF16 => mix_into_half(Mix::new(inst, Ty::F16), output(Ty::F16), 0),
-        VPacked::FmaMixhiF16 => mix_into_half(Mix::new(inst, Ty::F16), output(Ty::F16), 16),
+        VPacked::FmaMixloF16 | VPacked::MadMixloF16 => {
+            mix_into_half(Mix::new(inst, Ty::F16), output(Ty::F16), 0)
+        }
+        VPacked::FmaMixhiF16 | VPacked::MadMixhiF16 => {
+            mix_into_half(Mix::new(inst, Ty::F16), output(Ty::F16), 16)
+        }
         VPacked::FmaMixloBf16 => mix_into_half(Mix::new(inst, Ty::Bf16), output(Ty::Bf16), 0),
         VPacked::FmaMixhiBf16 => mix_into_half(Mix::new(inst, Ty::Bf16), output(Ty::Bf16), 16),
         VPacked::Dot2F32F16 | VPacked::Dot2cF32F16 => pair_dot(Ty::PairF16, output(Ty::F32)),
@@ -32,32 +37,46 @@ pub(super) fn alu(inst: &Inst, target: Target) -> Option<Alu> {
     })
 }
 
-/// The types of the sources of a fused multiply-add in f32.
+/// A multiply-add in f32.
 #[derive(Clone, Copy)]
-struct Mix([Ty; 3]);
+struct Mix {
+    sources: [Ty; 3],
+    is_fused: bool,
+}
 
 impl Mix {
     fn new(inst: &Inst, narrow: Ty) -> Self {
-        Self([0, 1, 2].map(|source| if inst.op_sel_hi() >> source & 1 != 0 { narrow } else { Ty::F32 }))
+        use VPacked::{MadMixF32, MadMixhiF16, MadMixloF16};
+        Self {
+            sources: [0, 1, 2]
+                .map(|source| if inst.op_sel_hi() >> source & 1 != 0 { narrow } else { Ty::F32 }),
+            is_fused: !matches!(inst.opcode, Opcode::VPacked(MadMixF32 | MadMixloF16 | MadMixhiF16)),
+        }
     }
 
     fn apply(self, mode: Mode, bits: [u64; 3]) -> u64 {
-        let [a, b, c] = [0, 1, 2].map(|source| Env::new(self.0[source], mode).read(bits[source]));
-        Env::new(Ty::F32, mode).fma(a, b, c)
+        let values @ [a, b, c] =
+            [0, 1, 2].map(|source| Env::new(self.sources[source], mode).read(bits[source]));
+        let env = Env::new(Ty::F32, mode);
+        if self.is_fused { env.fma(a, b, c) } else { unfused(env, values, Env::mul) }
     }
 }
 
 fn mix(mix: Mix, output: Output) -> Alu {
-    output.of_bits(mix.0, move |mode, bits| mix.apply(mode, bits))
+    output.of_bits(mix.sources, move |mode, bits| mix.apply(mode, bits))
 }
 
 /// Rounds the f32 result again, into the 16 bits of the destination from `offset` on.
 fn mix_into_half(mix: Mix, output: Output, offset: u32) -> Alu {
-    Alu::exact_in_mode(Ty::U32, [mix.0[0], mix.0[1], mix.0[2], Ty::U32], move |mode, [a, b, c, old]| {
-        let wide = Format::F32.decode(mix.apply(mode, [a.bits, b.bits, c.bits]));
-        let narrow = output.modify(mode, Env::new(output.ty, mode).round(wide));
-        old.with_field(offset, 16, Word::strict([a, b, c], narrow))
-    })
+    Alu::exact_in_mode(
+        Ty::U32,
+        [mix.sources[0], mix.sources[1], mix.sources[2], Ty::U32],
+        move |mode, [a, b, c, old]| {
+            let wide = Format::F32.decode(mix.apply(mode, [a.bits, b.bits, c.bits]));
+            let narrow = output.modify(mode, Env::new(output.ty, mode).round(wide));
+            old.with_field(offset, 16, Word::strict([a, b, c], narrow))
+        },
+    )
 }
 
 /// A dot product of pairs. It ignores MODE, and from gfx11 on its clamp too.
@@ -69,7 +88,7 @@ fn pair_dot(pair: Ty, output: Output) -> Alu {
         let env = if ty == Ty::Bf16 { env.flushing() } else { env };
         let [a, b] = [a, b].map(|pair| if ty == Ty::Bf16 { flush_pair(pair) } else { pair } as u32);
         let sum = env.round(dot2(target, element, a, b, env.read(c) as f32).into());
-        if target.generation() == Generation::Gfx9 { output.modify(mode, sum) } else { sum }
+        if target.has(Features::FLUSHING_DOTS) { output.modify(mode, sum) } else { sum }
     })
 }
 

@@ -1,7 +1,7 @@
 //! The meaning of each float instruction: arithmetic, comparisons and conversions.
 //!
-//! Most mnemonics are an operation followed by a type, and one definition serves an operation's
-//! every type and its scalar, vector and packed forms. `docs/numerics.md` lists what is assumed
+//! One definition serves an operation's every type, which the opcode table gives, and its scalar, vector
+//! and packed forms. `docs/numerics.md` lists what is assumed
 //! where the ISA guides are silent.
 
 mod arithmetic;
@@ -27,22 +27,13 @@ pub(crate) fn alu(inst: &Inst, machine: Machine) -> Option<Alu> {
     let target = machine.target;
     match inst.opcode {
         Opcode::SCmp(compare) | Opcode::VCmp(compare) | Opcode::VCmpx(compare) => {
-            let types = [(isa::Ty::F16, Ty::F16), (isa::Ty::F32, Ty::F32), (isa::Ty::F64, Ty::F64)];
-            let (_, ty) = types.into_iter().find(|&(written, _)| written == compare.ty)?;
-            Some(order::compare(compare.cond, ty))
+            Some(order::compare(compare.cond, float_type(compare.ty)?))
         }
         Opcode::ScaledCvt(conversion) => small::scaled(conversion, inst, target),
-        _ => {
-            // The oldest spelling names an opcode on every target.
-            let name = inst.info().mnemonic(Target::Gfx908);
-            let name = ["v_s_", "v_", "s_"].into_iter().find_map(|unit| name.strip_prefix(unit))?;
-            match name.strip_prefix("cvt_") {
-                Some(name) => {
-                    convert::alu(name, inst, target).or_else(|| small::unscaled(name, inst, target))
-                }
-                None => mixed::alu(inst, target).or_else(|| of_one_type(name, inst, target)),
-            }
-        }
+        _ => mixed::alu(inst, target)
+            .or_else(|| small::unscaled(inst, target))
+            .or_else(|| convert::alu(inst, target))
+            .or_else(|| of_one_type(inst, target)),
     }
 }
 
@@ -69,18 +60,24 @@ pub(crate) fn atomic(op: AtomicOp, ty: Ty, target: Target, flush: bool, old: u64
     }
 }
 
-fn of_one_type(name: &str, inst: &Inst, target: Target) -> Option<Alu> {
-    let (stem, suffix) = name.rsplit_once('_')?;
-    let output = Output::new(float_type(suffix)?, inst, target);
-    let operation = stem.trim_start_matches("pk_").trim_end_matches("_num");
+fn of_one_type(inst: &Inst, target: Target) -> Option<Alu> {
+    let info = inst.info();
+    let source = info.operands.get(info.first_source())?.ty;
+    let output = Output::new(float_type(source)?, inst, target);
     let families = [arithmetic::alu, order::alu, divide::alu, elementary::alu];
-    let alu = families.into_iter().find_map(|family| family(operation, output))?;
-    Some(if stem.starts_with("pk_") { alu.packed() } else { alu })
+    let alu = families.into_iter().find_map(|family| family(inst.opcode, output))?;
+    Some(if matches!(inst.opcode, Opcode::VPacked(_)) { alu.packed() } else { alu })
 }
 
-fn float_type(name: &str) -> Option<Ty> {
-    let types = [("f16", Ty::F16), ("bf16", Ty::Bf16), ("f32", Ty::F32), ("f64", Ty::F64)];
-    types.into_iter().find_map(|(spelling, ty)| (spelling == name).then_some(ty))
+/// The type of a float operand, or of each half of a packed one.
+fn float_type(ty: isa::Ty) -> Option<Ty> {
+    Some(match ty {
+        isa::Ty::F16 | isa::Ty::PkF16 => Ty::F16,
+        isa::Ty::Bf16 | isa::Ty::PkBf16 => Ty::Bf16,
+        isa::Ty::F32 | isa::Ty::PkF32 => Ty::F32,
+        isa::Ty::F64 => Ty::F64,
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

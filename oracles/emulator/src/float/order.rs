@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use wavecheck_isa::{Cond, Generation, Target};
+use wavecheck_isa::Opcode::{self, Salu as Scalar, VFloat as Vector, VPacked as Packed};
+use wavecheck_isa::{Cond, Features, Target};
+use wavecheck_isa::{Salu as S, Traits, VFloat::*, VPacked::*};
 use wavecheck_numerics::Format;
 
 use super::env::Env;
@@ -22,9 +24,9 @@ pub(super) fn compare(condition: Cond, ty: Ty) -> Alu {
     })
 }
 
-pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
+pub(super) fn alu(opcode: Opcode, output: Output) -> Option<Alu> {
     // `minimum` and `maximum` are `min` and `max` with NaNs winning.
-    let propagates = operation.contains("imum");
+    let propagates = opcode.info().traits.contains(Traits::NANS_WIN);
     let Output { ty, target, .. } = output;
     let order = move |mode| {
         let order = Order::numbers(Env::new(ty, mode), target);
@@ -35,14 +37,26 @@ pub(super) fn alu(operation: &str, output: Output) -> Option<Alu> {
     };
     let of_three =
         |pick: fn(Order, [u64; 3]) -> u64| output.of_bits([ty; 3], move |mode, bits| pick(order(mode), bits));
-    Some(match operation {
-        "min" | "minimum" => of_two(Order::min),
-        "max" | "maximum" => of_two(Order::max),
-        "min3" | "minimum3" => of_three(|order, [a, b, c]| order.min(order.min(a, b), c)),
-        "max3" | "maximum3" => of_three(|order, [a, b, c]| order.max(order.max(a, b), c)),
-        "minmax" | "minimummaximum" => of_three(|order, [a, b, c]| order.max(order.min(a, b), c)),
-        "maxmin" | "maximumminimum" => of_three(|order, [a, b, c]| order.min(order.max(a, b), c)),
-        "med3" => of_three(Order::median),
+    Some(match opcode {
+        Vector(MinF32 | MinF16 | MinF64 | MinimumF32 | MinimumF16 | MinimumF64)
+        | Packed(PkMinF16 | PkMinBf16 | PkMinimumF16)
+        | Scalar(S::MinF32 | S::MinF16 | S::MinimumF32 | S::MinimumF16) => of_two(Order::min),
+        Vector(MaxF32 | MaxF16 | MaxF64 | MaximumF32 | MaximumF16 | MaximumF64)
+        | Packed(PkMaxF16 | PkMaxBf16 | PkMaximumF16)
+        | Scalar(S::MaxF32 | S::MaxF16 | S::MaximumF32 | S::MaximumF16) => of_two(Order::max),
+        Vector(Min3F32 | Min3F16 | Minimum3F32 | Minimum3F16) | Packed(PkMin3F16 | PkMinimum3F16) => {
+            of_three(|order, [a, b, c]| order.min(order.min(a, b), c))
+        }
+        Vector(Max3F32 | Max3F16 | Maximum3F32 | Maximum3F16) | Packed(PkMax3F16 | PkMaximum3F16) => {
+            of_three(|order, [a, b, c]| order.max(order.max(a, b), c))
+        }
+        Vector(MinmaxF32 | MinmaxF16 | MinimummaximumF32 | MinimummaximumF16) => {
+            of_three(|order, [a, b, c]| order.max(order.min(a, b), c))
+        }
+        Vector(MaxminF32 | MaxminF16 | MaximumminimumF32 | MaximumminimumF16) => {
+            of_three(|order, [a, b, c]| order.min(order.max(a, b), c))
+        }
+        Vector(Med3F32 | Med3F16) => of_three(Order::median),
         _ => return None,
     })
 }
@@ -65,7 +79,7 @@ enum Nans {
 impl Order {
     /// The order of a target's plain `min` and `max`.
     pub fn numbers(env: Env, target: Target) -> Self {
-        let signals = env.ieee && target.generation() < Generation::Gfx12;
+        let signals = env.ieee && target.has(Features::IEEE_MODE);
         Self { env, nans: if signals { Nans::WinIfSignalling } else { Nans::Lose } }
     }
 

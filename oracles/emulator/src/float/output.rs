@@ -1,6 +1,6 @@
 //! Builds operations with a float result, and applies their `omod` and `clamp`.
 
-use wavecheck_isa::{Generation, Inst, Omod, Target};
+use wavecheck_isa::{Features, Inst, Omod, Target};
 
 use super::env::Env;
 use crate::alu::{Alu, Ty};
@@ -67,7 +67,7 @@ impl Output {
 
     fn multiplied(self, mode: Mode, bits: u64) -> u64 {
         let env = Env::new(self.ty, mode);
-        let applies = self.target.generation() == Generation::Gfx12 || (env.flushes_results && !env.ieee);
+        let applies = !self.target.has(Features::IEEE_MODE) || (env.flushes_results && !env.ieee);
         let power = match self.omod {
             Omod::Mul2 if applies => 1,
             Omod::Mul4 if applies => 2,

@@ -1,6 +1,6 @@
 //! Conversions to and from the floats of 8, 6 and 4 bits, with or without a scale.
 
-use wavecheck_isa::{self as isa, Inst, Scale, ScaledCvt, Target};
+use wavecheck_isa::{self as isa, Features, Inst, Scale, ScaledCvt, Target, VCvt};
 use wavecheck_numerics::{Format, Overflow, Real, Rounding};
 
 use super::env::Env;
@@ -25,39 +25,59 @@ struct Converter {
     saturates_infinity: bool,
 }
 
-/// The conversions of one or two 8-bit floats. `name` follows `cvt_` in the mnemonic.
-pub(super) fn unscaled(name: &str, inst: &Inst, target: Target) -> Option<Alu> {
-    let format = |name| {
-        let formats = [isa::Format::F32, isa::Format::F16, isa::Format::Fp8, isa::Format::Bf8];
-        formats
-            .into_iter()
-            .zip(["f32", "f16", "fp8", "bf8"])
-            .find_map(|(format, n)| (n == name).then_some(format))
-    };
-    let mut words = name.rsplit('_');
-    let (from, to, manner) = (format(words.next()?)?, format(words.next()?)?, words.next());
-    let scale = if manner == Some("sr") { Scale::Stochastic } else { Scale::F32 };
-    let mut converter = Converter::new(ScaledCvt { from, to, count: 1, scale }, target);
+/// The conversions of one or two 8-bit floats with no scale.
+const UNSCALED_CONVERSIONS: [(VCvt, ScaledCvt); 16] = {
+    use VCvt::*;
+    use isa::Format::{Bf8, F16, F32, Fp8};
+    const fn of(from: isa::Format, to: isa::Format, count: u8) -> ScaledCvt {
+        ScaledCvt { from, to, count, scale: Scale::F32 }
+    }
+    const fn stochastic(from: isa::Format, to: isa::Format) -> ScaledCvt {
+        ScaledCvt { scale: Scale::Stochastic, ..of(from, to, 1) }
+    }
+    [
+        (CvtF32Fp8, of(Fp8, F32, 1)),
+        (CvtPkF32Fp8, of(Fp8, F32, 2)),
+        (CvtPkFp8F32, of(F32, Fp8, 2)),
+        (CvtSrFp8F32, stochastic(F32, Fp8)),
+        (CvtF16Fp8, of(Fp8, F16, 1)),
+        (CvtPkF16Fp8, of(Fp8, F16, 2)),
+        (CvtPkFp8F16, of(F16, Fp8, 2)),
+        (CvtSrFp8F16, stochastic(F16, Fp8)),
+        (CvtF32Bf8, of(Bf8, F32, 1)),
+        (CvtPkF32Bf8, of(Bf8, F32, 2)),
+        (CvtPkBf8F32, of(F32, Bf8, 2)),
+        (CvtSrBf8F32, stochastic(F32, Bf8)),
+        (CvtF16Bf8, of(Bf8, F16, 1)),
+        (CvtPkF16Bf8, of(Bf8, F16, 2)),
+        (CvtPkBf8F16, of(F16, Bf8, 2)),
+        (CvtSrBf8F16, stochastic(F16, Bf8)),
+    ]
+};
+
+pub(super) fn unscaled(inst: &Inst, target: Target) -> Option<Alu> {
+    let &(_, conversion) = UNSCALED_CONVERSIONS.iter().find(|(opcode, _)| inst.opcode == (*opcode).into())?;
+    let is_plain = conversion.count == 1 && conversion.from.bits() == 8;
+    let mut converter = Converter::new(conversion, target);
     converter.saturates_infinity = true;
-    let has_e5m3 = target == Target::Gfx1250 && converter.small == Format::FP8 && converter.wide == Ty::F32;
+    let has_e5m3 =
+        target.has(Features::FP8_E5M3) && converter.small == Format::FP8 && converter.wide == Ty::F32;
     if has_e5m3 && inst.clamps() {
         converter.small = Format::E5M3;
     }
     // gfx9 gives the destination's byte in `op_sel`, and the source's by SDWA.
-    let offset = 8 * u32::from(inst.mods.byte_sel | if manner.is_some() { inst.mods.op_sel >> 2 } else { 0 });
+    let offset = 8 * u32::from(inst.mods.byte_sel | if is_plain { 0 } else { inst.mods.op_sel >> 2 });
     let wide = converter.wide;
-    Some(match (from.bits() == 8, manner) {
-        (true, None) => Alu::exact_in_mode(wide, [Ty::U32], move |mode, [bytes]| {
+    Some(match (conversion.from.bits() == 8, conversion.count) {
+        (true, 1) => Alu::exact_in_mode(wide, [Ty::U32], move |mode, [bytes]| {
             converter.widen(mode, bytes >> offset, UNSCALED)
         }),
-        (true, Some(_)) => Alu::exact_in_mode(pair_type(wide), [Ty::U16], move |mode, [bytes]| {
+        (true, _) => Alu::exact_in_mode(pair_type(wide), [Ty::U16], move |mode, [bytes]| {
             converter.widen_pair(mode, bytes, UNSCALED)
         }),
-        (false, Some("sr")) => {
-            Alu::exact_in_mode(Ty::U32, [wide, Ty::U32, Ty::U32], move |mode, [x, seed, old]| {
-                old.with_field(offset, 8, converter.narrow(mode, x, seed, UNSCALED))
-            })
-        }
+        (false, 1) => Alu::exact_in_mode(Ty::U32, [wide, Ty::U32, Ty::U32], move |mode, [x, seed, old]| {
+            old.with_field(offset, 8, converter.narrow(mode, x, seed, UNSCALED))
+        }),
         (false, _) if wide == Ty::F32 => Alu::exact_in_mode(Ty::U16, [wide; 2], move |mode, pair| {
             converter.narrow_pair(mode, pair, NO_SEED, UNSCALED)
         }),
@@ -72,7 +92,7 @@ pub(super) fn unscaled(name: &str, inst: &Inst, target: Target) -> Option<Alu> {
     })
 }
 
-/// gfx950's scaled conversions of one or two values. `op_sel` says which part of a register holds
+/// CDNA4's scaled conversions of one or two values. `op_sel` says which part of a register holds
 /// the small floats.
 pub(super) fn scaled(conversion: ScaledCvt, inst: &Inst, target: Target) -> Option<Alu> {
     let converter = Converter::new(conversion, target);
@@ -181,7 +201,7 @@ impl Converter {
     fn new(conversion: ScaledCvt, target: Target) -> Self {
         let ScaledCvt { from, to, scale, .. } = conversion;
         let (small, wide) = if from.bits() <= 8 { (from, to) } else { (to, from) };
-        let is_fnuz = target.facts().fp8_fnuz;
+        let is_fnuz = target.has(Features::FP8_FNUZ);
         Self {
             small: match small {
                 isa::Format::Fp8 if is_fnuz => Format::FP8_FNUZ,
@@ -199,7 +219,7 @@ impl Converter {
                 _ => Ty::F32,
             },
             is_stochastic: scale == Scale::Stochastic,
-            saturates_infinity: target != Target::Gfx1250,
+            saturates_infinity: !target.has(Features::FP8_E5M3),
         }
     }
 

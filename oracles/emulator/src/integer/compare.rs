@@ -1,24 +1,25 @@
 //! Integer comparisons, scalar and vector.
 
+use wavecheck_isa::Cond;
+
 use crate::alu::{Alu, Ty};
 use crate::word::Word;
 
-/// The comparison that a mnemonic spells as `predicate`, such as `lt`.
-pub(super) fn comparison(predicate: &str, types: [Ty; 2]) -> Option<Alu> {
+pub(super) fn comparison(condition: Cond, types: [Ty; 2]) -> Option<Alu> {
     let bias = order_bias(types[0]);
     let equal = |negate: u64| Alu::exact(Ty::Flag, types, move |[a, b]| a.equals(b) ^ negate);
     let less = |negate: u64| Alu::exact(Ty::Flag, types, move |[a, b]| (a ^ bias).less(b ^ bias) ^ negate);
     let greater = |negate: u64| Alu::exact(Ty::Flag, types, move |[a, b]| (b ^ bias).less(a ^ bias) ^ negate);
     let always = |value: u64| Alu::exact(Ty::Flag, types, move |_| Word::known(value));
-    Some(match predicate {
-        "eq" => equal(0),
-        "ne" | "lg" => equal(1),
-        "lt" => less(0),
-        "ge" => less(1),
-        "gt" => greater(0),
-        "le" => greater(1),
-        "f" => always(0),
-        "t" => always(1),
+    Some(match condition {
+        Cond::Eq => equal(0),
+        Cond::Lg => equal(1),
+        Cond::Lt => less(0),
+        Cond::Ge => less(1),
+        Cond::Gt => greater(0),
+        Cond::Le => greater(1),
+        Cond::False => always(0),
+        Cond::True => always(1),
         _ => return None,
     })
 }

@@ -6,24 +6,22 @@ mod pixel;
 pub(crate) mod scalar;
 pub(crate) mod vector;
 
+use wavecheck_isa as isa;
+
 use crate::alu::Ty;
 use crate::word::Word;
 
-/// Splits a mnemonic's last type suffix off. `b` types count as unsigned.
-fn split_type(name: &str) -> Option<(&str, Ty)> {
-    let (stem, suffix) = name.rsplit_once('_')?;
-    let ty = match suffix {
-        "b16" | "u16" => Ty::U16,
-        "i16" => Ty::I16,
-        "u24" => Ty::U24,
-        "i24" => Ty::I24,
-        "b32" | "u32" => Ty::U32,
-        "i32" => Ty::I32,
-        "b64" | "u64" => Ty::U64,
-        "i64" => Ty::I64,
+/// The type of an integer operand, or of each half of a packed one. `b` types count as unsigned.
+pub(crate) fn integer_type(ty: isa::Ty) -> Option<Ty> {
+    Some(match ty {
+        isa::Ty::B16 | isa::Ty::U16 | isa::Ty::PkU16 => Ty::U16,
+        isa::Ty::I16 | isa::Ty::PkI16 => Ty::I16,
+        isa::Ty::B32 | isa::Ty::U32 => Ty::U32,
+        isa::Ty::I32 => Ty::I32,
+        isa::Ty::B64 | isa::Ty::U64 => Ty::U64,
+        isa::Ty::I64 => Ty::I64,
         _ => return None,
-    };
-    Some((stem, ty))
+    })
 }
 
 /// Shifts left by as many low bits of `count` as a value of `width` bits needs.

@@ -1,5 +1,8 @@
 //! Vector operations on several small elements of one operand: dots, sums of differences, packing.
 
+use wavecheck_isa::Opcode::{self, VInt as Vector, VPacked as Packed};
+use wavecheck_isa::{VInt::*, VPacked::*};
+
 use super::shift_right_signed;
 use crate::alu::Ty::{I32, PairU16, U16, U32, U64};
 use crate::alu::{Alu, Ty, WholeWave};
@@ -7,50 +10,50 @@ use crate::vreg::{LANES, Vreg};
 use crate::word::Word;
 
 /// `signs` says which inputs of a mixed-sign dot product are signed.
-pub(super) fn alu(name: &str, signs: [bool; 2]) -> Option<Alu> {
-    Some(match name {
-        "dot2_i32_i16" | "dot2c_i32_i16" => dot(I32, PairU16, 16, [true; 2]),
-        "dot2_u32_u16" => dot(U32, PairU16, 16, [false; 2]),
-        "dot4_i32_i8" | "dot4c_i32_i8" => dot(I32, U32, 8, [true; 2]),
-        "dot4_u32_u8" => dot(U32, U32, 8, [false; 2]),
-        "dot4_i32_iu8" => dot(I32, U32, 8, signs),
-        "dot8_i32_i4" | "dot8c_i32_i4" => dot(I32, U32, 4, [true; 2]),
-        "dot8_u32_u4" => dot(U32, U32, 4, [false; 2]),
-        "dot8_i32_iu4" => dot(I32, U32, 4, signs),
-        "sad_u8" => sad(8, 0),
-        "sad_hi_u8" => sad(8, 16),
-        "sad_u16" => sad(16, 0),
-        "sad_u32" => sad(32, 0),
-        "msad_u8" => Alu::exact(U32, [U32; 3], |[a, b, c]| differences(a, b, 8, true) + c),
-        "qsad_pk_u16_u8" => quad_sad(false),
-        "mqsad_pk_u16_u8" => quad_sad(true),
-        "lerp_u8" => Alu::exact(U32, [U32; 3], |[a, b, c]| {
+pub(super) fn alu(opcode: Opcode, signs: [bool; 2]) -> Option<Alu> {
+    Some(match opcode {
+        Packed(Dot2I32I16 | Dot2cI32I16) => dot(I32, PairU16, 16, [true; 2]),
+        Packed(Dot2U32U16) => dot(U32, PairU16, 16, [false; 2]),
+        Packed(Dot4I32I8 | Dot4cI32I8) => dot(I32, U32, 8, [true; 2]),
+        Packed(Dot4U32U8) => dot(U32, U32, 8, [false; 2]),
+        Packed(Dot4I32Iu8) => dot(I32, U32, 8, signs),
+        Packed(Dot8I32I4 | Dot8cI32I4) => dot(I32, U32, 4, [true; 2]),
+        Packed(Dot8U32U4) => dot(U32, U32, 4, [false; 2]),
+        Packed(Dot8I32Iu4) => dot(I32, U32, 4, signs),
+        Vector(SadU8) => sad(8, 0),
+        Vector(SadHiU8) => sad(8, 16),
+        Vector(SadU16) => sad(16, 0),
+        Vector(SadU32) => sad(32, 0),
+        Vector(MsadU8) => Alu::exact(U32, [U32; 3], |[a, b, c]| differences(a, b, 8, true) + c),
+        Vector(QsadPkU16U8) => quad_sad(false),
+        Vector(MqsadPkU16U8) => quad_sad(true),
+        Vector(LerpU8) => Alu::exact(U32, [U32; 3], |[a, b, c]| {
             gather(4, 8, |i| (a.field(8 * i, 8) + b.field(8 * i, 8) + c.bit(8 * i)) >> 1)
         }),
-        "cvt_pk_u16_u32" => narrow_pair(U32, U16),
-        "cvt_pk_i16_i32" => narrow_pair(I32, Ty::I16),
-        "sat_pk_u8_i16" => narrow_elements(16, true, 0, 0xff),
-        "sat_pk4_i4_i8" => narrow_elements(8, true, -8, 7),
-        "sat_pk4_u4_u8" => narrow_elements(8, false, 0, 15),
-        "ashr_pk_i8_i32" => shift_and_narrow(-128, 127),
-        "ashr_pk_u8_i32" => shift_and_narrow(0, 255),
+        Vector(CvtPkU16U32) => narrow_pair(U32, U16),
+        Vector(CvtPkI16I32) => narrow_pair(I32, Ty::I16),
+        Vector(SatPkU8I16) => narrow_elements(16, true, 0, 0xff),
+        Vector(SatPk4I4I8) => narrow_elements(8, true, -8, 7),
+        Vector(SatPk4U4U8) => narrow_elements(8, false, 0, 15),
+        Vector(AshrPkI8I32) => shift_and_narrow(-128, 127),
+        Vector(AshrPkU8I32) => shift_and_narrow(0, 255),
         _ => return None,
     })
 }
 
 /// The operations whose result is wider than 64 bits, and their kin.
-pub(crate) fn whole(name: &str) -> Option<WholeWave> {
-    match name {
-        "v_mqsad_u32_u8" => Some(WholeWave::new(|_, sources, result| {
+pub(crate) fn whole(opcode: Opcode) -> Option<WholeWave> {
+    match opcode {
+        Vector(MqsadU32U8) => Some(WholeWave::new(|_, sources, result| {
             for (lane, index) in (0..LANES).flat_map(|lane| (0..4).map(move |index| (lane, index))) {
                 let window = bits_of(sources[0], lane, 8 * index as u32, 32);
                 let sum = differences(window, sources[1][0].get(lane), 8, true);
                 result[index].set(lane, sum + bits_of(sources[2], lane, 32 * index as u32, 32));
             }
         })),
-        "v_perm_pk16_b4_u4" => Some(look_up(4, 32)),
-        "v_perm_pk16_b6_u4" => Some(look_up(6, 64)),
-        "v_perm_pk16_b8_u4" => Some(look_up(8, 64)),
+        Vector(PermPk16B4U4) => Some(look_up(4, 32)),
+        Vector(PermPk16B6U4) => Some(look_up(6, 64)),
+        Vector(PermPk16B8U4) => Some(look_up(8, 64)),
         _ => None,
     }
 }

@@ -1,114 +1,130 @@
 //! Scalar integer and bitwise operations. An operation's flag is SCC.
 
+use wavecheck_isa::Salu::{self, *};
+use wavecheck_isa::{Compare, Implicit, Opcode};
+
 use super::compare::comparison;
 use super::vector::multiply_high;
 use super::{
-    bit_field, bit_mask, leading_signs, leading_zeros, shift_left, shift_right, shift_right_signed,
-    split_type,
+    bit_field, bit_mask, integer_type, leading_signs, leading_zeros, shift_left, shift_right,
+    shift_right_signed,
 };
 use crate::alu::Ty::{Flag, I16, I32, U16, U32, U64};
 use crate::alu::{Alu, Ty};
 use crate::word::Word;
 
-pub(crate) fn alu(mnemonic: &str) -> Option<Alu> {
-    let name = mnemonic.strip_prefix("s_")?;
-    if let Some(alu) = fixed_width(name) {
-        return Some(alu);
+/// Those that write EXEC or index registers are not among them.
+pub(crate) fn alu(opcode: Opcode) -> Option<Alu> {
+    match opcode {
+        Opcode::SCmp(Compare { cond, ty }) => comparison(cond, [integer_type(ty)?; 2]),
+        Opcode::SCmpk(Compare { cond, ty }) => {
+            comparison(cond, [integer_type(ty)?, if ty.is_signed() { I16 } else { U16 }])
+        }
+        Opcode::Salu(op) if !opcode.info().implicit_writes.contains(Implicit::EXEC) => fixed_width(op)
+            .or_else(|| {
+                // The type is that of the first source, unless the result is wider.
+                let types = opcode.info().operands.iter().take(opcode.info().first_source() + 1);
+                let ty = types.filter_map(|spec| integer_type(spec.ty)).max_by_key(|ty| ty.bits())?;
+                logic(op, ty).or_else(|| any_width(op, ty))
+            }),
+        _ => None,
     }
-    let (stem, ty) = split_type(name)?;
-    if let Some(predicate) = stem.strip_prefix("cmp_") {
-        return comparison(predicate, [ty; 2]);
-    }
-    if let Some(predicate) = stem.strip_prefix("cmpk_") {
-        return comparison(predicate, [ty, if ty.is_signed() { I16 } else { U16 }]);
-    }
-    logic(stem, ty).or_else(|| any_width(stem, ty))
 }
 
 /// The two-operand logic that also comes in forms which write EXEC.
-pub(crate) fn logic(stem: &str, ty: Ty) -> Option<Alu> {
-    Some(match stem {
-        "and" => tested(ty, [ty; 2], |[a, b]| a & b),
-        "or" => tested(ty, [ty; 2], |[a, b]| a | b),
-        "xor" => tested(ty, [ty; 2], |[a, b]| a ^ b),
-        "nand" => tested(ty, [ty; 2], |[a, b]| !(a & b)),
-        "nor" => tested(ty, [ty; 2], |[a, b]| !(a | b)),
-        "xnor" => tested(ty, [ty; 2], |[a, b]| !(a ^ b)),
-        "andn1" => tested(ty, [ty; 2], |[a, b]| !a & b),
-        "andn2" => tested(ty, [ty; 2], |[a, b]| a & !b),
-        "orn1" => tested(ty, [ty; 2], |[a, b]| !a | b),
-        "orn2" => tested(ty, [ty; 2], |[a, b]| a | !b),
+pub(crate) fn logic(op: Salu, ty: Ty) -> Option<Alu> {
+    Some(match op {
+        AndB32 | AndB64 | AndSaveexecB32 | AndSaveexecB64 => tested(ty, [ty; 2], |[a, b]| a & b),
+        OrB32 | OrB64 | OrSaveexecB32 | OrSaveexecB64 => tested(ty, [ty; 2], |[a, b]| a | b),
+        XorB32 | XorB64 | XorSaveexecB32 | XorSaveexecB64 => tested(ty, [ty; 2], |[a, b]| a ^ b),
+        NandB32 | NandB64 | NandSaveexecB32 | NandSaveexecB64 => tested(ty, [ty; 2], |[a, b]| !(a & b)),
+        NorB32 | NorB64 | NorSaveexecB32 | NorSaveexecB64 => tested(ty, [ty; 2], |[a, b]| !(a | b)),
+        XnorB32 | XnorB64 | XnorSaveexecB32 | XnorSaveexecB64 => tested(ty, [ty; 2], |[a, b]| !(a ^ b)),
+        Andn1SaveexecB32 | Andn1SaveexecB64 | Andn1WrexecB32 | Andn1WrexecB64 => {
+            tested(ty, [ty; 2], |[a, b]| !a & b)
+        }
+        Andn2B32 | Andn2B64 | Andn2SaveexecB32 | Andn2SaveexecB64 | Andn2WrexecB32 | Andn2WrexecB64 => {
+            tested(ty, [ty; 2], |[a, b]| a & !b)
+        }
+        Orn1SaveexecB32 | Orn1SaveexecB64 => tested(ty, [ty; 2], |[a, b]| !a | b),
+        Orn2B32 | Orn2B64 | Orn2SaveexecB32 | Orn2SaveexecB64 => tested(ty, [ty; 2], |[a, b]| a | !b),
         _ => return None,
     })
 }
 
 /// The operations that come in 32 and 64 bits.
-fn any_width(stem: &str, ty: Ty) -> Option<Alu> {
+fn any_width(op: Salu, ty: Ty) -> Option<Alu> {
     let width = ty.bits();
     let one_at = move |index: Word| shift_left(Word::known(1), index, width);
-    Some(match stem {
-        "mov" => Alu::exact(ty, [ty], |[a]| a),
-        "cmov" => Alu::exact(ty, [ty, ty, Flag], |[a, old, scc]| scc.select(a, old)),
-        "cselect" => Alu::exact(ty, [ty, ty, Flag], |[a, b, scc]| scc.select(a, b)),
-        "add_nc" => Alu::exact(ty, [ty; 2], |[a, b]| a + b),
-        "sub_nc" => Alu::exact(ty, [ty; 2], |[a, b]| a - b),
-        "mul" => Alu::exact(ty, [ty; 2], |[a, b]| a * b),
-        "mul_hi" => multiply_high(ty, ty),
-        "min" => Alu::exact_with_flag(ty, [ty; 2], |[a, b]| (a.min(b), a.less(b))),
-        "max" => Alu::exact_with_flag(ty, [ty; 2], |[a, b]| (a.max(b), a.less(b) ^ 1)),
-        "not" => tested(ty, [ty], |[a]| !a),
-        "lshl" => tested(ty, [ty, U32], move |[a, count]| shift_left(a, count, width)),
-        "lshr" => tested(ty, [ty, U32], move |[a, count]| shift_right(a, count, width)),
-        "ashr" => tested(ty, [ty, U32], move |[a, count]| shift_right_signed(a, count, width)),
-        "bfe" => tested(ty, [ty, U32], move |[a, field]| bit_field(a, field, field.field(16, 7), ty)),
-        "bfm" => Alu::exact(ty, [U32; 2], move |[size, offset]| bit_mask(size, offset, width)),
-        "brev" => Alu::exact(ty, [ty], move |[a]| a.reverse(width)),
-        "bitset0" => Alu::exact(ty, [U32, ty], move |[index, old]| old & !one_at(index)),
-        "bitset1" => Alu::exact(ty, [U32, ty], move |[index, old]| old | one_at(index)),
-        "bitcmp0" => Alu::exact(Flag, [ty, U32], move |[a, index]| !shift_right(a, index, width)),
-        "bitcmp1" => Alu::exact(Flag, [ty, U32], move |[a, index]| shift_right(a, index, width)),
-        "bcnt0_i32" => tested(U32, [ty], move |[a]| (!a).low(width).count_ones()),
-        "bcnt1_i32" => tested(U32, [ty], |[a]| a.count_ones()),
-        "ff0_i32" => Alu::exact(U32, [ty], move |[a]| (!a).low(width).lowest_one()),
-        "ff1_i32" => Alu::exact(U32, [ty], |[a]| a.lowest_one()),
-        "flbit" | "flbit_i32" if ty.is_signed() => Alu::exact(U32, [ty], move |[a]| leading_signs(a, width)),
-        "flbit_i32" => Alu::exact(U32, [ty], move |[a]| leading_zeros(a, width)),
-        "wqm" => tested(ty, [ty], |[a]| per_quad(a, 4)),
-        "quadmask" => tested(ty, [ty], |[a]| per_quad(a, 1)),
+    Some(match op {
+        MovB32 | MovB64 => Alu::exact(ty, [ty], |[a]| a),
+        CmovB32 | CmovB64 => Alu::exact(ty, [ty, ty, Flag], |[a, old, scc]| scc.select(a, old)),
+        CselectB32 | CselectB64 => Alu::exact(ty, [ty, ty, Flag], |[a, b, scc]| scc.select(a, b)),
+        AddU64 => Alu::exact(ty, [ty; 2], |[a, b]| a + b),
+        SubU64 => Alu::exact(ty, [ty; 2], |[a, b]| a - b),
+        MulI32 | MulU64 => Alu::exact(ty, [ty; 2], |[a, b]| a * b),
+        MulHiU32 | MulHiI32 => multiply_high(ty, ty),
+        MinI32 | MinU32 => Alu::exact_with_flag(ty, [ty; 2], |[a, b]| (a.min(b), a.less(b))),
+        MaxI32 | MaxU32 => Alu::exact_with_flag(ty, [ty; 2], |[a, b]| (a.max(b), a.less(b) ^ 1)),
+        NotB32 | NotB64 => tested(ty, [ty], |[a]| !a),
+        LshlB32 | LshlB64 => tested(ty, [ty, U32], move |[a, count]| shift_left(a, count, width)),
+        LshrB32 | LshrB64 => tested(ty, [ty, U32], move |[a, count]| shift_right(a, count, width)),
+        AshrI32 | AshrI64 => tested(ty, [ty, U32], move |[a, count]| shift_right_signed(a, count, width)),
+        BfeU32 | BfeI32 | BfeU64 | BfeI64 => {
+            tested(ty, [ty, U32], move |[a, field]| bit_field(a, field, field.field(16, 7), ty))
+        }
+        BfmB32 | BfmB64 => Alu::exact(ty, [U32; 2], move |[size, offset]| bit_mask(size, offset, width)),
+        BrevB32 | BrevB64 => Alu::exact(ty, [ty], move |[a]| a.reverse(width)),
+        Bitset0B32 | Bitset0B64 => Alu::exact(ty, [U32, ty], move |[index, old]| old & !one_at(index)),
+        Bitset1B32 | Bitset1B64 => Alu::exact(ty, [U32, ty], move |[index, old]| old | one_at(index)),
+        Bitcmp0B32 | Bitcmp0B64 => {
+            Alu::exact(Flag, [ty, U32], move |[a, index]| !shift_right(a, index, width))
+        }
+        Bitcmp1B32 | Bitcmp1B64 => {
+            Alu::exact(Flag, [ty, U32], move |[a, index]| shift_right(a, index, width))
+        }
+        Bcnt0I32B32 | Bcnt0I32B64 => tested(U32, [ty], move |[a]| (!a).low(width).count_ones()),
+        Bcnt1I32B32 | Bcnt1I32B64 => tested(U32, [ty], |[a]| a.count_ones()),
+        Ff0I32B32 | Ff0I32B64 => Alu::exact(U32, [ty], move |[a]| (!a).low(width).lowest_one()),
+        CtzI32B32 | CtzI32B64 => Alu::exact(U32, [ty], |[a]| a.lowest_one()),
+        ClsI32 | ClsI32I64 => Alu::exact(U32, [ty], move |[a]| leading_signs(a, width)),
+        ClzI32U32 | ClzI32U64 => Alu::exact(U32, [ty], move |[a]| leading_zeros(a, width)),
+        WqmB32 | WqmB64 => tested(ty, [ty], |[a]| per_quad(a, 4)),
+        QuadmaskB32 | QuadmaskB64 => tested(ty, [ty], |[a]| per_quad(a, 1)),
         _ => return None,
     })
 }
 
-fn fixed_width(name: &str) -> Option<Alu> {
+fn fixed_width(op: Salu) -> Option<Alu> {
     let with_carry = |sum: Word| (sum, sum.bit(32));
     let with_overflow = |sum: Word| (sum, sum.bit(32) ^ sum.bit(31));
-    Some(match name {
-        "add_u32" => shift_and_add(0),
-        "lshl1_add_u32" => shift_and_add(1),
-        "lshl2_add_u32" => shift_and_add(2),
-        "lshl3_add_u32" => shift_and_add(3),
-        "lshl4_add_u32" => shift_and_add(4),
-        "sub_u32" => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(a - b)),
-        "addc_u32" => {
+    Some(match op {
+        AddU32 => shift_and_add(0),
+        Lshl1AddU32 => shift_and_add(1),
+        Lshl2AddU32 => shift_and_add(2),
+        Lshl3AddU32 => shift_and_add(3),
+        Lshl4AddU32 => shift_and_add(4),
+        SubU32 => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(a - b)),
+        AddcU32 => {
             Alu::exact_with_flag(U32, [U32, U32, Flag], move |[a, b, carry]| with_carry(a + b + carry))
         }
-        "subb_u32" => {
+        SubbU32 => {
             Alu::exact_with_flag(U32, [U32, U32, Flag], move |[a, b, borrow]| with_carry(a - b - borrow))
         }
-        "add_i32" => Alu::exact_with_flag(I32, [I32; 2], move |[a, b]| with_overflow(a + b)),
-        "sub_i32" => Alu::exact_with_flag(I32, [I32; 2], move |[a, b]| with_overflow(a - b)),
-        "addk_i32" => Alu::exact_with_flag(I32, [I16, I32], move |[a, b]| with_overflow(a + b)),
-        "mulk_i32" => Alu::exact(I32, [I16, I32], |[a, old]| a * old),
-        "movk_i32" | "sext_i32_i16" => Alu::exact(I32, [I16], |[a]| a),
-        "sext_i32_i8" => Alu::exact(I32, [U32], |[a]| a.signed(8)),
-        "cmovk_i32" => Alu::exact(I32, [I16, I32, Flag], |[a, old, scc]| scc.select(a, old)),
-        "abs_i32" => tested(I32, [I32], |[a]| a.abs()),
-        "absdiff_i32" => tested(I32, [I32; 2], |[a, b]| (a - b).signed(32).abs()),
-        "pack_ll_b32_b16" => pack(0, 0),
-        "pack_lh_b32_b16" => pack(0, 16),
-        "pack_hl_b32_b16" => pack(16, 0),
-        "pack_hh_b32_b16" => pack(16, 16),
-        "bitreplicate_b64_b32" => Alu::exact(U64, [U32], |[a]| {
+        AddI32 => Alu::exact_with_flag(I32, [I32; 2], move |[a, b]| with_overflow(a + b)),
+        SubI32 => Alu::exact_with_flag(I32, [I32; 2], move |[a, b]| with_overflow(a - b)),
+        AddkI32 => Alu::exact_with_flag(I32, [I16, I32], move |[a, b]| with_overflow(a + b)),
+        MulkI32 => Alu::exact(I32, [I16, I32], |[a, old]| a * old),
+        MovkI32 | SextI32I16 => Alu::exact(I32, [I16], |[a]| a),
+        SextI32I8 => Alu::exact(I32, [U32], |[a]| a.signed(8)),
+        CmovkI32 => Alu::exact(I32, [I16, I32, Flag], |[a, old, scc]| scc.select(a, old)),
+        AbsI32 => tested(I32, [I32], |[a]| a.abs()),
+        AbsdiffI32 => tested(I32, [I32; 2], |[a, b]| (a - b).signed(32).abs()),
+        PackLlB32B16 => pack(0, 0),
+        PackLhB32B16 => pack(0, 16),
+        PackHlB32B16 => pack(16, 0),
+        PackHhB32B16 => pack(16, 16),
+        BitreplicateB64B32 => Alu::exact(U64, [U32], |[a]| {
             a.rearrange(|bits| {
                 (0..32).fold(0, |doubled, index| doubled | ((bits >> index & 1) * 3) << (2 * index))
             })

@@ -1,10 +1,13 @@
 //! Vector integer and bitwise operations.
 
+use wavecheck_isa::Opcode::{self, VInt as Vector, VLane as Lane, VPacked as Packed};
+use wavecheck_isa::{self as isa, Compare, VFloat, VInt::*, VLane::*, VPacked::*};
+
 use super::compare::{comparison, order_bias};
 pub(crate) use super::pixel::whole;
 use super::{
-    bit_field, bit_mask, leading_signs, leading_zeros, pixel, shift_left, shift_right, shift_right_signed,
-    split_type, truth_table,
+    bit_field, bit_mask, integer_type, leading_signs, leading_zeros, pixel, shift_left, shift_right,
+    shift_right_signed, truth_table,
 };
 use crate::alu::Ty::{Flag, I16, I24, I32, I64, LaneId, U8, U16, U24, U32, U64};
 use crate::alu::{Alu, Ty};
@@ -20,92 +23,120 @@ pub(crate) struct Variant {
 }
 
 /// Any operation that is not [`Hot`](super::hot::Hot).
-pub(crate) fn alu(mnemonic: &str, variant: Variant) -> Option<Alu> {
-    let name = mnemonic.strip_prefix("v_")?;
-    if let Some(name) = name.strip_prefix("cmp_").or_else(|| name.strip_prefix("cmpx_")) {
-        return split_type(name).and_then(|(predicate, ty)| comparison(predicate, [ty; 2]));
+pub(crate) fn alu(opcode: Opcode, variant: Variant) -> Option<Alu> {
+    if let Opcode::VCmp(Compare { cond, ty }) | Opcode::VCmpx(Compare { cond, ty }) = opcode {
+        return comparison(cond, [integer_type(ty)?; 2]);
     }
-    if let Some(name) = name.strip_prefix("pk_") {
-        let (stem, ty) = split_type(name).filter(|(_, ty)| ty.bits() == 16)?;
-        return Some(any_width(stem, ty, variant)?.packed());
-    }
-    split_type(name)
-        .and_then(|(stem, ty)| any_width(stem, ty, variant))
-        .or_else(|| bitwise(name))
+    let result = opcode.info().operands.first()?.ty;
+    let is_packed = matches!(result, isa::Ty::PkI16 | isa::Ty::PkU16);
+    integer_type(result)
+        .and_then(|ty| any_width(opcode, ty, variant))
+        .map(|alu| if is_packed { alu.packed() } else { alu })
+        .or_else(|| bitwise(opcode))
         .or_else(|| {
-            Some(arithmetic(name).or_else(|| pixel::alu(name, variant.signs))?.saturating(variant.clamp))
+            Some(arithmetic(opcode).or_else(|| pixel::alu(opcode, variant.signs))?.saturating(variant.clamp))
         })
         .filter(|alu| !(alu.saturates && alu.result.bits() == 64))
 }
 
 /// The operations that come in several widths, packed or not.
-fn any_width(stem: &str, ty: Ty, variant: Variant) -> Option<Alu> {
+fn any_width(opcode: Opcode, ty: Ty, variant: Variant) -> Option<Alu> {
     let Variant { clamp, truth_table: table, .. } = variant;
     let (width, bias) = (ty.bits(), order_bias(ty));
     let count = if width == 16 { U16 } else { U32 };
     let floor = move |value: Word| if clamp { value.max(Word::ZERO) } else { value };
-    Some(match stem {
-        "add" | "add_nc" if clamp && width == 64 => {
+    Some(match opcode {
+        Vector(AddI32 | AddU16 | AddI16 | AddU64) | Packed(PkAddI16 | PkAddU16) if clamp && width == 64 => {
             Alu::exact(ty, [ty; 2], |[a, b]| (a + b).below(a).select(!Word::ZERO, a + b))
         }
-        "sub" | "sub_nc" if clamp && width == 64 => {
+        Vector(SubI32 | SubU16 | SubI16 | SubU64) | Packed(PkSubI16 | PkSubU16) if clamp && width == 64 => {
             Alu::exact(ty, [ty; 2], |[a, b]| a.below(b).select(Word::ZERO, a - b))
         }
-        "add" | "add_nc" => Alu::exact(ty, [ty; 2], |[a, b]| a + b).saturating(clamp),
-        "sub" | "sub_nc" => Alu::exact(ty, [ty; 2], |[a, b]| a - b).saturating(clamp),
-        "subrev" => Alu::exact(ty, [ty; 2], |[a, b]| b - a).saturating(clamp),
-        "mul" | "mul_lo" => multiply(ty, ty).saturating(clamp && width == 16),
-        "mad" | "mad_legacy" => multiply_add(ty, ty).saturating(clamp && width == 16),
-        "min" => Alu::exact(ty, [ty; 2], move |[a, b]| (a ^ bias).min(b ^ bias) ^ bias),
-        "max" => Alu::exact(ty, [ty; 2], move |[a, b]| (a ^ bias).max(b ^ bias) ^ bias),
-        "min3" => Alu::exact(ty, [ty; 3], |[a, b, c]| a.min(b).min(c)),
-        "max3" => Alu::exact(ty, [ty; 3], |[a, b, c]| a.max(b).max(c)),
-        "med3" => Alu::exact(ty, [ty; 3], |[a, b, c]| a.min(b).max(a.max(b).min(c))),
-        "minmax" => Alu::exact(ty, [ty; 3], |[a, b, c]| a.min(b).max(c)),
-        "maxmin" => Alu::exact(ty, [ty; 3], |[a, b, c]| a.max(b).min(c)),
-        "add_min" => Alu::exact(ty, [ty; 3], move |[a, b, c]| floor(ty.saturate(a + b).min(c))),
-        "add_max" => Alu::exact(ty, [ty; 3], move |[a, b, c]| floor(ty.saturate(a + b).max(c))),
-        "mov" => Alu::exact(ty, [ty], |[a]| a),
-        "not" => Alu::exact(ty, [ty], |[a]| !a),
-        "and" => Alu::exact(ty, [ty; 2], |[a, b]| a & b),
-        "or" => Alu::exact(ty, [ty; 2], |[a, b]| a | b),
-        "xor" => Alu::exact(ty, [ty; 2], |[a, b]| a ^ b),
-        "xnor" => Alu::exact(ty, [ty; 2], |[a, b]| !(a ^ b)),
-        "bitop3" => Alu::exact(ty, [ty; 3], move |[a, b, c]| truth_table(table, a, b, c)),
-        "cndmask" => Alu::exact(ty, [ty, ty, Flag], |[a, b, flag]| flag.select(b, a)),
-        "lshlrev" => Alu::exact(ty, [count, ty], move |[count, a]| shift_left(a, count, width)),
-        "lshrrev" => Alu::exact(ty, [count, ty], move |[count, a]| shift_right(a, count, width)),
-        "ashrrev" => Alu::exact(ty, [count, ty], move |[count, a]| shift_right_signed(a, count, width)),
-        "bfe" => Alu::exact(ty, [ty, U32, U32], move |[a, offset, size]| bit_field(a, offset, size & 31, ty)),
+        Vector(AddI32 | AddU16 | AddI16 | AddU64) | Packed(PkAddI16 | PkAddU16) => {
+            Alu::exact(ty, [ty; 2], |[a, b]| a + b).saturating(clamp)
+        }
+        Vector(SubI32 | SubU16 | SubI16 | SubU64) | Packed(PkSubI16 | PkSubU16) => {
+            Alu::exact(ty, [ty; 2], |[a, b]| a - b).saturating(clamp)
+        }
+        Vector(SubrevU32 | SubrevU16) => Alu::exact(ty, [ty; 2], |[a, b]| b - a).saturating(clamp),
+        Vector(MulU64 | MulLoU16) | Packed(PkMulLoU16) => multiply(ty, ty).saturating(clamp && width == 16),
+        Vector(MadU32 | MadU16 | MadI16 | MadLegacyU16 | MadLegacyI16) | Packed(PkMadI16 | PkMadU16) => {
+            multiply_add(ty, ty).saturating(clamp && width == 16)
+        }
+        Vector(MinI32 | MinU32 | MinI64 | MinU64 | MinI16 | MinU16) | Packed(PkMinI16 | PkMinU16) => {
+            Alu::exact(ty, [ty; 2], move |[a, b]| (a ^ bias).min(b ^ bias) ^ bias)
+        }
+        Vector(MaxI32 | MaxU32 | MaxI64 | MaxU64 | MaxI16 | MaxU16) | Packed(PkMaxI16 | PkMaxU16) => {
+            Alu::exact(ty, [ty; 2], move |[a, b]| (a ^ bias).max(b ^ bias) ^ bias)
+        }
+        Vector(Min3I32 | Min3U32 | Min3I16 | Min3U16) | Packed(PkMin3I16 | PkMin3U16) => {
+            Alu::exact(ty, [ty; 3], |[a, b, c]| a.min(b).min(c))
+        }
+        Vector(Max3I32 | Max3U32 | Max3I16 | Max3U16) | Packed(PkMax3I16 | PkMax3U16) => {
+            Alu::exact(ty, [ty; 3], |[a, b, c]| a.max(b).max(c))
+        }
+        Vector(Med3I32 | Med3U32 | Med3I16 | Med3U16) => {
+            Alu::exact(ty, [ty; 3], |[a, b, c]| a.min(b).max(a.max(b).min(c)))
+        }
+        Vector(MinmaxI32 | MinmaxU32) => Alu::exact(ty, [ty; 3], |[a, b, c]| a.min(b).max(c)),
+        Vector(MaxminI32 | MaxminU32) => Alu::exact(ty, [ty; 3], |[a, b, c]| a.max(b).min(c)),
+        Vector(AddMinI32 | AddMinU32) | Packed(PkAddMinI16 | PkAddMinU16) => {
+            Alu::exact(ty, [ty; 3], move |[a, b, c]| floor(ty.saturate(a + b).min(c)))
+        }
+        Vector(AddMaxI32 | AddMaxU32) | Packed(PkAddMaxI16 | PkAddMaxU16) => {
+            Alu::exact(ty, [ty; 3], move |[a, b, c]| floor(ty.saturate(a + b).max(c)))
+        }
+        Vector(MovB16 | MovB64) | Packed(PkMovB32) => Alu::exact(ty, [ty], |[a]| a),
+        Vector(NotB16) => Alu::exact(ty, [ty], |[a]| !a),
+        Vector(AndB16) => Alu::exact(ty, [ty; 2], |[a, b]| a & b),
+        Vector(OrB16) => Alu::exact(ty, [ty; 2], |[a, b]| a | b),
+        Vector(XorB16) => Alu::exact(ty, [ty; 2], |[a, b]| a ^ b),
+        Vector(XnorB32) => Alu::exact(ty, [ty; 2], |[a, b]| !(a ^ b)),
+        Vector(Bitop3B32 | Bitop3B16) => {
+            Alu::exact(ty, [ty; 3], move |[a, b, c]| truth_table(table, a, b, c))
+        }
+        Vector(CndmaskB16 | CndmaskB32) => Alu::exact(ty, [ty, ty, Flag], |[a, b, flag]| flag.select(b, a)),
+        Vector(LshlrevB64 | LshlrevB16) | Packed(PkLshlrevB16) => {
+            Alu::exact(ty, [count, ty], move |[count, a]| shift_left(a, count, width))
+        }
+        Vector(LshrrevB64 | LshrrevB16) | Packed(PkLshrrevB16) => {
+            Alu::exact(ty, [count, ty], move |[count, a]| shift_right(a, count, width))
+        }
+        Vector(AshrrevI64 | AshrrevI16) | Packed(PkAshrrevI16) => {
+            Alu::exact(ty, [count, ty], move |[count, a]| shift_right_signed(a, count, width))
+        }
+        Vector(BfeU32 | BfeI32) => {
+            Alu::exact(ty, [ty, U32, U32], move |[a, offset, size]| bit_field(a, offset, size & 31, ty))
+        }
         _ => return None,
     })
 }
 
-fn bitwise(name: &str) -> Option<Alu> {
-    Some(match name {
-        "bfm_b32" => Alu::exact(U32, [U32; 2], |[size, offset]| bit_mask(size, offset, 32)),
-        "bfrev_b32" => Alu::exact(U32, [U32], |[a]| a.reverse(32)),
-        "ffbh_u32" => Alu::exact(U32, [U32], |[a]| leading_zeros(a, 32)),
-        "ffbh_i32" => Alu::exact(U32, [I32], |[a]| leading_signs(a, 32)),
-        "ffbl_b32" => Alu::exact(U32, [U32], |[a]| a.lowest_one()),
-        "bcnt_u32_b32" => Alu::exact(U32, [U32; 2], |[a, b]| a.count_ones() + b),
-        "mbcnt_lo_u32_b32" => count_lower_lanes(0),
-        "mbcnt_hi_u32_b32" => count_lower_lanes(32),
-        "alignbit_b32" => {
+fn bitwise(opcode: Opcode) -> Option<Alu> {
+    Some(match opcode {
+        Vector(BfmB32) => Alu::exact(U32, [U32; 2], |[size, offset]| bit_mask(size, offset, 32)),
+        Vector(BfrevB32) => Alu::exact(U32, [U32], |[a]| a.reverse(32)),
+        Vector(ClzI32U32) => Alu::exact(U32, [U32], |[a]| leading_zeros(a, 32)),
+        Vector(ClsI32) => Alu::exact(U32, [I32], |[a]| leading_signs(a, 32)),
+        Vector(CtzI32B32) => Alu::exact(U32, [U32], |[a]| a.lowest_one()),
+        Vector(BcntU32B32) => Alu::exact(U32, [U32; 2], |[a, b]| a.count_ones() + b),
+        Lane(MbcntLo) => count_lower_lanes(0),
+        Lane(MbcntHi) => count_lower_lanes(32),
+        Vector(AlignbitB32) => {
             Alu::exact(U32, [U32, U32, U8], |[a, b, count]| shift_right(a << 32 | b, count, 32))
         }
-        "alignbyte_b32" => {
+        Vector(AlignbyteB32) => {
             Alu::exact(U32, [U32, U32, U8], |[a, b, count]| shift_right(a << 32 | b, count << 3, 32))
         }
-        "perm_b32" => Alu::exact(U32, [U32; 3], |[a, b, selectors]| {
+        Vector(PermB32) => Alu::exact(U32, [U32; 3], |[a, b, selectors]| {
             let byte = |at: u32| Word::choose(selectors.field(at, 8), |by| permuted_byte(a << 32 | b, by));
             (0..4).fold(Word::ZERO, |result, index| result | byte(8 * index).low(8) << (8 * index))
         }),
-        "pack_b32_f16" => Alu::exact(U32, [Ty::F16; 2], |[low, high]| low | high << 16),
-        "cvt_i32_i16" => Alu::exact(U32, [I16], |[a]| a),
-        "cvt_u32_u16" => Alu::exact(U32, [U16], |[a]| a),
-        "prng_b32" => Alu::exact(U32, [U32], |[a]| a << 1 ^ a.signed(32).sar(31) & 197),
-        "permlane_idx_gen_b32" => Alu::exact(U32, [U32, U32, LaneId], |[index, width, lane]| {
+        Opcode::VFloat(VFloat::PackB32F16) => Alu::exact(U32, [Ty::F16; 2], |[low, high]| low | high << 16),
+        Vector(CvtI32I16) => Alu::exact(U32, [I16], |[a]| a),
+        Vector(CvtU32U16) => Alu::exact(U32, [U16], |[a]| a),
+        Vector(PrngB32) => Alu::exact(U32, [U32], |[a]| a << 1 ^ a.signed(32).sar(31) & 197),
+        Lane(PermlaneIdxGen) => Alu::exact(U32, [U32, U32, LaneId], |[index, width, lane]| {
             ((index.low(6) & (width - 1)) + (lane & !(width - 1))) << 2
         }),
         _ => return None,
@@ -113,42 +144,42 @@ fn bitwise(name: &str) -> Option<Alu> {
 }
 
 /// The operations of one width whose exact result `clamp` saturates.
-fn arithmetic(name: &str) -> Option<Alu> {
+fn arithmetic(opcode: Opcode) -> Option<Alu> {
     let with_carry = |sum: Word| (sum, sum.bit(32));
-    Some(match name {
-        "add_co_u32" => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(a + b)),
-        "sub_co_u32" => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(a - b)),
-        "subrev_co_u32" => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(b - a)),
-        "addc_co_u32" => {
+    Some(match opcode {
+        Vector(AddCoU32) => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(a + b)),
+        Vector(SubCoU32) => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(a - b)),
+        Vector(SubrevCoU32) => Alu::exact_with_flag(U32, [U32; 2], move |[a, b]| with_carry(b - a)),
+        Vector(AddcCoU32) => {
             Alu::exact_with_flag(U32, [U32, U32, Flag], move |[a, b, carry]| with_carry(a + b + carry))
         }
-        "subb_co_u32" => {
+        Vector(SubbCoU32) => {
             Alu::exact_with_flag(U32, [U32, U32, Flag], move |[a, b, borrow]| with_carry(a - b - borrow))
         }
-        "subbrev_co_u32" => {
+        Vector(SubbrevCoU32) => {
             Alu::exact_with_flag(U32, [U32, U32, Flag], move |[a, b, borrow]| with_carry(b - a - borrow))
         }
-        "mul_u32_u24" => multiply(U32, U24),
-        "mul_i32_i24" => multiply(I32, I24),
-        "mul_hi_u32_u24" => multiply_high(U32, U24),
-        "mul_hi_i32_i24" => multiply_high(I32, I24),
-        "mul_hi_u32" => multiply_high(U32, U32),
-        "mul_hi_i32" => multiply_high(I32, I32),
-        "mad_u32_u16" => multiply_add(U32, U16),
-        "mad_i32_i16" => multiply_add(I32, I16),
-        "mad_u32_u24" => multiply_add(U32, U24),
-        "mad_i32_i24" => multiply_add(I32, I24),
-        "mad_nc_u64_u32" => multiply_add(U64, U32),
-        "mad_nc_i64_i32" => multiply_add(I64, I32),
-        "mad_u64_u32" => {
+        Vector(MulU32U24) => multiply(U32, U24),
+        Vector(MulI32I24) => multiply(I32, I24),
+        Vector(MulHiU32U24) => multiply_high(U32, U24),
+        Vector(MulHiI32I24) => multiply_high(I32, I24),
+        Vector(MulHiU32) => multiply_high(U32, U32),
+        Vector(MulHiI32) => multiply_high(I32, I32),
+        Vector(MadU32U16) => multiply_add(U32, U16),
+        Vector(MadI32I16) => multiply_add(I32, I16),
+        Vector(MadU32U24) => multiply_add(U32, U24),
+        Vector(MadI32I24) => multiply_add(I32, I24),
+        Vector(MadNcU64U32) => multiply_add(U64, U32),
+        Vector(MadNcI64I32) => multiply_add(I64, I32),
+        Vector(MadU64U32) => {
             Alu::exact_with_flag(U64, [U32, U32, U64], |[a, b, c]| (a * b + c, (a * b + c).below(c)))
         }
-        "mad_i64_i32" => Alu::exact_with_flag(I64, [I32, I32, I64], |[a, b, c]| {
+        Vector(MadI64I32) => Alu::exact_with_flag(I64, [I32, I32, I64], |[a, b, c]| {
             let (product, sum) = (a * b, a * b + c);
             (sum, (product ^ c).bit(63) ^ sum.below(c))
         }),
         // The hardware shifts by at most four, and takes a greater count for zero.
-        "lshl_add_u64" => Alu::exact(U64, [U64, U32, U64], |[a, count, c]| {
+        Vector(LshlAddU64) => Alu::exact(U64, [U64, U32, U64], |[a, count, c]| {
             Word::choose(count & 7, |count| a << if count > 4 { 0 } else { count }) + c
         }),
         _ => return None,

@@ -1,7 +1,7 @@
 //! Branches, calls, waits, barriers and hardware registers.
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{self as isa, Control, Generation, Module, Reg, Waits};
+use wavecheck_isa::{self as isa, Control, Errata, Features, Generation, Module, Reg, Waits};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::operands::ScalarSource;
@@ -69,7 +69,7 @@ impl Jump {
 impl Decoder<'_> {
     pub(super) fn control(&self, op: Control) -> Decoded {
         use Control::*;
-        if op == Waitcnt && self.machine.target.generation() == Generation::Gfx12 {
+        if op == Waitcnt && self.machine.has(Features::SPLIT_COUNTERS) {
             return Ok(Step::Wait(Limits::IDLE));
         } else if let Some(waits) = Waits::of(self.inst, self.machine.target) {
             return Ok(self.wait(waits));
@@ -200,7 +200,7 @@ impl Decoder<'_> {
         operation(move |wave, _| {
             let value = match field.register {
                 HardwareField::MODE => (wave.mode().0 & visible).into(),
-                HardwareField::MEMORY_BASES if generation < Generation::Gfx12 => {
+                HardwareField::MEMORY_BASES if generation != Generation::Gfx12 => {
                     SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48
                 }
                 HardwareField::SHADER_CYCLES => tick(wave).bits,
@@ -214,11 +214,19 @@ impl Decoder<'_> {
     fn set_register(&self) -> Decoded {
         let (field, source) = (HardwareField::new(self.constant(0)?), self.scalar(1, 1)?);
         let visible = self.visible_mode_bits();
-        if field.register != HardwareField::MODE {
+        if self.machine.has(Features::FLAT_SCRATCH_BY_SETREG)
+            && HardwareField::FLAT_SCRATCH.contains(&field.register)
+        {
+            let half = Reg::FLAT_SCRATCH.part((field.register - HardwareField::FLAT_SCRATCH.start) as u8);
+            return operation(move |wave, _| {
+                let value = wave.peek(half).with_field(field.offset, field.width, source.read(wave)?);
+                wave.set_scalar(half, value)
+            });
+        } else if field.register != HardwareField::MODE {
             return Ok(Step::Nop);
         }
-        // On gfx1250, the immediate form also loads the VGPR MSBs from where its immediate has them.
-        let loads_msbs = self.inst.opcode == Control::SetregImm32.into() && self.machine.facts().vgprs > 256;
+        let loads_msbs =
+            self.inst.opcode == Control::SetregImm32.into() && self.machine.suffers(Errata::SETREG_LOADS_MSB);
         let (msb_mask, msbs) =
             if loads_msbs { (0xff << Mode::VGPR_MSB, self.constant(1)? as u32) } else { (0, 0) };
         operation(move |wave, _| {
@@ -230,10 +238,13 @@ impl Decoder<'_> {
         })
     }
 
-    /// gfx12 has lost two bits of MODE, and always behaves as if they were set.
+    /// A target that lacks two of the bits of MODE always behaves as if they were set.
     fn visible_mode_bits(&self) -> u32 {
-        let is_gfx12 = self.machine.target.generation() == Generation::Gfx12;
-        if is_gfx12 { !(1 << Mode::DX10_CLAMP | 1 << Mode::IEEE) } else { u32::MAX }
+        if self.machine.has(Features::IEEE_MODE) {
+            u32::MAX
+        } else {
+            !(1 << Mode::DX10_CLAMP | 1 << Mode::IEEE)
+        }
     }
 
     fn set_mode_field(&self, offset: u32, width: u32, value: u64) -> Decoded {
@@ -297,6 +308,7 @@ impl HardwareField {
     const MODE: u32 = 1;
     const STATUS: u32 = 2;
     const MEMORY_BASES: u32 = 15;
+    const FLAT_SCRATCH: std::ops::Range<u32> = 20..22;
     const SHADER_CYCLES: u32 = 29;
 
     fn new(code: u64) -> Self {

@@ -1,6 +1,6 @@
 //! Instructions that move values between lanes, or between registers that M0 chooses.
 
-use wavecheck_isa::{Flags, Generation, Mem, Target, VLane};
+use wavecheck_isa::{Features, Flags, Mem, VLane};
 
 use super::operands::ScalarSource;
 use super::scalar::Indices;
@@ -229,7 +229,8 @@ impl Decoder<'_> {
     /// Swaps the odd groups of `distance` lanes in the first register with the even ones in the second.
     fn swap_lanes(&self, distance: usize) -> Decoded {
         let (operands, flags) = ([self.vector(0, 1)?, self.vector(1, 1)?], self.inst.mods.flags);
-        let inactive = flags.contains(Flags::FETCH_INACTIVE) || self.machine.target == Target::Gfx1250;
+        let inactive =
+            flags.contains(Flags::FETCH_INACTIVE) || self.machine.has(Features::READS_INACTIVE_LANES);
         let fetch = Fetch { inactive, bound_ctrl: flags.contains(Flags::BOUND_CTRL) };
         operation(move |wave, _| {
             let exec = wave.exec()?;
@@ -303,9 +304,9 @@ impl Decoder<'_> {
         })
     }
 
-    /// How many lanes an LDS permute reaches. gfx11 permutes each half of a wave64 alone.
+    /// How many lanes an LDS permute reaches.
     fn permute_span(&self) -> u64 {
-        if self.machine.target.generation() == Generation::Gfx11 { 32 } else { self.machine.lanes().into() }
+        if self.machine.has(Features::HALF_WAVE_PERMUTE) { 32 } else { self.machine.lanes().into() }
     }
 }
 

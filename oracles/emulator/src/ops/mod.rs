@@ -11,11 +11,11 @@ mod vector;
 mod whole;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Encoding, Inst, Machine, Module, Opcode, OpcodeInfo, Target};
+use wavecheck_isa::{Accepts, Encoding, Inst, Machine, Module, Opcode, OpcodeInfo};
 
 pub(crate) use control::{Branch, Jump};
 pub(crate) use direct::Direct;
-pub(crate) use memory::STACK_RESOURCE;
+pub(crate) use memory::stack_resource;
 pub(crate) use scalar::ScalarOp;
 pub(crate) use vector::{VectorOp, Workspace};
 
@@ -89,11 +89,6 @@ impl<'a> Decoder<'a> {
         Self { module, machine: module.machine, index, inst, info: inst.info() }
     }
 
-    /// The opcode's oldest spelling, which is the one that the tables of meanings use.
-    fn name(&self) -> &'static str {
-        self.info.mnemonic(Target::Gfx908)
-    }
-
     fn step(&self) -> Decoded {
         match self.inst.opcode {
             Opcode::Probe => return self.probe(),
@@ -112,7 +107,7 @@ impl<'a> Decoder<'a> {
             Opcode::LdsPair(pair) => self.lds_pair(pair),
             Opcode::LdsCopy(copy, width) => self.lds_copy(copy, width),
             Opcode::Mem(op) => self.irregular_memory(op),
-            Opcode::VFloat(_) if self.name().starts_with("v_s_") => self.pseudo_scalar(),
+            Opcode::VFloat(_) if self.info.operands[0].accepts == Accepts::SGPR => self.pseudo_scalar(),
             _ => self.direct().map_or_else(|| self.vector_alu(), |direct| Ok(Step::Direct(direct))),
         }
     }

@@ -55,7 +55,7 @@ pub(super) fn undefined_use(reg: Reg, value: Word) -> Box<Fault> {
     Fault::breaking(rule, format_args!("bits {:#x} of {reg} are undefined", value.undefined))
 }
 
-/// On gfx1250, the flat address of lane 0's first private byte.
+/// On CDNA5, the flat address of lane 0's first private byte.
 pub(super) fn flat_scratch_base(wave: &Wave) -> u64 {
     PRIVATE_APERTURE + (u64::from(wave.number + 1) << 24)
 }

@@ -1,7 +1,7 @@
 //! Scalar ALU instructions.
 
 use smallvec::SmallVec;
-use wavecheck_isa::{Opcode, Reg, Salu};
+use wavecheck_isa::{Implicit, Opcode, Reg, Salu};
 
 use super::operands::ScalarSource;
 use super::{Decoded, Decoder, Step, operation, unsupported};
@@ -97,10 +97,9 @@ impl ScalarOp {
 
 impl Decoder<'_> {
     pub(super) fn scalar_alu(&self) -> Decoded {
-        let name = self.name();
-        match integer::scalar::alu(name).or_else(|| float::alu(self.inst, self.machine)) {
+        match integer::scalar::alu(self.inst.opcode).or_else(|| float::alu(self.inst, self.machine)) {
             Some(alu) => self.scalar_op(alu).map(|op| Step::Scalar(Box::new(op))),
-            None if name.contains("exec") => self.exec_logic(name),
+            None if self.info.implicit_writes.contains(Implicit::EXEC) => self.exec_logic(),
             None => self.relative_move(),
         }
     }
@@ -138,13 +137,17 @@ impl Decoder<'_> {
     }
 
     /// `s_*_saveexec_*` and `s_*_wrexec_*`.
-    fn exec_logic(&self, name: &str) -> Decoded {
-        let ty = if name.ends_with("64") { Ty::U64 } else { Ty::U32 };
-        let Some(alu) = name.split('_').nth(1).and_then(|stem| integer::scalar::logic(stem, ty)) else {
+    fn exec_logic(&self) -> Decoded {
+        use Salu::{Andn1WrexecB32, Andn1WrexecB64, Andn2WrexecB32, Andn2WrexecB64};
+        let (Opcode::Salu(op), Some(ty)) =
+            (self.inst.opcode, integer::integer_type(self.info.operands[0].ty))
+        else {
             return unsupported("not implemented");
         };
+        let Some(alu) = integer::scalar::logic(op, ty) else { return unsupported("not implemented") };
         let (destination, source) = (self.scalar_register(0, ty.dwords())?, self.scalar(1, ty.dwords())?);
-        let (exec, saves_old) = (Reg::EXEC.slice(0, ty.dwords()), name.contains("saveexec"));
+        let exec = Reg::EXEC.slice(0, ty.dwords());
+        let saves_old = !matches!(op, Andn1WrexecB32 | Andn1WrexecB64 | Andn2WrexecB32 | Andn2WrexecB64);
         operation(move |wave, _| {
             let old = wave.scalar(exec)?;
             let (new, scc) = alu.apply(wave.mode(), &[source.read(wave)?, old, Word::ZERO, Word::ZERO]);

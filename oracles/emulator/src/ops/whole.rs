@@ -32,11 +32,11 @@ struct WholeOp {
 
 impl Decoder<'_> {
     pub(super) fn whole_wave(&self) -> Decoded {
-        let (name, inst, machine) = (self.name(), self.inst, self.machine);
+        let (inst, machine) = (self.inst, self.machine);
         let meaning = match matrix::whole(inst, machine) {
             Some(Err(refusal)) => return unsupported(&refusal.to_string()),
             Some(Ok(meaning)) => Some(meaning),
-            None => integer::vector::whole(name).or_else(|| float::whole(inst, machine)),
+            None => integer::vector::whole(inst.opcode).or_else(|| float::whole(inst, machine)),
         };
         let Some(meaning) = meaning.filter(|_| inst.mods.dpp.is_none() && inst.mods.sdwa.is_none()) else {
             return unsupported("not implemented in this form");

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Generation, Reg, RegFile};
+use wavecheck_isa::{Features, Reg, RegFile};
 
 use super::{SHUFFLED, Scalar, VectorOperand, Wave, halves, slot};
 use crate::history::Location;
@@ -126,7 +126,7 @@ impl Wave {
     /// What gfx9's VGPR indexing adds to an operand.
     #[inline(always)]
     fn index_of(&self, operand: VectorOperand) -> Option<u32> {
-        let is_indexing = !self.is_plain && self.machine.target.generation() == Generation::Gfx9;
+        let is_indexing = !self.is_plain && self.machine.has(Features::VGPR_INDEX_MODE);
         (is_indexing && operand.reg.dwords <= 2)
             .then(|| (self.resolve(operand).index - operand.reg.index).into())
     }

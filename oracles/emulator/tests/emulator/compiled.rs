@@ -46,21 +46,21 @@ fn check(machines: impl Iterator<Item = Machine>, flags: &[&str]) {
 
 #[test]
 fn optimised() {
-    check(Machine::all(), &["-O2"]);
+    check(Machine::exemplars(), &["-O2"]);
 }
 
 #[test]
 fn unoptimised() {
-    check(Target::ALL.into_iter().map(Machine::new), &["-O0"]);
+    check(Target::EXEMPLARS.into_iter().map(Machine::new), &["-O0"]);
 }
 
 #[test]
 fn with_long_branches_and_sgprs_spilled_to_memory() {
     let flags = ["-O1", "-mllvm", "-amdgpu-s-branch-bits=6", "-mllvm", "-amdgpu-spill-sgpr-to-vgpr=0"];
-    check(Target::ALL.into_iter().map(Machine::new), &flags);
+    check(Target::EXEMPLARS.into_iter().map(Machine::new), &flags);
 }
 
 #[test]
 fn through_global_isel() {
-    check(Target::ALL.into_iter().map(Machine::new), &["-O0", "-mllvm", "-global-isel"]);
+    check(Target::EXEMPLARS.into_iter().map(Machine::new), &["-O0", "-mllvm", "-global-isel"]);
 }

@@ -87,7 +87,7 @@ fn definedness() {
 
 #[test]
 fn a_body_reaches_its_callers_memory() {
-    let machine = Machine::new(Target::Gfx942);
+    let machine = Machine::new(Target::GFX942);
     let code = "v_mov_b32 v0, 4\nv_mov_b32 v1, 0\nv_mov_b32 v2, 0x1234\nds_write_b32 v0, v2\nflat_load_ubyte v3, v[0:1] offset:1";
     let (mut registers, mut memory) = (Registers::new(machine, 1), Tiny::default());
     Body::load(code, machine).unwrap().run(&mut registers, &mut memory).unwrap();

@@ -27,7 +27,7 @@ pub fn build(case: &Case) -> (Module, Launch) {
         vec![("user_sgpr_kernarg_segment_ptr", "1"), ("next_free_vgpr", "16"), ("next_free_sgpr", "40")];
     fields.extend((facts.agprs == Agprs::Unified).then_some(("accum_offset", "16")));
     fields.extend(
-        (target.generation() > Generation::Gfx9)
+        (target.generation() != Generation::Gfx9)
             .then_some(("wavefront_size32", ["0", "1"][usize::from(case.machine.lanes() == 32)])),
     );
     let mut kernarg = 0;
@@ -66,7 +66,7 @@ pub fn build(case: &Case) -> (Module, Launch) {
 /// A gfx942 kernel whose code starts at line 8.
 pub fn gfx942(given: &[(&str, &str)], code: &str) -> (Module, Launch) {
     build(&Case {
-        machine: Machine::new(Target::Gfx942),
+        machine: Machine::new(Target::GFX942),
         given: given.to_vec(),
         code: code.replace("; ", "\n").replace("PIN", "; wavecheck.pin"),
     })

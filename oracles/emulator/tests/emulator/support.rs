@@ -12,7 +12,8 @@ use crate::sample;
 const INTRODUCTION: &str = "\
 # Supported instructions
 
-The [emulator](emulator.md) runs every instruction listed under [Supported](#supported), on the targets named. Any other
+The [emulator](emulator.md) runs every instruction listed under [Supported](#supported), on those processors of the
+[architectures](targets.md) named that have it. Any other
 instruction makes a run inconclusive. Those not listed here at all are unknown to the opcode table: image, export,
 interpolation, GDS and formatted buffer instructions, among others. [Some forms](numerics.md#refused-forms) of matrix
 instructions are refused too.
@@ -37,8 +38,8 @@ fn family(opcode: Opcode) -> Option<usize> {
     units.iter().position(|&unit| unit == opcode.info().unit)
 }
 
-/// For each family and reason for refusal, the targets of each mnemonic.
-type Survey = BTreeMap<(Option<String>, usize), BTreeMap<&'static str, Vec<Target>>>;
+/// For each family and reason for refusal, the architectures of each mnemonic.
+type Survey = BTreeMap<(Option<String>, usize), BTreeMap<&'static str, Vec<&'static str>>>;
 
 fn survey() -> Survey {
     let mut survey = Survey::new();
@@ -47,14 +48,14 @@ fn survey() -> Survey {
             let Some(family) = family(opcode) else { continue };
             let mnemonics = survey.entry((refusal(opcode, target), family)).or_default();
             let targets = mnemonics.entry(opcode.mnemonic(target)).or_default();
-            targets.extend((targets.last() != Some(&target)).then_some(target));
+            targets.extend(Some(target.arch().name()).filter(|arch| !targets.contains(arch)));
         }
     }
     survey
 }
 
 /// One row for each set of targets, with `extra` as further columns.
-fn rows(mnemonics: &BTreeMap<&str, Vec<Target>>, extra: &str) -> String {
+fn rows(mnemonics: &BTreeMap<&str, Vec<&'static str>>, extra: &str) -> String {
     let mut by_targets: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for (mnemonic, targets) in mnemonics {
         by_targets
@@ -62,33 +63,37 @@ fn rows(mnemonics: &BTreeMap<&str, Vec<Target>>, extra: &str) -> String {
             .or_default()
             .push(format!("`{mnemonic}`"));
     }
-    let row = |((_, targets), mnemonics): ((_, &Vec<Target>), Vec<String>)| {
-        let names: Vec<_> = targets.iter().map(|target| target.name()).collect();
-        let names = if names.len() == Target::ALL.len() { "all".into() } else { names.join(", ") };
+    let row = |((_, targets), mnemonics): ((_, &Vec<&'static str>), Vec<String>)| {
+        let names = if targets.len() == Target::EXEMPLARS.len() { "all".into() } else { targets.join(", ") };
         format!("| {names} | {} |{extra}\n", mnemonics.join(" "))
     };
     by_targets.into_iter().map(row).collect()
 }
 
 fn page(survey: &Survey) -> String {
-    let header: String = Target::ALL.map(|target| format!(" {target} |")).concat();
+    let header: String = Target::EXEMPLARS.map(|target| format!(" {} |", target.arch().name())).concat();
     let mut page = format!(
         "{INTRODUCTION}\n| Mnemonics supported |{header}\n|---|{}\n",
-        "--:|".repeat(Target::ALL.len())
+        "--:|".repeat(Target::EXEMPLARS.len())
     );
     let supported = || FAMILIES.iter().enumerate().map(|(family, name)| (name, &survey[&(None, family)]));
     for (name, mnemonics) in supported() {
-        let count =
-            |target| format!(" {} |", mnemonics.values().filter(|targets| targets.contains(&target)).count());
-        page += &format!("| {name} |{}\n", Target::ALL.map(count).concat());
+        let count = |target: Target| {
+            format!(
+                " {} |",
+                mnemonics.values().filter(|targets| targets.contains(&target.arch().name())).count()
+            )
+        };
+        page += &format!("| {name} |{}\n", Target::EXEMPLARS.map(count).concat());
     }
-    page += "\n## Unsupported\n\n| Targets | Instructions | Reason |\n|---|---|---|\n";
+    page += "\n## Unsupported\n\n| Architectures | Instructions | Reason |\n|---|---|---|\n";
     for ((reason, _), mnemonics) in survey {
         page += &reason.as_ref().map_or(String::new(), |reason| rows(mnemonics, &format!(" {reason} |")));
     }
     page += "\n## Supported\n";
     for (name, mnemonics) in supported() {
-        page += &format!("\n### {name}\n\n| Targets | Instructions |\n|---|---|\n{}", rows(mnemonics, ""));
+        page +=
+            &format!("\n### {name}\n\n| Architectures | Instructions |\n|---|---|\n{}", rows(mnemonics, ""));
     }
     page
 }

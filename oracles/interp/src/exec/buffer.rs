@@ -1,6 +1,6 @@
 //! Buffer addressing and range checks.
 
-use wavecheck_isa::{Generation, Target};
+use wavecheck_isa::{Features, Generation, Target};
 
 use super::registers::Row;
 use super::{Dispatch, Wave};
@@ -27,7 +27,7 @@ struct Request {
 impl Descriptor {
     fn decode(bits: u128, target: Target) -> Result<Self, Fault> {
         let field = |from: u32, length: u32| (bits >> from & ones(length)) as u64;
-        let (descriptor, is_linear) = if target == Target::Gfx1250 {
+        let (descriptor, is_linear) = if target.has(Features::WIDE_BUFFERS) {
             let stride = field(108, 14) * [1, 4, 8, 32][field(122, 2) as usize];
             let descriptor =
                 Self { base: field(0, 57), stride, records: field(57, 45), check: field(125, 1) };
@@ -39,7 +39,11 @@ impl Descriptor {
                 records: field(64, 32),
                 check: field(124, 2),
             };
-            let swizzle = if target.generation() == Generation::Gfx9 { field(63, 1) } else { field(62, 2) };
+            let swizzle = if matches!(target.generation(), Generation::Gfx9 | Generation::Gfx10) {
+                field(63, 1)
+            } else {
+                field(62, 2)
+            };
             (descriptor, swizzle | field(119, 1) | field(126, 2) == 0 && field(108, 7) != 0)
         };
         let unsupported =
@@ -53,7 +57,7 @@ impl Descriptor {
         let end = offset + scalar_offset + size;
         let has_record = index.unwrap_or(0) < self.records;
         match (target.generation(), self.check) {
-            _ if target == Target::Gfx1250 => {
+            _ if target.has(Features::WIDE_BUFFERS) => {
                 let fits = index.unwrap_or(0) * self.stride + end <= self.records;
                 [fits && (self.check == 0 || end <= self.stride); 2]
             }

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 use wavecheck_ir::RmwOp;
-use wavecheck_isa::Target;
+use wavecheck_isa::Features;
 
 use super::emit::total_bits;
 use super::intrinsic::{Found, Site};
@@ -69,17 +69,17 @@ impl Lowerer<'_> {
         // LLVM 21 and older pass the number of records as an `i32`.
         let [base, records] = [site.scalar(0)?, site.scalar(2)?].map(|slot| self.resize(slot, Scalar::I64));
         let (zero, ty) = (self.number(Scalar::I32, 0), Scalar::Pointer(Space::Resource));
-        Ok(match self.code.machine.target {
-            Target::Gfx1250 => self
+        Ok(match self.code.machine.has(Features::WIDE_BUFFERS) {
+            true => self
                 .join(ty, &[(base, 0, 57), (records, 0, 45), (zero, 0, 6), (stride, 0, 16), (flags, 0, 4)]),
-            _ => self.join(ty, &[(base, 0, 48), (stride, 0, 16), (records, 0, 32), (flags, 0, 32)]),
+            false => self.join(ty, &[(base, 0, 48), (stride, 0, 16), (records, 0, 32), (flags, 0, 32)]),
         })
     }
 
     fn buffer_access(&mut self, site: &Site, name: &str, is_indexed: bool) -> Found {
         // The descriptor is at `descriptor`, and the index and offsets start at `first`.
         let operands = |this: &mut Self, descriptor: usize, first: usize| {
-            let swizzle = if this.code.machine.target < Target::Gfx1201 { 1 << 3 } else { 1 << 6 };
+            let swizzle = if this.code.machine.has(Features::SCOPE_FIELD) { 1 << 6 } else { 1 << 3 };
             if this.immediate(site, site.args.len().saturating_sub(1))? & swizzle != 0 {
                 return unsupported("swizzled buffers");
             }
@@ -186,7 +186,7 @@ impl Lowerer<'_> {
         Ok(Slots::new())
     }
 
-    /// The copies of gfx1250, in which each lane has an LDS address of its own.
+    /// The copies of CDNA5, in which each lane has an LDS address of its own.
     fn asynchronous_copy(&mut self, site: &Site, name: &str) -> Found {
         let Some((operation, size @ ("b8" | "b32" | "b64" | "b128"))) = name.rsplit_once('.') else {
             return Ok(None);

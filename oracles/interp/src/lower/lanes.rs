@@ -1,7 +1,6 @@
 //! Intrinsics that move values between lanes.
 
 use smallvec::smallvec;
-use wavecheck_isa::Generation;
 
 use super::intrinsic::{Found, Site};
 use super::{Lowered, Lowerer, Slots};
@@ -10,6 +9,7 @@ use crate::code::{Op, Picker, Query, Shuffle, Slot};
 use crate::scalar::accuracy::Model;
 use crate::scalar::{Flags, Operation, float, int};
 use crate::value::{Scalar, Value};
+use wavecheck_isa::Features;
 
 const DIVERGENT_SELECTOR: &str = "an operand that selects lanes for the whole wave is divergent";
 
@@ -127,7 +127,7 @@ impl Lowerer<'_> {
     /// The lanes among which `ds_permute` and `ds_bpermute` move values.
     fn permute_window(&self) -> u32 {
         let machine = self.code.machine;
-        if machine.target.generation() == Generation::Gfx11 { 32 } else { machine.lanes() }
+        if machine.has(Features::HALF_WAVE_PERMUTE) { 32 } else { machine.lanes() }
     }
 
     fn first_lane(&mut self, source: Slot) -> Slot {

@@ -8,6 +8,7 @@ use crate::code::{Op, Pick, Shuffle, Slot};
 use crate::format::Format;
 use crate::scalar::small::{FORMATS, NARROW, WIDEN};
 use crate::value::{Scalar, Value};
+use wavecheck_isa::Features;
 
 const BYTE: Scalar = Scalar::Int(8);
 
@@ -57,7 +58,7 @@ fn wide_type(name: &str) -> Option<Scalar> {
 
 impl Lowerer<'_> {
     pub(super) fn small_float_intrinsic(&mut self, site: &Site) -> Found {
-        let Some(conversion) = Conversion::parse(site.name, self.code.machine.facts().fp8_fnuz) else {
+        let Some(conversion) = Conversion::parse(site.name, self.code.machine.has(Features::FP8_FNUZ)) else {
             return Ok(None);
         };
         let Conversion { scaling, count, widens, wide, .. } = conversion;

@@ -32,7 +32,7 @@ fn lanes_part_at_a_branch_and_rejoin_after_it() {
     kernel(&text).gives(|lane| if lane < 5 { 5 } else { 0 });
     let rejoined = text.replace("%r = phi", "%y = phi").replace("---", "%r = call i32 @count() ---");
     kernel(&rejoined).threads(100).gives(|thread| if thread < 64 { 64 } else { 36 });
-    Kernel { target: Target::Gfx1100, ..kernel(&rejoined) }.gives(|_| 32);
+    Kernel { target: Target::GFX1100, ..kernel(&rejoined) }.gives(|_| 32);
 }
 
 #[test]
@@ -194,6 +194,6 @@ fn a_barrier_needs_every_lane_that_has_work_left() {
 #[test]
 fn a_lane_that_would_read_outside_its_group_reads_itself() {
     let up = |by: i32| format!("%r = call i32 @llvm.amdgcn.permlane.up(i32 %tid, i32 {by}, i32 4)");
-    Kernel { target: Target::Gfx1250, ..kernel(&up(1)) }.gives(|lane| lane - u32::from(lane % 4 != 0));
-    Kernel { target: Target::Gfx1250, ..kernel(&up(-1)) }.gives(|lane| lane);
+    Kernel { target: Target::GFX1250, ..kernel(&up(1)) }.gives(|lane| lane - u32::from(lane % 4 != 0));
+    Kernel { target: Target::GFX1250, ..kernel(&up(-1)) }.gives(|lane| lane);
 }

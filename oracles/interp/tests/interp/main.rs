@@ -31,7 +31,7 @@ struct Kernel<'a> {
 }
 
 fn kernel(text: &str) -> Kernel<'_> {
-    Kernel { text, attributes: "", mem_attributes: "", target: Target::Gfx942, threads: 64, groups: 1 }
+    Kernel { text, attributes: "", mem_attributes: "", target: Target::GFX942, threads: 64, groups: 1 }
 }
 
 impl Kernel<'_> {

@@ -46,7 +46,7 @@ fn flat_scratch_agprs_and_hidden_arguments_must_be_asked_for() {
                 %r = add i32 0, 0";
     let casts = Kernel { attributes: r#""amdgpu-no-flat-scratch-init""#, ..kernel(text) };
     casts.gives(|_| 0);
-    Kernel { target: Target::Gfx90a, ..casts }.is_undefined("flat-scratch-init");
+    Kernel { target: Target::GFX90A, ..casts }.is_undefined("flat-scratch-init");
 
     let text = r#"%r = call i32 @f() --- define i32 @f() { %x = call i32 asm "", "=a,0"(i32 0)
                                                            ret i32 %x }"#;

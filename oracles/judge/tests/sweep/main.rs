@@ -35,7 +35,7 @@ struct Configuration {
 
 impl Configuration {
     fn all() -> impl Iterator<Item = Self> {
-        Machine::all().flat_map(|machine| Pipeline::ALL.map(|pipeline| Self { machine, pipeline }))
+        Machine::exemplars().flat_map(|machine| Pipeline::ALL.map(|pipeline| Self { machine, pipeline }))
     }
 
     fn kernels(self, cases: &[Case]) -> impl Iterator<Item = Kernel<'_>> {
@@ -146,7 +146,7 @@ fn each_known_bug_still_shows_on_its_example() {
 fn every_case_is_valid_and_has_a_name_of_its_own() {
     let (cases, mut names) = (table::cases(), std::collections::HashSet::new());
     for case in &cases {
-        let machine = Machine::all().find(|&machine| case.runs_on(machine)).expect(&case.name);
+        let machine = Machine::exemplars().find(|&machine| case.runs_on(machine)).expect(&case.name);
         let kernel = Kernel { case, variant: Variant::Divergent, machine, seed: SEED };
         assert!(names.insert(kernel.name()), "two cases are named {}", case.name);
         let module = wavecheck_ir::parse(&kernel.text()).and_then(|module| wavecheck_ir::validate(&module));

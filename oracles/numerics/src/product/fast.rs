@@ -4,14 +4,13 @@
 //! terms lie on one grid that the result's format can count up to their total magnitude: then every
 //! target's adder gives the exact sum.
 
-use wavecheck_isa::Target;
-
 use super::operand::Operand;
 use super::plain::fits;
 use super::{MAX_ELEMENTS, MAX_K, Product, ProductMode, Register, SCALE_RUN, Scales, Workspace};
 use crate::Format;
 use crate::real::exponent_of;
 use crate::simd::vectorised;
+use wavecheck_isa::Arch;
 
 /// With room to spare, so that a window of [`MAX_ELEMENTS`] can start at any lane.
 pub(super) type Singles = [f32; MAX_ELEMENTS + 64];
@@ -115,8 +114,8 @@ impl Product {
     /// Adds C, and tells whether the order of saturating additions cannot have mattered.
     #[inline(always)]
     fn write_integers(&self, mode: ProductMode, space: &mut Workspace) -> bool {
-        let saturates = self.clamp
-            || (mode.saturate && matches!(self.op.target, Target::Gfx942 | Target::Gfx950 | Target::Gfx1250));
+        let saturates =
+            self.clamp || (mode.saturate && matches!(self.op.arch, Arch::Cdna3 | Arch::Cdna4 | Arch::Cdna5));
         let [_, _, c, d, ..] = &mut space.registers;
         let mut largest = 0;
         for ((d, c), sums) in d.iter_mut().zip(c).zip(space.singles[2][..self.d.len()].chunks(self.lanes)) {

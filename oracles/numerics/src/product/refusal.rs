@@ -1,7 +1,7 @@
 //! The forms of matrix instructions that have no single known meaning.
 
 use wavecheck_isa::matrix::{Element, Family, Inputs, MatrixOp, Modifiers};
-use wavecheck_isa::{Machine, Target};
+use wavecheck_isa::{Arch, Machine};
 
 /// Why an instruction cannot be run with the given modifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,7 +44,7 @@ fn check_mfma(op: &MatrixOp, modifiers: &Modifiers) -> Result<(), Refusal> {
 
 fn check_wmma(op: &MatrixOp, machine: Machine, modifiers: &Modifiers) -> Result<(), Refusal> {
     let &Modifiers { neg_lo, neg_hi, .. } = modifiers;
-    let is_gfx1250 = op.target == Target::Gfx1250;
+    let is_cdna5 = op.arch == Arch::Cdna5;
     refuse_if(op.has_disputed_result(), Refusal::Disputed("the type of this instruction's result"))?;
 
     let negates_inputs = neg_lo[..2] != [false; 2] || neg_hi[..2] != [false; 2];
@@ -53,9 +53,9 @@ fn check_wmma(op: &MatrixOp, machine: Machine, modifiers: &Modifiers) -> Result<
         changes_c || neg_hi != [false; 3]
     } else {
         let is_narrow = op.elements(modifiers)[0].bits() < 16;
-        let is_disputed = is_gfx1250 && !is_narrow && negates_inputs;
+        let is_disputed = is_cdna5 && !is_narrow && negates_inputs;
         refuse_if(is_disputed, Refusal::Disputed("negating A or B on gfx1250"))?;
-        let is_disputed = !is_gfx1250 && is_narrow && changes_c;
+        let is_disputed = !is_cdna5 && is_narrow && changes_c;
         refuse_if(is_disputed, Refusal::Disputed("whether gfx1201 negates the C of 8-bit floats"))?;
         (is_narrow && negates_inputs) || (changes_c && op.sparse)
     };

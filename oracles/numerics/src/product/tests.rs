@@ -12,7 +12,7 @@ type Operands = [[Register; 32]; 7];
 fn for_each_product(mut check: impl FnMut(&Product, ExactInputs, &mut Operands, &mut fastrand::Rng)) {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..wavecheck_testkit::cases(2) {
-        for machine in Machine::all() {
+        for machine in Machine::exemplars() {
             for op in MatrixOp::all(machine.target)
                 .iter()
                 .filter(|op| !op.d.is_integer() && (!op.sparse || op.c == op.d))
@@ -57,7 +57,12 @@ fn the_fast_path_equals_the_plain_one_wherever_it_applies() {
                 return;
             };
             let plain = compute(product, operands, |space| Some(product.run_plain(mode, space)));
-            assert!(Some(fast) == plain, "{} on {}, step {step}", product.op.mnemonic, product.op.target);
+            assert!(
+                Some(fast) == plain,
+                "{} on {}, step {step}",
+                product.op.mnemonic,
+                product.op.arch.exemplar()
+            );
             taken += 1;
             let operand = [&product.a, &product.b, &product.c][rng.usize(..3)];
             let registers = &mut operands[operand.role as usize][..operand.registers];

@@ -1,7 +1,7 @@
 //! Each target's arithmetic, caveats, refusals and undefined inputs.
 
 use wavecheck_isa::Machine;
-use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950, Gfx1100, Gfx1201, Gfx1250};
+use wavecheck_isa::Target;
 use wavecheck_isa::matrix::{MatrixOp, Modifiers, Role};
 use wavecheck_numerics::{Caveat, Format, Layout, Place, Product, ProductMode, Refusal, Register};
 
@@ -25,11 +25,11 @@ impl Bench {
     }
 
     fn product(&self) -> Result<Product, Refusal> {
-        Product::new(self.op, Machine::new(self.op.target), &self.modifiers)
+        Product::new(self.op, Machine::new(self.op.arch.exemplar()), &self.modifiers)
     }
 
     fn layout(&self, role: Role) -> Layout {
-        Layout::of(self.op, Machine::new(self.op.target), &self.modifiers, role)
+        Layout::of(self.op, Machine::new(self.op.arch.exemplar()), &self.modifiers, role)
     }
 
     fn set(&mut self, role: Role, row: u32, column: u32, bits: u64) {
@@ -91,55 +91,55 @@ const F16_WMMA: &str = "v_wmma_f32_16x16x16_f16";
 #[test]
 fn targets_differ_on_a_small_product_between_two_that_cancel() {
     let terms = [(4096.0, 4096.0), (0.25, 1.0), (-4096.0, 4096.0)];
-    assert_eq!(sum(Gfx908, F16_MFMA, 0.0, &terms), (0.25, None));
-    assert_eq!(sum(Gfx90a, F16_MFMA, 0.0, &terms), (0.0, None));
+    assert_eq!(sum(Target::GFX908, F16_MFMA, 0.0, &terms), (0.25, None));
+    assert_eq!(sum(Target::GFX90A, F16_MFMA, 0.0, &terms), (0.0, None));
     // A negative one is cut up to 0 on gfx942, and floored to -1 on gfx1201.
     let terms = [(4096.0, 4096.0), (-0.25, 1.0), (-4096.0, 4096.0)];
-    assert_eq!(sum(Gfx942, F16_MFMA, 0.0, &terms), (0.0, None));
-    assert_eq!(sum(Gfx1201, F16_WMMA, 0.0, &terms), (-1.0, None));
-    assert_eq!(sum(Gfx950, F16_MFMA, 0.0, &terms), (-0.25, Some(Caveat::UnverifiedArithmetic)));
+    assert_eq!(sum(Target::GFX942, F16_MFMA, 0.0, &terms), (0.0, None));
+    assert_eq!(sum(Target::GFX1201, F16_WMMA, 0.0, &terms), (-1.0, None));
+    assert_eq!(sum(Target::GFX950, F16_MFMA, 0.0, &terms), (-0.25, Some(Caveat::UnverifiedArithmetic)));
 }
 
 #[test]
 fn gfx908_rounds_the_exact_sum_once() {
     let terms = [(two_to(-24), 1.0), (two_to(-100), 1.0)];
-    assert_eq!(sum(Gfx908, "v_mfma_f32_16x16x8bf16", 1.0, &terms).0, 1.0 + two_to(-23));
-    assert_eq!(sum(Gfx908, "v_mfma_f32_16x16x8bf16", 1.0, &terms[..1]).0, 1.0);
+    assert_eq!(sum(Target::GFX908, "v_mfma_f32_16x16x8bf16", 1.0, &terms).0, 1.0 + two_to(-23));
+    assert_eq!(sum(Target::GFX908, "v_mfma_f32_16x16x8bf16", 1.0, &terms[..1]).0, 1.0);
 }
 
 #[test]
 fn subnormals_follow_the_target() {
     let terms = [(two_to(-20), 2.0)];
-    assert_eq!(sum(Gfx90a, F16_MFMA, 0.0, &terms).0, 0.0);
-    assert_eq!(sum(Gfx942, F16_MFMA, 0.0, &terms).0, two_to(-19));
-    assert_eq!(sum(Gfx1100, F16_WMMA, two_to(-130), &[]).0, 0.0);
-    assert_eq!(sum(Gfx1201, F16_WMMA, two_to(-130), &[]).0, two_to(-130));
+    assert_eq!(sum(Target::GFX90A, F16_MFMA, 0.0, &terms).0, 0.0);
+    assert_eq!(sum(Target::GFX942, F16_MFMA, 0.0, &terms).0, two_to(-19));
+    assert_eq!(sum(Target::GFX1100, F16_WMMA, two_to(-130), &[]).0, 0.0);
+    assert_eq!(sum(Target::GFX1201, F16_WMMA, two_to(-130), &[]).0, two_to(-130));
 }
 
 #[test]
 fn narrow_types_lose_bits_as_described() {
     assert_eq!(
-        sum(Gfx942, "v_mfma_f32_16x16x8_xf32", 0.0, &[(1.0 + two_to(-10) + two_to(-11), 1.0)]).0,
+        sum(Target::GFX942, "v_mfma_f32_16x16x8_xf32", 0.0, &[(1.0 + two_to(-10) + two_to(-11), 1.0)]).0,
         1.0 + two_to(-10)
     );
-    assert_eq!(sum(Gfx1201, "v_wmma_bf16_16x16x16_bf16", 256.0, &[(1.0, 3.0)]).0, 258.0);
-    assert_eq!(sum(Gfx1201, "v_wmma_f16_16x16x16_f16", 2048.0, &[(1.0, 3.0)]).0, 2052.0);
+    assert_eq!(sum(Target::GFX1201, "v_wmma_bf16_16x16x16_bf16", 256.0, &[(1.0, 3.0)]).0, 258.0);
+    assert_eq!(sum(Target::GFX1201, "v_wmma_f16_16x16x16_f16", 2048.0, &[(1.0, 3.0)]).0, 2052.0);
     // A C far below the products counts as 0, rather than being floored.
-    assert_eq!(sum(Gfx942, "v_mfma_f32_16x16x32_fp8_fp8", -two_to(-30), &[(1.0, 1.0)]).0, 1.0);
-    assert_eq!(sum(Gfx942, F16_MFMA, -two_to(-30), &[(1.0, 1.0)]).0, 1.0 - two_to(-24));
+    assert_eq!(sum(Target::GFX942, "v_mfma_f32_16x16x32_fp8_fp8", -two_to(-30), &[(1.0, 1.0)]).0, 1.0);
+    assert_eq!(sum(Target::GFX942, F16_MFMA, -two_to(-30), &[(1.0, 1.0)]).0, 1.0 - two_to(-24));
 }
 
 #[test]
 fn infinities_and_nans_reach_the_result() {
-    assert!(sum(Gfx942, F16_MFMA, 0.0, &[(f64::INFINITY, 0.0)]).0.is_nan());
-    assert!(sum(Gfx1201, F16_WMMA, f64::NEG_INFINITY, &[(f64::INFINITY, 1.0)]).0.is_nan());
+    assert!(sum(Target::GFX942, F16_MFMA, 0.0, &[(f64::INFINITY, 0.0)]).0.is_nan());
+    assert!(sum(Target::GFX1201, F16_WMMA, f64::NEG_INFINITY, &[(f64::INFINITY, 1.0)]).0.is_nan());
     let huge = [(two_to(64), two_to(64)), (-two_to(64), two_to(63))];
-    assert_eq!(sum(Gfx942, "v_mfma_f32_16x16x16_bf16", 0.0, &huge).0, f64::INFINITY);
+    assert_eq!(sum(Target::GFX942, "v_mfma_f32_16x16x16_bf16", 0.0, &huge).0, f64::INFINITY);
 }
 
 #[test]
 fn integers_wrap_unless_clamped() {
-    let mut bench = Bench::new(Gfx1201, "v_wmma_i32_16x16x16_iu8");
+    let mut bench = Bench::new(Target::GFX1201, "v_wmma_i32_16x16x16_iu8");
     bench.set(Role::A, 0, 0, 0xff);
     bench.set(Role::B, 0, 0, 2);
     bench.set(Role::C, 0, 0, 0x7fff_ffff);
@@ -163,20 +163,20 @@ fn mode_flushes_f32_factors_and_saturates_overflow() {
     };
     let flushing = ProductMode { flush_f32: true, saturate: false };
     let saturating = ProductMode { flush_f32: false, saturate: true };
-    assert_eq!(results(Gfx942, 1e-40, 1.0, flushing), [1e-40, 0.0]);
-    assert_eq!(results(Gfx942, 1e30, -1e30, saturating), [f32::NEG_INFINITY, f32::MIN]);
-    assert_eq!(results(Gfx942, f32::INFINITY, 1.0, saturating), [f32::INFINITY; 2]);
-    assert_eq!(results(Gfx90a, 1e30, 1e30, saturating), [f32::INFINITY; 2]);
+    assert_eq!(results(Target::GFX942, 1e-40, 1.0, flushing), [1e-40, 0.0]);
+    assert_eq!(results(Target::GFX942, 1e30, -1e30, saturating), [f32::NEG_INFINITY, f32::MIN]);
+    assert_eq!(results(Target::GFX942, f32::INFINITY, 1.0, saturating), [f32::INFINITY; 2]);
+    assert_eq!(results(Target::GFX90A, 1e30, 1e30, saturating), [f32::INFINITY; 2]);
 }
 
 #[test]
 fn broken_operand_rules_are_caveats() {
-    let mut bench = Bench::new(Gfx1100, F16_WMMA);
+    let mut bench = Bench::new(Target::GFX1100, F16_WMMA);
     assert_eq!(bench.run().1, None);
     bench.operands[Role::B as usize][3][20] = 1;
     assert_eq!(bench.run().1, Some(Caveat::UnequalCopies));
 
-    let mut bench = Bench::new(Gfx942, "v_smfmac_f32_16x16x32_f16");
+    let mut bench = Bench::new(Target::GFX942, "v_smfmac_f32_16x16x32_f16");
     bench.operands[Role::Index as usize][0] = [0xe4; 64];
     assert_eq!(bench.run().1, None);
     bench.operands[Role::Index as usize][0][5] = 0xe5;
@@ -189,15 +189,25 @@ fn forms_without_one_meaning_are_refused() {
         |target, mnemonic, modifiers| Bench { modifiers, ..Bench::new(target, mnemonic) }.product().err();
     let none = Modifiers::default();
     let negated = Modifiers { neg_lo: [true, false, false], ..none };
-    assert_eq!(refusal(Gfx1201, F16_WMMA, negated), None);
-    assert!(matches!(refusal(Gfx1250, "v_wmma_f32_16x16x32_f16", negated), Some(Refusal::Disputed(_))));
-    assert_eq!(refusal(Gfx90a, F16_MFMA, Modifiers { blgp: 1, ..none }), None);
-    assert!(matches!(refusal(Gfx942, F16_MFMA, Modifiers { blgp: 1, ..none }), Some(Refusal::Undefined(_))));
-    assert!(refusal(Gfx90a, F16_MFMA, Modifiers { cbsz: 1, ..none }).is_some());
-    assert!(refusal(Gfx950, "v_mfma_f32_16x16x128_f8f6f4", Modifiers { cbsz: 5, ..none }).is_some());
+    assert_eq!(refusal(Target::GFX1201, F16_WMMA, negated), None);
+    assert!(matches!(
+        refusal(Target::GFX1250, "v_wmma_f32_16x16x32_f16", negated),
+        Some(Refusal::Disputed(_))
+    ));
+    assert_eq!(refusal(Target::GFX90A, F16_MFMA, Modifiers { blgp: 1, ..none }), None);
+    assert!(matches!(
+        refusal(Target::GFX942, F16_MFMA, Modifiers { blgp: 1, ..none }),
+        Some(Refusal::Undefined(_))
+    ));
+    assert!(refusal(Target::GFX90A, F16_MFMA, Modifiers { cbsz: 1, ..none }).is_some());
+    assert!(refusal(Target::GFX950, "v_mfma_f32_16x16x128_f8f6f4", Modifiers { cbsz: 5, ..none }).is_some());
     assert!(
-        refusal(Gfx1250, "v_wmma_scale_f32_16x16x128_f8f6f4", Modifiers { scale_format: [1, 0], ..none })
-            .is_some()
+        refusal(
+            Target::GFX1250,
+            "v_wmma_scale_f32_16x16x128_f8f6f4",
+            Modifiers { scale_format: [1, 0], ..none }
+        )
+        .is_some()
     );
 }
 
@@ -215,11 +225,11 @@ fn undefined_inputs_reach_only_their_row_column_or_element() {
         (sparse, Role::Index, row(2)),
     ];
     for (mnemonic, role, expected) in cases {
-        let mut bench = Bench::new(Gfx950, mnemonic);
+        let mut bench = Bench::new(Target::GFX950, mnemonic);
         bench.set(role, 2, 3, 1);
         assert_eq!(bench.undefined(), expected, "{role:?}");
     }
-    let mut bench = Bench::new(Gfx950, scaled);
+    let mut bench = Bench::new(Target::GFX950, scaled);
     bench.operands[Role::ScaleA as usize][0] = [0xffff_ff00; 64];
     assert_eq!(bench.undefined(), []);
 }

@@ -35,7 +35,7 @@ fn instructions_match_the_index() {
         let widths: Vec<_> = roles.map(|&role| op.registers(role, row.machine(), &modifiers)).collect();
         assert_eq!(widths, operand_widths(row.text("example")), "{}", row.text("example"));
     }
-    let ours = Machine::all().flat_map(|machine| MatrixOp::all(machine.target)).count();
+    let ours = Machine::exemplars().flat_map(|machine| MatrixOp::all(machine.target)).count();
     assert_eq!(ours, listed.len());
 }
 
@@ -72,7 +72,7 @@ fn intrinsics_match_their_table() {
         let meanings: Vec<_> = intrinsic.params.iter().map(|&param| label(intrinsic.op, param)).collect();
         assert_eq!(meanings, arguments, "{name}");
     }
-    let ours = Machine::all().flat_map(|machine| Intrinsic::all(machine.target)).count();
+    let ours = Machine::exemplars().flat_map(|machine| Intrinsic::all(machine.target)).count();
     assert_eq!(ours, listed.len());
 }
 
@@ -104,7 +104,7 @@ fn the_assembler_reads_each_alias_as_its_instruction() {
     if !wavecheck_testkit::has_tools(&["llvm-mc-22"]) {
         return;
     }
-    for target in [Target::Gfx942, Target::Gfx950] {
+    for target in [Target::GFX942, Target::GFX950] {
         let (mut source, mut expected) = (String::new(), Vec::new());
         for row in table::read("layouts/index.tsv").iter().filter(|row| row.machine().target == target) {
             for alias in &row.op().aliases {

@@ -66,7 +66,7 @@ fn every_instruction_multiplies_matrices() {
         let value = |role, at: At| match role {
             Role::Index => (scramble(role, at, 2) + at[2] % 2 * 2).into(),
             Role::ScaleA | Role::ScaleB => f64::from(1 << scramble(role, at, 3)),
-            Role::A if op.target != Target::Gfx1100 => f64::from(scramble(role, at, 3)) - 1.0,
+            Role::A if op.arch.exemplar() != Target::GFX1100 => f64::from(scramble(role, at, 3)) - 1.0,
             _ => scramble(role, at, 3).into(),
         };
         let (d, caveat) = run(row, &modifiers, |role, at| match role {
@@ -148,6 +148,6 @@ fn gfx1100_dot_products_equal_the_captures() {
     for row in captures {
         let [a, b, c, d] =
             ["a_packed", "b_packed", "c_bits", "hardware_d_bits"].map(|column| row.number(column));
-        assert_eq!(dot2(Target::Gfx1100, Element::F16, a, b, f32::from_bits(c)).to_bits(), d);
+        assert_eq!(dot2(Target::GFX1100, Element::F16, a, b, f32::from_bits(c)).to_bits(), d);
     }
 }

@@ -15,12 +15,16 @@ pub(crate) struct HardwareField {
 impl HardwareField {
     pub const MODE: u8 = 1;
     pub const STATUS: u8 = 2;
+    pub const SCRATCH_BASE_LO: u8 = 20;
+    pub const SCRATCH_BASE_HI: u8 = 21;
     // The rest have these numbers from gfx12 on.
     pub const STATE_PRIV: u8 = 4;
     pub const EXCP_FLAG_PRIV: u8 = 17;
     pub const EXCP_FLAG_USER: u8 = 18;
-    pub const SCRATCH_BASE_LO: u8 = 20;
-    pub const SCRATCH_BASE_HI: u8 = 21;
+
+    pub fn is_scratch_base(&self) -> bool {
+        [Self::SCRATCH_BASE_LO, Self::SCRATCH_BASE_HI].contains(&self.register)
+    }
 
     pub fn written_by(step: &Step) -> Option<Self> {
         let Opcode::Control(Control::Setreg | Control::SetregImm32) = step.opcode() else { return None };

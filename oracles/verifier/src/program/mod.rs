@@ -11,7 +11,7 @@ mod step;
 use std::collections::BTreeSet;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{InvalidInst, Kernel, Machine, Module, Opcode, Target};
+use wavecheck_isa::{Features, InvalidInst, Kernel, Machine, Module, Opcode};
 
 pub(crate) use cfg::{Block, Flow, in_reverse_post_order};
 pub(crate) use hardware::HardwareField;
@@ -72,7 +72,7 @@ impl<'a> Program<'a> {
             let entry = kernel.map_or(insts.start, |kernel| kernel.entry);
             let mut blocks =
                 if invalid == 0 { cfg::build(module, &mut steps, insts.clone(), entry) } else { Vec::new() };
-            if module.machine.target == Target::Gfx1250
+            if module.machine.has(Features::VGPR_MSB)
                 && !msb::resolve(module, &mut steps, &blocks, violations)
             {
                 blocks.clear();

@@ -1,4 +1,4 @@
-//! Applies gfx1250's `s_set_vgpr_msb` to every VGPR operand.
+//! Applies CDNA5's `s_set_vgpr_msb` to every VGPR operand.
 
 use wavecheck_findings::Rule;
 use wavecheck_isa::{Control, Module, Opcode, RegFile};

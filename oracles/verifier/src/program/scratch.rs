@@ -1,9 +1,9 @@
 //! How each function reaches its stack.
 //!
-//! gfx908 and gfx90a have two ways, and assembly does not declare which one it was compiled for.
+//! Without architected flat scratch there are two ways, and assembly does not declare which one it was compiled for.
 //! Functions that call each other must agree, so one that shows neither takes that of its relatives.
 
-use wavecheck_isa::{Kernel, Module, Operand, Reg, Role, Space};
+use wavecheck_isa::{Features, Kernel, Module, Operand, Reg, Role, Space};
 
 use super::Step;
 
@@ -26,7 +26,7 @@ impl Scratch {
         let uses_descriptor = |step: &Step| {
             step.opcode().space() == Some(Space::Buffer) && step.reg_as(Role::Base) == Some(SCRATCH_RESOURCE)
         };
-        if module.machine.facts().architected_flat_scratch
+        if module.machine.has(Features::ARCHITECTED_FLAT_SCRATCH)
             || steps.iter().any(|step| step.opcode().space() == Some(Space::Scratch))
         {
             Self::Flat

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavecheck_isa::{
-    Control, Flags, Generation, Half, Implicit, Inst, Mem, Module, Opcode, OpcodeInfo, Operand, Reg, Role,
+    Control, Features, Flags, Half, Implicit, Inst, Mem, Module, Opcode, OpcodeInfo, Operand, Reg, Role,
     Source, Target, Ty, Unit, Width,
 };
 
@@ -130,7 +130,7 @@ impl<'a> Step<'a> {
     /// Whether it is the message by which a wave gives up its VGPRs and its stack, from gfx11 on.
     pub fn frees_vgprs(&self, target: Target) -> bool {
         const DEALLOC_VGPRS: i64 = 3;
-        target.generation() != Generation::Gfx9
+        target.has(Features::EARLY_DEALLOCATION)
             && self.opcode() == Control::Sendmsg.into()
             && self.inst.operands[0].imm() == Some(DEALLOC_VGPRS)
     }

@@ -5,7 +5,7 @@ mod usage;
 
 use wavecheck_findings::Rule;
 use wavecheck_isa::{
-    Agprs, Errata, Generation, Kernel, RegFile, Resources, occupancy, total_vgprs, waves_per_simd,
+    Agprs, Errata, Features, Kernel, RegFile, Resources, occupancy, total_vgprs, waves_per_simd,
 };
 
 use self::usage::{Needs, Usage, VCC};
@@ -103,8 +103,8 @@ impl Checker<'_> {
             self.report(Rule::UserSgprCount, None, message);
         }
         // From gfx10 on, every wave has every SGPR, and the assembler drops the count.
-        let is_gfx9 = machine.target.generation() == Generation::Gfx9;
-        if !is_gfx9 && !self.is_exact {
+        let has_pool = machine.has(Features::SGPR_POOL);
+        if !has_pool && !self.is_exact {
             return;
         }
         let ((count, inst), (vccs, vcc_inst)) =
@@ -115,7 +115,7 @@ impl Checker<'_> {
             let message = format!("uses s{}, but its next_free_sgpr is {limit}", count - 1);
             self.report_count(Rule::PastNextFreeSgpr, Some(inst), message, count <= rounded);
         }
-        if vccs > 0 && !descriptor.reserve_vcc && is_gfx9 {
+        if vccs > 0 && !descriptor.reserve_vcc && has_pool {
             self.report_count(
                 Rule::VccNotReserved,
                 Some(vcc_inst),
@@ -162,7 +162,7 @@ impl Checker<'_> {
             self.amend(|violation| Violation { only_llvm_asks: !matters, ..violation });
         }
         if let Some((amount, inst)) = self.needs.highest_shift_amount
-            && machine.has(Errata::SHIFT64_BY_LAST_VGPR)
+            && machine.suffers(Errata::SHIFT64_BY_LAST_VGPR)
             && u32::from(amount) + 1 == descriptor.rounded_vgprs(machine)
         {
             let message =
@@ -282,8 +282,7 @@ fn check_shaders(program: &Program, facts: &Facts, violations: &mut Vec<Violatio
                     needed - 1
                 );
                 // The count is in the object, but from gfx10 on hardware has no use for it.
-                let is_unused =
-                    file == RegFile::Sgpr && program.machine.target.generation() != Generation::Gfx9;
+                let is_unused = file == RegFile::Sgpr && !program.machine.has(Features::SGPR_POOL);
                 let only_llvm_asks = is_unused && !facts.counts_every_input;
                 violations.push(Violation {
                     only_llvm_asks,

@@ -25,7 +25,7 @@ struct Prologue {
 
 pub(super) fn check(program: &Program) -> Vec<Violation> {
     let functions =
-        program.routines.iter().enumerate().filter(|_| program.machine.has(Errata::OPTIONAL_PRELOAD));
+        program.routines.iter().enumerate().filter(|_| program.machine.suffers(Errata::OPTIONAL_PRELOAD));
     let violations = functions.filter_map(|(index, routine)| {
         let function = &program.module.functions[index];
         let (rule, problem) = problem(program, routine, function.insts.clone())?;

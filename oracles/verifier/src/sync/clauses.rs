@@ -1,4 +1,4 @@
-//! Checks that gfx9 can replay each clause, which is a run of scalar or of vector memory instructions.
+//! Checks that hardware can replay each clause, which is a run of scalar or of vector memory instructions.
 //!
 //! With XNACK, a page fault makes hardware issue a whole clause again, so no instruction of a clause may
 //! overwrite what one of them reads. Section 8.2 of the CDNA3 guide says so of scalar clauses, and

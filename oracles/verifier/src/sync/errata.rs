@@ -69,6 +69,31 @@ const ERRATA: &[Erratum] = &[
         source: "LLVM's `hasNegativeScratchOffsetBug`",
     },
     Erratum {
+        of: Errata::UNALIGNED_NEGATIVE_SCRATCH_OFFSET,
+        is_met: |Site { step, .. }| {
+            step.opcode().space() == Some(Space::Scratch)
+                && step.reg_as(Role::Addr).is_some()
+                && step.inst.mods.offset % 4 < 0
+        },
+        rule: Rule::NegativeScratchOffset,
+        problem: "goes astray with a VGPR and a negative offset that is no multiple of 4",
+        source: "LLVM's `hasNegativeUnalignedScratchOffsetBug`",
+    },
+    Erratum {
+        of: Errata::IGNORED_FLAT_OFFSET,
+        is_met: |Site { step, .. }| step.opcode().space() == Some(Space::Flat) && step.inst.mods.offset != 0,
+        rule: Rule::IgnoredFlatOffset,
+        problem: "ignores its offset in global memory",
+        source: "LLVM's `hasFlatSegmentOffsetBug`",
+    },
+    Erratum {
+        of: Errata::PREFETCH_HANGS,
+        is_met: |Site { step, .. }| step.opcode() == Control::SetInstPrefetchDistance.into(),
+        rule: Rule::PrefetchHangs,
+        problem: "hangs the wave",
+        source: "LLVM's `hasInstFwdPrefetchBug`",
+    },
+    Erratum {
         of: Errata::MFMA_CONSTANT_ACCUMULATOR,
         is_met: |Site { step, .. }| step.unit() == Unit::Matrix && step.reg(3).is_none(),
         rule: Rule::MfmaConstantAccumulator,
@@ -155,7 +180,7 @@ const ERRATA: &[Erratum] = &[
 
 pub(super) fn check(program: &Program, routine: &Routine, blocks: &[Block]) -> Vec<Violation> {
     let mut violations = Vec::new();
-    for erratum in ERRATA.iter().filter(|erratum| program.machine.has(erratum.of)) {
+    for erratum in ERRATA.iter().filter(|erratum| program.machine.suffers(erratum.of)) {
         for inst in blocks.iter().flat_map(|block| block.insts.clone()) {
             if (erratum.is_met)(&Site { program, routine, inst, step: &program.steps[inst] }) {
                 let message = format!(

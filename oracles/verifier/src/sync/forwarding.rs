@@ -1,4 +1,4 @@
-//! gfx1100's hazard on results from both sides of a write to EXEC.
+//! RDNA3's hazard on results from both sides of a write to EXEC.
 //!
 //! A wave64 instruction is issued in two halves, and a half with no active lanes is skipped. Results
 //! are then forwarded wrongly in this sequence, which LLVM's `fixVALUPartialForwardingHazard` describes:

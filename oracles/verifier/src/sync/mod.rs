@@ -37,15 +37,16 @@ pub(crate) fn check(
         let has_lds = !kernels.iter().any(|kernel| kernel.tg_split);
         violations.extend(waits::check(program, routine, blocks, summary, has_lds));
         violations.extend(hazards.check(program, blocks));
+        violations.extend(hazards::lasting::check(program, blocks));
         violations.extend(errata::check(program, routine, blocks));
         violations.extend(model::check(program, facts, index, blocks, summary, &kernels));
         if let Some(form) = sgpr_reads {
             violations.extend(form.check(program, routine, blocks));
         }
-        if machine.has(Errata::PARTIAL_FORWARDING) {
+        if machine.suffers(Errata::PARTIAL_FORWARDING) {
             violations.extend(forwarding::check(program, blocks));
         }
-        if machine.has(Errata::REPLAYS_CLAUSES) {
+        if machine.suffers(Errata::REPLAYS_CLAUSES) {
             violations.extend(clauses::check(program, blocks));
         }
     }

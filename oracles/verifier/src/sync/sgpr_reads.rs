@@ -3,8 +3,8 @@
 //! Such a read leaves the register *watched*. A new value in a watched register reaches a later reader
 //! only after an `s_wait_alu` on the writer's counter. There are two forms:
 //!
-//! - On gfx1201, any read watches both registers of its pair, for good (RDNA4 guide, 5.7).
-//! - On gfx1100 in wave64, a read as a lane mask watches the mask until it is next written (LLVM's
+//! - On RDNA4, any read watches both registers of its pair, for good (RDNA4 guide, 5.7).
+//! - On RDNA3 in wave64, a read as a lane mask watches the mask until it is next written (LLVM's
 //!   `fixVALUMaskWriteHazard`).
 
 use wavecheck_findings::Rule;
@@ -35,7 +35,7 @@ struct Reads<'a> {
 }
 
 impl Form {
-    /// The form that a module is held to. LLVM 19 does not know gfx1201's, so its output would break
+    /// The form that a module is held to. LLVM 19 does not know RDNA4's, so its output would break
     /// the rule in nearly every function. Output that may be its own is let off if it never waits.
     pub fn of(program: &Program) -> Option<Self> {
         let module = program.module;
@@ -44,11 +44,11 @@ impl Form {
             [AluWait::SALU_SGPR, AluWait::VALU_SGPR, AluWait::VALU_VCC].into_iter().any(|it| wait.covers(it))
                 && !program.is_in_asm(inst)
         };
-        if program.machine.has(Errata::SGPR_REWRITE) {
+        if program.machine.suffers(Errata::SGPR_REWRITE) {
             let may_be_from_llvm_19 = module.has_metadata && !module.has_count_symbols;
             (!may_be_from_llvm_19 || (0..program.steps.len()).any(waits)).then_some(Self::Pairs)
         } else {
-            program.machine.has(Errata::MASK_REWRITE).then_some(Self::Masks)
+            program.machine.suffers(Errata::MASK_REWRITE).then_some(Self::Masks)
         }
     }
 

@@ -6,7 +6,7 @@
 
 use wavecheck_findings::Rule;
 use wavecheck_isa::{
-    Atomic, Control, Counter, Errata, Generation, Opcode, Reg, Role, Space, Target, Unit, Waits,
+    Atomic, Control, Counter, Errata, Features, Opcode, Reg, Role, Space, Target, Unit, Waits,
 };
 
 use crate::Violation;
@@ -19,7 +19,7 @@ use crate::values::Summary;
 enum Hold {
     /// Any use of the registers that it loads.
     Result(Reg),
-    /// A write to the registers that gfx1250 would need to replay it.
+    /// A write to the registers that CDNA5 would need to replay it.
     Source(Reg),
     /// The message that frees the stack, to which it stores.
     Stack,
@@ -70,7 +70,7 @@ pub(super) fn finishes_after(
     let shares_counter = |&other: &Counter| other != Counter::Scalar && other.on(target) == class.on(target);
     let is_unordered = (is_flat(later) || earlier_is_flat)
         && has_lds
-        && program.machine.has(Errata::FLAT_COUNTS_OUT_OF_ORDER);
+        && program.machine.suffers(Errata::FLAT_COUNTS_OUT_OF_ORDER);
     class != Counter::Scalar && later.info.counters.iter().any(shares_counter) && !is_unordered
 }
 
@@ -78,7 +78,7 @@ pub(super) fn is_flat(step: &Step) -> bool {
     step.opcode().space() == Some(Space::Flat)
 }
 
-/// Whether the wave may be in the replay mode in which LLVM's kernels run on gfx1250.
+/// Whether the wave may be in the replay mode in which LLVM's kernels run on CDNA5.
 pub(super) fn may_replay_groups(program: &Program, routine: &Routine) -> bool {
     let mut steps = routine.blocks.iter().flat_map(|block| &program.steps[block.insts.clone()]);
     routine.kernel.is_none() || steps.any(may_set_replay_mode)
@@ -185,7 +185,7 @@ impl Scoreboard<'_> {
     /// the instructions that leave a straight line of code or change the wave's state. Vector accesses
     /// are translated in order, so one that has been when a later one overwrites its source is safe too.
     fn drain_translations(&self, pending: &mut Vec<Pending>, step: &Step) {
-        if self.target != Target::Gfx1250 {
+        if !self.target.has(Features::TRANSLATION_COUNTER) {
             return;
         }
         let overwritten = |operation: &Pending| match operation.hold {
@@ -261,14 +261,15 @@ impl Scoreboard<'_> {
     /// load that go to LDS race with those that go to memory (RDNA4 guide, 5.7.1.3).
     fn lands_after(&self, step: &Step, operation: &Pending) -> bool {
         let keeps_order = match step.unit() {
-            Unit::Vmem => self.target.generation() < Generation::Gfx12 && !is_flat(step),
+            Unit::Vmem => !self.target.has(Features::SPLIT_COUNTERS) && !is_flat(step),
             unit => unit == Unit::Lds,
         };
         keeps_order && step.info.counters.contains(&operation.class)
     }
 
     fn issue(&self, pending: &mut Vec<Pending>, step: &Step, inst: usize) {
-        let is_translated = self.target == Target::Gfx1250 && matches!(step.unit(), Unit::Vmem | Unit::Smem);
+        let is_translated =
+            self.target.has(Features::TRANSLATION_COUNTER) && matches!(step.unit(), Unit::Vmem | Unit::Smem);
         if step.info.counters.is_empty() && !is_translated {
             return;
         }

@@ -332,7 +332,7 @@ fn parallel_source(state: &State, step: &Step, reg: Reg, source: usize, dword: u
         _ if source > 2 => return Value::DEFINED,
         Opcode::VPacked(VPacked::PkMovB32) if source != usize::from(dword) => return Value::DEFINED,
         Opcode::VPacked(VPacked::PkMovB32) => step.inst.mods.op_sel >> source & 1,
-        // gfx1250 reads only the low dword of a scalar pair.
+        // CDNA5 reads only the low dword of a scalar pair.
         _ if reg.is_scalar() => return state.get(reg).or(state.get(reg.part(reg.dwords - 1))),
         _ => (if dword == 0 { step.inst.mods.op_sel } else { step.inst.op_sel_hi() }) >> source & 1,
     };

@@ -16,7 +16,9 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use wavecheck_findings::Rule;
-use wavecheck_isa::{AsmRegion, Control, Encoding, Expr, Kernel, Opcode, Operand, Reg, RegFile, Unit};
+use wavecheck_isa::{
+    AsmRegion, Control, Encoding, Expr, Features, Kernel, Opcode, Operand, Reg, RegFile, Unit,
+};
 
 use self::memory::StackAddress;
 use self::sink::Sink;
@@ -26,7 +28,7 @@ use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::facts::Undefined;
 use crate::graph::Graph;
-use crate::program::{Flow, Program, Routine, descriptor_dword};
+use crate::program::{Flow, HardwareField, Program, Routine, descriptor_dword};
 
 /// What other functions and other checks need to know of a function.
 #[derive(Default)]
@@ -203,7 +205,7 @@ impl Interpreter<'_> {
         let inputs =
             self.kernel.map(|kernel| kernel.descriptor.sgpr_inputs(machine.target)).unwrap_or_default();
         let id_vgprs = match self.kernel {
-            Some(kernel) if !machine.facts().packed_workitem_ids => {
+            Some(kernel) if !machine.has(Features::PACKED_WORKITEM_IDS) => {
                 kernel.descriptor.system_vgpr_workitem_id.min(2) + 1
             }
             _ => 1,
@@ -328,7 +330,9 @@ impl Interpreter<'_> {
     fn control(&mut self, state: &mut State, inst: usize, findings: &mut Findings) {
         let step = &self.program.steps[inst];
         let is_branch = matches!(step.flow, Flow::Branch(_));
-        for access in step.reads() {
+        // LLVM sets the base of the stack up even in a kernel that has none, from an SGPR that it never gets.
+        let is_only_kept = HardwareField::written_by(step).is_some_and(|it| it.is_scratch_base());
+        for access in step.reads().filter(|_| !is_only_kept) {
             self.require(
                 &all_of(state, access.reg),
                 inst,

@@ -1,12 +1,12 @@
 //! The calling convention, from both sides.
 
 use wavecheck_findings::Kind::Liveness;
-use wavecheck_isa::Target::{Gfx90a, Gfx942, Gfx1100, Gfx1250};
+use wavecheck_isa::Target;
 
 use crate::{Fixture, RETURN, call, kernel, kernel_with, module};
 
 fn function(body: &str) -> Fixture {
-    module(Gfx942, "").and_global("f", &format!("{body} / s_waitcnt 0 / {RETURN}"))
+    module(Target::GFX942, "").and_global("f", &format!("{body} / s_waitcnt 0 / {RETURN}"))
 }
 
 #[test]
@@ -83,24 +83,25 @@ fn a_write_with_no_lane_enabled_leaves_inactive_lanes_alone() {
 fn a_caller_may_keep_the_half_that_its_callee_leaves_alone() {
     let body = format!("v_mov_b16 v39.h, 0 / {} / global_store_d16_hi_b16 v0, v39, s[0:1]", call("g"));
     let callee = format!("{{{{v_mov_b16 v39.l|v_mov_b32 v39}}}}, 0 / {RETURN}");
-    kernel(Gfx1100, &body).and_local("g", &callee).fires(Liveness, "v39, which s_swappc_b64");
+    kernel(Target::GFX1100, &body).and_local("g", &callee).fires(Liveness, "v39, which s_swappc_b64");
 }
 
 #[test]
 fn a_caller_keeps_nothing_in_what_its_callee_overwrites() {
     let body = format!("v_mov_b32 v40, 0 / {} / global_store_dword v0, v40, s[0:1]", call("g"));
     let callee = format!("v_mov_b32 {{{{v41|v40}}}}, 0 / {RETURN}");
-    kernel(Gfx942, &body).and_local("g", &callee).fires(Liveness, "v40, which s_swappc_b64");
+    kernel(Target::GFX942, &body).and_local("g", &callee).fires(Liveness, "v40, which s_swappc_b64");
     let indirect =
         "s_mov_b64 s[34:35], s[0:1] / v_mov_b32 v39, 0 / v_mov_b32 v40, 0 / s_swappc_b64 s[30:31], s[0:1]";
-    kernel(Gfx942, &format!("{indirect} / global_store_dword v0, {{{{v40|v39}}}}, s[34:35]"))
+    kernel(Target::GFX942, &format!("{indirect} / global_store_dword v0, {{{{v40|v39}}}}, s[34:35]"))
         .fires(Liveness, "v39");
 }
 
 #[test]
 fn the_ir_says_which_vgprs_are_results() {
     let body = format!("v_mov_b32 v1, 0 / {} / global_store_dword v0, v1, s[0:1]", call("g"));
-    let fixture = kernel(Gfx942, &body).and_local("g", &format!("v_mov_b32 {{{{v0|v1}}}}, 0 / {RETURN}"));
+    let fixture =
+        kernel(Target::GFX942, &body).and_local("g", &format!("v_mov_b32 {{{{v0|v1}}}}, 0 / {RETURN}"));
     fixture.is_silent();
     fixture.knowing("define i32 @g() { / ret i32 0 / }").fires(Liveness, "v1, which s_swappc_b64");
 }
@@ -108,7 +109,7 @@ fn the_ir_says_which_vgprs_are_results() {
 #[test]
 fn arguments_that_the_callee_needs_are_defined() {
     let caller = kernel(
-        Gfx942,
+        Target::GFX942,
         &format!("s_mov_b32 {{{{s20|s21}}}}, 0 / {} / global_store_dword v0, v0, s[0:1]", call("g")),
     );
     caller.clone().and_local("g", &format!("v_xor_b32 v0, s20, v0 / {RETURN}")).fires(Liveness, "s20");
@@ -121,7 +122,7 @@ fn arguments_that_the_callee_needs_are_defined() {
 fn a_call_passes_the_scratch_descriptor() {
     let body =
         format!("s_add_u32 s0, s0, s7 / s_addc_u32 s1, s1, 0 / s_mov_b32 {{{{s8|s0}}}}, 7 / {}", call("g"));
-    kernel_with(Gfx90a, &body, &["user_sgpr_private_segment_buffer 1"])
+    kernel_with(Target::GFX90A, &body, &["user_sgpr_private_segment_buffer 1"])
         .and_local("g", RETURN)
         .fires(Liveness, "scratch descriptor");
 }
@@ -129,7 +130,9 @@ fn a_call_passes_the_scratch_descriptor() {
 #[test]
 fn a_call_lands_on_a_function() {
     let body = call("g").replacen("s_add_u32", "{{|s_nop 0}} / s_add_u32", 1);
-    kernel(Gfx942, &body).and_local("g", &format!("s_nop 0 / {RETURN}")).fires(Liveness, "does not land");
+    kernel(Target::GFX942, &body)
+        .and_local("g", &format!("s_nop 0 / {RETURN}"))
+        .fires(Liveness, "does not land");
 }
 
 #[test]
@@ -139,7 +142,7 @@ fn a_callees_frame_lies_past_its_callers() {
          scratch_load_dword v1, off, off / s_waitcnt 0 / global_store_dword v0, v1, s[0:1]",
         call("g")
     );
-    kernel(Gfx942, &body)
+    kernel(Target::GFX942, &body)
         .and_local("g", &format!("scratch_store_dword off, v40, s32 / {RETURN}"))
         .fires(Liveness, "a stack slot that");
 }
@@ -150,7 +153,7 @@ fn a_local_function_in_a_cycle_saves_registers_unless_it_is_norecurse() {
     let body = format!(
         "v_mov_b32 {{{{v39|v40}}}}, 0 / s_cmp_eq_u32 s4, 0 / s_cbranch_scc0 end / {again} / end: {RETURN}"
     );
-    let fixture = module(Gfx942, "").and_local("f", &body);
+    let fixture = module(Target::GFX942, "").and_local("f", &body);
     let ir = |attribute| format!("define internal void @f() {attribute} {{ / call void @f() / ret void / }}");
     fixture.is_silent();
     fixture.clone().knowing(&ir("norecurse")).is_silent();
@@ -159,7 +162,7 @@ fn a_local_function_in_a_cycle_saves_registers_unless_it_is_norecurse() {
 
 #[test]
 fn the_vgpr_mode_is_zero_across_calls() {
-    module(Gfx1250, "")
+    module(Target::GFX1250, "")
         .and_global("f", "s_set_vgpr_msb 1 / {{s_set_vgpr_msb 0x100|}} / s_set_pc_i64 s[30:31]")
         .fires(Liveness, "not back at 0");
 }

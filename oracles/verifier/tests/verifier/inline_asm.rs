@@ -1,12 +1,12 @@
 //! Asm operands against their constraints.
 
 use wavecheck_findings::Kind::{InvalidCode, Liveness, Resource};
-use wavecheck_isa::Target::Gfx942;
+use wavecheck_isa::Target;
 
 use crate::{Fixture, kernel};
 
 fn asm(body: &str) -> Fixture {
-    kernel(Gfx942, &format!(";;#ASMSTART / {body} / ;;#ASMEND"))
+    kernel(Target::GFX942, &format!(";;#ASMSTART / {body} / ;;#ASMEND"))
 }
 
 fn probe(operands: &str) -> Fixture {
@@ -31,7 +31,7 @@ fn a_probes_operands_overlap_only_where_they_may() {
 #[test]
 fn a_probes_clobbers_hold_nothing_afterwards() {
     let body = ";;#ASMSTART / ; wavecheck.probe.1 1, clobber {{vcc|scc}} / ;;#ASMEND";
-    kernel(Gfx942, &format!("s_cmp_eq_u32 s2, 0 / {body} / s_cbranch_scc0 k"))
+    kernel(Target::GFX942, &format!("s_cmp_eq_u32 s2, 0 / {body} / s_cbranch_scc0 k"))
         .fires(Liveness, "scc, which the probe");
 }
 

@@ -2,7 +2,7 @@
 
 use wavecheck_findings::Rule;
 use wavecheck_generate::Case;
-use wavecheck_isa::{Control, Counter, Inst, Mem, Module, Opcode, Unit, Waits};
+use wavecheck_isa::{Control, Counter, Features, Inst, Mem, Module, Opcode, Unit, Waits};
 use wavecheck_verifier::Violation;
 
 use crate::llvm::llc;
@@ -23,7 +23,7 @@ pub const FAULTS: &[Fault] = &[
     }),
     ("`inreg` arguments displace the scratch descriptor", |it| {
         it.violation.rule.kind() == wavecheck_findings::Kind::Liveness
-            && !it.module.machine.facts().architected_flat_scratch
+            && !it.module.machine.has(Features::ARCHITECTED_FLAT_SCRATCH)
             && it.passes_inreg()
     }),
     ("the scheduler breaks a live range, as LLVM's own verifier agrees", |it| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavecheck_isa::{Control, Counter, Inst, Module, Opcode, Operand, Target, Unit, Waits};
+use wavecheck_isa::{Control, Counter, Features, Inst, Module, Opcode, Operand, Target, Unit, Waits};
 use wavecheck_testkit::{has_tools, pipe};
 use wavecheck_verifier::{Facts, verify};
 
@@ -89,7 +89,7 @@ fn why_harmless(module: &Module, function: usize, inst: usize) -> Option<&'stati
         .chain(after.iter().take_while(|it| !is_access(it)));
     let before_next_store = || after.iter().take_while(|inst| !matches!(inst.opcode, Opcode::Store(_)));
     let is_in_one_cache = module.kernels.iter().all(|kernel| !kernel.descriptor.workgroup_processor_mode)
-        && matches!(target, Target::Gfx1100 | Target::Gfx1201);
+        && target.has(Features::WGP_MODE);
     let reasons = [
         (name.starts_with("op0_acquire"), "an acquire fence waits for an atomic, and there is none"),
         (
@@ -119,13 +119,13 @@ fn every_part_of_a_sequence_is_needed_or_shown_to_be_harmless() {
         return;
     }
     let modes = [
-        (Target::Gfx90a, "+tgsplit"),
-        (Target::Gfx942, "+tgsplit"),
-        (Target::Gfx1100, "+cumode"),
-        (Target::Gfx1201, "+cumode"),
+        (Target::GFX90A, "+tgsplit"),
+        (Target::GFX942, "+tgsplit"),
+        (Target::GFX1100, "+cumode"),
+        (Target::GFX1201, "+cumode"),
     ];
     let (mut outcomes, mut missed) = (BTreeMap::<_, u32>::new(), Vec::new());
-    for (target, features) in Target::ALL.map(|target| (target, "")).into_iter().chain(modes) {
+    for (target, features) in Target::EXEMPLARS.map(|target| (target, "")).into_iter().chain(modes) {
         let source = kernels(features != "+tgsplit");
         let facts = Facts::from_ir(&wavecheck_ir::parse(&source).unwrap());
         let flags = [format!("-mcpu={target}"), format!("-mattr={features}")];

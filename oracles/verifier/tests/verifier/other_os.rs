@@ -1,7 +1,7 @@
 //! Code for no OS, Mesa and PAL, whose kernels have no descriptor.
 
 use wavecheck_findings::Kind::Liveness;
-use wavecheck_isa::Target::{Gfx90a, Gfx942, Gfx1250};
+use wavecheck_isa::Target;
 
 use crate::{Fixture, RETURN, call, module};
 
@@ -12,7 +12,7 @@ const PASS: &str = "s_mov_b64 s[0:1], s[20:21] / s_mov_b64 s[2:3], s[22:23]";
 
 fn entry(body: &str) -> Fixture {
     let callee = format!("buffer_store_dword v0, off, s[0:3], s32 / {RETURN}");
-    module(Gfx90a, "").and_global("k", &format!("{body} / s_endpgm")).and_local("f", &callee)
+    module(Target::GFX90A, "").and_global("k", &format!("{body} / s_endpgm")).and_local("f", &callee)
 }
 
 #[test]
@@ -39,8 +39,11 @@ fn the_stack_behind_a_built_descriptor_may_hold_undefined_values() {
 #[test]
 fn a_call_through_an_absolute_address_is_direct() {
     let calls = [
-        (Gfx942, "s_mov_b32 s1, g@abs32@hi / s_mov_b32 s0, g@abs32@lo / s_swappc_b64 s[30:31], s[0:1]"),
-        (Gfx1250, "s_mov_b64 s[0:1], g@abs64 / s_swappc_b64 s[30:31], s[0:1]"),
+        (
+            Target::GFX942,
+            "s_mov_b32 s1, g@abs32@hi / s_mov_b32 s0, g@abs32@lo / s_swappc_b64 s[30:31], s[0:1]",
+        ),
+        (Target::GFX1250, "s_mov_b64 s[0:1], g@abs64 / s_swappc_b64 s[30:31], s[0:1]"),
     ];
     for (target, call) in calls {
         module(target, "")

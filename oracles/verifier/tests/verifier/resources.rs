@@ -1,22 +1,22 @@
 //! Kernels against their descriptors.
 
 use wavecheck_findings::Kind::{InvalidCode, Resource};
-use wavecheck_isa::Target::{Gfx90a, Gfx908, Gfx942, Gfx1100, Gfx1201, Gfx1250};
+use wavecheck_isa::Target;
 
 use crate::{RETURN, call, kernel, kernel_with, module};
 
 #[test]
 fn operands_can_be_encoded() {
-    kernel(Gfx90a, "ds_read_b64 {{v[2:3]|v[1:2]}}, v0").fires(Resource, "multiple of 2");
-    kernel(Gfx908, "ds_read_b64 v[1:2], v0").is_silent();
-    kernel(Gfx90a, "s_not_b32 s4, {{s0|v0}}").fires(InvalidCode, "wrong kind");
+    kernel(Target::GFX90A, "ds_read_b64 {{v[2:3]|v[1:2]}}, v0").fires(Resource, "multiple of 2");
+    kernel(Target::GFX908, "ds_read_b64 v[1:2], v0").is_silent();
+    kernel(Target::GFX90A, "s_not_b32 s4, {{s0|v0}}").fires(InvalidCode, "wrong kind");
 }
 
 #[test]
 fn registers_fit_the_descriptor_over_the_whole_call_graph() {
     let graph = |inst: &str| {
         let limits = ["next_free_vgpr 12", "accum_offset 8", "next_free_sgpr 40", "reserve_vcc 0"];
-        kernel_with(Gfx942, &call("f"), &limits).and_local("f", &format!("{inst} / {RETURN}"))
+        kernel_with(Target::GFX942, &call("f"), &limits).and_local("f", &format!("{inst} / {RETURN}"))
     };
     graph("v_mov_b32 {{v7|v8}}, 0").fires(Resource, "accum_offset is 8");
     graph("v_accvgpr_write_b32 {{a3|a4}}, 0").fires(Resource, "uses a4");
@@ -26,24 +26,24 @@ fn registers_fit_the_descriptor_over_the_whole_call_graph() {
 
 #[test]
 fn from_gfx10_on_only_a_promise_makes_the_sgpr_count_matter() {
-    for target in [Gfx1100, Gfx1201, Gfx1250] {
+    for target in [Target::GFX1100, Target::GFX1201, Target::GFX1250] {
         let mut fixture = kernel_with(target, "s_mov_b32 {{s15|s40}}, 0", &["next_free_sgpr 16"]);
         fixture.is_silent();
         fixture.facts.counts_every_input = true;
         assert!(!fixture.fires(Resource, "uses s40").only_llvm_asks);
     }
-    kernel_with(Gfx1250, "", &["user_sgpr_kernarg_preload_length 4", "next_free_sgpr 1"]).is_silent();
+    kernel_with(Target::GFX1250, "", &["user_sgpr_kernarg_preload_length 4", "next_free_sgpr 1"]).is_silent();
 }
 
 #[test]
 fn only_llvm_asks_for_a_count_that_rounds_up_to_enough() {
     // Each case has the last register of the descriptor's last block, and the first past it.
     let cases = [
-        (Gfx908, "next_free_vgpr 9", "v_mov_b32 v{{11|12}}, 0"),
-        (Gfx942, "next_free_vgpr 9", "v_mov_b32 v{{15|16}}, 0"),
-        (Gfx942, "next_free_vgpr 257", "v_accvgpr_write_b32 a{{7|8}}, 0"),
-        (Gfx1250, "next_free_vgpr 1", "v_mov_b32 v{{15|16}}, 0"),
-        (Gfx942, "next_free_sgpr 8", "s_mov_b32 s{{9|10}}, 0"),
+        (Target::GFX908, "next_free_vgpr 9", "v_mov_b32 v{{11|12}}, 0"),
+        (Target::GFX942, "next_free_vgpr 9", "v_mov_b32 v{{15|16}}, 0"),
+        (Target::GFX942, "next_free_vgpr 257", "v_accvgpr_write_b32 a{{7|8}}, 0"),
+        (Target::GFX1250, "next_free_vgpr 1", "v_mov_b32 v{{15|16}}, 0"),
+        (Target::GFX942, "next_free_sgpr 8", "s_mov_b32 s{{9|10}}, 0"),
     ];
     for (target, count, inst) in cases {
         let mut fixture = kernel_with(target, inst, &[count]);
@@ -57,14 +57,14 @@ fn only_llvm_asks_for_a_count_that_rounds_up_to_enough() {
 
 #[test]
 fn a_descriptors_fault_is_its_kernels() {
-    let caller = kernel_with(Gfx1100, &call("f"), &["next_free_vgpr 8"]);
+    let caller = kernel_with(Target::GFX1100, &call("f"), &["next_free_vgpr 8"]);
     let fixture = caller.and_local("f", &format!("v_mov_b32 {{{{v7|v30}}}}, 0 / {RETURN}"));
     assert_eq!(fixture.fires(Resource, "uses v30").function, Some(0));
 }
 
 #[test]
 fn an_indirect_call_reaches_every_function_whose_address_is_taken() {
-    let caller = kernel_with(Gfx1100, "s_swappc_b64 s[30:31], s[0:1]", &["next_free_vgpr 8"]);
+    let caller = kernel_with(Target::GFX1100, "s_swappc_b64 s[30:31], s[0:1]", &["next_free_vgpr 8"]);
     caller
         .and_local("f", &format!("v_mov_b32 v9, 0 / {RETURN} / .data / .quad {{{{0|f}}}}"))
         .fires(Resource, "uses v9");
@@ -74,7 +74,7 @@ fn an_indirect_call_reaches_every_function_whose_address_is_taken() {
 fn the_stack_holds_every_frame() {
     let store = "scratch_store_dword off, v0, s32 offset:12";
     let chain = |fields: &[&str]| {
-        kernel_with(Gfx942, &format!("s_mov_b32 s32, 32 / {}", call("f")), fields)
+        kernel_with(Target::GFX942, &format!("s_mov_b32 s32, 32 / {}", call("f")), fields)
             .and_local("f", &format!("{store} / {RETURN}"))
     };
     chain(&["private_segment_fixed_size {{48|44}}"]).fires(Resource, "48 bytes of stack");
@@ -82,14 +82,18 @@ fn the_stack_holds_every_frame() {
         .fires(Resource, "48 bytes of stack");
     chain(&["enable_private_segment {{1|0}}"]).fires(Resource, "does not enable");
     let buffer = "s_movk_i32 s9, 0x400 / buffer_store_dword v0, off, s[0:3], s9 offset:{{44|48}}";
-    kernel_with(Gfx90a, buffer, &["user_sgpr_private_segment_buffer 1"]).fires(Resource, "68 bytes of stack");
+    kernel_with(Target::GFX90A, buffer, &["user_sgpr_private_segment_buffer 1"])
+        .fires(Resource, "68 bytes of stack");
 }
 
 #[test]
 fn recursion_declares_a_dynamic_stack() {
     let again = call("f").replace("s_swappc_b64 s[30:31],", "s_setpc_b64");
-    let caller =
-        kernel_with(Gfx942, &format!("s_mov_b32 s32, 0 / {}", call("f")), &["uses_dynamic_stack {{1|0}}"]);
+    let caller = kernel_with(
+        Target::GFX942,
+        &format!("s_mov_b32 s32, 0 / {}", call("f")),
+        &["uses_dynamic_stack {{1|0}}"],
+    );
     let recursive = format!(
         "scratch_store_dword off, v0, s32 / s_mov_b64 s[40:41], s[30:31] / s_addk_i32 s32, 16 / {} / s_addk_i32 s32, -16 / s_setpc_b64 s[40:41]",
         call("f")
@@ -102,9 +106,10 @@ fn recursion_declares_a_dynamic_stack() {
 
 #[test]
 fn lds_fits() {
-    kernel_with(Gfx942, "", &["group_segment_fixed_size {{65536|65540}}"]).fires(Resource, "bytes of LDS");
+    kernel_with(Target::GFX942, "", &["group_segment_fixed_size {{65536|65540}}"])
+        .fires(Resource, "bytes of LDS");
     let fixture = kernel_with(
-        Gfx942,
+        Target::GFX942,
         "v_mov_b32 v1, 8 / ds_write_b32 v1, v0 offset:{{4|8}}",
         &["group_segment_fixed_size 16"],
     );
@@ -114,14 +119,14 @@ fn lds_fits() {
 
 #[test]
 fn dispatch_registers_are_counted() {
-    kernel_with(Gfx942, "", &["user_sgpr_count {{2|1}}"]).fires(Resource, "user_sgpr_count");
+    kernel_with(Target::GFX942, "", &["user_sgpr_count {{2|1}}"]).fires(Resource, "user_sgpr_count");
     kernel_with(
-        Gfx942,
+        Target::GFX942,
         "s_trap 2 / .p2align 8",
         &["user_sgpr_kernarg_preload_length 4", "next_free_sgpr {{6|5}}"],
     )
     .fires(Resource, "6 SGPRs set");
-    let mut unused = kernel_with(Gfx942, "", &["next_free_sgpr {{3|2}}"]);
+    let mut unused = kernel_with(Target::GFX942, "", &["next_free_sgpr {{3|2}}"]);
     unused.is_silent();
     unused.facts.counts_every_input = true;
     unused.fires(Resource, "3 SGPRs set");
@@ -130,7 +135,7 @@ fn dispatch_registers_are_counted() {
 #[test]
 fn a_shaders_counts_cover_its_arguments() {
     let stage = "amdpal.pipelines: /   - .hardware_stages: /       .cs: {.entry_point_symbol: s, .sgpr_count: 1, .vgpr_count: {{3|2}} }";
-    let shader = module(Gfx1100, "")
+    let shader = module(Target::GFX1100, "")
         .and_global("s", "s_endpgm")
         .and(&format!(".amdgpu_pal_metadata / {stage} / .end_amdgpu_pal_metadata"));
     shader
@@ -144,14 +149,16 @@ fn a_shaders_counts_cover_its_arguments() {
 #[test]
 fn a_kernel_can_launch_at_its_workgroup_size() {
     let metadata = ".amdgpu_metadata / amdhsa.kernels: [{.name: k, .max_flat_workgroup_size: 1024}] / .end_amdgpu_metadata";
-    kernel_with(Gfx90a, "", &["next_free_vgpr {{128|129}}"]).and(metadata).fires(Resource, "cannot launch");
-    kernel_with(Gfx1100, "", &["next_free_vgpr {{256|257}}"]).fires(Resource, "a wave can have 256");
+    kernel_with(Target::GFX90A, "", &["next_free_vgpr {{128|129}}"])
+        .and(metadata)
+        .fires(Resource, "cannot launch");
+    kernel_with(Target::GFX1100, "", &["next_free_vgpr {{256|257}}"]).fires(Resource, "a wave can have 256");
 }
 
 #[test]
 fn the_call_graph_keeps_the_occupancy_that_each_function_meets() {
     let graph = |vgpr: &str, agpr: &str| {
-        let caller = kernel(Gfx90a, &format!("v_mov_b32 {vgpr}, 0 / {}", call("f")));
+        let caller = kernel(Target::GFX90A, &format!("v_mov_b32 {vgpr}, 0 / {}", call("f")));
         let ir = "define amdgpu_kernel void @k() \"amdgpu-waves-per-eu\"=\"8\" { / ret void / }";
         caller.and_local("f", &format!("v_accvgpr_write_b32 {agpr}, 0 / {RETURN}")).knowing(ir)
     };

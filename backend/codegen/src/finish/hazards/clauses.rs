@@ -1,4 +1,4 @@
-//! Keeps gfx9 memory instructions safe to replay.
+//! Keeps memory instructions safe to replay.
 //!
 //! After a page fault, hardware issues a whole run of adjacent memory instructions again. So no
 //! instruction of a run may overwrite what any of them reads, and a store may not follow a load.

@@ -6,12 +6,15 @@
 
 mod cdna;
 mod clauses;
+mod late_reads;
 mod rdna;
 mod scalar_writes;
 
 use smallvec::SmallVec;
 use wavecheck_isa::matrix::{self, MatrixOp};
-use wavecheck_isa::{Control, Generation, Inst, Machine, Opcode, Operand, Reg, Role, Traits, Unit, VInt};
+use wavecheck_isa::{
+    Control, Errata, Features, Inst, Machine, Opcode, Operand, Reg, Role, Traits, Unit, VInt,
+};
 
 use super::code::{Code, Regs, Step, overlap, reads, writes};
 pub use rdna::is_permlane;
@@ -19,10 +22,13 @@ pub use scalar_writes::{wait_for_all_scalar_writes, wait_for_scalar_writes};
 
 pub fn insert(code: &mut Code) {
     pad(code);
-    match code.target().generation() {
-        Generation::Gfx9 => clauses::break_replayable(code),
-        _ => scalar_writes::insert(code),
+    if code.machine.suffers(Errata::UNGUARDED_SCALAR_READS) {
+        late_reads::insert(code);
     }
+    if code.machine.suffers(Errata::REPLAYS_CLAUSES) {
+        clauses::break_replayable(code);
+    }
+    scalar_writes::insert(code);
 }
 
 /// What the rules ask about one instruction.
@@ -66,7 +72,7 @@ struct Gap {
 impl Access {
     fn new(inst: &Inst, machine: Machine) -> Self {
         let info = inst.info();
-        let is_gfx9 = machine.target.generation() == Generation::Gfx9;
+        let counts_states = machine.has(Features::WAIT_STATES);
         let matrix = match inst.opcode {
             Opcode::Matrix(id) => Some(Product {
                 op: id.op(),
@@ -76,11 +82,11 @@ impl Access {
             _ => None,
         };
         let distance = match (inst.opcode, info.unit) {
-            (Opcode::Control(Control::Nop), _) if is_gfx9 => {
+            (Opcode::Control(Control::Nop), _) if counts_states => {
                 1 + (inst.operands[0].imm().unwrap_or(0) & 15) as u32
             }
             (_, Unit::Valu | Unit::Matrix) => 1,
-            (_, unit) => u32::from(is_gfx9 && unit != Unit::Pseudo),
+            (_, unit) => u32::from(counts_states && unit != Unit::Pseudo),
         };
         let mut access = Self {
             opcode: inst.opcode,
@@ -90,13 +96,14 @@ impl Access {
             writes: writes(inst, machine),
             matrix,
             is_dpp: inst.mods.dpp.is_some(),
-            writes_part: is_gfx9 && cdna::writes_part(inst),
+            writes_part: counts_states && cdna::writes_part(inst),
             data: inst.operand(Role::Data).reg(),
             distance,
             padding: 0,
             reach: 0,
         };
-        access.reach = if is_gfx9 { cdna::reach(&access, machine) } else { rdna::reach(&access, machine) };
+        access.reach =
+            if counts_states { cdna::reach(&access, machine) } else { rdna::reach(&access, machine) };
         access
     }
 
@@ -160,11 +167,11 @@ fn pad(code: &mut Code) {
 impl History {
     /// What must precede the `count` instructions from `first` on, which cannot be parted.
     fn padding(&self, block: usize, first: usize, count: usize, leaves_function: bool) -> Vec<Inst> {
-        let is_gfx9 = self.machine.target.generation() == Generation::Gfx9;
+        let counts_states = self.machine.has(Features::WAIT_STATES);
         let (mut missing, mut must_wait, mut offset) = (0, false, 0);
         for later in &self.blocks[block][first..first + count] {
             self.look_back(block, first, offset, |earlier, distance| {
-                let gap = match (leaves_function, is_gfx9) {
+                let gap = match (leaves_function, counts_states) {
                     // Whatever comes next, it comes after the jump itself.
                     (true, true) => Gap { distance: earlier.reach - 1, is_dependency: false },
                     (true, false) => rdna::gap_before_unknown(earlier, self.machine),
@@ -181,7 +188,7 @@ impl History {
             offset += later.distance;
         }
         let nop = |states: u32| Inst::new(Control::Nop, [Operand::Imm((states - 1).into())]);
-        let mut padding: Vec<_> = match is_gfx9 {
+        let mut padding: Vec<_> = match counts_states {
             true => (0..missing).step_by(8).map(|covered| nop((missing - covered).min(8))).collect(),
             false => (0..missing).map(|_| Inst::new(VInt::Nop, [])).collect(),
         };

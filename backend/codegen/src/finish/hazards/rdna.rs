@@ -1,12 +1,12 @@
-//! The VALU instructions that gfx1100, gfx1201 and gfx1250 need between two instructions.
+//! The VALU instructions that gfx10 and later need between two instructions.
 
 use wavecheck_isa::matrix::{Element, Inputs, Role};
-use wavecheck_isa::{Machine, Opcode, Reg, Target, Traits, Unit, VLane};
+use wavecheck_isa::{Arch, Errata, Machine, Opcode, Reg, Traits, Unit, VLane};
 
 use super::{Access, Gap, Product};
 use crate::finish::code::{Regs, overlap};
 
-/// On gfx1100, a transcendental result is safe to use after this many VALU instructions.
+/// Where hardware does not wait for it, a transcendental result is safe to use after this many VALU instructions.
 const TRANSCENDENTAL_LATENCY: u32 = 6;
 
 /// The longest gap that any later instruction may need.
@@ -16,12 +16,12 @@ pub fn reach(earlier: &Access, machine: Machine) -> u32 {
 
 pub fn gap_before_unknown(earlier: &Access, machine: Machine) -> Gap {
     let is_transcendental = earlier.traits.contains(Traits::TRANS);
-    let distance = match (earlier.unit, machine.target) {
-        (Unit::Matrix, target) => overlapped_slots(earlier, target) + 1,
-        (Unit::Valu, Target::Gfx1100) if is_transcendental => {
+    let distance = match (earlier.unit, machine.target.arch()) {
+        (Unit::Matrix, arch) => overlapped_slots(earlier, arch) + 1,
+        (Unit::Valu, _) if is_transcendental && machine.suffers(Errata::TRANS_USE) => {
             return Gap { distance: TRANSCENDENTAL_LATENCY, is_dependency: true };
         }
-        (Unit::Valu, Target::Gfx1250) if is_transcendental => 1,
+        (Unit::Valu, Arch::Cdna5) if is_transcendental => 1,
         (Unit::Valu, _) => overlap(&earlier.writes, &[Reg::EXEC]).into(),
         _ => 0,
     };
@@ -56,9 +56,8 @@ pub fn is_permlane(opcode: Opcode) -> bool {
 }
 
 /// How many VALU instructions can issue while a matrix instruction is still at work.
-fn overlapped_slots(access: &Access, target: Target) -> u32 {
-    let Some(Product { op, modifiers, .. }) = access.matrix.as_ref().filter(|_| target == Target::Gfx1250)
-    else {
+fn overlapped_slots(access: &Access, arch: Arch) -> u32 {
+    let Some(Product { op, modifiers, .. }) = access.matrix.as_ref().filter(|_| arch == Arch::Cdna5) else {
         return 0;
     };
     let elements = op.elements(modifiers);

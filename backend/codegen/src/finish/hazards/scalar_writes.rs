@@ -1,6 +1,6 @@
 //! Waits for writes of SGPRs that a VALU instruction may have read before.
 //!
-//! On gfx1201 that is any SGPR pair, and on gfx1100 in wave64 any lane mask. Hardware may lose track of
+//! On RDNA4 that is any SGPR pair, and on RDNA3 in wave64 any lane mask. Hardware may lose track of
 //! such a write, so the next reader waits for it. Nothing is left outstanding at the end of a block.
 
 use wavecheck_isa::{Control, Errata, Inst, Machine, Operand, Reg, RegFile, Ty, Unit};
@@ -12,6 +12,7 @@ use crate::mir::RegSet;
 const NO_WAIT: u16 = 0xff9f;
 const SALU_SGPR: u16 = 0x0001;
 const VALU_VCC: u16 = 0x0002;
+const MEMORY_SOURCES: u16 = 0x001c;
 const VALU_SGPR: u16 = 0x0e00;
 const VALU_VGPR: u16 = 0xf000;
 
@@ -27,13 +28,17 @@ pub fn wait_for_all_scalar_writes() -> Inst {
     wait(SALU_SGPR | VALU_SGPR)
 }
 
+pub(super) fn wait_for_memory_sources() -> Inst {
+    wait(MEMORY_SOURCES)
+}
+
 pub(super) fn wait_for_vector_results() -> Inst {
     wait(VALU_VGPR)
 }
 
 pub fn insert(code: &mut Code) {
     let machine = code.machine;
-    if !machine.has(Errata::MASK_REWRITE) && !machine.has(Errata::SGPR_REWRITE) {
+    if !machine.suffers(Errata::MASK_REWRITE) && !machine.suffers(Errata::SGPR_REWRITE) {
         return;
     }
     let watched = watched(code);
@@ -46,7 +51,7 @@ pub fn insert(code: &mut Code) {
         let mut fields = pending.iter().filter(is_due).fold(0, |fields, (_, field)| fields | field);
         let insts = step.as_ref().map_or(&[][..], Step::insts);
         // A wave64 is issued in halves, whose results are forwarded wrongly across a change of EXEC.
-        if machine.has(Errata::PARTIAL_FORWARDING)
+        if machine.suffers(Errata::PARTIAL_FORWARDING)
             && insts.iter().any(|inst| inst.info().unit == Unit::Salu && writes_exec(inst, machine))
         {
             fields |= VALU_VGPR;
@@ -94,7 +99,7 @@ fn watched(code: &Code) -> RegSet {
         let counts = |&reg: &Reg| {
             reg.is_scalar()
                 && reg.index < Reg::VCC.end()
-                && (code.machine.has(Errata::SGPR_REWRITE) || is_mask(reg))
+                && (code.machine.suffers(Errata::SGPR_REWRITE) || is_mask(reg))
         };
         for reg in reads(inst, code.machine).into_iter().filter(counts) {
             watched.insert_range(RegFile::Sgpr, reg.index & !1..reg.end().next_multiple_of(2));

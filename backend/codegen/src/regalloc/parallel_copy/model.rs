@@ -18,7 +18,7 @@ const SIZE: u8 = 6;
 /// anything else but scratch space is changed.
 pub fn check_parallel_copy(bytes: &[u8]) -> Result<(), String> {
     let [machine, space, pairs @ ..] = bytes else { return Ok(()) };
-    let target = Target::ALL[usize::from(machine / 4) % Target::ALL.len()];
+    let target = Target::EXEMPLARS[usize::from(machine / 4) % Target::EXEMPLARS.len()];
     let (bank, files): (_, &[RegFile]) = match machine % 4 {
         0 => (Bank::Scalar, &[RegFile::Sgpr]),
         _ if target.has_agprs() => (Bank::Vector, &[RegFile::Vgpr, RegFile::Agpr]),
@@ -104,8 +104,8 @@ mod tests {
     #[test]
     fn gfx908_copies_between_agprs_through_a_vgpr() {
         let (to, from) = (Location::Reg(Reg::agpr(1)), Source::At(Location::Reg(Reg::agpr(0))));
-        assert!(!is_direct(Target::Gfx908, to, from));
-        assert!(is_direct(Target::Gfx90a, to, from));
-        assert!(simulate(&[Edit::Move { to, from }], Target::Gfx908).is_err());
+        assert!(!is_direct(Target::GFX908, to, from));
+        assert!(is_direct(Target::GFX90A, to, from));
+        assert!(simulate(&[Edit::Move { to, from }], Target::GFX908).is_err());
     }
 }

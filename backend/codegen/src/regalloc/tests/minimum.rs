@@ -63,7 +63,7 @@ fn function(target: Target, shapes: &[Shape], clobbers: &[u16], rng: &mut Rng) -
 fn the_minimum_is_enough_and_one_fewer_is_refused() {
     for seed in 0..wavecheck_testkit::cases(300) {
         let mut rng = Rng::with_seed(seed);
-        let target = rng.choice([Target::Gfx908, Target::Gfx90a]).unwrap();
+        let target = rng.choice([Target::GFX908, Target::GFX90A]).unwrap();
         let mut shapes: Vec<Shape> = (0..rng.u32(1..6))
             .map(|_| {
                 let (is_read, is_written) = rng.choice([(true, false), (false, true), (true, true)]).unwrap();
@@ -107,7 +107,7 @@ fn many_operands_that_fill_the_file_exactly_are_placed() {
             }
         }
         rng.shuffle(&mut shapes);
-        let mut function = function(Target::Gfx908, &shapes, &clobbers, &mut rng);
+        let mut function = function(Target::GFX908, &shapes, &clobbers, &mut rng);
         let result = allocate(&mut function, &options(budget(100, 4, end), PinMode::Hard));
         result.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }

@@ -67,7 +67,7 @@ fn allocation_is_deterministic() {
 
 #[test]
 fn slicing_and_joining_tuples_takes_no_copies() {
-    let mut function = straight(Target::Gfx942, |function| {
+    let mut function = straight(Target::GFX942, |function| {
         let [low, high] = [(); 2].map(|()| function.new_tuple(Bank::Vector, 4));
         let whole = low.iter().chain(&high).copied().collect();
         let middle = [low[2], low[3], high[0]].into_iter().collect();
@@ -83,7 +83,7 @@ fn slicing_and_joining_tuples_takes_no_copies() {
 
 #[test]
 fn asm_may_take_the_vgpr_that_holds_spilled_sgprs() {
-    let mut function = straight(Target::Gfx1100, |function| {
+    let mut function = straight(Target::GFX1100, |function| {
         let scalars = [(); 3].map(|()| function.new_tuple(Bank::Scalar, 8));
         let vectors = function.new_tuple(Bank::Vector, 16);
         let asm =
@@ -103,7 +103,7 @@ fn asm_may_take_the_vgpr_that_holds_spilled_sgprs() {
 #[test]
 fn a_pin_of_no_tuple_is_reported() {
     let pin = Pin { id: 0, file: RegFile::Vgpr, first: 8 };
-    let mut function = straight(Target::Gfx942, |_| vec![Inst::pin(pin, Tuple::new(), Tuple::new())]);
+    let mut function = straight(Target::GFX942, |_| vec![Inst::pin(pin, Tuple::new(), Tuple::new())]);
     let (_, pins) = allocate(&mut function, &options(budget(16, 16, 0), PinMode::Hard)).unwrap();
     assert_eq!((pins[0].fate, pins[0].requested.as_str()), (PinFate::NotATuple, "v8"));
 }

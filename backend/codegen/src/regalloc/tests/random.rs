@@ -9,7 +9,7 @@ use crate::regalloc::Budget;
 /// A function of about `size` instructions, and a budget that is often tight.
 pub fn function(seed: u64, size: usize) -> (Function, Budget) {
     let mut rng = Rng::with_seed(seed);
-    let machine = rng.choice(Machine::all().collect::<Vec<_>>()).unwrap();
+    let machine = rng.choice(Machine::exemplars().collect::<Vec<_>>()).unwrap();
     let [sgprs, vgprs, agprs] = [(); 3].map(|()| rng.choice([16, 20, 32, 64, 100]).unwrap());
     let agprs = if machine.target.has_agprs() && rng.u8(..5) > 0 { agprs } else { 0 };
     let budget =

@@ -1,7 +1,7 @@
 //! Buffer resources, and raw loads and stores through them.
 
 use wavecheck_ir as ir;
-use wavecheck_isa::{Target, Width};
+use wavecheck_isa::{Features, Target, Width};
 
 use super::{Selector, Site};
 use crate::build::{Int, Logic, Shift, Sign, SyncScope};
@@ -12,9 +12,9 @@ use crate::select::value::{Packing, Value, whole};
 
 /// The position and width in a resource of its base, stride, size and flags.
 fn fields(target: Target) -> [(u32, u32); 4] {
-    match target {
-        Target::Gfx1250 => [(0, 57), (108, 16), (57, 45), (124, 4)],
-        _ => [(0, 48), (48, 16), (64, 32), (96, 32)],
+    match target.has(Features::WIDE_BUFFERS) {
+        true => [(0, 57), (108, 16), (57, 45), (124, 4)],
+        false => [(0, 48), (48, 16), (64, 32), (96, 32)],
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, IntPredicate};
-use wavecheck_isa::{self as isa, Dpp, DppControl, Generation, Mem, Modifiers, Target, VInt, VLane};
+use wavecheck_isa::{self as isa, Dpp, DppControl, Features, Mem, Modifiers, VInt, VLane};
 
 use super::{Selector, Site};
 use crate::build::{Bool, Builder, Int, Mask, PLACEHOLDER, WordOp, is_vector, sources};
@@ -125,11 +125,10 @@ impl Selector<'_> {
         let [code, rows, banks, bound_ctrl] =
             [0, 1, 2, 3].map(|offset| self.constant_argument(site, first + offset));
         let (code, target) = (code?, self.b.machine.target);
-        let is_gfx9 = target.generation() == Generation::Gfx9;
         let control = DppControl::from_code(code).filter(|control| match control {
-            WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => is_gfx9,
-            RowShare(_) => target != Target::Gfx908,
-            RowXmask(_) => !is_gfx9,
+            WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => target.has(Features::WAVE_DPP),
+            RowShare(_) => target.has(Features::ROW_SHARE),
+            RowXmask(_) => !target.has(Features::WAVE_DPP),
             _ => true,
         });
         let control =

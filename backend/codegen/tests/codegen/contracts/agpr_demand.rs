@@ -26,7 +26,7 @@ struct Operand {
 }
 
 fn alignment(target: Target, dwords: u32) -> u32 {
-    if target != Target::Gfx908 && dwords > 1 { 2 } else { 1 }
+    if target != Target::GFX908 && dwords > 1 { 2 } else { 1 }
 }
 
 fn random_operands(rng: &mut Rng, target: Target) -> Vec<Operand> {
@@ -113,7 +113,7 @@ fn demand(ir: &str, target: Target) -> u32 {
 
 #[test]
 fn is_the_least_that_fits_and_is_what_the_back_end_uses() {
-    let targets = [Target::Gfx908, Target::Gfx90a, Target::Gfx942, Target::Gfx950];
+    let targets = [Target::GFX908, Target::GFX90A, Target::GFX942, Target::GFX950];
     for (seed, target) in (0..cases(300)).zip(targets.into_iter().cycle()) {
         let mut operands = random_operands(&mut Rng::with_seed(seed), target);
         let ir = kernel(&operands);
@@ -135,7 +135,7 @@ fn an_asm_too_large_to_pack_exactly_still_compiles() {
         [5, 18, 32, 41, 57].map(|first| Operand { kind: Kind::Clobber, dwords: 1, fixed: Some(first) });
     let ir = kernel(&tuples.chain(clobbers).collect::<Vec<_>>());
     let (least, used) =
-        (demand(&ir, Target::Gfx90a), kernels(&compile(&ir, Target::Gfx90a).unwrap())[0].agpr_count);
+        (demand(&ir, Target::GFX90A), kernels(&compile(&ir, Target::GFX90A).unwrap())[0].agpr_count);
     assert!(used <= least + least / 3, "{used} AGPRs for a demand of {least}");
 }
 
@@ -152,7 +152,7 @@ fn counts_every_kind_of_operand() {
         ("<4 x float> @llvm.amdgcn.pin.agpr.v4f32(<4 x float> poison, i32 254)", 0),
     ];
     for (call, agprs) in cases {
-        assert_eq!(demand(&asm_kernel(call), Target::Gfx908), agprs, "{call}");
+        assert_eq!(demand(&asm_kernel(call), Target::GFX908), agprs, "{call}");
     }
 }
 
@@ -169,7 +169,7 @@ fn goes_up_the_call_graph_and_room_for_it_comes_down() {
         define void @leaf() { ret void }
         define amdgpu_kernel void @open() { call void @unknown() call void @leaf() ret void }
         define amdgpu_kernel void @indirect(ptr %f) { call void %f() ret void }"#;
-    let module = pass("agpr-alloc", ir, Target::Gfx90a);
+    let module = pass("agpr-alloc", ir, Target::GFX90A);
     let expected = [
         ("ping", Some((11, Some(11)))),
         ("cycle", Some((11, Some(11)))),

@@ -111,8 +111,8 @@ fn random_kernel(rng: &mut Rng, machine: Machine, name: &str, root: usize) -> (S
 
 #[test]
 fn every_kernel_keeps_its_contract_with_and_without_inreg() {
-    let unified = [Target::Gfx90a, Target::Gfx942, Target::Gfx950].map(Machine::new);
-    let machines: Vec<_> = Machine::all().chain(unified).chain(unified).collect();
+    let unified = [Target::GFX90A, Target::GFX942, Target::GFX950].map(Machine::new);
+    let machines: Vec<_> = Machine::exemplars().chain(unified).chain(unified).collect();
     let (mut compiled, mut refused) = (0, 0);
     for (seed, &machine) in (0..cases(120)).zip(machines.iter().cycle()) {
         let rng = &mut Rng::with_seed(seed);

@@ -48,12 +48,12 @@ fn mixed_arguments() -> String {
 #[test]
 fn only_uniform_arguments_count() {
     for (name, expected, lane_reads) in [("inreg", "abce", 2), ("inreg-trivial", "ab", 0)] {
-        let module = pass(name, &mixed_arguments(), Target::Gfx942);
+        let module = pass(name, &mixed_arguments(), Target::GFX942);
         assert_eq!(marked(&module, "sum"), expected);
         let ir = module.to_string();
         assert_eq!(ir.matches("call i32 @llvm.amdgcn.readfirstlane.i32").count(), lane_reads, "{ir}");
         assert_eq!(ir.matches(" inreg ").count(), 2 * expected.len(), "{ir}");
-        Machine::all().for_each(|machine| _ = assert_clean(&ir, machine));
+        Machine::exemplars().for_each(|machine| _ = assert_clean(&ir, machine));
     }
 }
 
@@ -69,7 +69,7 @@ fn recursion_reaches_a_fixed_point() {
              call void @ping(i32 %a, i32 %c, i32 %d, i32 %d)
              ret void
            }";
-    let module = pass("inreg", &ir, Target::Gfx90a);
+    let module = pass("inreg", &ir, Target::GFX90A);
     assert_eq!([marked(&module, "ping"), marked(&module, "pong")], ["a", "a"]);
 }
 
@@ -78,7 +78,7 @@ fn a_function_with_unknown_callers_is_left_alone() {
     let ir = kernel(
         "call void @visible(i32 1)\ncall void @escaped(i32 1)\nstore ptr @escaped, ptr addrspace(1) %to",
     ) + "define void @visible(i32 %a) { ret void }\ndefine internal void @escaped(i32 %a) { ret void }";
-    assert!(!pass("inreg", &ir, Target::Gfx90a).to_string().contains("inreg"));
+    assert!(!pass("inreg", &ir, Target::GFX90A).to_string().contains("inreg"));
 }
 
 #[test]
@@ -86,6 +86,6 @@ fn marking_stops_when_the_sgprs_run_out() {
     let ir = kernel(
         "call void @wide(<8 x i32> poison, <4 x i32> poison, <4 x i32> poison, i32 0, i32 0, i32 inreg 0)",
     ) + "define internal void @wide(<8 x i32> %a, <4 x i32> %b, <4 x i32> %c, i32 %d, i32 %e, i32 inreg %f) { ret void }";
-    assert_eq!(marked(&pass("inreg", &ir, Target::Gfx90a), "wide"), "abdf");
-    assert_eq!(marked(&pass("inreg", &ir, Target::Gfx942), "wide"), "abcdf");
+    assert_eq!(marked(&pass("inreg", &ir, Target::GFX90A), "wide"), "abdf");
+    assert_eq!(marked(&pass("inreg", &ir, Target::GFX942), "wide"), "abcdf");
 }

@@ -18,7 +18,7 @@ fn pin_locals(source: &str) -> Option<Result<(Module, Vec<String>), Error>> {
     let args: Vec<_> = flags.split(' ').chain([include, "-S", "-emit-llvm", "-o", "-", "-"]).collect();
     let ir =
         has_tools(&["clang-22"]).then(|| pipe("clang-22", &args, &format!("{PRELUDE}{source}")).unwrap())?;
-    Some(try_pass("pin-locals", &ir, Target::Gfx942))
+    Some(try_pass("pin-locals", &ir, Target::GFX942))
 }
 
 /// Each pin as its file, first register and width, such as `v8+4`.
@@ -119,7 +119,7 @@ fn llvm_compiles_a_pin_of_any_type_as_asm() {
             .map(|&ty| (ty, "vgpr", 8))
             .collect::<Vec<_>>(),
     );
-    for target in Target::ALL {
+    for target in Target::EXEMPLARS {
         let (text, dropped) = lowered(&ir, target);
         assert_eq!((text.matches("\"={v").count(), dropped), (11, 0), "{text}");
         if has_tools(&["llc-22"]) {
@@ -131,12 +131,12 @@ fn llvm_compiles_a_pin_of_any_type_as_asm() {
 #[test]
 fn a_pin_that_llvm_would_refuse_is_dropped() {
     let cases = [
-        (Target::Gfx90a, "i64", "vgpr", 3),
-        (Target::Gfx90a, "i32", "vgpr", 64),
-        (Target::Gfx90a, "i32", "agpr", -1),
-        (Target::Gfx90a, "<13 x i32>", "vgpr", 0),
-        (Target::Gfx1100, "i32", "agpr", 0),
-        (Target::Gfx1250, "i32", "vgpr", 256),
+        (Target::GFX90A, "i64", "vgpr", 3),
+        (Target::GFX90A, "i32", "vgpr", 64),
+        (Target::GFX90A, "i32", "agpr", -1),
+        (Target::GFX90A, "<13 x i32>", "vgpr", 0),
+        (Target::GFX1100, "i32", "agpr", 0),
+        (Target::GFX1250, "i32", "vgpr", 256),
     ];
     for (target, ty, file, first) in cases {
         let (text, dropped) = lowered(&pinning(&[(ty, file, first)]), target);
@@ -154,8 +154,8 @@ fn the_earlier_of_two_live_pins_keeps_its_registers() {
           store i32 %a, ptr addrspace(1) %to
           %c = call <2 x i32> @llvm.amdgcn.pin.vgpr.v2i32(<2 x i32> %b, i32 8)
           store <2 x i32> %c, ptr addrspace(1) %to";
-    let (text, dropped) = lowered(&kernel(body), Target::Gfx942);
+    let (text, dropped) = lowered(&kernel(body), Target::GFX942);
     assert_eq!(dropped, 1);
     assert!(text.contains("%a = call i32 asm") && text.contains("%c = call <2 x i32> asm"), "{text}");
-    assert_clean(&text, Target::Gfx942.into());
+    assert_clean(&text, Target::GFX942.into());
 }

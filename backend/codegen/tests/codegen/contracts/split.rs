@@ -7,7 +7,7 @@ use super::kernels;
 use crate::support::{assert_clean, compile, kernel};
 
 fn output(ir: &str) -> Output {
-    wavecheck_codegen::compile(&wavecheck_ir::parse(ir).unwrap(), &Options::new(Target::Gfx90a.into()))
+    wavecheck_codegen::compile(&wavecheck_ir::parse(ir).unwrap(), &Options::new(Target::GFX90A.into()))
         .unwrap()
 }
 
@@ -81,7 +81,7 @@ fn too_few_vgprs_are_relaxed_with_a_warning() {
             "{:?}",
             output.warnings
         );
-        assert!(kernels(&assert_clean(&ir, Target::Gfx90a.into()))[0].vgpr_count <= 32);
+        assert!(kernels(&assert_clean(&ir, Target::GFX90A.into()))[0].vgpr_count <= 32);
     }
 }
 
@@ -94,7 +94,7 @@ fn a_pin_does_not_take_the_room_of_a_clobber_in_the_other_file() {
              store i32 %pinned, ptr addrspace(1) %to"
         );
         let ir = with_attributes(&kernel(&body), r#""amdgpu-flat-work-group-size"="1,512""#);
-        assert!(kernels(&assert_clean(&ir, Target::Gfx90a.into()))[0].vgpr_count <= 256);
+        assert!(kernels(&assert_clean(&ir, Target::GFX90A.into()))[0].vgpr_count <= 256);
     }
 }
 
@@ -123,14 +123,14 @@ fn siblings(many_vgprs: &str) -> String {
 
 #[test]
 fn a_callee_spills_to_leave_room_for_its_sibling() {
-    let kernel = &kernels(&assert_clean(&siblings(""), Target::Gfx90a.into()))[0];
+    let kernel = &kernels(&assert_clean(&siblings(""), Target::GFX90A.into()))[0];
     assert!(kernel.vgpr_count <= 128 && kernel.agpr_count == 48, "{kernel:?}");
 }
 
 #[test]
 fn a_call_graph_that_nothing_can_save_is_refused() {
     let all_at_once = r#"call void asm sideeffect "", "v,v,v"(<32 x i32> %a, <32 x i32> %b, <32 x i32> %c)"#;
-    let error = compile(&siblings(all_at_once), Target::Gfx90a).unwrap_err();
+    let error = compile(&siblings(all_at_once), Target::GFX90A).unwrap_err();
     assert_eq!(error.kind, ErrorKind::DoesNotFit);
     assert!(error.message.ends_with("allow 128 registers, and AGPRs in the call graph take 48"), "{error}");
 }

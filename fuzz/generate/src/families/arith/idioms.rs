@@ -1,6 +1,6 @@
 //! Sequences that compilers fold into one instruction, with the variations that should stop them.
 
-use wavecheck_isa::{Generation, Target};
+use wavecheck_isa::{Features, Opcode, Target, VPacked};
 
 use super::integer::shift_amount;
 use crate::Feature;
@@ -277,9 +277,8 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
     use Argument::{Flag, Selector, Small};
     const WORD: Argument = Argument::Value(I32);
     const HALVES: Argument = Argument::Value(I16.times(2));
-    const fn is_gfx9(target: Target) -> bool {
-        matches!(target.generation(), Generation::Gfx9)
-    }
+    const SIGNED: fn(Target) -> bool = |target| target.has(Features::SIGNED_DOTS);
+    const UNSIGNED: fn(Target) -> bool = |target| target.has(Features::UNSIGNED_DOTS);
     &[
         ("ubfe.i32", &[WORD, Small(31), Small(31)], |_| true),
         ("sbfe.i32", &[WORD, Small(31), Small(31)], |_| true),
@@ -291,13 +290,15 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
         ("sad.u16", &[WORD; 3], |_| true),
         ("msad.u8", &[WORD; 3], |_| true),
         ("lerp", &[WORD; 3], |_| true),
-        ("sdot2", &[HALVES, HALVES, WORD, Flag], is_gfx9),
-        ("udot2", &[HALVES, HALVES, WORD, Flag], is_gfx9),
-        ("sdot4", &[WORD, WORD, WORD, Flag], is_gfx9),
-        ("sdot8", &[WORD, WORD, WORD, Flag], is_gfx9),
-        ("udot4", &[WORD, WORD, WORD, Flag], |_| true),
-        ("udot8", &[WORD, WORD, WORD, Flag], |_| true),
-        ("sudot4", &[Flag, WORD, Flag, WORD, WORD, Flag], |target| !is_gfx9(target)),
+        ("sdot2", &[HALVES, HALVES, WORD, Flag], SIGNED),
+        ("udot2", &[HALVES, HALVES, WORD, Flag], SIGNED),
+        ("sdot4", &[WORD, WORD, WORD, Flag], SIGNED),
+        ("sdot8", &[WORD, WORD, WORD, Flag], SIGNED),
+        ("udot4", &[WORD, WORD, WORD, Flag], UNSIGNED),
+        ("udot8", &[WORD, WORD, WORD, Flag], UNSIGNED),
+        ("sudot4", &[Flag, WORD, Flag, WORD, WORD, Flag], |target| {
+            Opcode::from(VPacked::Dot4I32Iu8).exists_on(target)
+        }),
     ]
 };
 

@@ -1,6 +1,6 @@
 //! Operations across the lanes of a wave.
 
-use wavecheck_isa::{Generation, Target, Wave};
+use wavecheck_isa::{Features, Opcode, Target, VLane, Wave};
 
 use crate::Feature;
 use crate::families::{Row, row};
@@ -15,7 +15,7 @@ pub const ROWS: &[Row] = &[
     row(Feature::Dpp, 8, has_all_lanes, dpp),
     row(Feature::LanePermute, 3, has_all_lanes, lds_permute),
     row(Feature::LanePermute, 2, has_all_lanes, swizzle),
-    row(Feature::LanePermute, 3, |g| g.has_all_lanes() && !is_gfx9(g), permute_rows),
+    row(Feature::LanePermute, 3, |g| g.has_all_lanes() && has(g, VLane::Permlane16), permute_rows),
 ];
 
 fn knows_lanes(g: &Generator) -> bool {
@@ -26,8 +26,8 @@ fn has_all_lanes(g: &Generator) -> bool {
     g.has_all_lanes()
 }
 
-fn is_gfx9(g: &Generator) -> bool {
-    g.target().generation() == Generation::Gfx9
+fn has(g: &Generator, opcode: VLane) -> bool {
+    Opcode::from(opcode).exists_on(g.target())
 }
 
 fn divergent_operand(g: &mut Generator, ty: Ty) -> Value {
@@ -85,17 +85,17 @@ fn write_lane(g: &mut Generator) {
 type Controls = (u32, u32, fn(Target) -> bool);
 
 const DPP_CONTROLS: &[Controls] = &[
-    (0x000, 0x0ff, |_| true),                           // quad_perm
-    (0x101, 0x10f, |_| true),                           // row_shl
-    (0x111, 0x11f, |_| true),                           // row_shr
-    (0x121, 0x12f, |_| true),                           // row_ror
-    (0x130, 0x130, |target| target < Target::Gfx1100),  // wave_shl
-    (0x134, 0x134, |target| target < Target::Gfx1100),  // wave_rol
-    (0x138, 0x138, |target| target < Target::Gfx1100),  // wave_shr
-    (0x13c, 0x13c, |target| target < Target::Gfx1100),  // wave_ror
-    (0x140, 0x141, |_| true),                           // row_mirror, row_half_mirror
-    (0x150, 0x15f, |target| target > Target::Gfx908),   // row_newbcast, row_share
-    (0x160, 0x16f, |target| target >= Target::Gfx1100), // row_xmask
+    (0x000, 0x0ff, |_| true),                                 // quad_perm
+    (0x101, 0x10f, |_| true),                                 // row_shl
+    (0x111, 0x11f, |_| true),                                 // row_shr
+    (0x121, 0x12f, |_| true),                                 // row_ror
+    (0x130, 0x130, |target| target.has(Features::WAVE_DPP)),  // wave_shl
+    (0x134, 0x134, |target| target.has(Features::WAVE_DPP)),  // wave_rol
+    (0x138, 0x138, |target| target.has(Features::WAVE_DPP)),  // wave_shr
+    (0x13c, 0x13c, |target| target.has(Features::WAVE_DPP)),  // wave_ror
+    (0x140, 0x141, |_| true),                                 // row_mirror, row_half_mirror
+    (0x150, 0x15f, |target| target.has(Features::ROW_SHARE)), // row_newbcast, row_share
+    (0x160, 0x16f, |target| !target.has(Features::WAVE_DPP)), // row_xmask
 ];
 
 /// A DPP move, usually with a user that it can fold into. Whether it may depends on the old value,
@@ -154,7 +154,9 @@ fn permute_rows(g: &mut Generator) {
     let source = divergent_operand(g, I32);
     let moved = match g.dice.below(4) {
         0 => g.ir.overloaded("amdgcn.mov.dpp8", &[source, Value::i32(g.dice.below(1 << 24))]),
-        1 if g.plan.machine.wave == Wave::W64 => g.ir.overloaded("amdgcn.permlane64", &[source]),
+        1 if g.plan.machine.wave == Wave::W64 && has(g, VLane::Permlane64) => {
+            g.ir.overloaded("amdgcn.permlane64", &[source])
+        }
         _ => {
             let [low, high] = [(); 2].map(|()| g.with_spread(Spread::Wave, |g| g.operand_or_constant(I32)));
             let (name, off) = (g.dice.pick(&["amdgcn.permlane16", "amdgcn.permlanex16"]), Value::zero(I1));

@@ -73,7 +73,7 @@ pub fn instruction(g: &mut Generator) {
     // Hazards between a body and the code round it are for the body's author to avoid.
     let gap = match g.target().generation() {
         Generation::Gfx9 => "s_nop 5",
-        Generation::Gfx11 => "s_waitcnt_depctr 0",
+        Generation::Gfx10 | Generation::Gfx11 => "s_waitcnt_depctr 0",
         Generation::Gfx12 => "s_wait_alu 0",
     };
     let (text, is_volatile) = (format!("{gap}\\0A{}\\0A{gap}", body.text), g.dice.flip());

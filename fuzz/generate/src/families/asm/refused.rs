@@ -1,6 +1,6 @@
 //! Asm statements that a compiler should refuse with a diagnostic, and never crash on.
 
-use wavecheck_isa::{RegFile, Target};
+use wavecheck_isa::{Features, RegFile, Target};
 
 use super::statement::{self, Constraint, Statement};
 use crate::Expectation;
@@ -22,8 +22,8 @@ pub fn over_budget(g: &mut Generator) {
 type Invalid = (&'static str, Ty, fn(Target) -> bool);
 
 const INVALID: &[Invalid] = &[
-    ("={v[1:2]}", I32.times(2), |target| target.facts().aligned_tuples),
-    ("={a[3:6]}", I32.times(4), |target| target.facts().aligned_tuples),
+    ("={v[1:2]}", I32.times(2), |target| target.has(Features::ALIGNED_TUPLES)),
+    ("={a[3:6]}", I32.times(4), |target| target.has(Features::ALIGNED_TUPLES)),
     ("={s[1:2]}", I32.times(2), |_| true),
     ("={s[6:9]}", I32.times(4), |_| true),
     ("={v1024}", I32, |_| true),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavecheck_isa::{Reg, RegFile, Target};
+use wavecheck_isa::{Features, Reg, RegFile, Target};
 
 use crate::dice::Dice;
 use crate::generator::Generator;
@@ -42,7 +42,7 @@ impl Room {
         let sgprs = if g.allows_convergent() { ceilings.sgprs - TOP_SGPRS } else { 0 };
         let sizes = [sgprs, (ceilings.vgprs - TOP_VGPRS).min(NAMEABLE), ceilings.agprs];
         let mut taken = sizes.map(|size| vec![0; size as usize]);
-        let scratch = if g.target().facts().architected_flat_scratch { 0..0 } else { SCRATCH_SGPRS };
+        let scratch = if g.target().has(Features::ARCHITECTED_FLAT_SCRATCH) { 0..0 } else { SCRATCH_SGPRS };
         for reserved in scratch.chain(STACK_SGPRS) {
             taken[RegFile::Sgpr as usize]
                 .get_mut(usize::from(reserved))

@@ -1,6 +1,6 @@
 //! Raw loads and stores through buffer resources.
 
-use wavecheck_isa::Target;
+use wavecheck_isa::{Features, Generation, Target};
 
 use crate::buffers::BUFFER_BYTES;
 use crate::generator::Generator;
@@ -16,10 +16,10 @@ pub(super) fn are_usable(g: &Generator) -> bool {
 
 /// The last dword of a resource that checks byte offsets against its size.
 fn raw_flags(target: Target) -> u32 {
-    match target {
-        Target::Gfx1250 => 0,
-        Target::Gfx1100 | Target::Gfx1201 => 0x3102_7000,
-        _ => 0x0002_7000,
+    match target.generation() {
+        _ if target.has(Features::WIDE_BUFFERS) => 0,
+        Generation::Gfx9 => 0x0002_7000,
+        Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => 0x3102_7000,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where each lane's access goes.
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Flags, Generation, Reg, Role, Space, Target};
+use wavecheck_isa::{Errata, Features, Flags, Opcode, Reg, Role, Space};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 use wavecheck_numerics::simd::vectorised;
 
@@ -28,6 +28,8 @@ pub(super) struct Addressing {
     resource: Option<Reg>,
     pub offset: i32,
     flags: Flags,
+    /// What each address must be a multiple of.
+    alignment: u64,
 }
 
 /// The addresses of one execution of an instruction.
@@ -76,7 +78,22 @@ impl Decoder<'_> {
             resource,
             offset: self.inst.mods.offset,
             flags,
+            alignment: self.alignment(space, size).into(),
         })
+    }
+
+    /// Outside unaligned mode, hardware ignores the low bits of an address (RDNA3 guide, 3.3.3).
+    fn alignment(&self, space: Space, size: u32) -> u32 {
+        let is_plain = matches!(self.inst.opcode, Opcode::Load(_) | Opcode::Store(_) | Opcode::LdsPair(_));
+        let has_erratum = self.machine.suffers(Errata::MISALIGNED_LDS)
+            && size > 4
+            && self.module.kernels.first().is_some_and(|kernel| kernel.descriptor.workgroup_processor_mode);
+        match space {
+            _ if !is_plain || self.module.asm_region_of(self.index).is_some() => 1,
+            Space::Lds if self.module.needs_alignment || has_erratum => size.next_power_of_two(),
+            Space::Global | Space::Flat if self.module.needs_alignment => size.min(4),
+            _ => 1,
+        }
     }
 
     /// An LDS address that is M0 plus the offset.
@@ -124,13 +141,21 @@ impl Addressing {
             addresses
                 .map(|_, value| if flags.contains(Flags::IDXEN) { value.rotate_left(32) } else { value });
         } else if !is_wide {
-            let is_signed = wave.machine.target == Target::Gfx1250;
+            let is_signed = wave.machine.has(Features::GLOBAL_SCRATCH);
             addresses.map(|lane, value| {
                 let value = if is_signed { value as i32 as u64 } else { value };
                 scalar
                     .wrapping_add(value.wrapping_mul(self.scale.into()))
                     .wrapping_add(lane * u64::from(self.lane_stride))
             });
+        }
+        if self.alignment > 1 && !memory.is_hosted() {
+            let address = |lane: usize| addresses.values[lane].wrapping_add_signed(addresses.offset);
+            if let Some(lane) = lanes_of(lanes).find(|&lane| !address(lane).is_multiple_of(self.alignment)) {
+                let message =
+                    format!("the access at {:#x} is not aligned to {} bytes", address(lane), self.alignment);
+                return Err(Fault::breaking(Rule::MisalignedAccess, message).in_lane(lane));
+            }
         }
         Ok(addresses)
     }
@@ -165,7 +190,7 @@ pub(super) fn read_lanes(
 
 /// Where hardware does not set FLAT_SCRATCH, the kernel must have pointed it at the wave's stack.
 fn check_flat_scratch(wave: &mut Wave) -> Try {
-    if wave.machine.facts().architected_flat_scratch {
+    if wave.machine.has(Features::ARCHITECTED_FLAT_SCRATCH) {
         return Ok(());
     }
     let source = ScalarSource::Register(Reg::FLAT_SCRATCH);
@@ -226,7 +251,7 @@ impl Addresses {
             Mapping::Private => Place::Private(address as u32),
             Mapping::Hosted => Place::Hosted(address),
             Mapping::Buffer(resource) => resource.place(lane, (base >> 32) as u32, base as u32, offset, size),
-            Mapping::Flat if wave.machine.target == Target::Gfx1250 => {
+            Mapping::Flat if wave.machine.has(Features::GLOBAL_SCRATCH) => {
                 shared_scratch_place(wave, lane, address)?
             }
             // Older targets pick the aperture before they add the offset.
@@ -239,7 +264,7 @@ impl Addresses {
     }
 }
 
-/// On gfx1250 a flat address in the private aperture also says whose stack it is in.
+/// On CDNA5 a flat address in the private aperture also says whose stack it is in.
 fn shared_scratch_place(wave: &Wave, lane: usize, address: u64) -> Try<Place> {
     if address & !low_bits(32) == SHARED_APERTURE {
         return Ok(Place::Lds(address as u32));
@@ -257,5 +282,5 @@ fn shared_scratch_place(wave: &Wave, lane: usize, address: u64) -> Try<Place> {
 
 /// Whether a target's stores count towards the same wait counter as its loads.
 pub(super) fn counts_stores(wave: &Wave) -> bool {
-    wave.machine.target.generation() == Generation::Gfx9
+    !wave.machine.has(Features::STORE_COUNTER)
 }

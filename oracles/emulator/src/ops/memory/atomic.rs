@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{self as isa, Atomic, AtomicOp, Generation, Role, Space};
+use wavecheck_isa::{self as isa, Atomic, AtomicOp, Features, Role, Space};
 
 use super::Access;
 use crate::alu::Ty;
@@ -172,7 +172,7 @@ impl Update {
         let is_add = self.op == AtomicOp::Add;
         match in_lds {
             true => !(is_add && self.ty == Ty::F64) && wave.mode().denormals(self.ty == Ty::F32) & 1 == 0,
-            false => is_add && self.ty == Ty::F32 && wave.machine.target.generation() == Generation::Gfx9,
+            false => is_add && self.ty == Ty::F32 && wave.machine.has(Features::FLUSHING_ATOMICS),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Transposing loads, block transfers, accesses by lane number, and cache operations.
 
-use wavecheck_isa::{AtomicOp, Mem, Reg, Role, Space, Target, Transfer, Width};
+use wavecheck_isa::{AtomicOp, Features, Machine, Mem, Reg, Role, Space, Transfer, Width};
 
 use super::Access;
 use crate::memory::Data;
@@ -48,7 +48,7 @@ impl Decoder<'_> {
                 count(Counter::Vector)
             }
             _ => match transpose(op) {
-                Some(_) if self.machine.lanes() == 64 && self.machine.target != Target::Gfx950 => {
+                Some(_) if self.machine != Machine::new(self.machine.target) => {
                     unsupported("the guide gives no layout for wave64")
                 }
                 Some(transpose) => self.transposing_load(transpose),
@@ -93,7 +93,7 @@ impl Decoder<'_> {
     fn transposing_load(&self, Transpose { space, width, element_bits, source }: Transpose) -> Decoded {
         let (addressing, destination) =
             (self.addressing(space, width.bytes())?, self.vector(0, width.dwords())?);
-        let ignores_exec = space == Space::Lds && self.machine.target == Target::Gfx1250;
+        let ignores_exec = space == Space::Lds && self.machine.has(Features::READS_INACTIVE_LANES);
         let count = 8 * width.bytes() / element_bits;
         operation(move |wave, memory| {
             let lanes = match wave.exec()? {

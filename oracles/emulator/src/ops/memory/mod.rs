@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use wavecheck_isa::{Half, LdsPair, PairOp, Reg, Role, Space, Transfer, Width};
 
-pub(crate) use resource::STACK_RESOURCE;
+pub(crate) use resource::stack_resource;
 
 use super::{Decoded, Decoder, operation};
 use crate::memory::{Data, Memory, Place, Write};

@@ -1,6 +1,6 @@
 //! Buffer resources: their fields, range checks and swizzling.
 
-use wavecheck_isa::{Flags, Generation, Reg, Target};
+use wavecheck_isa::{Features, Flags, Generation, Machine, Reg, Target};
 
 use crate::memory::{Place, STACKS_ADDRESS, stack_offset};
 use crate::ops::operands::ScalarSource;
@@ -39,9 +39,14 @@ enum Bounds {
     Empty,
 }
 
-/// The last three dwords of the resource that the runtime builds for a gfx9 stack: swizzled, of
-/// unlimited size, indexed by lane, with 64 indices interleaved.
-pub(crate) const STACK_RESOURCE: [u32; 3] = [1 << 31, u32::MAX, 0x00e0_0000];
+/// The last three dwords of the resource that the runtime builds for a stack: swizzled, of unlimited size,
+/// indexed by lane, and with as many indices interleaved as a wave has lanes.
+pub(crate) fn stack_resource(machine: Machine) -> [u32; 3] {
+    const ADDS_LANE: u32 = 1 << 23;
+    let interleaving = (machine.lanes() / 8).ilog2() << 21;
+    let checks_nothing = if machine.target.generation() == Generation::Gfx9 { 0 } else { 2 << 28 };
+    [1 << 31, u32::MAX, ADDS_LANE | interleaving | checks_nothing]
+}
 
 impl Resource {
     pub fn read(wave: &mut Wave, reg: Reg, scalar_offset: u32, flags: Flags) -> Try<Self> {
@@ -51,11 +56,12 @@ impl Resource {
         }
         let mut resource = Self::decode(bits, wave.machine.target, flags.contains(Flags::IDXEN));
         resource.scalar_offset = scalar_offset.into();
+        let lanes = wave.machine.lanes();
         let is_stack = resource.base == STACKS_ADDRESS + stack_offset(wave)
-            && (resource.swizzle, resource.adds_lane, resource.bounds)
-                == (Some((4, 64)), true, Bounds::Never);
-        if is_stack && scalar_offset.is_multiple_of(256) {
-            resource.stack_offset = Some((scalar_offset as i32 / 64) as u32);
+            && (resource.swizzle, resource.adds_lane) == (Some((4, lanes.into())), true)
+            && (resource.bounds == Bounds::Never || resource.records == u64::from(u32::MAX));
+        if is_stack && scalar_offset.is_multiple_of(4 * lanes) {
+            resource.stack_offset = Some((scalar_offset as i32 / lanes as i32) as u32);
         }
         Ok(resource)
     }
@@ -85,7 +91,7 @@ impl Resource {
                 },
                 ..common
             },
-            _ if target == Target::Gfx1250 => Self {
+            _ if target.has(Features::WIDE_BUFFERS) => Self {
                 base: field(0, 57),
                 records: field(57, 45),
                 stride: scaled(field(108, 14), field(122, 2)),
@@ -96,7 +102,8 @@ impl Resource {
                 ..common
             },
             generation => {
-                let swizzle = (field(62, 2) != 0).then_some((2 << field(62, 2), interleaved));
+                let element = if generation == Generation::Gfx10 { field(63, 1) } else { field(62, 2) };
+                let swizzle = (element != 0).then_some((2 << element, interleaved));
                 let stride =
                     scaled(common.stride, if generation == Generation::Gfx12 { field(114, 2) } else { 0 });
                 let raw = if swizzle.is_some() && stride != 0 { Bounds::IndexOrStride } else { Bounds::End };
@@ -128,7 +135,7 @@ impl Resource {
             Bounds::Empty => self.records == 0,
         };
         if self.offset_bits > 32 {
-            // gfx1250 swizzles the scalar offset too.
+            // CDNA5 swizzles the scalar offset too.
             (offset, start) = (offset + self.scalar_offset, self.base);
         }
         let position = match self.swizzle {

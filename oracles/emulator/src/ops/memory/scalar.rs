@@ -1,6 +1,6 @@
 //! Scalar loads and stores.
 
-use wavecheck_isa::{Flags, Generation, Reg, Role, Space, Transfer};
+use wavecheck_isa::{Features, Flags, Reg, Role, Space, Transfer};
 
 use super::extend;
 use super::resource::Resource;
@@ -65,7 +65,7 @@ impl Decoder<'_> {
             scale: if scales { width.bytes().into() } else { 1 },
             immediate: self.inst.mods.offset.into(),
             unit: width.bytes().min(4),
-            aligns_terms: self.machine.target.generation() == Generation::Gfx12,
+            aligns_terms: self.machine.has(Features::ALIGNS_SCALAR_TERMS),
         })
     }
 

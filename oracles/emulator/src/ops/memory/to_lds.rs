@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavecheck_isa::{LdsCopy, Reg, Role, Target, Width};
+use wavecheck_isa::{LdsCopy, Reg, Role, Width};
 
 use super::address::read_lanes;
 use super::{Access, extend};
@@ -69,7 +69,7 @@ fn lds_addresses(
         Some(operand) => read_lanes(wave, operand, lanes, &mut addresses)?,
         None if lanes == 0 => {}
         None => {
-            let mask = if wave.machine.target == Target::Gfx950 { 0x3_fffc } else { 0xfffc };
+            let mask = u64::from(wave.machine.facts().lds_bytes.next_power_of_two() - 4);
             let m0 = ScalarSource::Register(Reg::M0);
             let start = m0.require(m0.read(wave)? & mask)?;
             addresses = std::array::from_fn(|lane| start + lane as u64 * u64::from(size.next_power_of_two()));

@@ -7,7 +7,7 @@ mod run;
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Encoding, Generation, Half, Opcode, Reg, Sdwa, Target, Unused, VInt, VPacked};
+use wavecheck_isa::{Encoding, Features, Half, Opcode, Reg, Sdwa, Unused, VFloat, VInt, VPacked};
 
 pub(crate) use run::Workspace;
 
@@ -94,15 +94,15 @@ impl Decoder<'_> {
         {
             return Some(hot.alu().saturating(self.inst.clamps()));
         }
-        let (name, mods) = (self.name(), &self.inst.mods);
+        let (opcode, mods) = (self.inst.opcode, &self.inst.mods);
         let signs = [0, 1].map(|source| mods.neg >> source & 1 != 0);
         let variant = Variant { clamp: self.inst.clamps(), truth_table: mods.bitop3, signs };
         match self.inst.opcode {
             Opcode::Matrix(_) => None,
             Opcode::VFloat(_) | Opcode::VCvt(_) | Opcode::ScaledCvt(_) => {
-                float::alu(self.inst, self.machine).or_else(|| integer::vector::alu(name, variant))
+                float::alu(self.inst, self.machine).or_else(|| integer::vector::alu(opcode, variant))
             }
-            _ => integer::vector::alu(name, variant).or_else(|| float::alu(self.inst, self.machine)),
+            _ => integer::vector::alu(opcode, variant).or_else(|| float::alu(self.inst, self.machine)),
         }
     }
 
@@ -214,8 +214,7 @@ impl Decoder<'_> {
             Origin::Vector(pair) if ty.bits() == 32 => {
                 (Origin::Vector(VectorOperand { reg: pair.reg.part(is_high.into()), ..pair }), 0)
             }
-            // gfx1250 reads one dword of a scalar, for both halves.
-            origin if ty.bits() == 32 && self.machine.target == Target::Gfx1250 => (origin, 0),
+            origin if ty.bits() == 32 && self.machine.has(Features::DWORD_SCALARS) => (origin, 0),
             origin => (origin, ty.bits() * u32::from(is_high)),
         };
         Ok(Source::narrowed(origin, Extract::whole(ty, offset).with_sign(ty, false, neg)))
@@ -269,15 +268,20 @@ impl Decoder<'_> {
 
     fn writes_high_half(&self, position: usize) -> bool {
         match self.inst.opcode {
-            Opcode::VPacked(VPacked::FmaMixhiF16 | VPacked::FmaMixhiBf16) => true,
+            Opcode::VPacked(VPacked::FmaMixhiF16 | VPacked::MadMixhiF16 | VPacked::FmaMixhiBf16) => true,
             _ => self.half_of(position) == Some(Half::Hi) || self.inst.mods.op_sel & 8 != 0,
         }
     }
 
     /// On gfx9, the 16-bit instructions that gfx8 already had still clear the other half.
     fn clears_high_half(&self) -> bool {
-        let is_old = self.info.short_encoding.contains(self.machine.target) || self.name().contains("legacy");
-        is_old && self.machine.target.generation() == Generation::Gfx9
+        let is_old = self.info.short_encoding.contains(self.machine.target)
+            || matches!(
+                self.inst.opcode,
+                Opcode::VInt(VInt::MadLegacyU16 | VInt::MadLegacyI16)
+                    | Opcode::VFloat(VFloat::MadLegacyF16 | VFloat::FmaLegacyF16 | VFloat::DivFixupLegacyF16)
+            );
+        is_old && self.machine.has(Features::CLEARS_HIGH_HALF)
     }
 }
 

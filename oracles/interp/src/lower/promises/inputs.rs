@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use wavecheck_ir::{self as ir, AddrSpace, Attributes, Callee, CastOp, FuncId, Module, Place, RegFile};
-use wavecheck_isa::Machine;
+use wavecheck_isa::{Features, Machine};
 
 use crate::stop::Cause;
 
@@ -100,7 +100,7 @@ fn needed_by(
 ) -> Option<&'static str> {
     let casts_the_stack = |value| {
         let space = module.types.addr_space(module.type_of(function, value));
-        (space == Some(AddrSpace::PRIVATE) && !machine.facts().architected_flat_scratch)
+        (space == Some(AddrSpace::PRIVATE) && !machine.has(Features::ARCHITECTED_FLAT_SCRATCH))
             .then_some("flat-scratch-init")
     };
     let call = match &inst.op {

@@ -25,7 +25,7 @@ fn llvm_and_the_emulator_agree_with_the_interpreter() {
     if !has_tools(&["llc-22"]) {
         return;
     }
-    for machine in Machine::all() {
+    for machine in Machine::exemplars() {
         (0..cases(3)).for_each(|round| check(machine, round));
     }
 }
@@ -146,14 +146,14 @@ impl Call {
     /// Whether LLVM would fold a negation into a form that the emulator refuses.
     fn is_negation_disputed(&self, role: Role) -> bool {
         let input = self.intrinsic.op.elements(&self.modifiers)[0];
-        self.machine.target == Target::Gfx1201 && input.bits() == 8 && role == Role::C
+        self.machine.target == Target::GFX1201 && input.bits() == 8 && role == Role::C
     }
 
     /// A buffer of exact operands.
     fn input(&self, role: Role, rng: &mut Rng) -> Vec<u8> {
         let exact = ExactInputs::new(self.intrinsic.op, &self.modifiers);
         let masks: Vec<_> = (0..STRIDE as u32 / 4).map(|register| exact.mask(role, register)).collect();
-        let is_repeated = self.machine.target == Target::Gfx1100 && matches!(role, Role::A | Role::B);
+        let is_repeated = self.machine.target == Target::GFX1100 && matches!(role, Role::A | Role::B);
         let lanes = if is_repeated { 16 } else { 64 };
         let dwords =
             masks.iter().cycle().take(lanes * masks.len()).map(|mask| rng.u32(..) & mask.and | mask.or);

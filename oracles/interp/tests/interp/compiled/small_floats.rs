@@ -1,7 +1,7 @@
 //! Conversions to and from the floats of 8 bits or fewer: one of each arrangement of operands.
 
 use wavecheck_isa::Machine;
-use wavecheck_isa::Target::{self, Gfx942, Gfx950, Gfx1201, Gfx1250};
+use wavecheck_isa::Target;
 
 use super::{Kernel, assert_agreement};
 
@@ -16,7 +16,7 @@ const UNSCALED: &[Call] = &[
     ("i32", "pk.bf8.f32", "float, float, i32, i1 true"),
 ];
 
-const GFX950: &[Call] = &[
+const CDNA4: &[Call] = &[
     ("float", "scalef32.f32.bf8", "i32, float, i32 1"),
     ("<2 x half>", "scalef32.f16.fp8", "<2 x half>, i32, float, i32 2, i1 true"),
     ("<2 x float>", "scalef32.pk.f32.fp8", "i32, float 4.0, i1 true"),
@@ -30,7 +30,7 @@ const GFX950: &[Call] = &[
     ("<6 x i32>", "scalef32.2xpk16.fp6.f32", "<16 x float>, <16 x float>, float 2.0"),
 ];
 
-const GFX1250: &[Call] = &[
+const CDNA5: &[Call] = &[
     ("half", "f16.fp8", "i32, i32 3"),
     ("float", "f32.fp8.e5m3", "i32, i32 1"),
     ("<2 x half>", "pk.f16.bf8", "i16"),
@@ -47,10 +47,10 @@ fn llvm_and_the_emulator_agree_with_the_interpreter() {
     if !wavecheck_testkit::has_tools(&["llc-22"]) {
         return;
     }
-    check(Gfx942, UNSCALED);
-    check(Gfx950, &[UNSCALED, GFX950].concat());
-    check(Gfx1201, UNSCALED);
-    check(Gfx1250, &[UNSCALED, GFX1250].concat());
+    check(Target::GFX942, UNSCALED);
+    check(Target::GFX950, &[UNSCALED, CDNA4].concat());
+    check(Target::GFX1201, UNSCALED);
+    check(Target::GFX1250, &[UNSCALED, CDNA5].concat());
 }
 
 fn check(target: Target, calls: &[Call]) {

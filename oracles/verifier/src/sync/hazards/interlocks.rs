@@ -1,35 +1,42 @@
-//! The hazards of gfx11 and later that have nothing to do with WMMA. Each says what fills its gap.
+//! The hazards of gfx10 and later that have nothing to do with WMMA. Each says what fills its gap.
 
-use wavecheck_isa::Target::{self, Gfx1100, Gfx1201, Gfx1250};
-use wavecheck_isa::{Control, Opcode, Operand, Reg, Traits, VInt, VLane};
+use wavecheck_isa::Arch::{Cdna5, Rdna1, Rdna4};
+use wavecheck_isa::{Control, Errata, Machine, Opcode, Operand, Reg, TargetSet, Traits, VInt, VLane};
 
 use super::row::Gap::Fixed;
 use super::row::{Filler, Hazard, Lengths, Pair, Source, when};
 use crate::program::{HardwareField, Step};
 
-/// The SGPRs whose writes gfx1250 mistakes for writes of the two halves of the scratch base.
+/// The SGPRs whose writes CDNA5 mistakes for writes of the two halves of the scratch base.
 const SCRATCH_BASE_ALIAS: Reg = Reg::sgprs(102, 2);
 
+const CMPX_THEN_PERMLANE: Hazard = Hazard {
+    targets: TargetSet::with_erratum(Errata::CMPX_THEN_PERMLANE).without(TargetSet::of(&[Rdna1])),
+    trigger: |pair| {
+        when(matches!(pair.earlier.opcode(), Opcode::VCmpx(_)))?;
+        is_permlane(pair.later).then_some(Reg::EXEC)
+    },
+    gap: Fixed(1),
+    source: Source::Permlane,
+    llvm: None,
+};
+
 pub(super) const HAZARDS: &[(Filler, Hazard)] = &[
-    // `v_permlane*` follows `v_cmpx`. That `v_nop` does not part them is LLVM's word.
+    // `v_permlane*` follows `v_cmpx`. That `v_nop` does not part them is LLVM's word, and for RDNA1 all of it is.
+    (Filler::WorkingValu, CMPX_THEN_PERMLANE),
     (
         Filler::WorkingValu,
         Hazard {
-            targets: &[Gfx1100, Gfx1201, Gfx1250],
-            trigger: |pair| {
-                when(matches!(pair.earlier.opcode(), Opcode::VCmpx(_)))?;
-                is_permlane(pair.later).then_some(Reg::EXEC)
-            },
-            gap: Fixed(1),
-            source: Source::Permlane,
-            llvm: None,
+            targets: TargetSet::of(&[Rdna1]),
+            source: Source::Llvm("fixVcmpxPermlaneHazards"),
+            ..CMPX_THEN_PERMLANE
         },
     ),
     // The VALU reads the result of a transcendental.
     (
         Filler::ValuOrWait,
         Hazard {
-            targets: &[Gfx1100],
+            targets: TargetSet::with_erratum(Errata::TRANS_USE),
             trigger: |pair| {
                 when(pair.earlier.info.traits.contains(Traits::TRANS) && pair.later.is_valu())?;
                 pair.written(|access| access.reads && access.reg.is_vector())
@@ -44,7 +51,7 @@ pub(super) const HAZARDS: &[(Filler, Hazard)] = &[
     (
         Filler::Valu,
         Hazard {
-            targets: &[Gfx1250],
+            targets: TargetSet::of(&[Cdna5]),
             trigger: |pair| {
                 when(is_working(pair.earlier) && writes_mode(pair.later))?;
                 (!is_compilers_rounding_mode(pair)).then_some(Reg::NULL)
@@ -58,7 +65,7 @@ pub(super) const HAZARDS: &[(Filler, Hazard)] = &[
     (
         Filler::Any,
         Hazard {
-            targets: &[Gfx1250],
+            targets: TargetSet::with_erratum(Errata::SETREG_LOADS_MSB),
             trigger: |pair| {
                 (writes_mode(pair.earlier) && pair.later.opcode() == Control::SetVgprMsb.into())
                     .then_some(Reg::NULL)
@@ -72,7 +79,7 @@ pub(super) const HAZARDS: &[(Filler, Hazard)] = &[
     (
         Filler::Any,
         Hazard {
-            targets: &[Gfx1201, Gfx1250],
+            targets: TargetSet::of(&[Rdna4, Cdna5]),
             trigger: |pair| {
                 let read = HardwareField::read_by(pair.later)?.register;
                 let is_changed = match pair.earlier.opcode() {
@@ -94,7 +101,7 @@ pub(super) const HAZARDS: &[(Filler, Hazard)] = &[
     (
         Filler::SgprWriteOrWait,
         Hazard {
-            targets: &[Gfx1250],
+            targets: TargetSet::of(&[Cdna5]),
             trigger: |pair| scratch_base_read(pair).filter(|&alias| pair.earlier.writes_to(alias)),
             gap: Fixed(8),
             source: Source::Llvm("fixScratchBaseForwardingHazard"),
@@ -104,17 +111,17 @@ pub(super) const HAZARDS: &[(Filler, Hazard)] = &[
 ];
 
 /// The longest gaps that the rows here ask for after an instruction.
-pub(super) fn reach(step: &Step, target: Target) -> Lengths {
+pub(super) fn reach(step: &Step, machine: Machine) -> Lengths {
     let changes_state = matches!(
         step.opcode(),
         Opcode::Control(Control::Setreg | Control::SetregImm32 | Control::Sethalt | Control::Setprio)
     );
     [
         changes_state.into(),
-        2 * u8::from(target == Gfx1250 && is_working(step)),
+        2 * u8::from(machine.target.arch() == Cdna5 && is_working(step)),
         matches!(step.opcode(), Opcode::VCmpx(_)).into(),
-        6 * u8::from(target == Gfx1100 && step.info.traits.contains(Traits::TRANS)),
-        10 * u8::from(target == Gfx1250 && step.writes_to(SCRATCH_BASE_ALIAS)),
+        6 * u8::from(machine.suffers(Errata::TRANS_USE) && step.info.traits.contains(Traits::TRANS)),
+        10 * u8::from(machine.target.arch() == Cdna5 && step.writes_to(SCRATCH_BASE_ALIAS)),
     ]
 }
 

@@ -1,8 +1,8 @@
 //! gfx9's wait states around MFMAs. An MFMA computes D = A * B + C in a number of passes.
 
-use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950};
+use wavecheck_isa::Arch::{Cdna1, Cdna2, Cdna3, Cdna4};
 use wavecheck_isa::matrix::{Element, Inputs};
-use wavecheck_isa::{Opcode, Reg, RegFile, Role, Unit, VFloat, VInt};
+use wavecheck_isa::{Opcode, Reg, RegFile, Role, TargetSet, Unit, VFloat, VInt};
 
 use super::pipeline::from_valu;
 use super::row::Gap::{Fixed, Of};
@@ -11,14 +11,14 @@ use crate::program::{Step, Use};
 
 pub(super) const LONGEST_GAP: u8 = 20;
 
-/// The targets on which any vector instruction can reach C and D. On gfx908 they are AGPRs, which
+/// The targets on which any vector instruction can reach C and D. On CDNA1 they are AGPRs, which
 /// only `v_accvgpr_read_b32` and `v_accvgpr_write_b32` also reach.
-const UNIFIED: &[Target] = &[Gfx90a, Gfx942, Gfx950];
+const UNIFIED: TargetSet = TargetSet::of(&[Cdna2, Cdna3, Cdna4]);
 
 pub(super) const HAZARDS: &[Hazard] = &[
     // The VALU writes EXEC or a source before an MFMA.
     Hazard {
-        targets: &[Gfx908, Gfx90a, Gfx942, Gfx950],
+        targets: TargetSet::of(&[Cdna1, Cdna2, Cdna3, Cdna4]),
         trigger: |pair| {
             when(is_mfma(pair.later) && pair.earlier.unit() == Unit::Valu)?;
             pair.earlier.writes_to(Reg::EXEC).then_some(Reg::EXEC)
@@ -121,9 +121,9 @@ pub(super) const HAZARDS: &[Hazard] = &[
         source: Source::Matrix,
         llvm: Some(Of(|pair| passes(pair) - 1)),
     },
-    // On gfx908, `v_accvgpr_write_b32` runs on the matrix unit too, which gets EXEC late.
+    // On CDNA1, `v_accvgpr_write_b32` runs on the matrix unit too, which gets EXEC late.
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is(pair.later, VInt::AccvgprWrite) && pair.earlier.unit() == Unit::Valu)?;
             pair.earlier.writes_to(Reg::EXEC).then_some(Reg::EXEC)
@@ -132,10 +132,16 @@ pub(super) const HAZARDS: &[Hazard] = &[
         source: Source::Matrix,
         llvm: None,
     },
-    // On gfx908, another MFMA reads D as A or B, or a part of it as C.
-    Hazard { targets: &[Gfx908], trigger: d_as_input, gap: Fixed(4), source: Source::Matrix, llvm: None },
+    // On CDNA1, another MFMA reads D as A or B, or a part of it as C.
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
+        trigger: d_as_input,
+        gap: Fixed(4),
+        source: Source::Matrix,
+        llvm: None,
+    },
+    Hazard {
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| d_as_c(pair).filter(|&c| pair.earlier.reg(0) != Some(c)),
         gap: Fixed(2),
         source: Source::Matrix,
@@ -143,7 +149,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
     },
     // Another instruction reads D, overwrites D, or overwrites C.
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is_mfma(pair.earlier) && !is_mfma(pair.later))?;
             pair.written(|access| reads(access, RegFile::Agpr))
@@ -153,7 +159,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         llvm: None,
     },
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(!is_mfma(pair.later))?;
             overwritten_d(pair)
@@ -163,7 +169,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         llvm: None,
     },
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is_mfma(pair.earlier) && !is_mfma(pair.later))?;
             pair.overwritten(pair.earlier.reg(3))
@@ -174,7 +180,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
     },
     // What `v_accvgpr_write_b32` writes is read as C, or as anything else.
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is(pair.earlier, VInt::AccvgprWrite))?;
             pair.written(|access| is_c(pair.later, access))
@@ -184,7 +190,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         llvm: None,
     },
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is(pair.earlier, VInt::AccvgprWrite))?;
             pair.written(|access| access.reads && !is_c(pair.later, access))
@@ -195,7 +201,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
     },
     // The VALU writes a VGPR that the matrix unit reads.
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is_mfma(pair.later) || is(pair.later, VInt::AccvgprWrite))?;
             from_valu(pair, |access| reads(access, RegFile::Vgpr))
@@ -206,7 +212,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
     },
     // A memory instruction reads what `v_accvgpr_read_b32` writes.
     Hazard {
-        targets: &[Gfx908],
+        targets: TargetSet::of(&[Cdna1]),
         trigger: |pair| {
             when(is(pair.earlier, VInt::AccvgprRead) && pair.later.unit().is_memory())?;
             pair.written(|access| reads(access, RegFile::Vgpr))
@@ -297,21 +303,21 @@ fn overwritten_d(pair: &Pair) -> Option<Reg> {
     pair.overwritten(pair.earlier.reg(0))
 }
 
-/// XDL instructions go on reading C while they run. On gfx90a, those on f32 count as XDL too.
+/// XDL instructions go on reading C while they run. On CDNA2, those on f32 count as XDL too.
 fn overwritten_c(pair: &Pair) -> Option<Reg> {
-    when(matches!((pipe(pair.earlier)?, pair.target()), (Pipe::Narrow, _) | (Pipe::F32, Gfx90a)))?;
+    when(matches!((pipe(pair.earlier)?, pair.arch()), (Pipe::Narrow, _) | (Pipe::F32, Cdna2)))?;
     pair.overwritten(pair.earlier.reg(c_operand(pair.earlier)?))
 }
 
 /// The gap before D can be read, other than as C.
 fn latency(pair: &Pair) -> u8 {
     let passes = passes(pair);
-    match (pipe(pair.earlier), pair.target()) {
+    match (pipe(pair.earlier), pair.arch()) {
         (Some(Pipe::SmallF64), _) => 6,
-        (Some(Pipe::LargeF64), Gfx950) => 19,
+        (Some(Pipe::LargeF64), Cdna4) => 19,
         (Some(Pipe::LargeF64), _) => 11,
-        (Some(Pipe::F32), Gfx942 | Gfx950) => passes + 2,
-        (_, Gfx950) if passes > 2 => passes + 4,
+        (Some(Pipe::F32), Cdna3 | Cdna4) => passes + 2,
+        (_, Cdna4) if passes > 2 => passes + 4,
         _ => passes + 3,
     }
 }
@@ -324,22 +330,22 @@ fn latency_for_memory(pair: &Pair) -> u8 {
     }
 }
 
-/// LLVM keeps gfx942's figure for the large f64 shape on gfx950.
+/// LLVM keeps CDNA3's figure for the large f64 shape on CDNA4.
 fn overwrite_by_llvm(pair: &Pair) -> u8 {
     if pipe(pair.earlier) == Some(Pipe::LargeF64) { 11 } else { latency(pair) }
 }
 
 /// Only the CDNA2 guide's row for XDL covers any overlap with a memory instruction. All others speak of reads.
 fn load_into_d_by_guide(pair: &Pair) -> u8 {
-    match (pipe(pair.earlier), pair.target()) {
-        (Some(Pipe::Narrow | Pipe::F32), Gfx90a) => latency(pair),
+    match (pipe(pair.earlier), pair.arch()) {
+        (Some(Pipe::Narrow | Pipe::F32), Cdna2) => latency(pair),
         _ => 0,
     }
 }
 
 fn overwrite_of_c_by_guide(pair: &Pair) -> u8 {
     match passes(pair) {
-        passes @ 8.. if pair.target() == Gfx90a => passes + 3,
+        passes @ 8.. if pair.arch() == Cdna2 => passes + 3,
         passes => passes - 1,
     }
 }
@@ -349,19 +355,19 @@ fn accumulation(pair: &Pair) -> u8 {
     use Pipe::{F32, LargeF64, Narrow, SmallF64};
     let (Some(writer), Some(reader)) = (pipe(pair.earlier), pipe(pair.later)) else { return 0 };
     let (passes, is_exact) = (passes(pair), d_as_c(pair) == pair.earlier.reg(0));
-    match (writer, reader, pair.target()) {
+    match (writer, reader, pair.arch()) {
         (SmallF64, SmallF64 | LargeF64, _) => 4,
-        (_, _, Gfx942 | Gfx950) if is_exact && passes == 2 => 2,
+        (_, _, Cdna3 | Cdna4) if is_exact && passes == 2 => 2,
         _ if is_exact => 0,
-        (SmallF64 | LargeF64, Narrow, _) | (SmallF64 | LargeF64, F32, Gfx90a) => 0,
+        (SmallF64 | LargeF64, Narrow, _) | (SmallF64 | LargeF64, F32, Cdna2) => 0,
         (SmallF64, ..) => 4,
-        (LargeF64, _, Gfx950) => 17,
+        (LargeF64, _, Cdna4) => 17,
         (LargeF64, ..) => 9,
-        (_, SmallF64 | LargeF64, Gfx90a) => passes + 1,
-        (_, _, Gfx90a) => passes,
+        (_, SmallF64 | LargeF64, Cdna2) => passes + 1,
+        (_, _, Cdna2) => passes,
         (F32, Narrow, _) => 0,
         (F32, ..) => passes,
-        (_, _, Gfx950) if passes > 2 || reader == Narrow => passes + 2,
+        (_, _, Cdna4) if passes > 2 || reader == Narrow => passes + 2,
         _ => passes + 1,
     }
 }
@@ -369,9 +375,9 @@ fn accumulation(pair: &Pair) -> u8 {
 /// The guides part from LLVM where an XDL instruction accumulates onto the result of one on f32.
 fn accumulation_by_guide(pair: &Pair) -> u8 {
     let is_exact = d_as_c(pair) == pair.earlier.reg(0);
-    match (pipe(pair.earlier), pipe(pair.later), pair.target()) {
-        (Some(Pipe::F32), Some(Pipe::Narrow), Gfx942) if !is_exact => passes(pair),
-        (Some(Pipe::F32), Some(Pipe::Narrow), Gfx942 | Gfx950) => 0,
+    match (pipe(pair.earlier), pipe(pair.later), pair.arch()) {
+        (Some(Pipe::F32), Some(Pipe::Narrow), Cdna3) if !is_exact => passes(pair),
+        (Some(Pipe::F32), Some(Pipe::Narrow), Cdna3 | Cdna4) => 0,
         _ => accumulation(pair),
     }
 }

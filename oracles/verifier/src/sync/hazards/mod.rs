@@ -9,6 +9,7 @@
 //! guide is marked [`Violation::only_llvm_asks`].
 
 mod interlocks;
+pub(super) mod lasting;
 mod mfma;
 mod pipeline;
 mod row;
@@ -16,7 +17,7 @@ mod wmma;
 
 use smallvec::SmallVec;
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Control, Encoding, Generation, Opcode, Reg, Target, Traits, Unit, VInt};
+use wavecheck_isa::{Control, Encoding, Features, Opcode, Reg, Target, Traits, Unit, VInt};
 
 pub(super) use self::mfma::is_f64_mfma;
 use self::row::{Filler, Hazard, Lengths, Pair, Source};
@@ -32,7 +33,7 @@ struct Gaps<'a> {
     program: &'a Program<'a>,
     hazards: &'a Hazards,
     blocks: &'a [Block],
-    is_gfx9: bool,
+    counts_states: bool,
 }
 
 /// An instruction that may have run shortly before.
@@ -63,12 +64,12 @@ impl Hazards {
         let by_valu = wmma::HAZARDS.iter().map(|row| (Filler::Valu, row));
         let others = interlocks::HAZARDS.iter().map(|(filler, row)| (*filler, row));
         let all = by_wait_states.chain(by_valu).chain(others);
-        Self(all.filter(|(_, hazard)| hazard.targets.contains(&target)).collect())
+        Self(all.filter(|(_, hazard)| hazard.targets.contains(target)).collect())
     }
 
     pub fn check(&self, program: &Program, blocks: &[Block]) -> Vec<Violation> {
-        let is_gfx9 = program.machine.target.generation() == Generation::Gfx9;
-        let mut gaps = Gaps { program, hazards: self, blocks, is_gfx9 };
+        let counts_states = program.machine.has(Features::WAIT_STATES);
+        let mut gaps = Gaps { program, hazards: self, blocks, counts_states };
         solve(&mut gaps, blocks, SmallVec::new()).into_iter().flatten().collect()
     }
 }
@@ -100,7 +101,7 @@ impl Analysis for Gaps<'_> {
             earlier.pass(later, filled, reach);
             later.flow != Flow::Call
                 && earlier.distance.iter().zip(reach).any(|(&distance, reach)| distance < reach)
-                && !(self.is_gfx9 && mfma::shadows(later, step))
+                && !(self.counts_states && mfma::shadows(later, step))
         });
         if self.reach(later) != Lengths::default() {
             recent.push(Recent { inst: inst as u32, transcendentals: 0, distance: Lengths::default() });
@@ -143,7 +144,7 @@ impl Gaps<'_> {
         let steps = &self.program.steps;
         let step = &steps[inst];
         let mut filled = Lengths::default();
-        if self.is_gfx9 {
+        if self.counts_states {
             // LLVM counts the jump after a conditional branch even on the path that does not reach it.
             let skips_jump = matches!(step.flow, Flow::Branch(_))
                 && steps.get(inst + 1).is_some_and(|next| matches!(next.flow, Flow::Jump(_)));
@@ -172,11 +173,11 @@ impl Gaps<'_> {
     /// The longest gaps that any rule asks for after an instruction.
     fn reach(&self, step: &Step) -> Lengths {
         let mut reach = Lengths::default();
-        match (self.is_gfx9, step.unit()) {
+        match (self.counts_states, step.unit()) {
             (true, Unit::Matrix) => reach[Filler::Any as usize] = mfma::LONGEST_GAP,
             (true, _) => reach[Filler::Any as usize] = pipeline::reach(step),
             (false, _) => {
-                reach = interlocks::reach(step, self.program.machine.target);
+                reach = interlocks::reach(step, self.program.machine);
                 reach[Filler::Valu as usize] = reach[Filler::Valu as usize].max(wmma::reach(step));
             }
         }
@@ -210,7 +211,7 @@ impl Gaps<'_> {
         let program = self.program;
         let is_matrix = program.steps[earlier].unit() == Unit::Matrix;
         let (unit, rules) = match (filler, is_matrix) {
-            (Filler::Any, _) if !self.is_gfx9 => ("other instruction", [Rule::InstructionGap; 2]),
+            (Filler::Any, _) if !self.counts_states => ("other instruction", [Rule::InstructionGap; 2]),
             (Filler::Any, false) => ("wait states", [Rule::WaitStates, Rule::WaitStatesAcrossBranch]),
             (Filler::Any, true) => {
                 ("wait states", [Rule::MatrixWaitStates, Rule::MatrixWaitStatesAcrossBranch])
@@ -239,7 +240,7 @@ impl Gaps<'_> {
             program.mnemonic(earlier),
             program.line(earlier),
         );
-        let citation = source.citation(program.machine.target);
+        let citation = source.citation(program.machine.target.arch());
         if by_source != by_llvm {
             message += &format!("; that is LLVM's figure, and {citation} asks for {by_source}");
         } else if matches!(source, Source::Llvm(_)) {

@@ -1,18 +1,18 @@
 //! gfx9's wait states between instructions other than MFMAs.
 
-use wavecheck_isa::Target::{self, Gfx90a, Gfx908, Gfx942, Gfx950};
+use wavecheck_isa::Arch::{Cdna2, Cdna3, Cdna4};
 use wavecheck_isa::{
-    Control, Format, Implicit, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Select, Space, Traits, Unit,
-    Unused, VFloat, VInt, VLane,
+    Control, Features, Format, Implicit, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Select, Space,
+    TargetSet, Traits, Unit, Unused, VFloat, VInt, VLane,
 };
 
 use super::row::Gap::Fixed;
 use super::row::{Hazard, Pair, Source, when};
 use crate::program::{HardwareField, Step, Use};
 
-const GFX9: &[Target] = &[Gfx908, Gfx90a, Gfx942, Gfx950];
+const GFX9: TargetSet = TargetSet::with(Features::WAIT_STATES);
 /// These forward fewer results from one VALU instruction to the next than their predecessors.
-const LESS_FORWARDING: &[Target] = &[Gfx942, Gfx950];
+const LESS_FORWARDING: TargetSet = TargetSet::of(&[Cdna3, Cdna4]);
 
 pub(super) const HAZARDS: &[Hazard] = &[
     // The VALU writes an SGPR, and vector memory reads it.
@@ -91,7 +91,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
     },
     // The VALU writes EXEC or a source before a swap of lanes.
     Hazard {
-        targets: &[Gfx950],
+        targets: TargetSet::of(&[Cdna4]),
         trigger: |pair| {
             when(is_any(pair.later, &[VLane::Permlane16Swap, VLane::Permlane32Swap]))?;
             from_valu(pair, |access| access.reg == Reg::EXEC)
@@ -101,7 +101,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         llvm: None,
     },
     Hazard {
-        targets: &[Gfx950],
+        targets: TargetSet::of(&[Cdna4]),
         trigger: |pair| {
             when(is_any(pair.later, &[VLane::Permlane16Swap, VLane::Permlane32Swap]))?;
             from_valu(pair, reads_vgpr)
@@ -191,7 +191,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         llvm: Some(Fixed(1)),
     },
     Hazard {
-        targets: &[Gfx90a, Gfx942, Gfx950],
+        targets: TargetSet::of(&[Cdna2, Cdna3, Cdna4]),
         trigger: dot_result,
         gap: Fixed(3),
         source: Source::Matrix,
@@ -223,7 +223,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
         llvm: None,
     },
     Hazard {
-        targets: &[Gfx908, Gfx90a],
+        targets: GFX9.without(LESS_FORWARDING),
         trigger: wide_store_data,
         gap: Fixed(1),
         source: Source::WaitStates,

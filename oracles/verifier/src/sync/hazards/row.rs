@@ -1,12 +1,12 @@
 //! The form of one row in the tables of hazards.
 
-use wavecheck_isa::{Module, Reg, Target};
+use wavecheck_isa::{Arch, Module, Reg, TargetSet};
 
 use crate::program::{Step, Use};
 
 /// A pair of instructions that software must keep apart.
 pub(super) struct Hazard {
-    pub targets: &'static [Target],
+    pub targets: TargetSet,
     /// The register by which the later instruction depends on the earlier, if this row applies. It
     /// is `null` if the row is about no register.
     pub trigger: fn(&Pair) -> Option<Reg>,
@@ -81,16 +81,15 @@ impl Hazard {
 }
 
 impl Source {
-    pub fn citation(self, target: Target) -> String {
+    pub fn citation(self, arch: Arch) -> String {
         // The sections on matrix instructions and on `v_permlane*` move from guide to guide.
-        let (guide, matrix, permlane) = match target {
-            Target::Gfx908 => ("CDNA1", "7.2", "4.5"),
-            Target::Gfx90a => ("CDNA2", "7.2", "4.5"),
-            Target::Gfx942 => ("CDNA3", "7.5", "4.5"),
-            Target::Gfx950 => ("CDNA4", "7.6", "4.5"),
-            Target::Gfx1100 => ("RDNA3", "7.9", "7.2.8"),
-            Target::Gfx1201 => ("RDNA4", "7.12.1", "7.2.8"),
-            Target::Gfx1250 => ("CDNA5", "7.12.1", "7.2.7"),
+        let (matrix, permlane) = match arch {
+            Arch::Vega | Arch::Cdna1 | Arch::Cdna2 => ("7.2", "4.5"),
+            Arch::Cdna3 => ("7.5", "4.5"),
+            Arch::Cdna4 => ("7.6", "4.5"),
+            Arch::Rdna1 | Arch::Rdna2 | Arch::Rdna3 => ("7.9", "7.2.8"),
+            Arch::Rdna4 => ("7.12.1", "7.2.8"),
+            Arch::Cdna5 => ("7.12.1", "7.2.7"),
         };
         let section = match self {
             Self::WaitStates => "4.5",
@@ -100,13 +99,13 @@ impl Source {
             Self::LaterLlvm => return "a later LLVM".into(),
             Self::Llvm(function) => return format!("LLVM's `{function}`"),
         };
-        format!("section {section} of the {guide} guide")
+        format!("section {section} of the {} guide", arch.name())
     }
 }
 
 impl Pair<'_> {
-    pub fn target(&self) -> Target {
-        self.module.machine.target
+    pub fn arch(&self) -> Arch {
+        self.module.machine.target.arch()
     }
 
     /// The register of a later access that `wanted` picks, if the earlier instruction writes it.

@@ -1,9 +1,9 @@
 //! The gaps of gfx11 and later around instructions that run beside the vector ALU. Only vector ALU
 //! instructions fill them.
 
-use wavecheck_isa::Target::{Gfx1100, Gfx1201, Gfx1250};
+use wavecheck_isa::Arch::{Cdna5, Rdna3, Rdna4};
 use wavecheck_isa::matrix::{Element, Inputs};
-use wavecheck_isa::{Encoding, Opcode, Reg, Traits, Ty, Unit, VInt};
+use wavecheck_isa::{Encoding, Opcode, Reg, TargetSet, Traits, Ty, Unit, VInt};
 
 use super::row::Gap::{Fixed, Of};
 use super::row::{Hazard, Pair, Source, when};
@@ -12,21 +12,21 @@ use crate::program::Step;
 pub(super) const HAZARDS: &[Hazard] = &[
     // A WMMA reads another's result as A, B or an index.
     Hazard {
-        targets: &[Gfx1100, Gfx1201],
+        targets: TargetSet::of(&[Rdna3, Rdna4]),
         trigger: result_as_input,
         gap: Fixed(1),
         source: Source::Matrix,
         llvm: None,
     },
     Hazard {
-        targets: &[Gfx1250],
+        targets: TargetSet::of(&[Cdna5]),
         trigger: result_as_input,
         gap: Of(|pair| overlap(pair.earlier, true) + 1),
         source: Source::LaterLlvm,
         llvm: Some(Of(|pair| overlap(pair.earlier, pair.module.is_after_llvm_22) + 1)),
     },
     Hazard {
-        targets: &[Gfx1250],
+        targets: TargetSet::of(&[Cdna5]),
         trigger: register_of_running_wmma,
         gap: Of(|pair| overlap(pair.earlier, true)),
         source: Source::LaterLlvm,
@@ -34,7 +34,7 @@ pub(super) const HAZARDS: &[Hazard] = &[
     },
     // The VALU reads a transcendental's result, or overwrites its source.
     Hazard {
-        targets: &[Gfx1250],
+        targets: TargetSet::of(&[Cdna5]),
         trigger: |pair| {
             when(is_trans(pair.earlier) && is_plain_valu(pair.later))?;
             let overwritten = pair.overwritten(pair.earlier.reg(1)).filter(|_| are_writes_held(pair));
@@ -62,14 +62,14 @@ fn is_plain_valu(step: &Step) -> bool {
     step.unit() == Unit::Valu && !is_trans(step) && step.opcode() != VInt::Nop.into()
 }
 
-/// For how many instructions a gfx1250 WMMA runs beside the vector ALU. Versions of LLVM after 22
+/// For how many instructions a CDNA5 WMMA runs beside the vector ALU. Versions of LLVM after 22
 /// leave shorter gaps after the faster floats.
 fn overlap(step: &Step, is_after_llvm_22: bool) -> u8 {
     let Opcode::Matrix(id) = step.opcode() else { return 0 };
     let op = id.op();
     let widths = op.elements(&step.inst.mods.matrix).map(Element::bits);
     let dense = match op.inputs {
-        _ if op.target != Gfx1250 => 0,
+        _ if op.arch != Cdna5 => 0,
         Inputs::Fixed(Element::F32 | Element::F64, _) => 0,
         Inputs::Iu8 | Inputs::Iu4 => 8,
         Inputs::F8f6f4 if is_after_llvm_22 && widths == [4, 4] => 1,

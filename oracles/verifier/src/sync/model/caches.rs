@@ -1,13 +1,13 @@
 //! Each target's caches, as the "Memory Model" sections of AMDGPUUsage describe them.
 
-use wavecheck_isa::{self as isa, Flags, KernelDescriptor, Mem, Opcode, Target};
+use wavecheck_isa::{self as isa, Arch, Flags, KernelDescriptor, Mem, Opcode, Target};
 
 use crate::facts::ordering::{Kind, Order, Scope};
 use crate::program::Step;
 
 /// The code sequences of some targets.
 struct Row {
-    targets: &'static [Target],
+    archs: &'static [Arch],
     /// The narrowest scope whose release needs a write-back.
     writes_back_from: Option<Scope>,
     /// If there are two invalidations: the outer one, which comes first, and the scope that the inner one
@@ -28,14 +28,16 @@ struct Row {
 enum Bits {
     /// `glc` takes a load past the caches. Other accesses always go there.
     Glc,
+    /// The same, but `glc` takes a load past only the first cache, and `dlc` past the second.
+    GlcAndDlc,
     /// `sc0` and `sc1`.
     Sc,
     /// `scope:`.
     Field,
 }
 
-const GFX908: Row = Row {
-    targets: &[Target::Gfx908],
+const VEGA: Row = Row {
+    archs: &[Arch::Vega, Arch::Cdna1],
     writes_back_from: None,
     outer_cache: None,
     bits: Bits::Glc,
@@ -45,45 +47,43 @@ const GFX908: Row = Row {
     has_clusters: false,
 };
 
+const RDNA3: Row = Row {
+    archs: &[Arch::Rdna3],
+    outer_cache: Some((Mem::BufferGl1Inv, Scope::Workgroup)),
+    spans_caches: |descriptor| descriptor.workgroup_processor_mode,
+    spanning_forbids_lds: false,
+    always_waits: [true, false],
+    ..VEGA
+};
+
 const ROWS: &[Row] = &[
     // "Memory Model GFX6-GFX9"
-    GFX908,
+    VEGA,
     // "Memory Model GFX90A"
     Row {
-        targets: &[Target::Gfx90a],
+        archs: &[Arch::Cdna2],
         writes_back_from: Some(Scope::System),
         outer_cache: Some((Mem::BufferInvl2, Scope::Agent)),
-        ..GFX908
+        ..VEGA
     },
     // "Memory Model GFX942"
-    Row {
-        targets: &[Target::Gfx942, Target::Gfx950],
-        writes_back_from: Some(Scope::Agent),
-        bits: Bits::Sc,
-        ..GFX908
-    },
+    Row { archs: &[Arch::Cdna3, Arch::Cdna4], writes_back_from: Some(Scope::Agent), bits: Bits::Sc, ..VEGA },
     // "Memory Model GFX10-GFX11"
-    Row {
-        targets: &[Target::Gfx1100],
-        outer_cache: Some((Mem::BufferGl1Inv, Scope::Workgroup)),
-        spans_caches: |descriptor| descriptor.workgroup_processor_mode,
-        spanning_forbids_lds: false,
-        always_waits: [true, false],
-        ..GFX908
-    },
+    Row { archs: &[Arch::Rdna1, Arch::Rdna2], bits: Bits::GlcAndDlc, ..RDNA3 },
+    RDNA3,
     // "Memory Model GFX12"
     Row {
-        targets: &[Target::Gfx1201],
+        archs: &[Arch::Rdna4],
         writes_back_from: Some(Scope::System),
         bits: Bits::Field,
         spans_caches: |descriptor| descriptor.workgroup_processor_mode,
         spanning_forbids_lds: false,
         always_waits: [true, false],
-        ..GFX908
+        ..VEGA
     },
     // "Memory Model GFX125x"
     Row {
-        targets: &[Target::Gfx1250],
+        archs: &[Arch::Cdna5],
         writes_back_from: Some(Scope::Agent),
         outer_cache: None,
         bits: Bits::Field,
@@ -135,7 +135,7 @@ impl Caches {
         kernels: impl IntoIterator<Item = &'a KernelDescriptor>,
         is_one_wave: bool,
     ) -> Option<Self> {
-        let row = ROWS.iter().find(|row| row.targets.contains(&target))?;
+        let row = ROWS.iter().find(|row| row.archs.contains(&target.arch()))?;
         let mut modes = kernels.into_iter().map(row.spans_caches);
         let spans_caches = modes.next().filter(|&first| modes.all(|mode| mode == first));
         Some(Self { row, spans_caches, is_one_wave })
@@ -185,7 +185,7 @@ impl Caches {
     /// The scope that an instruction's bits name, where that is how the target names them.
     fn named_scope(&self, step: &Step) -> Scope {
         match (self.row.bits, step.has_flag(Flags::GLC), step.has_flag(Flags::SC1)) {
-            (Bits::Glc, ..) | (Bits::Sc, true, true) => Scope::System,
+            (Bits::Glc | Bits::GlcAndDlc, ..) | (Bits::Sc, true, true) => Scope::System,
             (Bits::Sc, false, true) => Scope::Agent,
             (Bits::Sc, true, false) => Scope::Workgroup,
             (Bits::Sc, false, false) => Scope::Wave,
@@ -201,7 +201,8 @@ impl Caches {
     /// The widest scope at which an access to global memory is coherent.
     pub fn coherence(&self, step: &Step, kind: Kind) -> Scope {
         let scope = match (self.row.bits, kind) {
-            (Bits::Glc, Kind::Load) if !step.has_flag(Flags::GLC) => Scope::Wave,
+            (Bits::Glc | Bits::GlcAndDlc, Kind::Load) if !step.has_flag(Flags::GLC) => Scope::Wave,
+            (Bits::GlcAndDlc, Kind::Load) if !step.has_flag(Flags::DLC) => Scope::Workgroup,
             // An update's `sc0` only says that it returns.
             (Bits::Sc, Kind::Update) if step.has_flag(Flags::SC1) => Scope::System,
             (Bits::Sc, Kind::Update) => Scope::Agent,

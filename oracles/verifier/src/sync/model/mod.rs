@@ -16,7 +16,7 @@ mod sequences;
 mod state;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Control, Counter, Function, KernelDescriptor, Opcode, PairOp, Space};
+use wavecheck_isa::{Control, Counter, Features, Function, KernelDescriptor, Opcode, PairOp, Space};
 
 use self::caches::Caches;
 use self::demands::Lack;
@@ -69,8 +69,7 @@ pub(super) fn check(
     let Some(caches) = Caches::new(machine.target, kernels.iter().copied(), is_one_wave) else {
         return Vec::new();
     };
-    let may_replay =
-        Opcode::from(Control::WaitXcnt).exists_on(machine.target) && may_replay_groups(program, routine);
+    let may_replay = machine.has(Features::TRANSLATION_COUNTER) && may_replay_groups(program, routine);
     let has_calls = !summary.calls.is_empty();
     let checker =
         Checker { program, facts, index, routine, blocks, repertoire, caches, has_calls, may_replay };

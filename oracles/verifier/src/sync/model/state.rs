@@ -1,7 +1,7 @@
 //! What is unfinished, unwritten or stale at each instruction, over all paths.
 
 use smallvec::SmallVec;
-use wavecheck_isa::{Control, Counter, Generation, Opcode, Unit, Waits};
+use wavecheck_isa::{Control, Counter, Features, Opcode, Unit, Waits};
 
 use super::caches::{CacheOperation, Freshness};
 use super::{Checker, Site};
@@ -179,7 +179,7 @@ impl Analysis for Tracker<'_> {
         if step.flow == Flow::Call {
             // A callee waits for all but stores, where those have a counter of their own.
             *state = State { has_acquired: state.has_acquired, ..State::default() };
-            if checker.program.machine.target.generation() != Generation::Gfx9 {
+            if checker.program.machine.has(Features::STORE_COUNTER) {
                 state.allow_for(&[Counter::Store]);
             }
         } else if let Some(site) = checker.site(inst) {

@@ -43,5 +43,25 @@ bitflags::bitflags! {
         const PARTIAL_FORWARDING = 1 << 17;
         /// Firmware may not preload arguments, so a kernel starts with 256 bytes of code that can.
         const OPTIONAL_PRELOAD = 1 << 18;
+        /// The VALU does not wait for the result of a transcendental.
+        const TRANS_USE = 1 << 19;
+        /// `v_permlane*` does not wait for the EXEC that `v_cmpx` writes.
+        const CMPX_THEN_PERMLANE = 1 << 20;
+        /// `s_setreg_imm32_b32` of MODE also loads the VGPR MSBs, and runs together with a following `s_set_vgpr_msb`.
+        const SETREG_LOADS_MSB = 1 << 21;
+        /// `s_denorm_mode` changes the mode of a float atomic that comes just before it.
+        const FLOAT_ATOMIC_THEN_DENORM_MODE = 1 << 22;
+        /// One unit can overwrite an SGPR or EXEC that another has not read yet.
+        const UNGUARDED_SCALAR_READS = 1 << 23;
+        /// Across a branch, a change between LDS and vector memory does not wait for sources to be read.
+        const LDS_BRANCH_VMEM = 1 << 24;
+        /// A flat access to global memory ignores its offset.
+        const IGNORED_FLAT_OFFSET = 1 << 25;
+        /// A scratch access with a VGPR goes astray if its offset is negative and no multiple of 4.
+        const UNALIGNED_NEGATIVE_SCRATCH_OFFSET = 1 << 26;
+        /// `s_inst_prefetch` hangs the wave.
+        const PREFETCH_HANGS = 1 << 27;
+        /// In WGP mode, an access to several dwords of LDS must be aligned to its size.
+        const MISALIGNED_LDS = 1 << 28;
     }
 }

@@ -1,27 +1,54 @@
-//! The supported processors, and the one table of what differs between them.
+//! Processors, and what differs between them.
+//!
+//! The facts are data, in [`table`]. Targets have no order: code asks one for its [`Features`] and [`Errata`].
+
+mod errata;
+mod features;
+mod table;
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
 
-use crate::errata::Errata;
+pub use self::errata::Errata;
+pub use self::features::Features;
 use crate::reg::{Reg, RegFile};
 
-/// A processor, as `-mcpu` names it. Later variants are newer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Target {
-    Gfx908,
-    Gfx90a,
-    Gfx942,
-    Gfx950,
-    Gfx1100,
-    Gfx1201,
-    Gfx1250,
+/// A processor, as `-mcpu` names it.
+#[derive(Clone, Copy)]
+pub struct Target(&'static Processor);
+
+struct Processor {
+    /// Its place in [`Target::ALL`], or [`UNMODELLED`].
+    index: u8,
+    name: &'static str,
+    facts: TargetFacts,
 }
 
-/// A family of targets that share encodings, spellings and wait counters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// No [`TargetSet`] has this index.
+const UNMODELLED: u8 = Target::ALL.len() as u8;
+
+/// The processors that one of AMD's ISA guides describes. RDNA3.5 counts as RDNA3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arch {
+    Vega,
+    Cdna1,
+    Cdna2,
+    Cdna3,
+    Cdna4,
+    Rdna1,
+    Rdna2,
+    Rdna3,
+    Rdna4,
+    Cdna5,
+}
+
+/// The architectures that share the layout of their encodings and descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Generation {
     Gfx9,
+    Gfx10,
     Gfx11,
     Gfx12,
 }
@@ -43,11 +70,13 @@ pub enum Agprs {
     Unified,
 }
 
-/// What differs between targets, apart from which opcodes they have.
-#[derive(Debug)]
+/// What differs between targets.
+#[derive(Clone, Copy, Debug)]
 pub struct TargetFacts {
-    pub name: &'static str,
+    pub arch: Arch,
     pub generation: Generation,
+    /// The architecture whose matrix instructions it has.
+    pub matrix: Option<Arch>,
     /// The wave sizes, the default first.
     pub waves: &'static [Wave],
     /// Addressable SGPRs, special registers aside.
@@ -62,166 +91,78 @@ pub struct TargetFacts {
     pub max_waves_per_simd: u8,
     /// The most LDS that one workgroup can have.
     pub lds_bytes: u32,
-    /// VGPR and AGPR tuples start on an even register.
-    pub aligned_tuples: bool,
-    /// The three work-item ids arrive in `v0`, ten bits each, rather than in `v0` to `v2`.
-    pub packed_workitem_ids: bool,
-    /// Hardware sets up `scratch_*` instructions. Otherwise the stack is a swizzled buffer.
-    pub architected_flat_scratch: bool,
-    /// Workgroup ids arrive in `ttmp9` and `ttmp7` rather than in system SGPRs.
-    pub architected_sgprs: bool,
-    pub kernarg_preload: bool,
     pub max_user_sgprs: u8,
     /// How many distinct SGPRs and literals one vector instruction may read.
     pub constant_bus: u8,
-    /// Three-operand vector encodings can carry a literal.
-    pub vop3_literal: bool,
-    /// A literal can have 64 bits.
-    pub literal64: bool,
-    pub sdwa: bool,
-    /// `v0.l` and `v0.h` name halves of a VGPR.
-    pub true16: bool,
-    /// `v_dual_*` pairs, in wave32.
-    pub vopd: bool,
     /// Bits in the signed offset of a `global_*` or `scratch_*` instruction.
     pub global_offset_bits: u8,
-    /// 8-bit floats are the FNUZ formats rather than the OCP ones.
-    pub fp8_fnuz: bool,
-    /// Registers can have error correction, under which a 16-bit load writes all 32 bits.
-    pub sramecc: bool,
+    pub features: Features,
     pub errata: Errata,
 }
 
-const GFX9_ERRATA: Errata =
-    Errata::NEGATIVE_SCRATCH_OFFSET.union(Errata::FLAT_COUNTS_OUT_OF_ORDER).union(Errata::REPLAYS_CLAUSES);
+impl Arch {
+    pub const fn exemplar(self) -> Target {
+        Target::EXEMPLARS[self as usize]
+    }
 
-const GFX908: TargetFacts = TargetFacts {
-    name: "gfx908",
-    generation: Generation::Gfx9,
-    waves: &[Wave::W64],
-    sgprs: 102,
-    vgprs: 256,
-    agprs: Agprs::Separate,
-    vgpr_pool: 256,
-    vgpr_granule: 4,
-    max_waves_per_simd: 10,
-    lds_bytes: 64 << 10,
-    aligned_tuples: false,
-    packed_workitem_ids: false,
-    architected_flat_scratch: false,
-    architected_sgprs: false,
-    kernarg_preload: false,
-    max_user_sgprs: 16,
-    constant_bus: 1,
-    vop3_literal: false,
-    literal64: false,
-    sdwa: true,
-    true16: false,
-    vopd: false,
-    global_offset_bits: 13,
-    fp8_fnuz: false,
-    sramecc: true,
-    errata: GFX9_ERRATA.union(Errata::MFMA_CONSTANT_ACCUMULATOR).union(Errata::AGPR_MOVE_HIDES_RESULT),
-};
-const GFX90A: TargetFacts = TargetFacts {
-    name: "gfx90a",
-    agprs: Agprs::Unified,
-    vgpr_pool: 512,
-    vgpr_granule: 8,
-    max_waves_per_simd: 8,
-    aligned_tuples: true,
-    packed_workitem_ids: true,
-    kernarg_preload: true,
-    errata: GFX9_ERRATA
-        .union(Errata::OPTIONAL_PRELOAD)
-        .union(Errata::SHIFT64_BY_LAST_VGPR)
-        .union(Errata::F64_MFMA_HIDES_RESULT),
-    ..GFX908
-};
-const GFX942: TargetFacts = TargetFacts {
-    name: "gfx942",
-    architected_flat_scratch: true,
-    fp8_fnuz: true,
-    errata: GFX9_ERRATA
-        .union(Errata::OPTIONAL_PRELOAD)
-        .union(Errata::DOT_OP_SEL)
-        .union(Errata::SHORT_FP8_CONVERSION),
-    ..GFX90A
-};
-const GFX950: TargetFacts = TargetFacts {
-    name: "gfx950",
-    lds_bytes: 160 << 10,
-    fp8_fnuz: false,
-    errata: GFX942.errata.difference(Errata::SHORT_FP8_CONVERSION),
-    ..GFX942
-};
-const GFX1100: TargetFacts = TargetFacts {
-    name: "gfx1100",
-    generation: Generation::Gfx11,
-    waves: &[Wave::W32, Wave::W64],
-    sgprs: 106,
-    agprs: Agprs::None,
-    vgpr_pool: 1536,
-    vgpr_granule: 24,
-    max_waves_per_simd: 16,
-    packed_workitem_ids: true,
-    architected_flat_scratch: true,
-    constant_bus: 2,
-    vop3_literal: true,
-    sdwa: false,
-    true16: true,
-    vopd: true,
-    sramecc: false,
-    errata: Errata::SIXTEEN_INITIAL_SGPRS
-        .union(Errata::MAD64_OVERLAP)
-        .union(Errata::DOT_OP_SEL)
-        .union(Errata::NOP_BEFORE_DEALLOCATION)
-        .union(Errata::MASK_REWRITE)
-        .union(Errata::PARTIAL_FORWARDING),
-    ..GFX908
-};
-const GFX1201: TargetFacts = TargetFacts {
-    name: "gfx1201",
-    generation: Generation::Gfx12,
-    architected_sgprs: true,
-    global_offset_bits: 24,
-    errata: Errata::DOT_OP_SEL.union(Errata::NOP_BEFORE_DEALLOCATION).union(Errata::SGPR_REWRITE),
-    ..GFX1100
-};
-const GFX1250: TargetFacts = TargetFacts {
-    name: "gfx1250",
-    waves: &[Wave::W32],
-    vgprs: 1024,
-    vgpr_pool: 1024,
-    vgpr_granule: 16,
-    lds_bytes: 320 << 10,
-    aligned_tuples: true,
-    kernarg_preload: true,
-    max_user_sgprs: 32,
-    literal64: true,
-    sramecc: true,
-    errata: Errata::DOT_OP_SEL
-        .union(Errata::WIDE_READ_OF_SCRATCH_BASE)
-        .union(Errata::EARLY_STATUS_READ)
-        .union(Errata::ASYNC_BARRIER_ARRIVAL),
-    ..GFX1201
-};
-static FACTS: [TargetFacts; 7] = [GFX908, GFX90A, GFX942, GFX950, GFX1100, GFX1201, GFX1250];
+    /// As its guide has it.
+    pub const fn name(self) -> &'static str {
+        ["Vega", "CDNA1", "CDNA2", "CDNA3", "CDNA4", "RDNA1", "RDNA2", "RDNA3", "RDNA4", "CDNA5"]
+            [self as usize]
+    }
+}
 
 impl Target {
-    pub const ALL: [Target; 7] =
-        [Self::Gfx908, Self::Gfx90a, Self::Gfx942, Self::Gfx950, Self::Gfx1100, Self::Gfx1201, Self::Gfx1250];
+    /// Like `parse`, but takes any other AMDGPU processor too, and an empty name for none. A compiler can be
+    /// given such a target, but nothing may rest on its facts.
+    pub fn any(text: &str) -> Result<Self, UnknownTarget> {
+        static OTHERS: Mutex<Vec<Target>> = Mutex::new(Vec::new());
+        let name = text.split(':').next().unwrap_or(text);
+        let number = name.strip_prefix("gfx").unwrap_or_default();
+        let is_numbered = (3..=4).contains(&number.len()) && number.bytes().all(|it| it.is_ascii_hexdigit());
+        let is_generic = number
+            .strip_suffix("-generic")
+            .is_some_and(|it| it.split('-').all(|it| it.parse::<u8>().is_ok()));
+        let is_other =
+            name.is_empty() || is_numbered || is_generic || table::OLD_NAMES.split(' ').any(|it| it == name);
+        text.parse().or_else(|unknown| {
+            let mut others = OTHERS.lock().unwrap_or_else(PoisonError::into_inner);
+            if is_other && others.iter().all(|other| other.name() != name) {
+                let processor =
+                    Processor { index: UNMODELLED, name: name.to_owned().leak(), facts: table::VEGA };
+                others.push(Self(Box::leak(Box::new(processor))));
+            }
+            others.iter().copied().find(|other| other.name() == name).ok_or(unknown)
+        })
+    }
+
+    pub const fn is_modelled(self) -> bool {
+        self.0.index != UNMODELLED
+    }
+
+    /// A number up to the length of [`Self::ALL`], for tables that have an entry for each target.
+    pub(crate) const fn index(self) -> usize {
+        self.0.index as usize
+    }
 
     pub const fn facts(self) -> &'static TargetFacts {
-        &FACTS[self as usize]
+        &self.0.facts
     }
 
     pub const fn name(self) -> &'static str {
-        self.facts().name
+        self.0.name
+    }
+
+    pub const fn arch(self) -> Arch {
+        self.facts().arch
     }
 
     pub const fn generation(self) -> Generation {
         self.facts().generation
+    }
+
+    pub const fn has(self, features: Features) -> bool {
+        self.facts().features.contains(features)
     }
 
     pub fn has_agprs(self) -> bool {
@@ -244,15 +185,35 @@ impl Target {
             (_, 0 | 1) => 1,
             (RegFile::Sgpr, 2) => 2,
             (RegFile::Sgpr, _) => 4,
-            _ if self.facts().aligned_tuples => 2,
+            _ if self.has(Features::ALIGNED_TUPLES) => 2,
             _ => 1,
         }
     }
 }
 
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.index == other.0.index && (self.is_modelled() || self.name() == other.name())
+    }
+}
+
+impl Eq for Target {}
+
+impl Hash for Target {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.index.hash(state);
+    }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        f.pad(if self.name().is_empty() { "no processor" } else { self.name() })
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
@@ -273,17 +234,45 @@ impl FromStr for Target {
 
 /// A set of targets, usable in constant tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TargetSet(u8);
+pub struct TargetSet(u64);
+
+/// The set of the targets whose facts pass a test. A constant cannot call a closure.
+macro_rules! targets_where {
+    ($facts:ident => $test:expr) => {{
+        let (mut set, mut index) = (0, 0);
+        while index < Target::ALL.len() {
+            let $facts = Target::ALL[index].facts();
+            set |= ($test as u64) << index;
+            index += 1;
+        }
+        TargetSet(set)
+    }};
+}
 
 impl TargetSet {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self::of(&Target::ALL);
+    pub const ALL: Self = Self((1 << UNMODELLED) - 1);
 
-    pub const fn of(targets: &[Target]) -> Self {
-        match targets {
+    pub const fn of(archs: &[Arch]) -> Self {
+        match archs {
             [] => Self::NONE,
-            [first, rest @ ..] => Self(1 << *first as u8).union(Self::of(rest)),
+            [first, rest @ ..] => {
+                targets_where!(facts => facts.arch as u8 == *first as u8).union(Self::of(rest))
+            }
         }
+    }
+
+    pub const fn with(features: Features) -> Self {
+        targets_where!(facts => facts.features.contains(features))
+    }
+
+    pub const fn with_erratum(erratum: Errata) -> Self {
+        targets_where!(facts => facts.errata.contains(erratum))
+    }
+
+    /// The targets that have this architecture's matrix instructions.
+    pub const fn with_matrix(arch: Arch) -> Self {
+        targets_where!(facts => matches!(facts.matrix, Some(own) if own as u8 == arch as u8))
     }
 
     pub const fn union(self, other: Self) -> Self {
@@ -299,11 +288,17 @@ impl TargetSet {
     }
 
     pub const fn contains(self, target: Target) -> bool {
-        self.0 >> target as u8 & 1 != 0
+        self.0 >> target.0.index & 1 != 0
     }
 
     pub fn iter(self) -> impl Iterator<Item = Target> {
         Target::ALL.into_iter().filter(move |&target| self.contains(target))
+    }
+}
+
+impl FromIterator<Target> for TargetSet {
+    fn from_iter<I: IntoIterator<Item = Target>>(targets: I) -> Self {
+        Self(targets.into_iter().fold(0, |set, target| set | 1 << target.0.index) & Self::ALL.0)
     }
 }
 
@@ -322,7 +317,7 @@ impl Wave {
 }
 
 /// A target running at one of its wave sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Machine {
     pub target: Target,
     pub wave: Wave,
@@ -346,6 +341,11 @@ impl Machine {
             .flat_map(|target| target.facts().waves.iter().map(move |&wave| Self { target, wave }))
     }
 
+    /// One target of each architecture, at each of its wave sizes.
+    pub fn exemplars() -> impl Iterator<Item = Self> {
+        Self::all().filter(|machine| machine.target.arch().exemplar() == machine.target)
+    }
+
     pub const fn facts(self) -> &'static TargetFacts {
         self.target.facts()
     }
@@ -354,8 +354,12 @@ impl Machine {
         self.wave.lanes()
     }
 
+    pub const fn has(self, features: Features) -> bool {
+        self.target.has(features)
+    }
+
     /// Whether the target has an erratum, and at this wave size.
-    pub fn has(self, erratum: Errata) -> bool {
+    pub fn suffers(self, erratum: Errata) -> bool {
         let of_other_size = match self.wave {
             Wave::W32 => Errata::MASK_REWRITE | Errata::PARTIAL_FORWARDING,
             Wave::W64 => Errata::SIXTEEN_INITIAL_SGPRS,
