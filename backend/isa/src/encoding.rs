@@ -127,7 +127,7 @@ impl Inst {
             (Unit::Pseudo, _) => return if self.opcode == Opcode::Unknown { 4 } else { 0 },
             (Unit::Salu | Unit::Control, _) => 4,
             (Unit::Vmem, _) if target.has(Features::SCOPE_FIELD) => return 12,
-            (Unit::Vmem | Unit::Lds | Unit::Smem, _) => return 8,
+            (Unit::Vmem | Unit::Lds | Unit::Smem | Unit::Export, _) => return 8,
             (_, Opcode::Matrix(id)) if id.op().scale_block.is_some() => 16,
             _ if self.is_short(target) => 4,
             _ => 8,

@@ -5,6 +5,7 @@
 pub mod budget;
 mod descriptor;
 mod encoding;
+pub mod export;
 mod inst;
 pub mod matrix;
 mod metadata;

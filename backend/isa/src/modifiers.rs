@@ -71,6 +71,13 @@ bitflags::bitflags! {
         const FETCH_INACTIVE = 1 << 9;
         /// `bound_ctrl:1` on `v_permlane*_swap`. DPP has its own.
         const BOUND_CTRL = 1 << 10;
+        /// The last export of its kind.
+        const DONE = 1 << 11;
+        /// An export of 16-bit channels, each the half of its register that its position gives.
+        const COMPR = 1 << 12;
+        /// `vm`: EXEC says which pixels are alive.
+        const VALID_MASK = 1 << 13;
+        const ROW_EN = 1 << 14;
     }
 }
 

@@ -68,6 +68,9 @@ pub struct Function {
     pub is_global: bool,
     /// Whether data holds its address.
     pub is_in_data: bool,
+    /// For an entry point, what LLVM's comment `Kernel info` says that hardware must set up. Without an HSA
+    /// descriptor nothing else says that for each function. Of the user SGPRs it gives only the count.
+    pub setup: Option<KernelDescriptor>,
 }
 
 /// A function with a kernel descriptor.

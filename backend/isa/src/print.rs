@@ -3,6 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use crate::encoding::{inline_float, narrow};
+use crate::export;
 use crate::matrix::{self, Family};
 use crate::{
     Atomic, AtomicOp, Control, Dpp, DppControl, Encoding, Exprs, Features, Flags, Generation, Inst, LdsCopy,
@@ -93,6 +94,7 @@ impl Printer<'_, '_> {
                 write!(self.f, "; wavecheck.pin {pin} {reg}")
             }
             (Opcode::Control(Control::Waitcnt), _) => self.waitcnt(),
+            (Opcode::Mem(Mem::Export), &[Operand::Imm(target), ..]) => self.export(target),
             _ => {
                 self.mnemonic()?;
                 self.operands()?;
@@ -115,6 +117,18 @@ impl Printer<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn export(&mut self, target: i64) -> fmt::Result {
+        self.mnemonic()?;
+        write!(self.f, " {}", export::target_name(target))?;
+        for index in 1..self.inst.operands.len() {
+            self.f.write_str(if index == 1 { " " } else { ", " })?;
+            self.operand(index)?;
+        }
+        export::FLAG_NAMES
+            .iter()
+            .try_for_each(|&(flag, name)| self.word(name, self.inst.mods.flags.contains(flag)))
     }
 
     fn is_dual(&self) -> bool {

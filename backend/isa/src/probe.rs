@@ -13,6 +13,9 @@
 //! 2. It overwrites the clobbers and the early outputs with undefined values.
 //! 3. It reads the other inputs.
 //! 4. It writes each dword of each output with [`Probe::output`].
+//!
+//! A probe that ends in `keep N` also copies its inputs, as they are when it starts, to the thread's outputs
+//! from byte `N` on. Each input starts a dword.
 
 use std::fmt;
 
@@ -30,6 +33,8 @@ pub struct Probe {
     pub operands: Vec<ProbeOperand>,
     /// Registers, `vcc` and `scc` included.
     pub clobbers: Vec<Reg>,
+    /// Where among a thread's outputs its inputs go, if they are compared.
+    pub keep: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,6 +166,7 @@ impl Probe {
         let mut words = item.split_ascii_whitespace();
         let role = match words.next()? {
             "clobber" => return Reg::parse(words.next()?).map(|reg| self.clobbers.push(reg)),
+            "keep" => return words.next()?.parse().ok().map(|offset| self.keep = Some(offset)),
             "out" => ProbeRole::Output,
             "early" => ProbeRole::EarlyOutput,
             "in" => ProbeRole::Input,
@@ -189,6 +195,14 @@ impl Probe {
             !input.role.is_output() && (input.file.is_uniform() || !output.is_uniform())
         };
         self.operands.iter().enumerate().filter(move |(_, input)| counts(input))
+    }
+
+    /// The inputs that are kept, each with its index among the operands and its offset among the outputs.
+    pub fn kept(&self) -> impl Iterator<Item = (usize, &ProbeOperand, usize)> {
+        let inputs = self.inputs_of(ProbeFile::Vector).filter(|_| self.keep.is_some());
+        inputs.scan(self.keep.unwrap_or(0).into(), |next: &mut usize, (index, input)| {
+            Some((index, input, std::mem::replace(next, *next + 4 * input.dwords() as usize)))
+        })
     }
 
     /// Hashes, in each of `N` lanes, the inputs that an output of this file depends on. `read` gives
@@ -252,6 +266,7 @@ impl fmt::Display for Probe {
                 _ => write!(f, "${index}"),
             }?;
         }
-        self.clobbers.iter().try_for_each(|reg| write!(f, ", clobber {reg}"))
+        self.clobbers.iter().try_for_each(|reg| write!(f, ", clobber {reg}"))?;
+        self.keep.map_or(Ok(()), |offset| write!(f, ", keep {offset}"))
     }
 }

@@ -5,6 +5,7 @@
 //!
 //! Internal to wavecheck: this API may change in any release.
 
+mod comments;
 mod compiler;
 pub mod constraints;
 mod header;
@@ -18,9 +19,9 @@ pub use compiler::{
     BISECT_LINE, Compiled, Compiler, FUNCTION_START, Failure, Job, catch_crash, llc_arguments,
 };
 pub use header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments};
-pub use options::{LeftOut, option_parts};
+pub use options::{LeftOut, option_parts, unmodelled_feature};
 pub use run_line::{ExpectedFailure, tests_another_tool};
 pub use subject::{
     Configuration, Overrides, Subject, SubjectError, default_max_steps, function_names, read_ir,
 };
-pub use target::{feature_in, names_no_os, wave_of_features};
+pub use target::{Os, feature_in, wave_of_features};

@@ -125,7 +125,9 @@ const MODELLED_FEATURES: &[&str] = &[
     "safe-cu-prefetch",
     "safe-smem-prefetch",
     "si-scheduler",
+    "sram-ecc",
     "sramecc",
+    "tgsplit",
     "trap-handler",
     "unaligned-access-mode",
     "unaligned-buffer-access",
@@ -278,6 +280,14 @@ pub(crate) fn not_modelled<'a>(options: &'a [String], features: &'a [String]) ->
         !is_fewer && !MODELLED_FEATURES.contains(&feature.trim_start_matches(['+', '-']))
     };
     options.iter().find(changes_the_rules).or(features.iter().find(is_unknown)).map(String::as_str)
+}
+
+/// The first feature in a function's attribute that changes how its code starts or runs. Front ends list
+/// every feature that a processor has anyway, so only those known to do harm count here.
+pub fn unmodelled_feature(list: &str) -> Option<&str> {
+    list.split(',').find(|feature| {
+        ["+dynamic-vgpr", "-architected-flat-scratch", "-architected-sgprs"].contains(feature)
+    })
 }
 
 #[cfg(test)]

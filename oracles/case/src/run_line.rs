@@ -29,7 +29,7 @@ pub(crate) struct RunLine {
 pub enum ExpectedFailure {
     /// `not llc`
     Error,
-    /// `not --crash llc`
+    /// `not --crash llc`, or any call in a test that is marked `XFAIL`.
     Crash,
 }
 
@@ -56,6 +56,9 @@ pub(crate) fn run_lines(text: &str) -> Vec<RunLine> {
             all.extend(calls.map(|call| RunLine { line, ..call }));
         }
     }
+    if text.lines().any(|line| directive(line, "XFAIL:").is_some()) {
+        all.iter_mut().for_each(|run| run.expected_failure = Some(ExpectedFailure::Crash));
+    }
     all
 }
 
@@ -65,7 +68,11 @@ pub fn tests_another_tool(text: &str) -> bool {
 }
 
 fn run_command(line: &str) -> Option<&str> {
-    line.trim_start().strip_prefix(';')?.trim_start_matches([';', ' ', '\t']).strip_prefix("RUN:")
+    directive(line, "RUN:")
+}
+
+fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    line.trim_start().strip_prefix(';')?.trim_start_matches([';', ' ', '\t']).strip_prefix(name)
 }
 
 /// Splits a line as a shell would, without the files that output goes to.

@@ -7,6 +7,7 @@ use wavecheck_ir::{self as ir, Module};
 use wavecheck_isa::{Machine, Target, UnknownTarget, Wave};
 use wavecheck_launch::{Dimensions, LaunchFile};
 
+use crate::comments::with_probes;
 use crate::compiler::{Compiler, Job, llc_arguments};
 use crate::header::{Flags, Header};
 use crate::options::{LeftOut, is_allowed_pipeline, option_parts};
@@ -71,6 +72,8 @@ pub struct Overrides {
     pub compiler_options: Vec<String>,
     pub functions: Vec<String>,
     pub baseline: Option<Arc<dyn Compiler>>,
+    /// Whether asm comments become probes, which only code that is yet to be compiled allows.
+    pub probes_comments: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -149,7 +152,7 @@ impl Subject {
             spec.grid = overrides.grid.map(Dimensions).or(spec.grid);
             spec.block = overrides.block.map(Dimensions).or(spec.block);
         }
-        let subject = Self {
+        let mut subject = Self {
             has_header,
             run_line: run.line,
             expected_failure: run.expected_failure,
@@ -162,6 +165,10 @@ impl Subject {
             max_steps: overrides.max_steps,
             ..Self::of_text(retargeted(text, machine.target).into(), header, machine, &triple?)
         };
+        let module = subject.module.as_ref().ok().filter(|_| overrides.probes_comments && !has_header);
+        if let Some(text) = module.and_then(|module| with_probes(&subject.text, module)) {
+            (subject.module, subject.text) = (read_ir(&text), text);
+        }
         match &subject.module {
             Err(error) if error.kind == ir::ErrorKind::TooLarge => Err(SubjectError::Ir(error.clone())),
             _ => Ok(subject),
@@ -196,6 +203,11 @@ impl Subject {
         self.passes.is_some() || llvm_passes.is_some() || embedded_passes.is_some()
     }
 
+    /// The option with which its RUN line ends the compilation early, if it has one.
+    pub fn early_stop(&self) -> Option<&str> {
+        self.left_out.iter().map(|it| it.words.as_str()).find(|words| words.starts_with("-stop-"))
+    }
+
     /// Whether the configuration or the compiler's own options turn a target feature on or off, if either does.
     pub fn feature(&self, name: &str) -> Option<bool> {
         let in_options =
@@ -215,7 +227,8 @@ impl Subject {
             flags: &self.header.flags,
             passes: self.passes.as_deref(),
             options: &[],
-            assemble: true,
+            // R600 has no assembler, and without a processor the assembler takes another default.
+            assemble: !self.triple.starts_with("r600") && !self.machine.target.name().is_empty(),
             max_time: self.max_compile_time.into_iter().chain(time_left).min(),
         }
     }

@@ -26,8 +26,11 @@ pub(crate) fn choose_machine(
     }
     // A file's wave size goes with the file's target, which `--mcpu` may have replaced.
     let in_run_line = run.features.join(",");
-    let features =
-        [attribute(text, "target-features").filter(|_| attributes_suit(text, target)), Some(&in_run_line)];
+    // If functions differ, each keeps its own, which an option for all would contradict.
+    let is_mixed = text.contains("+wavefrontsize32\"") && text.contains("+wavefrontsize64\"");
+    let in_attribute =
+        attribute(text, "target-features").filter(|_| attributes_suit(text, target) && !is_mixed);
+    let features = [in_attribute, Some(&in_run_line)];
     let wave = features.into_iter().flatten().find_map(wave_of_features);
     Ok(wave.and_then(|wave| Machine::with_wave(target, wave)).unwrap_or(target.into()))
 }
@@ -84,9 +87,25 @@ pub(crate) fn choose_triple(
     }
 }
 
-/// Whether a triple is like `amdgcn--`, which most of LLVM's own tests use.
-pub fn names_no_os(triple: &str) -> bool {
-    triple.split('-').skip(1).all(|part| ["", "amd", "unknown"].contains(&part))
+/// The OS of a triple, which decides how a kernel or a shader gets its inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Os {
+    Hsa,
+    Pal,
+    Mesa,
+    /// As in `amdgcn--`, which most of LLVM's own tests use.
+    None,
+}
+
+impl Os {
+    /// `llc` puts the parts of a triple in order first, so the OS may be any of them.
+    pub fn of(triple: &str) -> Self {
+        let names = [("amdhsa", Self::Hsa), ("amdpal", Self::Pal), ("mesa3d", Self::Mesa)];
+        names
+            .into_iter()
+            .find(|(name, _)| triple.split('-').any(|part| part == *name))
+            .map_or(Self::None, |it| it.1)
+    }
 }
 
 /// The first value of a string attribute.

@@ -6,6 +6,7 @@ use wavecheck_isa::{Agprs, Features, Kernel, KernelDescriptor, Module, Reg, Sgpr
 use wavecheck_launch::{Arg, DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, LaunchError, QUEUE_ADDRESS, Space};
 
 use crate::call::{Caller, WORK_ITEM_IDS};
+use crate::convention::{Convention, Role, StackSource};
 use crate::memory::{MAX_STACK_BYTES, Memory, Region, STACKS_ADDRESS, stack_offset};
 use crate::mode::Mode;
 use crate::ops::stack_resource;
@@ -17,6 +18,8 @@ use crate::word::{Word, low_bits};
 
 /// The most bytes of arguments that a kernel may declare.
 const MAX_KERNARG_BYTES: usize = 1 << 20;
+/// Past any code and its data.
+const STACK_TABLE_ADDRESS: u64 = Module::BASE + 0xf000_0000;
 /// The launch's regions in LDS start on multiples of this, and none at 0.
 const LDS_SPACING: u32 = 64;
 
@@ -24,8 +27,10 @@ const LDS_SPACING: u32 = 64;
 pub(crate) struct Dispatch<'a> {
     pub launch: &'a Launch,
     module: &'a Module,
-    /// For a function that is not a kernel, one that stands for its caller.
+    /// For a function without a descriptor, one that its convention gives.
     kernel: Cow<'a, Kernel>,
+    convention: Option<&'a Convention>,
+    /// Only for a function that is not a kernel.
     pub caller: Option<Caller<'a>>,
     inputs: Vec<(SgprInput, Reg)>,
     needs_no_waits: bool,
@@ -33,21 +38,22 @@ pub(crate) struct Dispatch<'a> {
 
 impl<'a> Dispatch<'a> {
     pub fn new(module: &'a Module, launch: &'a Launch, options: &'a Options) -> Result<Self, Stop> {
-        let caller = options.convention.as_ref().map(|convention| Caller { convention, launch });
+        let convention = options.convention.as_ref();
+        let called = convention.filter(|it| !matches!(it.role, Role::Kernel { .. }));
+        let caller = called.map(|convention| Caller { convention, launch });
         let suits =
             launch.check_limits().and_then(|()| launch.check_kind(caller.is_some(), module.machine.lanes()));
         suits.map_err(|error| Stop::BadLaunch(error.to_string()))?;
-        let (kernel, inputs) = match caller {
-            Some(caller) => {
-                (Cow::Owned(calling_kernel(module, caller)?), caller.convention.implicit_inputs())
-            }
+        caller.map_or(Ok(()), Caller::check_stack).map_err(Stop::BadLaunch)?;
+        let (kernel, inputs) = match convention {
+            Some(it) => (Cow::Owned(implied_kernel(module, &launch.kernel, it)?), it.inputs.clone()),
             None => {
                 let kernel = named_kernel(module, &launch.kernel)?;
                 (Cow::Borrowed(kernel), kernel.descriptor.sgpr_inputs(module.machine.target))
             }
         };
-        let dispatch =
-            Self { launch, module, kernel, caller, inputs, needs_no_waits: options.needs_no_waits };
+        let needs_no_waits = options.needs_no_waits;
+        let dispatch = Self { launch, module, kernel, convention, caller, inputs, needs_no_waits };
         dispatch.check_size().map_err(Stop::BadLaunch)?;
         Ok(dispatch)
     }
@@ -124,7 +130,9 @@ impl<'a> Dispatch<'a> {
 
     /// The offset and size of each explicit argument. Without metadata, each is aligned to its size.
     fn argument_layout(&self) -> Vec<(usize, usize)> {
-        if let Some(metadata) = &self.kernel.metadata {
+        if let Some(Convention { role: Role::Kernel { offsets, .. }, arguments, .. }) = self.convention {
+            return offsets.iter().zip(arguments).map(|(&offset, &(size, _))| (offset, size)).collect();
+        } else if let Some(metadata) = &self.kernel.metadata {
             let explicit = metadata.args.iter().filter(|arg| !arg.is_hidden());
             return explicit.map(|arg| (arg.offset as usize, arg.size as usize)).collect();
         }
@@ -153,7 +161,10 @@ impl<'a> Dispatch<'a> {
         }
         let sizes: Vec<_> = layout.iter().map(|&(_, size)| size).collect();
         let values = self.argument_bytes(&sizes, 0).map_err(|error| error.to_string())?;
-        let hidden_offset = end.next_multiple_of(8);
+        let hidden_offset = match self.convention {
+            Some(&Convention { role: Role::Kernel { hidden_offset, .. }, .. }) => hidden_offset,
+            _ => end.next_multiple_of(8),
+        };
         let mut region = Region::undefined(hidden_offset + hidden.len());
         for ((offset, _), bytes) in layout.into_iter().zip(values) {
             region.define(offset, &bytes);
@@ -168,7 +179,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// A wave about to run its first instruction. The program names no register past `named`.
-    pub fn start_wave(&self, thread: Thread, named: Extent, memory: &Memory) -> Result<Wave, Stop> {
+    pub fn start_wave(&self, thread: Thread, named: Extent, memory: &mut Memory) -> Result<Wave, Stop> {
         let (machine, descriptor) = (self.module.machine, self.descriptor());
         let mut wave = Wave::new(machine, allocation(self.module, descriptor), named, self.stack_bytes());
         let ([x, y, z], [width, height, _]) = (thread.workgroup, self.launch.grid);
@@ -177,7 +188,15 @@ impl<'a> Dispatch<'a> {
         }
         wave.pc = self.kernel.entry;
         wave.number = thread.wave;
-        wave.launch_number = ((z * height + y) * width + x) * self.waves_per_workgroup() + thread.wave;
+        let group = (z * height + y) * width + x;
+        wave.launch_number = group * self.waves_per_workgroup() + thread.wave;
+        let first_thread = (group * self.launch.block_size() + thread.wave * machine.lanes()) as usize;
+        wave.outputs =
+            self.launch.outputs().map(|(first, size)| (first + (first_thread * size) as u64, size));
+        if self.caller.is_some_and(Caller::is_shader) {
+            wave.shader = self.module.functions[self.kernel.function].insts.clone();
+            wave.code_end = wave.shader.end;
+        }
         wave.set_mode(initial_mode(descriptor));
         let lanes = low_bits(self.launch.block_size() - thread.wave * machine.lanes()) & wave.all_lanes;
         let lanes = self.caller.map_or(lanes, Caller::lanes);
@@ -191,17 +210,24 @@ impl<'a> Dispatch<'a> {
         if machine.has(Features::ARCHITECTED_SGPRS) {
             self.set_trap_temporaries(&mut wave, thread);
         }
-        self.set_work_item_ids(&mut wave, lanes);
+        if !matches!(
+            self.convention.map(|it| &it.role),
+            Some(Role::Shader | Role::Function { takes_ids: false, .. })
+        ) {
+            self.set_work_item_ids(&mut wave, lanes);
+        }
         if let Some(caller) = self.caller {
             let sizes = Vec::from_iter(caller.convention.arguments.iter().map(|&(size, _)| size));
             let threads =
                 (0..self.launch.block_size() as usize).map(|thread| self.argument_bytes(&sizes, thread));
             let arguments =
                 threads.collect::<Result<Vec<_>, _>>().map_err(|it| Stop::BadLaunch(it.to_string()))?;
-            wave.has_caller = true;
             caller
                 .enter(&mut wave, machine, &arguments)
                 .map_err(|fault| fault.at(self.module, wave.pc, thread))?;
+        }
+        if let Some(source) = self.convention.and_then(|it| it.stack_source) {
+            offer_stack(source, &mut wave, memory);
         }
         Ok(wave)
     }
@@ -209,8 +235,7 @@ impl<'a> Dispatch<'a> {
     fn sgpr_input(&self, input: SgprInput, dword: u32, thread: Thread, wave: &Wave, memory: &Memory) -> Word {
         let value = match input {
             SgprInput::PrivateSegmentBuffer => {
-                let [flags, records, format] = stack_resource(self.module.machine).map(u64::from);
-                if dword < 2 { STACKS_ADDRESS | flags << 32 } else { records | format << 32 }
+                (stack_resource(self.module.machine) >> (dword / 2 * 64)) as u64
             }
             SgprInput::PreloadedKernargs => {
                 let dword = self.descriptor().user_sgpr_kernarg_preload_offset as usize + dword as usize;
@@ -278,22 +303,39 @@ fn named_kernel<'a>(module: &'a Module, name: &str) -> Result<&'a Kernel, Stop> 
     }
 }
 
-/// A kernel whose waves start at the function to be called.
-fn calling_kernel(module: &Module, caller: Caller) -> Result<Kernel, Stop> {
-    let name = &caller.launch.kernel;
+/// A kernel whose waves start at a function that has no descriptor, and get every register.
+fn implied_kernel(module: &Module, name: &str, convention: &Convention) -> Result<Kernel, Stop> {
     let function = module.function_named(name);
     let function =
         function.ok_or_else(|| Stop::BadLaunch(format!("the assembly has no function `{name}`")))?;
-    caller.check_stack().map_err(Stop::BadLaunch)?;
-    let (code, descriptor) = (&module.functions[function], caller.convention.unlimited_descriptor());
-    Ok(Kernel {
-        name: name.clone(),
-        function,
-        entry: code.insts.start,
-        line: code.line,
-        descriptor,
-        metadata: None,
-    })
+    let descriptor = KernelDescriptor {
+        next_free_vgpr: u32::MAX,
+        next_free_sgpr: u32::MAX,
+        accum_offset: 256,
+        ..convention.descriptor.clone()
+    };
+    let (entry, line) = (module.functions[function].insts.start, module.functions[function].line);
+    Ok(Kernel { name: name.into(), function, entry, line, descriptor, metadata: None })
+}
+
+/// Puts the resource of the stacks where an entry point will look for it.
+fn offer_stack(source: StackSource, wave: &mut Wave, memory: &mut Memory) {
+    let resource = stack_resource(wave.machine);
+    let address = match source {
+        StackSource::Sgprs(reg) => return wave.poke(reg, Word::known(resource as u64)),
+        StackSource::Pointer(reg) => {
+            wave.poke(reg, Word::known(STACK_TABLE_ADDRESS));
+            STACK_TABLE_ADDRESS
+        }
+        // The SGPR may be an argument too, and then the table is wherever that points.
+        StackSource::GlobalTable { low, high } => {
+            let given = wave.peek(low).bits & 0xffff_ffff;
+            wave.poke(low, Word::known(given));
+            high.map_or(Module::BASE >> 32, u64::from) << 32 | given & !3
+        }
+    };
+    // Compute shaders use the table's second entry, and the other stages its first.
+    memory.map(address, Region::defined(&[resource.to_le_bytes(); 2].concat()));
 }
 
 /// The registers that a descriptor gives a wave, which hardware counts in blocks.

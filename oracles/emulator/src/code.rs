@@ -69,7 +69,7 @@ impl Code {
     }
 
     pub fn is_past_end(&self, wave: &Wave) -> bool {
-        wave.pc >= self.steps.len()
+        wave.pc >= self.steps.len().min(wave.code_end)
     }
 
     /// Runs a wave until it stops running, leaves the code or has used its fuel, which is one unit an
@@ -88,12 +88,13 @@ impl Code {
                 let (mut left, mut pc, mut outcome) = (*fuel, wave.pc, Ok(()));
                 let mut start = pc;
                 while left > 0 && wave.status == Status::Running {
-                    if let Some(steps @ [Step::Direct(_), ..]) = self.steps.get(pc..) {
+                    let steps = &self.steps[..self.steps.len().min(wave.code_end)];
+                    if let Some(steps @ [Step::Direct(_), ..]) = steps.get(pc..) {
                         let count = run_direct(steps, left - 1, wave);
                         pc += count;
                         left -= count as u64;
                     }
-                    let step = match self.steps.get(pc) {
+                    let step = match steps.get(pc) {
                         Some(Step::Direct(direct)) => direct.general(module, pc),
                         Some(step) => step,
                         None => break,

@@ -11,6 +11,7 @@ mod abi;
 mod alu;
 mod call;
 mod code;
+mod convention;
 mod explain;
 mod float;
 mod history;
@@ -28,7 +29,7 @@ mod vreg;
 mod wave;
 mod word;
 
-pub use call::{Convention, Extension, Home, Piece, Returned};
+pub use convention::{Convention, Extension, Home, Piece, Returned, Role, StackSource};
 pub use explain::{Explanation, Step};
 pub use program::{Options, Program};
 pub use stop::{Cause, Finding, Stop, Thread, Unsupported};

@@ -6,8 +6,8 @@ use wavecheck_isa::{Inst, Module};
 use wavecheck_launch::{Launch, Observed, StoredByte};
 
 use crate::abi::Dispatch;
-use crate::call::Convention;
 use crate::code::Code;
+use crate::convention::Convention;
 use crate::schedule::{Observer, Scheduler};
 use crate::stop::{Stop, Unsupported};
 
@@ -21,7 +21,7 @@ pub struct Program<'m> {
 pub struct Options {
     /// The most instructions that all the waves of a launch may run between them.
     pub max_steps: u64,
-    /// How to call the launch's function, if it is not a kernel.
+    /// How to start the launch's function, if it has no descriptor.
     pub convention: Option<Convention>,
     /// Bytes that should be stored at some time, though other values replace them.
     pub sought: Vec<StoredByte>,
@@ -45,6 +45,10 @@ impl<'m> Program<'m> {
     /// An instruction that the emulator lacks stops only a run that reaches it.
     pub fn load(module: &'m Module) -> Self {
         Self { module, code: Code::decode(module) }
+    }
+
+    pub fn module(&self) -> &'m Module {
+        self.module
     }
 
     /// What the emulator lacks among these instructions, if anything.

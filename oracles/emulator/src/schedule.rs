@@ -68,7 +68,7 @@ impl<'a> Scheduler<'a> {
         let count = self.dispatch.waves_per_workgroup();
         let thread = |wave: u32| Thread { workgroup, wave, lane: None };
         (self.memory.lds, self.memory.barriers) = (Lds::new(self.dispatch.lds_bytes(), count), 0);
-        let start = |wave| self.dispatch.start_wave(thread(wave), self.code.named, &self.memory);
+        let start = |wave| self.dispatch.start_wave(thread(wave), self.code.named, &mut self.memory);
         let mut waves: Vec<Wave> = (0..count).map(start).collect::<Result<_, _>>()?;
         self.dispatch.lds_regions().for_each(|(number, start, _)| self.memory.copy_to_lds(number, start));
         while !waves.is_empty() {
@@ -123,9 +123,16 @@ impl<'a> Scheduler<'a> {
 
     fn run_freely(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {
         let mut outcome = self.code.run(self.module, wave, &mut self.memory, &mut self.workspace, fuel);
-        if let (Status::Returned, Some(caller)) = (wave.status, self.dispatch.caller) {
-            (wave.status, self.memory.has_returned) = (Status::Ended, true);
-            outcome = caller.take_results(wave, &mut self.memory, caller.lanes());
+        if let (Ok(()), Some(caller)) = (&outcome, self.dispatch.caller) {
+            let is_done = match wave.status {
+                _ if caller.ends_the_wave() => wave.status == Status::Ended,
+                Status::Running => caller.is_shader() && wave.pc == wave.code_end,
+                status => status == Status::Returned,
+            };
+            if is_done {
+                (wave.status, self.memory.has_returned) = (Status::Ended, true);
+                outcome = caller.take_results(wave, &mut self.memory);
+            }
         }
         outcome.map_err(|mut fault| {
             if wave.has_ignored_bits && fault.rule.map(Rule::kind) == Some(Kind::Liveness) {
@@ -142,7 +149,7 @@ impl<'a> Scheduler<'a> {
         lane: usize,
         fuel: &mut u64,
     ) -> Result<(), Stop> {
-        while *fuel > 0 && wave.status == Status::Running && !self.code.is_past_end(wave) {
+        while *fuel > 0 && wave.status == Status::Running {
             *fuel -= 1;
             wave.open_record();
             let outcome = self.run_freely(wave, thread, &mut 1);
@@ -151,6 +158,9 @@ impl<'a> Scheduler<'a> {
                 observer.stepped(thread, wave, self.memory.watch_hit.take().is_some());
             }
             outcome?;
+            if self.code.is_past_end(wave) {
+                break;
+            }
         }
         Ok(())
     }

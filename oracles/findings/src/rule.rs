@@ -186,6 +186,8 @@ rules! {
         "a fence must publish an instruction before an instruction";
     AtomicBeforeTranslation "atomic-before-translation" Sync Never
         "an atomic runs while an instruction may still be replayed";
+    ExportSourceOverwritten "export-source-overwritten" Sync Never
+        "an instruction overwrites a register while an export may still be reading it";
     StackStorePendingAtDeallocation "stack-store-pending-at-deallocation" Sync Never
         "the wave frees its registers and stack while an instruction may still be storing";
     ClauseOverwritesSource "clause-overwrites-source" Sync Never

@@ -53,6 +53,10 @@ pub(crate) struct Code {
     pub lds: Vec<LdsVariable>,
     pub has_dynamic_lds: bool,
     pub volatile_lines: FxHashSet<u32>,
+    /// The lines of the probes that keep their inputs.
+    pub keeping_lines: FxHashSet<u32>,
+    /// The bytes of each thread's outputs that exports and probes can write.
+    pub output_bytes: usize,
     pub sites: Sites,
     /// The largest workgroup that the kernel allows, and the only shape if it names one.
     pub max_block_size: u32,
@@ -93,6 +97,8 @@ impl Code {
             lds,
             has_dynamic_lds: false,
             volatile_lines: FxHashSet::default(),
+            keeping_lines: FxHashSet::default(),
+            output_bytes: 0,
             sites: Sites::default(),
             max_block_size: u32::MAX,
             required_block: None,
@@ -238,6 +244,11 @@ pub(crate) enum Op {
     InIrreducibleCycle,
     /// Undefined behaviour, so described, unless every lane of the wave is active.
     RequireAllLanes(&'static str),
+    /// The IR settles what follows only if these lanes are active.
+    GuessUnless(Company),
+    /// Activates every lane of the wave, until the next `OwnLanes`.
+    AllLanes,
+    OwnLanes,
     Shuffle(Box<Shuffle>),
     /// Each lane sends `source` to the lane that `address` names within its `window` lanes.
     Scatter {
@@ -277,6 +288,8 @@ pub(crate) enum Op {
     Returned,
     /// Ends the active lanes' part in the kernel, from any depth of calls.
     EndProgram,
+    /// Ends the part of the lanes in which this is false.
+    Kill(Slot),
     Jump(Edge),
     Branch {
         condition: Slot,
@@ -341,6 +354,17 @@ pub(crate) enum Query {
     WaveId,
     LaneId,
     StackDepth,
+    /// This dword of the address of the thread's outputs.
+    Outputs(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Company {
+    WholeWave,
+    /// All four of each quad that has an active lane.
+    WholeQuads,
+    /// All four of each quad that has a live lane are alive, though perhaps on another path.
+    LiveQuads,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

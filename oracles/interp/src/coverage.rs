@@ -41,6 +41,8 @@ pub struct Store {
     /// The memory that its pointer names. A flat one counts as global.
     pub space: Space,
     pub is_volatile: bool,
+    /// Whether it only hands values to an asm comment.
+    pub is_comment: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,7 +120,7 @@ impl Sites {
         starts.sort_unstable();
         for (pc, (op, &line)) in code.ops.iter().zip(&code.lines).enumerate() {
             let (count, is_edge) = match op {
-                Op::Branch { .. } => (2, true),
+                Op::Branch { .. } | Op::Kill(_) => (2, true),
                 Op::Switch { edges, .. } => (edges.len(), true),
                 Op::Load(access) | Op::Store(access) if access.location.guard.is_some() => (2, false),
                 Op::Atomic(atomic) if atomic.location.guard.is_some() => (2, false),
@@ -133,6 +135,7 @@ impl Sites {
                 line,
                 space,
                 is_volatile: code.volatile_lines.contains(&line),
+                is_comment: code.keeping_lines.contains(&line),
             });
             // One instruction can become an op for each element.
             sites.stores.extend(store.filter(|store| sites.stores.last() != Some(store)));

@@ -124,6 +124,11 @@ impl Program {
         writable.map(|it| (it.name.as_str(), it.contents.bytes.len())).filter(|&(_, size)| size > 0)
     }
 
+    /// The bytes that each thread needs for what it exports, or passes to probes that keep it.
+    pub fn output_bytes(&self) -> usize {
+        self.code.output_bytes
+    }
+
     /// The bytes of LDS that its variables take, and whether it has an array of no fixed size there.
     pub fn lds(&self) -> (usize, bool) {
         (self.code.lds.iter().map(|variable| variable.size).sum(), self.code.has_dynamic_lds)

@@ -113,13 +113,11 @@ fn compare(
     let Ok(source) = judge.parsed() else { return Ok(results) };
     for id in source.judged() {
         let name = &source.module[id].name;
-        let [Ok(first), Ok(second)] = compilers.map(|it| Maker::Compiler(it).convention(judge, id, machine))
+        let [Ok(first), Ok(second)] =
+            [0, 1].map(|side| Maker::Compiler(compilers[side]).convention(judge, id, &programs[side]))
         else {
             continue;
         };
-        if modules.iter().any(|module| module.function_named(name).is_none()) {
-            continue;
-        }
         for answer in judge.reference(id, machine)?.answers.iter().filter(|answer| answer.run.guess.is_none())
         {
             let run =

@@ -45,6 +45,13 @@ pub(crate) fn judge_failure(
         {
             return Err(JudgeError::Ir(error.clone()));
         }
+        _ if subject.early_stop().is_some() && compiler.llvm_major().is_some() => {
+            let option = subject.early_stop().unwrap_or_default();
+            return lacks(
+                ReasonId::OptionLeftOut,
+                format!("{name} fails on it, but its RUN line asks only for what comes before `{option}`"),
+            );
+        }
         (Failure::Crashed { .. } | Failure::Hung(_), ..) => {}
         (Failure::Unsupported(_), ..)
             if compiler.llvm_major().is_none() && !subject.machine.target.is_modelled() =>

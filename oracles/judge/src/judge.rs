@@ -7,9 +7,7 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_case::panics::catch;
-use wavecheck_case::{
-    Compiled, Compiler, DEFAULT_TRIPLE, Failure, Header, Job, Promise, Subject, function_names, names_no_os,
-};
+use wavecheck_case::{Compiled, Compiler, Failure, Header, Job, Promise, Subject, function_names};
 use wavecheck_emulator::Program;
 use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule, Verdict};
 use wavecheck_ir::{self as ir, CallGraph, FuncId, Module};
@@ -187,36 +185,8 @@ impl<'a> Judge<'a> {
             Ok(compiled) => self.judge_output(compiler, compiled)?,
             Err(failure) => judge_failure(self, compiler, failure)?,
         };
-        let has_kernels = job.machine.target.is_modelled()
-            && self.source.as_ref().is_some_and(|it| it.module.kernels().next().is_some());
-        let has_descriptors = judgement.assembly.as_ref().is_none_or(|text| text.contains(".amdhsa_kernel"));
-        if judgement.verdict() == Verdict::Inconclusive
-            && has_kernels
-            && !has_descriptors
-            && names_no_os(job.triple)
-        {
-            let mut for_hsa = self.judge_alone(compiler, &Job { triple: DEFAULT_TRIPLE, ..*job })?;
-            self.restore_shaders(&mut for_hsa, &judgement);
-            for_hsa
-                .remarks
-                .push(format!("the code that was run is for {DEFAULT_TRIPLE}, as the triple names no OS"));
-            return Ok(for_hsa);
-        }
         self.name_what_was_left_out(compiler, job, &mut judgement);
         Ok(judgement)
-    }
-
-    /// `amdhsa` has no shaders, so what a compiler makes of one there says nothing.
-    fn restore_shaders(&self, for_hsa: &mut Judgement, as_asked: &Judgement) {
-        let functions = self.source.iter().flat_map(|source| source.module.definitions());
-        let shaders = functions.filter(|(_, it)| it.calling_conv.is_shader()).map(|(_, it)| it.name.as_str());
-        let shaders = FxHashSet::from_iter(shaders);
-        for_hsa.findings.retain(|it| it.function.as_deref().is_none_or(|name| !shaders.contains(name)));
-        for (row, own) in for_hsa.functions.iter_mut().zip(&as_asked.functions) {
-            if shaders.contains(row.name.as_str()) {
-                row.clone_from(own);
-            }
-        }
     }
 
     pub(crate) fn name_what_was_left_out(
@@ -393,9 +363,9 @@ impl<'a> Judge<'a> {
         let lanes = || {
             let assembly = isa::parse_for(assembly, self.subject.machine).ok()?;
             let (function, reference, index) = self.launch_of(finding, assembly.machine)?;
-            let convention = Maker::Compiler(compiler).convention(self, function, assembly.machine).ok()?;
-            Execution::new(&Program::load(&assembly), &reference.answers[index], convention.as_ref(), &[])
-                .failing_lanes()
+            let program = Program::load(&assembly);
+            let convention = Maker::Compiler(compiler).convention(self, function, &program).ok()?;
+            Execution::new(&program, &reference.answers[index], convention.as_ref(), &[]).failing_lanes()
         };
         lanes().unwrap_or_default()
     }

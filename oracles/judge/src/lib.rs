@@ -16,6 +16,7 @@ pub mod diff;
 mod execution;
 mod failure;
 mod float_options;
+mod hardware;
 mod inputs;
 mod judge;
 mod oracles;

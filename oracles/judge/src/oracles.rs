@@ -3,23 +3,21 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_case::{Compiler, feature_in};
+use wavecheck_case::{Compiler, Os, feature_in};
 use wavecheck_emulator::{Convention, Program};
 use wavecheck_findings::{Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Witness};
 use wavecheck_interp::Reach;
 use wavecheck_ir::{FuncId, Linkage};
 use wavecheck_isa::budget::CURRENT_LLVM;
-use wavecheck_isa::{self as isa, Features, Machine, Opcode};
+use wavecheck_isa::{self as isa, Features, Opcode};
 use wavecheck_launch::Space;
 use wavecheck_verifier::{self as verifier, Facts, Violation};
 
-use crate::convention::{Abi, convention};
+use crate::convention::{Abi, conventions};
 use crate::execution::{Execution, cannot_emulate};
+use crate::hardware::other_hardware;
 use crate::judge::{Judge, JudgeError, Parsed};
 use crate::reference::Reference;
-
-const NO_DESCRIPTOR: &str =
-    "the assembly has no kernel descriptor to launch from; LLVM writes one with -mtriple=amdgcn-amd-amdhsa";
 
 const FLAT_SCRATCH: &str = "enable-flat-scratch";
 
@@ -47,29 +45,49 @@ impl<'a> Maker<'a> {
         self.compiler().is_some_and(|compiler| compiler.llvm_major().is_some())
     }
 
-    /// How to call a function, unless it is a kernel. The error says why it cannot be called.
+    /// How to start a function, unless it has a descriptor. The error says why it cannot be started.
     pub fn convention(
         self,
         judge: &Judge,
         id: FuncId,
-        machine: Machine,
+        program: &Program,
     ) -> Result<Option<Convention>, String> {
-        let (subject, module) = (judge.subject, &judge.parsed().map_err(|error| error.to_string())?.module);
-        if module[id].attrs.get("amdgpu-cluster-dims").is_some_and(|dims| !["0,0,0", "1,1,1"].contains(&dims))
-        {
+        let (subject, source) = (judge.subject, judge.parsed().map_err(|error| error.to_string())?);
+        let (assembly, function) = (program.module(), &source.module[id]);
+        let machine = assembly.machine;
+        let code = assembly.function_named(&function.name).ok_or("the assembly has no code for it")?;
+        let feature = |name| {
+            let in_attribute = function.attrs.get("target-features").and_then(|list| feature_in(list, name));
+            subject.feature(name).or(in_attribute) == Some(true)
+        };
+        if function.attrs.get("amdgpu-cluster-dims").is_some_and(|dims| !["0,0,0", "1,1,1"].contains(&dims)) {
             return Err("it has to run in a cluster of workgroups, and no launch has clusters".into());
-        } else if module[id].calling_conv.is_kernel() {
+        } else if let Some(why) = other_hardware(subject, source, id, machine) {
+            return Err(why);
+        } else if assembly.kernels.iter().any(|kernel| kernel.function == code) {
             return Ok(None);
-        } else if module[id].linkage.is_local() && subject.has_ir_passes() {
+        } else if function.linkage.is_local() && !function.calling_conv.is_entry() && subject.has_ir_passes()
+        {
             return Err("IR passes may have specialised it for its callers".into());
         }
         let llvm_major = self.compiler().map_or(Some(CURRENT_LLVM), |compiler| compiler.llvm_major());
-        let in_attribute =
-            module[id].attrs.get("target-features").and_then(|list| feature_in(list, FLAT_SCRATCH));
-        let has_flat_scratch = machine.has(Features::ARCHITECTED_FLAT_SCRATCH)
-            || (llvm_major.is_some() && subject.feature(FLAT_SCRATCH).or(in_attribute) == Some(true));
-        let abi = Abi { machine, has_flat_scratch, llvm_major, has_ir_passes: subject.has_ir_passes() };
-        convention(module, &module[id], abi).map(Some)
+        let abi = Abi {
+            machine,
+            os: Os::of(&subject.triple),
+            has_flat_scratch: machine.has(Features::ARCHITECTED_FLAT_SCRATCH)
+                || (llvm_major.is_some() && feature(FLAT_SCRATCH)),
+            llvm_major,
+            has_ir_passes: subject.has_ir_passes(),
+            setup: assembly.functions[code].setup.as_ref(),
+        };
+        let mut all = conventions(&source.module, function, abi)?;
+        let reference =
+            (all.len() > 1).then(|| judge.reference(id, machine).ok()).flatten().unwrap_or_default();
+        let suits = |convention: &Convention| {
+            let run = |answer| Execution::new(program, answer, Some(convention), &[]).breaches();
+            reference.answers.iter().all(|answer| run(answer).map_or(true, |breaches| breaches.is_empty()))
+        };
+        Ok(Some(all.swap_remove(all.iter().position(suits).unwrap_or(0))))
     }
 }
 
@@ -142,11 +160,7 @@ impl<'a> Oracles<'a> {
     fn execute(&mut self, id: FuncId) -> Result<(), JudgeError> {
         let (function, machine) = (&self.source.module[id], self.assembly.machine);
         let (mut own, mut breaches) = (FunctionJudgement::new(&function.name), Vec::new());
-        let convention = match self.maker.convention(self.judge, id, machine) {
-            Ok(None) if self.assembly.kernels.is_empty() => Err(NO_DESCRIPTOR.to_owned()),
-            Ok(_) if self.code_of(id).is_none() => Err("the assembly has no code for it".to_owned()),
-            convention => convention,
-        };
+        let convention = self.maker.convention(self.judge, id, &self.program);
         // A kernel that cannot be launched still needs its reference, which may excuse static findings.
         let reference = match convention {
             Err(_) if !function.calling_conv.is_kernel() => Default::default(),

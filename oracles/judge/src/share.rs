@@ -68,12 +68,18 @@ impl Shares {
                 },
             )
         };
-        let stores = stores.iter().enumerate().map(outcome).collect();
+        let mut stores = Vec::from_iter(stores.iter().enumerate().map(outcome));
+        let result = best(&|coverage| coverage.result);
+        // A comment's operands are a bonus: an address of the stack there takes nothing from other outputs.
+        if result.fixed > 0 || stores.iter().any(|(_, outcome)| outcome.bytes.fixed > 0) {
+            let comments = stores.iter_mut().filter(|(store, _)| store.is_comment);
+            comments.for_each(|(_, outcome)| outcome.bytes = Tally { open: 0, nan: 0, ..outcome.bytes });
+        }
         let has =
             |space| kept.iter().flat_map(|it| &it.trial.launch.regions).any(|region| region.space == space);
         Self {
             stores,
-            result: Outcome { reach: Reach::Output, bytes: best(&|coverage| coverage.result) },
+            result: Outcome { reach: Reach::Output, bytes: result },
             has_lds_outputs: has(Space::Lds),
             has_stack_outputs: has(Space::Stack),
             has_lds_variables: runner.program.lds() != (0, false),

@@ -159,7 +159,7 @@ impl Origin {
         match self {
             Self::Field { arg, offset } => (*offset as u64) << 16 | *arg as u64,
             Self::Pointee(pointers) => pointers.salt() + (1 << 48),
-            Self::Variable(_) | Self::Result => 0,
+            Self::Variable(_) | Self::Result | Self::Outputs => 0,
         }
     }
 }

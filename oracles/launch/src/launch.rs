@@ -94,6 +94,8 @@ pub enum Origin {
     Variable(String),
     /// It takes what a function returns, for each thread in turn.
     Result,
+    /// It takes what a shader exports, and what probes keep, for each thread of the launch in turn.
+    Outputs,
 }
 
 impl std::fmt::Display for Origin {
@@ -104,6 +106,7 @@ impl std::fmt::Display for Origin {
             Self::Pointee(pointers) => write!(f, "what {pointers} points to"),
             Self::Variable(name) => write!(f, "@{name}"),
             Self::Result => f.write_str("the results"),
+            Self::Outputs => f.write_str("what is exported or passed to asm"),
         }
     }
 }
@@ -192,6 +195,18 @@ impl Launch {
         let (number, region) = self.numbered_regions().find(|(_, region)| region.origin == Origin::Result)?;
         let size = region.bytes.len() / self.block_size() as usize;
         Some((number, thread * size..(thread + 1) * size))
+    }
+
+    /// The address of the first thread's outputs, and the bytes that each thread has.
+    pub fn outputs(&self) -> Option<(u64, usize)> {
+        let (number, region) =
+            self.numbered_regions().find(|(_, region)| region.origin == Origin::Outputs)?;
+        Some((buffer_address(number), region.bytes.len() / self.threads()))
+    }
+
+    /// The work-items of all its workgroups.
+    pub fn threads(&self) -> usize {
+        self.grid.iter().chain(&self.block).map(|&size| size as usize).product()
     }
 
     /// Checks that the launch suits a kernel, or else a function that a wave of so many lanes calls.

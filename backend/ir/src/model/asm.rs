@@ -14,6 +14,13 @@ pub struct InlineAsm {
 }
 
 impl InlineAsm {
+    /// Whether the body has no instruction.
+    pub fn is_comment(&self) -> bool {
+        let starts_comment =
+            |line: &str| [";", "//", "#", "${:comment}"].iter().any(|mark| line.starts_with(mark));
+        self.text.lines().map(str::trim).all(|line| line.is_empty() || starts_comment(line))
+    }
+
     /// Fills in the body as LLVM does. `operand` spells the operand at a position, given any modifier
     /// as in `${1:c}`; `uid` is the value of `${:uid}`. The error describes a bad reference.
     pub fn expand(

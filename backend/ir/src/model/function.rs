@@ -83,6 +83,13 @@ impl CallingConv {
         matches!(self, AmdgpuCs | AmdgpuPs | AmdgpuVs | AmdgpuGs | AmdgpuHs | AmdgpuEs | AmdgpuLs)
     }
 
+    /// Whether it is a shader, or is made to be called by one. It gets none of a kernel's implicit inputs.
+    pub fn is_graphics(self) -> bool {
+        use CallingConv::*;
+        self.is_shader()
+            || matches!(self, AmdgpuGfx | AmdgpuGfxWholeWave | AmdgpuCsChain | AmdgpuCsChainPreserve)
+    }
+
     /// Whether the hardware launches it, so that nothing may call it.
     pub fn is_entry(self) -> bool {
         self.is_kernel() || self.is_shader()

@@ -1,7 +1,8 @@
 //! Memory instructions outside the regular families of [`super::memory`].
 
 use super::table::{
-    ALL, CDNA1, CDNA2, CDNA2_4, CDNA3_4, CDNA4, CDNA5, G9, G10, G11, G11UP, G12UP, RDNA1, RDNA2, VEGA, family,
+    ALL, CDNA1, CDNA2, CDNA2_4, CDNA3_4, CDNA4, CDNA5, G9, G10, G11, G11UP, G12UP, GRAPHICS, RDNA1, RDNA2,
+    VEGA, family,
 };
 
 family! {
@@ -42,6 +43,9 @@ family! {
     ScratchStoreBlock G12UP "scratch_store_block" "= addr?:u32 data:x32 base?:u32 m0; store";
     TensorLoadToLds CDNA5 "tensor_load_to_lds" "= base:x4 base:x8 base?:x4 base?:x4; tensor any-exec";
     TensorStoreFromLds CDNA5 "tensor_store_from_lds" "= base:x4 base:x8 base?:x4 base?:x4; tensor any-exec";
+
+    /// The target's number, then its four channels.
+    Export GRAPHICS "exp 12:export" "= imm data?:b32 data?:b32 data?:b32 data?:b32; export";
 
     GlobalPrefetch CDNA5 "global_prefetch_b8" "= addr:any base?:u64";
     FlatPrefetch CDNA5 "flat_prefetch_b8" "= addr:any base?:u64";

@@ -270,6 +270,7 @@ fn apply_trait(row: &mut OpcodeInfo, word: &str) {
         "store" => row.counters.push(Counter::Store),
         "lds" => row.counters.push(Counter::Lds),
         "scalar" => row.counters.push(Counter::Scalar),
+        "export" => row.counters.push(Counter::Export),
         "async" => row.counters.push(Counter::Async),
         "tensor" => row.counters.push(Counter::Tensor),
         _ => {
@@ -289,7 +290,7 @@ fn assign_msb_fields(row: &mut OpcodeInfo) {
             Role::Dst if is_vector && std::mem::replace(&mut has_dst, true) => sources.next(),
             Role::Dst => Some(3),
             Role::Data if is_buffer => Some(3),
-            Role::Data => data.next(),
+            Role::Data => data.next().filter(|&field| field < 3),
             Role::Addr => Some(0),
             Role::Src => sources.next().filter(|&field| field < 3),
             Role::Base | Role::Offset => None,

@@ -38,6 +38,8 @@ pub(super) const G12UP: TargetSet = RDNA4.union(CDNA5);
 pub(super) const G11UP: TargetSet = G11.union(G12UP);
 pub(super) const G10UP: TargetSet = G10.union(G11UP);
 pub(super) const PRE12: TargetSet = ALL.without(G12UP);
+/// Those that have a graphics pipeline. CDNA1 keeps its instructions.
+pub(super) const GRAPHICS: TargetSet = PRE125.without(CDNA2_4);
 pub(super) const PRE125: TargetSet = ALL.without(CDNA5);
 
 // By feature.
@@ -67,6 +69,8 @@ pub enum Unit {
     Lds,
     /// Global, flat, scratch and buffer memory.
     Vmem,
+    /// Sends a shader's outputs down the graphics pipeline.
+    Export,
     /// Not a machine instruction.
     Pseudo,
 }
@@ -74,7 +78,7 @@ pub enum Unit {
 impl Unit {
     /// Whether the unit works on lanes.
     pub fn is_vector(self) -> bool {
-        matches!(self, Self::Valu | Self::Matrix | Self::Lds | Self::Vmem)
+        matches!(self, Self::Valu | Self::Matrix | Self::Lds | Self::Vmem | Self::Export)
     }
 
     pub fn is_memory(self) -> bool {
@@ -193,6 +197,7 @@ impl Table {
         signature: &str,
     ) {
         let unit = match (opcode, spellings.split('_').next()) {
+            (Opcode::Mem(Mem::Export), _) => Unit::Export,
             (Opcode::Mem(_), Some("ds")) => Unit::Lds,
             (Opcode::Mem(_), Some("s")) => Unit::Smem,
             _ => unit,

@@ -9,10 +9,11 @@ use crate::{Features, Loc, Segment};
 const MAX_DATA_BYTES: u64 = 1 << 28;
 
 /// Directives that change nothing that a program or a check can see. So do all that start `.cfi_`.
-const IGNORED: [&str; 17] = [
+const IGNORED: [&str; 18] = [
     ".addrsig",
     ".addrsig_sym",
     ".amd_amdgpu_isa",
+    ".amd_amdgpu_pal_metadata",
     ".amdgpu_hsa_kernel",
     ".amdgpu_lds",
     ".cg_profile",
@@ -30,12 +31,9 @@ const IGNORED: [&str; 17] = [
 ];
 
 /// Directives whose blocks are not interpreted, each with the one that ends it.
-const BLOCKS: [(&str, &str); 4] = [
-    (".macro", ".endm"),
-    (".irp", ".endr"),
-    (".irpc", ".endr"),
-    (".amd_kernel_code_t", ".end_amd_kernel_code_t"),
-];
+const BLOCKS: [(&str, &str); 3] = [(".macro", ".endm"), (".irp", ".endr"), (".irpc", ".endr")];
+/// The size of the header that Mesa's kernels start with. Hardware starts after it.
+const MESA_HEADER_BYTES: u64 = 256;
 
 impl Parser {
     pub(super) fn directive(&mut self, name: &str, rest: &str) -> Result<()> {
@@ -80,6 +78,10 @@ impl Parser {
                 self.module.is_after_llvm_22 = rest.starts_with("\"amdgpu");
             }
             ".amdhsa_code_object_version" => self.module.code_object_version = self.count(rest)? as u32,
+            ".amd_kernel_code_t" => {
+                self.skip_until = Some(".end_amd_kernel_code_t");
+                self.address += MESA_HEADER_BYTES;
+            }
             ".file" => self.file(rest),
             ".comm" | ".lcomm" => self.common(rest)?,
             _ if name.starts_with(".cfi_") || IGNORED.contains(&name) => {}

@@ -9,8 +9,8 @@ use super::{Parser, Result};
 use crate::encoding::{INLINE_FLOATS, float_column};
 use crate::opcode::{find_dual_row, find_row};
 use crate::{
-    Accepts, Control, Encoding, Features, Inst, Opcode, OpcodeInfo, Operand, Reg, Role, Source, Ty, Unit,
-    VInt,
+    Accepts, Control, Encoding, Features, Inst, Mem, Opcode, OpcodeInfo, Operand, Reg, Role, Source, Ty,
+    Unit, VInt, export,
 };
 
 const SUFFIXES: [(&str, Encoding); 6] = [
@@ -77,6 +77,7 @@ impl Parser {
                 inst.operands.push(Operand::Imm(self.field_list(op, rest).ok_or_else(|| unknown(rest))?));
                 return Ok(inst);
             }
+            Opcode::Mem(Mem::Export) => return export_operands(inst, rest).ok_or_else(|| unknown(rest)),
             Opcode::Control(Control::Endpgm | Control::BarrierLeave) => return Ok(inst),
             _ => {}
         }
@@ -221,6 +222,18 @@ impl Parser {
         let (first, last) = inner.split_once(':').unwrap_or((inner, inner));
         Reg::from_range(prefix, self.absolute(first)?.try_into().ok()?, self.absolute(last)?.try_into().ok()?)
     }
+}
+
+fn export_operands(mut inst: Inst, text: &str) -> Option<Inst> {
+    let mut words = words(text);
+    inst.operands.push(Operand::Imm(export::target_number(words.next()?)?));
+    for word in words.by_ref().take(4) {
+        inst.operands.push(if word == "off" { Operand::Off } else { Reg::parse(word)?.into() });
+    }
+    for word in words {
+        inst.mods.flags |= export::FLAG_NAMES.iter().find(|(_, name)| *name == word)?.0;
+    }
+    (inst.operands.len() == inst.info().operands.len()).then_some(inst)
 }
 
 /// Whether a word has the shape of a number or a numbered register.

@@ -44,7 +44,7 @@ impl Parser {
         }
     }
 
-    fn evaluate(&self, text: &str) -> Result<i64, Failure> {
+    pub(super) fn evaluate(&self, text: &str) -> Result<i64, Failure> {
         expr::evaluate(text, self.module.machine.target, &mut |name, _| self.symbol_value(name))
     }
 
@@ -119,6 +119,7 @@ impl Parser {
             insts: start..count,
             is_global: self.global_names.contains(name),
             is_in_data: false,
+            setup: self.setup_of(name),
         };
         let mut functions = Vec::new();
         for label in &self.module.labels {

@@ -47,7 +47,7 @@ impl Parser {
             serde_saphyr::options! { budget: budget },
         ) {
             Ok(document) => self.add_metadata(document),
-            // PAL metadata holds unresolved expressions, and only shaders, which are never run, need it.
+            // PAL metadata can hold unresolved expressions, and no run needs it.
             Err(_) if start == ".amdgpu_pal_metadata" => {}
             Err(error) => {
                 let line = first_line + error.location().map_or(0, |location| location.line() as u32);

@@ -11,6 +11,7 @@ mod link;
 mod metadata;
 mod modifiers;
 mod repeat;
+mod setup;
 mod text;
 
 use std::sync::Arc;
@@ -80,7 +81,9 @@ pub fn declared_target(text: &str) -> Result<Target> {
 
 fn declared_wave(text: &str) -> Option<Wave> {
     let value = |key: &str| text.split_once(key).map(|(_, rest)| text::split_word(rest.trim_ascii_start()).0);
-    match value(".amdhsa_wavefront_size32").or_else(|| value(".wavefront_size:"))? {
+    // PAL's metadata repeats what the front end wrote, which need not be so of each function.
+    let is_pal = || text.contains(".amdgpu_pal_metadata");
+    match value(".amdhsa_wavefront_size32").or_else(|| value(".wavefront_size:").filter(|_| !is_pal()))? {
         "1" | "32" | "0x20" => Some(Wave::W32),
         "0" | "64" | "0x40" => Some(Wave::W64),
         _ => None,
@@ -166,6 +169,10 @@ struct Parser {
     fixups: Vec<Fixup>,
     descriptors: Vec<DescriptorBlock>,
     in_descriptor: bool,
+    /// The function whose label came last.
+    function: String,
+    /// The lines of each function's `Kernel info`.
+    setups: FxHashMap<String, Vec<(&'static str, String)>>,
     /// Whether the text is a user's, in which data among the code is an encoded instruction.
     in_asm: bool,
     /// The directive that ends a block which is not interpreted, such as a macro.
@@ -193,6 +200,8 @@ impl Parser {
             fixups: Vec::new(),
             descriptors: Vec::new(),
             in_descriptor: false,
+            function: String::new(),
+            setups: FxHashMap::default(),
             in_asm,
             skip_until: None,
             metadata: Vec::new(),
@@ -268,6 +277,8 @@ impl Parser {
                 region.text.extend([line.trim_ascii(), "\n"]);
                 region.insts.end = self.module.insts.len();
             }
+        } else {
+            self.setup_comment(comment);
         }
         Ok(())
     }
@@ -307,6 +318,9 @@ impl Parser {
         let symbol = match self.section {
             Section::Code => {
                 let inst = self.module.insts.len();
+                if self.function_names.contains(&name) {
+                    self.function.clone_from(&name);
+                }
                 self.module.labels.push(Label { name: name.clone(), inst });
                 Symbol::Code { address: self.address, inst, line: self.line }
             }

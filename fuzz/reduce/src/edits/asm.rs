@@ -159,7 +159,7 @@ pub(super) fn refresh_probe(module: &mut Module, id: FuncId, inst: InstId) {
         ProbeOperand::new(role, probe_file(place), bits)
     };
     let operands = constraints.0.iter().zip(bits).map(operand).collect();
-    asm.text = Probe { salt: old.salt, operands, clobbers }.to_string();
+    asm.text = Probe { operands, clobbers, ..old }.to_string();
 }
 
 fn probe_file(place: &Place) -> ProbeFile {

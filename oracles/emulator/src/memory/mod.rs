@@ -3,12 +3,14 @@
 mod lds;
 mod region;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 use wavecheck_findings::Rule;
 use wavecheck_isa::Module;
 use wavecheck_launch::{
-    DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, Origin, PinTrace, StoredByte,
-    buffer_address, locate,
+    DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, Origin, PinTrace, QUEUE_ADDRESS,
+    StoredByte, buffer_address, locate,
 };
 
 pub(crate) use lds::{Lds, MASKING_ADDRESSES, Write};
@@ -17,6 +19,7 @@ pub(crate) use region::{Data, Region};
 use crate::inline::{self, Space};
 use crate::stop::{Fault, Try};
 use crate::wave::Wave;
+use crate::word::Word;
 
 /// Where the memory behind the stacks lies. Adding a wave's offset to it carries into the high dword.
 pub(crate) const STACKS_ADDRESS: u64 = 0x4000_0000_0000 - 256;
@@ -86,6 +89,20 @@ impl<'a> Memory<'a> {
         }
         let segments = module.segments.iter().map(|it| (it.address, Region::defined(&it.bytes))).collect();
         Self { buffers, addresses, kernarg, dispatch, segments, ..Self::default() }
+    }
+
+    /// Adds memory that the runtime provides, unless an earlier wave has.
+    pub fn map(&mut self, address: u64, region: Region) {
+        if self.segments.iter().all(|(other, _)| *other != address) {
+            self.segments.push((address, region));
+        }
+    }
+
+    /// Writes up to a dword of a lane's outputs. What the IR never writes has no place there.
+    pub fn output(&mut self, wave: &mut Wave, lane: usize, bytes: Range<usize>, value: Word) -> Try {
+        let Some((first, size)) = wave.outputs.filter(|&(_, size)| bytes.end <= size) else { return Ok(()) };
+        let place = Place::Global(first + (lane * size + bytes.start) as u64);
+        self.store(wave, lane, place, bytes.len() as u32, value.into(), Write::Plain)
     }
 
     /// Looks out for stores of these bytes.
@@ -204,8 +221,12 @@ impl<'a> Memory<'a> {
         let buffer_count = self.buffers.len();
         let (region, base) = match locate(address) {
             Some((arg, _)) if arg < buffer_count => (&mut self.buffers[arg], buffer_address(arg)),
-            _ if address >= DISPATCH_ADDRESS => (&mut self.dispatch, DISPATCH_ADDRESS),
-            _ if address >= KERNARG_ADDRESS => (&mut self.kernarg, KERNARG_ADDRESS),
+            _ if (DISPATCH_ADDRESS..QUEUE_ADDRESS).contains(&address) => {
+                (&mut self.dispatch, DISPATCH_ADDRESS)
+            }
+            _ if (KERNARG_ADDRESS..DISPATCH_ADDRESS).contains(&address) => {
+                (&mut self.kernarg, KERNARG_ADDRESS)
+            }
             _ => match self
                 .segments
                 .iter_mut()

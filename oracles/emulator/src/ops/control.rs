@@ -62,7 +62,9 @@ impl Jump {
                 format_args!("no instruction starts at the jump's target {address:#x}"),
             )
         };
-        module.inst_at(address).ok_or_else(wild)
+        let target = module.inst_at(address).ok_or_else(wild)?;
+        wave.code_end = if wave.shader.contains(&target) { wave.shader.end } else { usize::MAX };
+        Ok(target)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod control;
 mod direct;
+mod export;
 mod lanes;
 mod memory;
 mod operands;

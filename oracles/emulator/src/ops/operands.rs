@@ -4,7 +4,7 @@ use wavecheck_findings::Rule;
 use wavecheck_isa::{Accepts, Operand, Reg, RegFile, Role, Source};
 use wavecheck_launch::{PRIVATE_APERTURE, SHARED_APERTURE};
 
-use super::{Decoded, Decoder, Refusal, unsupported};
+use super::{Decoded, Decoder, Refusal, stack_resource, unsupported};
 use crate::stop::{Fault, Try};
 use crate::wave::{Field, VectorOperand, Wave};
 use crate::word::Word;
@@ -107,9 +107,12 @@ impl Decoder<'_> {
     pub(super) fn constant(&self, index: usize) -> Decoded<u64> {
         match (self.module.constant(self.operand(index)), self.operand(index)) {
             (Some(value), _) => Ok(value as u64),
-            (None, Operand::Expr(id)) => {
-                unsupported(&format!("`{}` is not defined in this file", self.module.exprs[id].symbol))
-            }
+            (None, Operand::Expr(id)) => match &*self.module.exprs[id].symbol {
+                // Where no user SGPR has the resource of the stacks, the loader fills it in.
+                "SCRATCH_RSRC_DWORD0" => Ok((stack_resource(self.machine) as u32).into()),
+                "SCRATCH_RSRC_DWORD1" => Ok(stack_resource(self.machine) as u64 >> 32),
+                symbol => unsupported(&format!("`{symbol}` is not defined in this file")),
+            },
             (None, _) => Err(self.invalid(Rule::OperandNotConstant, index, "a constant")),
         }
     }

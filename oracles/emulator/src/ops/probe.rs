@@ -7,8 +7,9 @@ use wavecheck_isa::{Half, Operand, Reg};
 use wavecheck_numerics::simd::vectorised;
 
 use super::{Decoded, Decoder, Refusal, operation, unsupported};
+use crate::memory::Memory;
 use crate::stop::Try;
-use crate::vreg::{LANES, Vreg, nonzero_lanes};
+use crate::vreg::{LANES, Vreg, lanes_of, nonzero_lanes};
 use crate::wave::{VectorOperand, Wave};
 use crate::word::Word;
 
@@ -22,7 +23,8 @@ impl Decoder<'_> {
             ));
         }
         let op = ProbeOp::new(probe);
-        operation(move |wave, _| {
+        operation(move |wave, memory| {
+            op.keep_inputs(wave, memory)?;
             vectorised(
                 #[inline(always)]
                 || op.run(wave),
@@ -65,6 +67,26 @@ impl ProbeOp {
         };
         let is_read_first = probe.operands.iter().map(|operand| probe.is_read_first(operand)).collect();
         Self { starts: probe.operands.iter().map(start).collect(), is_read_first, probe, input_dwords }
+    }
+
+    fn keep_inputs(&self, wave: &mut Wave, memory: &mut Memory) -> Try {
+        for (_, input, offset) in self.probe.kept() {
+            for dword in 0..input.dwords() {
+                let start = offset + 4 * dword as usize;
+                let bytes = start..start + input.mask(dword).count_ones().div_ceil(8) as usize;
+                for lane in lanes_of(wave.exec()?) {
+                    let value = match input.reg().filter(|reg| reg.is_vector()) {
+                        Some(reg) => {
+                            let slots = wave.readable(VectorOperand::fixed(part(reg, dword as u8)))?;
+                            wave.vectors[slots.start].get(lane).field(shift(reg), 32 - shift(reg))
+                        }
+                        None => read_scalar(wave, input, dword)?,
+                    };
+                    memory.output(wave, lane, bytes.clone(), value)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -142,26 +164,31 @@ fn shift(reg: Reg) -> u32 {
 #[inline(always)]
 fn read(wave: &mut Wave, operand: &ProbeOperand, dword: u32, input: &mut Vreg) -> Try {
     let mask = operand.mask(dword);
-    let scalar = match operand.place {
-        Some(Operand::Reg(reg)) if reg.is_vector() => {
-            let slot = wave.readable(VectorOperand::fixed(part(reg, dword as u8)))?.start;
-            let register = &wave.vectors[slot];
-            for (input, bits) in input.bits.iter_mut().zip(&register.bits) {
-                *input = bits >> shift(reg);
-            }
-            let counted = |bits: u32| bits >> shift(reg) & mask;
-            input.set_tainted(if mask == u32::MAX {
-                register.tainted()
-            } else {
-                nonzero_lanes(&register.undefined().map(counted))
-            });
-            return Ok(());
-        }
-        Some(Operand::Reg(reg)) => wave.scalar(reg.part(dword as u8))?,
-        place => Word::known(place.and_then(Operand::imm).unwrap_or(0) as u64).sar((32 * dword).min(63)),
+    let Some(reg) = operand.reg().filter(|reg| reg.is_vector()) else {
+        input.fill(read_scalar(wave, operand, dword)? & u64::from(mask));
+        return Ok(());
     };
-    input.fill(scalar & u64::from(mask));
+    let slot = wave.readable(VectorOperand::fixed(part(reg, dword as u8)))?.start;
+    let register = &wave.vectors[slot];
+    for (input, bits) in input.bits.iter_mut().zip(&register.bits) {
+        *input = bits >> shift(reg);
+    }
+    let counted = |bits: u32| bits >> shift(reg) & mask;
+    input.set_tainted(if mask == u32::MAX {
+        register.tainted()
+    } else {
+        nonzero_lanes(&register.undefined().map(counted))
+    });
     Ok(())
+}
+
+/// A dword of an input that is in SGPRs, or is an immediate.
+#[inline(always)]
+fn read_scalar(wave: &mut Wave, operand: &ProbeOperand, dword: u32) -> Try<Word> {
+    match operand.place {
+        Some(Operand::Reg(reg)) => wave.scalar(reg.part(dword as u8)),
+        place => Ok(Word::known(place.and_then(Operand::imm).unwrap_or(0) as u64).sar((32 * dword).min(63))),
+    }
 }
 
 /// A scalar takes lane 0 of `value`.

@@ -112,6 +112,12 @@ pub(crate) struct Wave {
     pub has_ignored_bits: bool,
     /// It runs a function that is not a kernel.
     pub has_caller: bool,
+    /// The steps of the shader that it runs, if it runs one.
+    pub shader: Range<usize>,
+    /// The step before which it stops: the shader's end, unless it is in a callee.
+    pub code_end: usize,
+    /// The address of its first lane's outputs, and the bytes that each lane has.
+    pub outputs: Option<(u64, usize)>,
     /// What clock instructions read.
     pub clock: u64,
     /// Indexed as [`Reg`] numbers them, and padded so that a byte is always in range.
@@ -179,6 +185,9 @@ impl Wave {
             passed: 0,
             has_ignored_bits: false,
             has_caller: false,
+            shader: 0..0,
+            code_end: usize::MAX,
+            outputs: None,
             clock: 0,
             scalars,
             vectors: spare_file(),

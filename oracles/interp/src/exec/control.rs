@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::registers::Saved;
 use super::{Dispatch, Pause, Wave};
-use crate::code::{Code, Edge, Label, Op, Signature, Slot};
+use crate::code::{Code, Company, Edge, Label, Op, Signature, Slot};
 use crate::memory::address::{self, Window};
 use crate::stop::{Fault, undefined};
 use crate::value::lanes;
@@ -27,8 +27,10 @@ pub(super) struct Control {
     /// How many calls of each function are under way.
     open_calls: Vec<u32>,
     saved: Saved,
-    /// The lanes that have left the kernel from within a call.
+    /// The lanes that have been killed, or have left the kernel from within a call.
     ended: u64,
+    /// The lanes that were active before each `AllLanes` that is in force.
+    pub own_lanes: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -55,6 +57,7 @@ impl Control {
             open_calls: vec![0; code.functions.len()],
             saved: Saved::default(),
             ended: 0,
+            own_lanes: Vec::new(),
         }
     }
 
@@ -242,6 +245,34 @@ impl Dispatch<'_> {
         }
         wave.control.ended |= wave.registers.exec();
         self.resume(wave)
+    }
+
+    pub(super) fn kill(&mut self, wave: &mut Wave, survives: Slot) -> Result<Option<Pause>, Fault> {
+        self.decide_all(wave, survives, "a kill's condition")?;
+        let exec = wave.registers.exec();
+        let alive = wave.registers.row(survives.row).mask() & exec;
+        self.note_side(wave, 0, alive != 0);
+        self.note_side(wave, 1, alive != exec);
+        wave.control.ended |= exec & !alive;
+        wave.registers.set_exec(alive);
+        Ok(if alive == 0 { self.resume(wave) } else { None })
+    }
+
+    /// Whole-wave and whole-quad mode run lanes that the IR knows nothing of, unless all are there anyway.
+    pub(super) fn expect_company(&mut self, wave: &Wave, company: Company) {
+        const FIRST_OF_EACH_QUAD: u64 = 0x1111_1111_1111_1111;
+        let are_whole_quads = |lanes: u64| lanes == (lanes & FIRST_OF_EACH_QUAD) * 15;
+        let control = &wave.control;
+        let is_whole = match company {
+            Company::WholeWave => wave.registers.exec().count_ones() == self.code.machine.lanes(),
+            Company::WholeQuads => are_whole_quads(wave.registers.exec()),
+            Company::LiveQuads => {
+                are_whole_quads(control.callers.first().unwrap_or(&control.frame).lanes & !control.ended)
+            }
+        };
+        if !is_whole {
+            self.guess(|| "whole-wave or whole-quad mode runs this in lanes that are inactive".into());
+        }
     }
 
     pub(super) fn signal_barrier(&mut self, wave: &mut Wave) -> Result<(), Fault> {

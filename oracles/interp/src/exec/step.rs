@@ -93,6 +93,12 @@ impl Dispatch<'_> {
                 undefined(violation)?
             }
             Op::InIrreducibleCycle | Op::RequireAllLanes(_) => {}
+            Op::GuessUnless(company) => self.expect_company(wave, company),
+            Op::AllLanes => {
+                wave.control.own_lanes.push(wave.registers.exec());
+                wave.registers.set_exec(ones(lanes) as u64);
+            }
+            Op::OwnLanes => wave.registers.set_exec(wave.control.own_lanes.pop().unwrap_or_default()),
             Op::Shuffle(ref shuffle) => wave.registers.shuffle(shuffle),
             Op::Scatter { result, source, address, window } => {
                 wave.registers.scatter(result, source, address, window)
@@ -125,6 +131,7 @@ impl Dispatch<'_> {
             Op::Switch { value, ref cases, ref edges } => return self.switch(wave, value, cases, edges),
             Op::Return => return self.check_initialized(wave).map(|()| self.resume(wave)),
             Op::Returned => self.has_returned = true,
+            Op::Kill(survives) => return self.kill(wave, survives),
             Op::EndProgram => return Ok(self.end_program(wave)),
         }
         Ok(None)
@@ -142,6 +149,13 @@ impl Dispatch<'_> {
             Query::WaveId => Row::from_fn(|_| index),
             Query::LaneId => Row::from_fn(|lane| lane as u32),
             Query::StackDepth => Row::from_fn(|_| wave.stack.len() as u32),
+            Query::Outputs(dword) => {
+                let ([x, y, z], [columns, rows, _]) = (self.group, self.launch.grid);
+                let earlier = ((z * rows + y) * columns + x) * self.launch.block_size();
+                let (first, size) = self.launch.outputs().unwrap_or_default();
+                let address = |lane| first + u64::from(earlier + item(lane)) * size as u64;
+                Row::from_fn(|lane| (address(lane) >> (32 * dword)) as u32)
+            }
         };
         wave.registers.put(result.row, &row);
     }

@@ -50,7 +50,7 @@ impl Lowerer<'_> {
         }
         let outputs = match Probe::parse(&asm.text).or_else(unsupported)? {
             Some(probe) => self.probe(probe, &operands)?,
-            None if is_comment(&asm.text) => return self.pass_ties(&operands),
+            None if asm.is_comment() => return self.pass_ties(&operands),
             None => self.asm_body(asm, &operands)?,
         };
         let mut result = Slots::new();
@@ -129,6 +129,13 @@ impl Lowerer<'_> {
         if !shapes.eq(probe.operands.iter().map(|operand| (operand.role.is_output(), operand.bits.into()))) {
             return unsupported("a probe that does not match its constraints");
         }
+        for (index, _, start) in probe.kept() {
+            self.code.keeping_lines.insert(self.line);
+            let leaves = self.leaves(operands[index].ty)?;
+            let offsets = leaves.iter().map(|&(_, bits)| start + bits as usize / 8);
+            let bits = Vec::from_iter(operands[index].value.iter().map(|&slot| self.register_bits(slot)));
+            self.output(offsets.zip(bits))?;
+        }
         let dwords: Vec<_> = operands.iter().map(|operand| self.operand_dwords(operand, false)).collect();
         let outputs = dwords[..operands.iter().filter(|operand| operand.is_output()).count()].to_vec();
         self.emit(Op::Probe(Box::new(ProbeCall { probe, operands: dwords })));
@@ -147,12 +154,6 @@ impl Lowerer<'_> {
         let bits: Slots = operand.value.iter().map(bits).collect();
         self.dwords(&bits)
     }
-}
-
-fn is_comment(text: &str) -> bool {
-    let starts_comment =
-        |line: &str| [";", "//", "#", "${:comment}"].iter().any(|mark| line.starts_with(mark));
-    text.lines().map(str::trim).all(|line| line.is_empty() || starts_comment(line))
 }
 
 fn budget_request(function: &ir::Function) -> Request {

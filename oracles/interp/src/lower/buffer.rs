@@ -14,11 +14,11 @@ use crate::value::{Scalar, Space};
 
 /// The operands that say where a buffer access starts.
 #[derive(Clone, Copy)]
-struct BufferOperands {
-    descriptor: Slot,
-    index: Option<Slot>,
-    offset: Slot,
-    scalar_offset: Slot,
+pub(super) struct BufferOperands {
+    pub descriptor: Slot,
+    pub index: Option<Slot>,
+    pub offset: Slot,
+    pub scalar_offset: Slot,
 }
 
 impl Lowerer<'_> {
@@ -28,6 +28,9 @@ impl Lowerer<'_> {
             return self.buffer_access(site, rest.trim_start_matches("ptr."), kind == "struct");
         }
         let result = match name {
+            "make.buffer.rsrc" if self.is_fat_pointer(site.inst.ty) => {
+                smallvec![self.number(Scalar::I32, 0), self.make_descriptor(site)?]
+            }
             "make.buffer.rsrc" => smallvec![self.make_descriptor(site)?],
             "s.buffer.load" => {
                 let (descriptor, zero) = (self.packed(site.arg(0)?)?, self.number(Scalar::I32, 0));
@@ -41,6 +44,21 @@ impl Lowerer<'_> {
                 self.copy_to_lds(base, size, offset, |this, at, _| {
                     Place::new(this.offset_by(source, offset + at), 1)
                 })?
+            }
+            // Each lane moves its own part of what they move together.
+            _ if name.starts_with("cooperative.atomic.load.") => {
+                self.emit(Op::Fence);
+                self.load(
+                    Place::new(site.scalar(0)?, self.module.types.store_size(site.inst.ty))?,
+                    site.inst.ty,
+                )?
+            }
+            _ if name.starts_with("cooperative.atomic.store.") => {
+                let value = site.arg(1)?;
+                let ty = self.type_of(site.inst.op.operands()[1]);
+                self.emit(Op::Fence);
+                self.store(Place::new(site.scalar(0)?, self.module.types.store_size(ty))?, ty, value)?;
+                Slots::new()
             }
             "global.atomic.fmin.num" | "flat.atomic.fmin.num" => self.pointer_atomic(site, RmwOp::FMin)?,
             "global.atomic.fmax.num" | "flat.atomic.fmax.num" => self.pointer_atomic(site, RmwOp::FMax)?,
@@ -61,7 +79,8 @@ impl Lowerer<'_> {
     }
 
     fn pointer_atomic(&mut self, site: &Site, op: RmwOp) -> Lowered<Slots> {
-        self.atomic(site.id, Place::new(site.scalar(0)?, 1)?, Some(&Update::of(op)), &[site.arg(1)?.clone()])
+        let place = Place::new(site.scalar(0)?, self.module.types.store_size(site.inst.ty))?;
+        self.atomic(site.id, place, Some(&Update::of(op)), &[site.arg(1)?.clone()])
     }
 
     fn make_descriptor(&mut self, site: &Site) -> Lowered<Slot> {
@@ -126,6 +145,7 @@ impl Lowerer<'_> {
                 let count = if name.ends_with("cmpswap") { 2 } else { 1 };
                 let (operands, bits) = (operands(self, count, count + 1)?, total_bits(site.arg(0)?).min(128));
                 let place = self.buffer_place(operands, 0, Scalar::Int(bits as u8));
+                let place = Place { align: (bits / 8).into(), ..place };
                 self.atomic(site.id, place, Some(&update), &site.args[..count])?
             }
         };
@@ -138,12 +158,20 @@ impl Lowerer<'_> {
         let mut pieces = Slots::new();
         for (offset, ty) in (0..).step_by(4).zip(piece_types(bits)) {
             let place = self.buffer_place(operands, offset, ty);
-            pieces.push(self.load_scalar(place, ty));
+            // A scalar load drops the low bits of its address.
+            let align =
+                if site.name == "amdgcn.s.buffer.load" { ty.bytes().next_power_of_two() as u64 } else { 1 };
+            pieces.push(self.load_scalar(Place { align, ..place }, ty));
         }
         self.reinterpret(&pieces, site.inst.ty)
     }
 
-    fn buffer_place(&mut self, operands: BufferOperands, constant_offset: u32, ty: Scalar) -> Place {
+    pub(super) fn buffer_place(
+        &mut self,
+        operands: BufferOperands,
+        constant_offset: u32,
+        ty: Scalar,
+    ) -> Place {
         let (pointer, in_range) = (self.fresh(Scalar::Pointer(Space::Global)), self.fresh(Scalar::BOOL));
         let BufferOperands { descriptor, index, offset, scalar_offset } = operands;
         let size = ty.bytes() as u32;
@@ -233,7 +261,7 @@ impl Lowerer<'_> {
 }
 
 /// Cuts a value into dwords and what is left.
-fn piece_types(bits: u32) -> impl Iterator<Item = Scalar> {
+pub(super) fn piece_types(bits: u32) -> impl Iterator<Item = Scalar> {
     (0..bits).step_by(32).map(move |start| Scalar::Int((bits - start).min(32) as u8))
 }
 

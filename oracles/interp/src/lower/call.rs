@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use wavecheck_ir::{self as ir, Attributes, Call, Callee, CallingConv, Const, InstId, TypeId};
 
+use super::fat_pointer::RESOURCE;
 use super::memory::Place;
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, Rule, Signature, Slot};
@@ -21,9 +22,6 @@ impl<'m> Lowerer<'m> {
     pub(super) fn call(&mut self, id: InstId, call: &'m Call) -> Lowered<Slots> {
         let inst = &self.scope.function[id];
         let callee = call.direct_callee().map(|callee| &self.module[callee]);
-        if let Some(bundle) = call.bundles.iter().find(|bundle| &*bundle.tag == "convergencectrl") {
-            return unsupported(format!("`{}` bundles", bundle.tag));
-        }
         let mut args = Vec::with_capacity(call.args.len());
         for arg in &call.args {
             let slots = self.value(arg.value)?;
@@ -128,7 +126,11 @@ impl<'m> Lowerer<'m> {
         self.code.permissions.push(super::promises::permission(&param.attrs));
         self.code.parameters.push(offset..offset + types.alloc_size(ty) as usize);
         let pointer = self.number(Scalar::Pointer(Space::Global), Window::KERNARG.base() + offset as u64);
-        if by_reference.is_some() { Ok(smallvec![pointer]) } else { self.load(Place::new(pointer, 1)?, ty) }
+        match by_reference {
+            Some(_) => Ok(smallvec![pointer]),
+            None if self.is_fat_pointer(ty) => self.fat_kernel_argument(pointer),
+            None => self.load(Place::new(pointer, 1)?, ty),
+        }
     }
 
     fn argument(&mut self, param: &ir::Param, position: &mut usize) -> Lowered<Slots> {
@@ -200,7 +202,7 @@ impl<'m> Lowerer<'m> {
         if let Some(bounds) = attributes.get("range").and_then(parse_range) {
             slots = self.restrict(&slots, &[bounds]);
         }
-        if attributes.has("nonnull") {
+        if attributes.has("nonnull") && slots.iter().all(|slot| slot.ty != RESOURCE) {
             slots = self.restrict(&slots, &[[1, 0]]);
         }
         if let Some(excluded) = attributes.get("nofpclass") {

@@ -3,7 +3,7 @@
 //! Each thread has a record in [`Window::CALL_RECORDS`]: its arguments, and then the address for its result.
 
 use smallvec::smallvec;
-use wavecheck_ir::{AddrSpace, FuncId, TypeId};
+use wavecheck_ir::{AddrSpace, CallingConv, FuncId, TypeId};
 
 use super::memory::Place;
 use super::{Lowered, Lowerer, Slots, unsupported};
@@ -40,9 +40,22 @@ impl Lowerer<'_> {
         }
         let (target, signature) =
             (self.number(Scalar::Pointer(Space::Flat), address), self.definition_signature());
+        let is_whole_wave = function.calling_conv == CallingConv::AmdgpuGfxWholeWave;
+        if is_whole_wave {
+            arguments = self.whole_wave_arguments(arguments.get(1..).unwrap_or_default());
+            self.emit(Op::AllLanes);
+        }
         self.send(&arguments);
         self.emit(Op::Call { target, signature, contract: None });
-        let result = self.receive(function.ret, &mut 0)?;
+        if is_whole_wave {
+            self.emit(Op::OwnLanes);
+        }
+        let mut result = self.receive(function.ret, &mut 0)?;
+        // A shader returns all but floats of up to 32 bits in SGPRs, which take the first lane's value.
+        let is_scalar = |slot: &&mut Slot| slot.ty.format().is_none() || slot.ty.bits() > 32;
+        for slot in result.iter_mut().filter(|slot| function.calling_conv.is_shader() && is_scalar(slot)) {
+            *slot = self.first_lane(*slot);
+        }
         if !result.is_empty() {
             let at = self.offset_by(record, size as i128 - 8);
             let place = Place::new(self.load_scalar(Place::new(at, 1)?, Scalar::Pointer(Space::Global)), 1)?;

@@ -61,6 +61,7 @@ impl Lowerer<'_> {
         self.line = function.line;
         let entry = self.place_label();
         self.receive_parameters(index == 0);
+        self.widen_parameters();
         self.enter_contract();
         self.find_escapes(index == usize::from(self.code.is_call));
 
@@ -117,8 +118,11 @@ impl Lowerer<'_> {
                 Ok(self.apply_fast_math(&slots, inst.flags))
             }
             (ir::Op::Phi(_), None) => self.fresh_value(inst.ty),
-            _ => self.instruction(id),
+            _ => self.in_its_lanes(id),
         };
+        if inst.op.is_phi() && self.scope.whole_wave.contains_key(&id.into()) {
+            self.emit(Op::Guess("whole-wave mode runs the paths to a `phi` in lanes that did not take them"));
+        }
         let slots = self.report(outcome).or_else(|| self.filled(inst.ty, Value::POISON).ok());
         self.note_provenance(id, first_op);
         if let Some(slots) = slots.as_ref().filter(|_| inst.metadata.has("amdgpu.uniform")) {

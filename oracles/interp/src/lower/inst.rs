@@ -43,6 +43,9 @@ impl Lowerer<'_> {
     /// An operation without effects, which may also be a constant expression.
     pub(super) fn pure(&mut self, op: &ir::Op, written: Written, ty: TypeId) -> Lowered<Slots> {
         let flags = written.flags;
+        if let Some(result) = self.fat_pointer_op(op, ty)? {
+            return Ok(result);
+        }
         match *op {
             ir::Op::Binary { op, lhs, rhs } if op.is_float() => {
                 let operands = [self.value(lhs)?, self.value(rhs)?];
@@ -106,7 +109,8 @@ impl Lowerer<'_> {
                 Ok(self.apply_fast_math(&chosen, flags))
             }
             ir::Op::GetElementPtr { source, base, ref indices } => {
-                self.element_pointer(source, base, indices, flags)
+                let base = self.value(base)?;
+                self.step_through(source, base, indices, flags)
             }
             _ => self.rearrange(op),
         }

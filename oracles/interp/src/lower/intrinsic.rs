@@ -35,6 +35,8 @@ const HINTS: &[&str] = &[
     "amdgcn.sched.",
     "dbg.",
     "donothing",
+    // Lanes run in step, and rejoin as early as they can, which is what any use of these tokens allows.
+    "experimental.convergence.",
     "fake.use",
     "invariant.",
     "prefetch",
@@ -104,6 +106,8 @@ impl<'m> Lowerer<'m> {
         let families: &[fn(&mut Self, &Site) -> Found] = match site.name.starts_with("amdgcn.") {
             _ if Intrinsic::is_matrix_name(name) => &[Self::matrix_intrinsic],
             true => &[
+                Self::graphics_intrinsic,
+                Self::mode_intrinsic,
                 Self::wave_intrinsic,
                 Self::lane_intrinsic,
                 Self::small_float_intrinsic,
@@ -113,6 +117,7 @@ impl<'m> Lowerer<'m> {
             ],
             false => &[
                 Self::arithmetic_intrinsic,
+                Self::constrained_intrinsic,
                 Self::reduction,
                 Self::effect_intrinsic,
                 Self::masked_intrinsic,
@@ -173,7 +178,7 @@ impl<'m> Lowerer<'m> {
         Ok(Some(Slots::new()))
     }
 
-    fn arithmetic_intrinsic(&mut self, site: &Site) -> Found {
+    pub(super) fn arithmetic_intrinsic(&mut self, site: &Site) -> Found {
         let (written, ty) = (Written::on(self.module, site.inst), site.inst.ty);
         let result = if let Some((function, flags)) = int::intrinsic(site.name) {
             self.map_intrinsic(site, function, flags, ty)?

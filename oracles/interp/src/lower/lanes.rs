@@ -130,7 +130,7 @@ impl Lowerer<'_> {
         if machine.has(Features::HALF_WAVE_PERMUTE) { 32 } else { machine.lanes() }
     }
 
-    fn first_lane(&mut self, source: Slot) -> Slot {
+    pub(super) fn first_lane(&mut self, source: Slot) -> Slot {
         let result = self.fresh(source.ty);
         self.emit(Op::FirstLane { result, source });
         result

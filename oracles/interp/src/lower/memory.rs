@@ -71,8 +71,22 @@ impl Place {
 impl Lowerer<'_> {
     pub(super) fn memory_instruction(&mut self, id: InstId) -> Lowered<Slots> {
         let inst = &self.scope.function[id];
-        let place = |this: &mut Self, pointer, align| Place::new(this.scalar(pointer)?, align);
+        // Through a fat pointer, only an atomic is one access.
+        let place = |this: &mut Self, pointer, align, ty| match this.value(pointer)?[..] {
+            [pointer] => Place::new(pointer, align),
+            ref fat => {
+                Ok(this.fat_place(fat, align, 0, Scalar::Int(this.module.types.bits(ty).min(128) as u8)))
+            }
+        };
         match inst.op {
+            ir::Op::Load { ptr, align, atomic: None } if self.is_fat_pointer(self.type_of(ptr)) => {
+                let pointer = self.value(ptr)?;
+                self.load_fat(&pointer, align, inst.ty)
+            }
+            ir::Op::Store { value, ptr, align, atomic: None } if self.is_fat_pointer(self.type_of(ptr)) => {
+                let (pointer, slots) = (self.value(ptr)?, self.value(value)?);
+                self.store_fat(&pointer, align, self.type_of(value), &slots).map(|()| Slots::new())
+            }
             ir::Op::Alloca { allocated, count, .. } => {
                 let count = match count {
                     Some(count) => self.scalar(count)?,
@@ -87,30 +101,31 @@ impl Lowerer<'_> {
                 }])
             }
             ir::Op::Load { ptr, align, atomic: None } => {
-                let place = place(self, ptr, align)?;
+                let place = place(self, ptr, align, inst.ty)?;
                 self.load(place, inst.ty)
             }
             ir::Op::Store { value, ptr, align, atomic: None } => {
-                let (place, slots) = (place(self, ptr, align)?, self.value(value)?);
+                let (place, slots) = (place(self, ptr, align, self.type_of(value))?, self.value(value)?);
                 if inst.flags.contains(ir::Flags::VOLATILE) {
                     self.code.volatile_lines.insert(inst.line);
                 }
                 self.store(place, self.type_of(value), &slots).map(|()| Slots::new())
             }
             ir::Op::Load { ptr, align, .. } => {
-                let (place, old) = (place(self, ptr, align)?, self.fresh_value(inst.ty)?);
+                let (place, old) = (place(self, ptr, align, inst.ty)?, self.fresh_value(inst.ty)?);
                 self.atomic(id, place, None, &[old])
             }
             ir::Op::Store { value, ptr, align, .. } => {
-                let (place, value) = (place(self, ptr, align)?, self.value(value)?);
+                let (place, value) = (place(self, ptr, align, self.type_of(value))?, self.value(value)?);
                 self.atomic(id, place, Some(&Update::of(RmwOp::Xchg)), &[value]).map(|_| Slots::new())
             }
             ir::Op::AtomicRmw { op, ptr, value, align, .. } => {
-                let (place, value) = (place(self, ptr, align)?, self.value(value)?);
+                let (place, value) = (place(self, ptr, align, self.type_of(value))?, self.value(value)?);
                 self.atomic(id, place, Some(&Update::of(op)), &[value])
             }
             ir::Op::CmpXchg { ptr, expected, new, align, .. } => {
-                let (place, operands) = (place(self, ptr, align)?, [self.value(new)?, self.value(expected)?]);
+                let (place, operands) =
+                    (place(self, ptr, align, self.type_of(new))?, [self.value(new)?, self.value(expected)?]);
                 let old = self.atomic(id, place, Some(&Update::COMPARE_EXCHANGE), &operands)?[0];
                 Ok(smallvec![
                     old,
@@ -275,16 +290,17 @@ impl Lowerer<'_> {
         self.compute(pointer::OFFSET, flags, pointer.ty, &[pointer, index, stride])
     }
 
-    pub(super) fn element_pointer(
+    /// `getelementptr`.
+    pub(super) fn step_through(
         &mut self,
         source: TypeId,
-        base: ir::Value,
+        base: Slots,
         indices: &[ir::Value],
         written: ir::Flags,
     ) -> Lowered<Slots> {
         let (types, mut ty) = (&self.module.types, None);
         let (mut operands, mut strides): (SmallVec<[Slots; 3]>, SmallVec<[u64; 2]>) =
-            (smallvec![self.value(base)?], smallvec![]);
+            (smallvec![base], smallvec![]);
         if operands[0][0].ty == Scalar::Pointer(Space::Resource) {
             return unsupported("`getelementptr` on a buffer resource");
         }

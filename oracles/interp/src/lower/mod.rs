@@ -6,9 +6,12 @@ mod buffer;
 mod call;
 mod caller;
 mod constant;
+mod constrained;
 mod emit;
+mod fat_pointer;
 mod float;
 mod function;
+mod graphics;
 mod inst;
 mod intrinsic;
 mod lanes;
@@ -19,6 +22,7 @@ mod small;
 mod steering;
 mod types;
 mod vector;
+mod whole_wave;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -67,7 +71,7 @@ pub(crate) fn program(module: &Module, root: FuncId, machine: Machine, undef: Un
         };
         lowerer.report(outcome);
     }
-    if is_call {
+    if !module[root].calling_conv.is_entry() {
         let outcome = lowerer.refuse_lds_variables();
         lowerer.report(outcome);
     }
@@ -86,6 +90,7 @@ enum Item {
 
 struct Lowerer<'m> {
     module: &'m Module,
+    root: FuncId,
     code: Code,
     causes: Vec<Cause>,
     /// The first fault that spoils the kernel even if it never runs, such as asm that clobbers a reserved
@@ -134,6 +139,7 @@ struct Scope<'m> {
     origins: float::Origins,
     escapes: float::Escapes,
     in_irreducible_cycle: bool,
+    whole_wave: whole_wave::WholeWave,
     /// Which instructions have a use, once that is asked.
     used: Option<SecondaryMap<InstId, bool>>,
 }
@@ -152,6 +158,7 @@ impl<'m> Scope<'m> {
             origins: float::Origins::default(),
             escapes: float::Escapes::default(),
             in_irreducible_cycle: false,
+            whole_wave: whole_wave::whole_wave_values(module, function),
             used: None,
         }
     }
@@ -174,6 +181,7 @@ impl<'m> Lowerer<'m> {
         let mode_changes = float::mode_changes(module, &functions);
         let mut lowerer = Self {
             module,
+            root: kernel,
             causes: Vec::new(),
             broken_promise: promises::denied_input(module, &functions, code.machine),
             has_contracts: promises::has_contracts(module, &functions),

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavecheck_ir::{AddrSpace, FloatKind, Type, TypeId};
 
-use super::{Lowered, Lowerer, unsupported};
+use super::{Lowered, Lowerer, fat_pointer, unsupported};
 use crate::format::Format;
 use crate::value::{Scalar, Space};
 
@@ -50,7 +50,9 @@ impl Lowerer<'_> {
     fn add_leaves(&self, ty: TypeId, offset: u64, leaves: &mut Leaves) -> Lowered<()> {
         let types = &self.module.types;
         let Some(count) = types.member_count(ty) else {
-            if !matches!(types[ty], Type::Void | Type::Metadata | Type::Token) {
+            if self.is_fat_pointer(ty) {
+                leaves.extend(fat_pointer::PARTS.map(|(part, start)| (part, offset + start)));
+            } else if !matches!(types[ty], Type::Void | Type::Metadata | Type::Token) {
                 leaves.push((self.element_type(ty)?, offset));
             }
             return Ok(());

@@ -146,7 +146,7 @@ impl Choice {
                     _ => ArgSpec::Bytes(value.to_le_bytes()[..element.size()].into()),
                 }
             }
-            (Self::Literal(_), LeafKind::Pointer(_)) => ArgSpec::Bytes(vec![0; kind.size()]),
+            (Self::Literal(value), _) => ArgSpec::Bytes(value.to_le_bytes()[..kind.size()].into()),
             (Self::Uniform(array), _) => ArgSpec::Uniform(array.clone()),
             (Self::Divergent(array), _) => ArgSpec::Divergent(array.clone()),
             (Self::Memory(array), LeafKind::Pointer(Space::Lds)) => ArgSpec::Lds(array.clone()),

@@ -323,6 +323,7 @@ impl Leaf {
         match self.kind {
             LeafKind::Number { .. } => Inputs::value(index),
             LeafKind::Pointer(_) => Inputs::contents(index),
+            LeafKind::Fixed { .. } => Inputs::NONE,
         }
     }
 }

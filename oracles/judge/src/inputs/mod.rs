@@ -7,6 +7,7 @@ mod candidate;
 mod flow;
 mod hints;
 mod proposals;
+mod resources;
 mod search;
 pub(crate) mod sets;
 pub(crate) mod shape;
@@ -33,6 +34,7 @@ use self::shape::Bounds;
 const LDS_PADDING: u32 = 256;
 /// What a function's result holds until it returns one.
 const NO_RESULT: u8 = 0xcd;
+const MAX_OUTPUT_BYTES: usize = 256 << 20;
 
 /// A launch, and how a file can ask for it again.
 #[derive(Clone, Debug)]
@@ -205,8 +207,10 @@ impl<'a> Runner<'a> {
 
     fn search(&self, given: &LaunchSpec) -> Result<Found, String> {
         let (module, function) = (self.module, &self.module[self.functions[0]]);
-        let (leaves, sizes) =
-            (signature::leaves(module, function), signature::parameter_sizes(module, function));
+        let (leaves, sizes) = (
+            signature::leaves(module, function, self.machine.target),
+            signature::parameter_sizes(module, function),
+        );
         let hints = Hints::new(&Flow::new(module, self.functions, &leaves), &leaves);
         let (own_lds, has_dynamic_lds) = self.program.lds();
         let padding = if own_lds == 0 { 0 } else { LDS_PADDING };
@@ -237,7 +241,7 @@ impl<'a> Runner<'a> {
 
     /// Whether a line has an address, a condition or a divisor that depends on the function's arguments.
     pub fn depends_on_launch(&self, line: u32) -> bool {
-        let leaves = signature::leaves(self.module, &self.module[self.functions[0]]);
+        let leaves = signature::leaves(self.module, &self.module[self.functions[0]], self.machine.target);
         let hints = Hints::new(&Flow::new(self.module, self.functions, &leaves), &leaves);
         hints.deciding_at(line).is_some_and(|inputs| inputs.meets(Inputs::ARGUMENTS))
     }
@@ -250,7 +254,10 @@ impl<'a> Runner<'a> {
         let result = signature::result_size(self.module, &self.module[self.functions[0]]);
         let results = (result > 0)
             .then(|| region(Origin::Result, vec![NO_RESULT; result * trial.launch.block_size() as usize]));
-        trial.launch.regions.extend(variables.chain(results));
+        let outputs =
+            self.program.output_bytes().saturating_mul(trial.launch.threads()).min(MAX_OUTPUT_BYTES);
+        let outputs = (outputs > 0).then(|| region(Origin::Outputs, vec![NO_RESULT; outputs]));
+        trial.launch.regions.extend(variables.chain(results).chain(outputs));
 
         let options = Options { max_steps: max_steps.min(self.options.max_steps), ..self.options.clone() };
         let (outcome, coverage) = self.program.explore(&trial.launch, &options);

@@ -11,7 +11,7 @@ use super::shape::{Bounds, DEFAULT_BLOCK};
 use super::signature::{Leaf, LeafKind};
 
 /// The first sizes of memory, in bytes. Each grows if a run overruns it.
-const BUFFER_BYTES: usize = 64 << 10;
+pub(super) const BUFFER_BYTES: usize = 64 << 10;
 const LDS_BYTES: usize = 4 << 10;
 const STACK_BYTES: usize = 256;
 pub(crate) const DYNAMIC_LDS_BYTES: u32 = 16 << 10;
@@ -78,6 +78,7 @@ impl Proposals<'_> {
         let choice = |(index, leaf): (usize, &Leaf)| {
             let may_diverge = self.callers.is_some() && !self.param(leaf).attrs.has("inreg");
             match leaf.kind {
+                LeafKind::Fixed { value, .. } => Choice::Literal(value.into()),
                 LeafKind::Pointer(space) => {
                     Choice::Memory(self.memory(index, space, may_diverge && divergence.pointers))
                 }

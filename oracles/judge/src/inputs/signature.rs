@@ -1,7 +1,10 @@
 //! A function's parameters, taken apart into the numbers and pointers that a launch has to supply.
 
 use wavecheck_ir::{AddrSpace, FloatKind, Function, Module, Param, Type, TypeId};
+use wavecheck_isa::Target;
 use wavecheck_launch::{Element, Parameter, Space};
+
+use super::resources::Resources;
 
 /// A longer vector or array of numbers is one leaf, whose elements are drawn together.
 const MAX_SEPARATE_ELEMENTS: u64 = 16;
@@ -26,6 +29,11 @@ pub(crate) enum LeafKind {
         count: usize,
     },
     Pointer(Space),
+    /// A field of a buffer resource, beside its pointer.
+    Fixed {
+        value: u32,
+        size: usize,
+    },
 }
 
 impl LeafKind {
@@ -34,6 +42,7 @@ impl LeafKind {
             Self::Number { element, count, .. } => element.size() * count,
             Self::Pointer(Space::Global) => 8,
             Self::Pointer(_) => 4,
+            Self::Fixed { size, .. } => size,
         }
     }
 }
@@ -54,13 +63,15 @@ pub(crate) fn result_size(module: &Module, function: &Function) -> usize {
     (module.types.alloc_size(function.ret) as usize).next_multiple_of(4)
 }
 
-pub(crate) fn leaves(module: &Module, function: &Function) -> Vec<Leaf> {
-    let is_kernel = function.calling_conv.is_kernel();
+pub(crate) fn leaves(module: &Module, function: &Function, target: Target) -> Vec<Leaf> {
+    let (is_entry, resources) = (function.calling_conv.is_entry(), Resources::of(module, function, target));
     let of_param = |(arg, param): (usize, &Param)| {
-        let mut found = Vec::new();
-        add_leaves(module, supplied_type(function, param), 0, &mut found);
-        // A kernel has no caller whose stack it could point into.
-        found.retain(|&(_, kind)| !is_kernel || kind != LeafKind::Pointer(Space::Stack));
+        let mut found = resources.leaves_of(arg);
+        if found.is_empty() {
+            add_leaves(module, supplied_type(function, param), 0, &mut found);
+        }
+        // An entry point has no caller whose stack it could point into.
+        found.retain(|&(_, kind)| !is_entry || kind != LeafKind::Pointer(Space::Stack));
         found.into_iter().map(move |(offset, kind)| Leaf { arg, offset, kind })
     };
     function.params.iter().enumerate().flat_map(of_param).collect()

@@ -92,7 +92,7 @@ fn constraints(asm: &InlineAsm) -> Option<Probe> {
             range.count.try_into().ok()?,
         ))
     };
-    Some(Probe { salt: 0, operands, clobbers: clobbered.iter().filter_map(reg).collect() })
+    Some(Probe { operands, clobbers: clobbered.iter().filter_map(reg).collect(), ..Probe::default() })
 }
 
 fn register_file(file: ir::RegFile) -> RegFile {

@@ -21,6 +21,8 @@ enum Hold {
     Result(Reg),
     /// A write to the registers that CDNA5 would need to replay it.
     Source(Reg),
+    /// A write to a register that an export has yet to read.
+    Exported(Reg),
     /// The message that frees the stack, to which it stores.
     Stack,
 }
@@ -253,6 +255,9 @@ impl Scoreboard<'_> {
             }
             // LLVM does not wait for the clobbers of inline asm, and the guide does not ask it to.
             Hold::Source(reg) => step.writes().any(|access| access.operand.is_some() && touches(access, reg)),
+            Hold::Exported(reg) => {
+                step.writes().any(|access| access.operand.is_some() && touches(access, reg))
+            }
             Hold::Stack => step.frees_vgprs(self.target),
         }
     }
@@ -300,6 +305,10 @@ impl Scoreboard<'_> {
                 add(Hold::Stack, class);
             }
         }
+        if step.unit() == Unit::Export {
+            let channels = step.reads().filter(|access| access.role == Role::Data);
+            channels.for_each(|access| add(Hold::Exported(access.reg), Counter::Export));
+        }
         if is_translated && step.opcode().space().is_some() && !matches!(step.opcode(), Opcode::LdsCopy(..)) {
             let class = if step.unit() == Unit::Smem { Counter::Scalar } else { Counter::Load };
             let sources = step.reads().filter(|access| access.operand.is_some() && !access.writes);
@@ -330,6 +339,9 @@ impl Scoreboard<'_> {
                 format!("{name} overwrites {reg} while {source} may still be replayed"),
                 Counter::Translation,
             ),
+            Hold::Exported(reg) => {
+                (format!("{name} overwrites {reg} while {source} may still be reading it"), operation.class)
+            }
             Hold::Stack => {
                 (format!("{name} frees the stack while {source} may still be storing"), operation.class)
             }
@@ -343,6 +355,7 @@ impl Scoreboard<'_> {
             (Hold::Source(_), Unit::Matrix) => Rule::ReplaySourceOverwrittenByMatrix,
             (Hold::Source(_), Unit::Pseudo) => Rule::ReplaySourceOverwrittenByProbe,
             (Hold::Source(_), _) => Rule::ReplaySourceOverwritten,
+            (Hold::Exported(_), _) => Rule::ExportSourceOverwritten,
             (Hold::Stack, _) => Rule::StackStorePendingAtDeallocation,
         };
         let mut violation = Violation::at(program.module, inst, rule, message);

@@ -178,7 +178,7 @@ impl Analysis for Interpreter<'_> {
             (Flow::Call, _) => return self.call(state, inst, findings),
             (Flow::Leave, _) => self.leave(state, inst, findings),
             (_, Unit::Control) => self.control(state, inst, findings),
-            (_, Unit::Smem | Unit::Lds | Unit::Vmem) => self.memory(state, inst, findings),
+            (_, Unit::Smem | Unit::Lds | Unit::Vmem | Unit::Export) => self.memory(state, inst, findings),
             (_, Unit::Pseudo) => self.probe(state, inst),
             (_, Unit::Salu | Unit::Valu | Unit::Matrix) => self.alu(state, inst, findings),
         }

@@ -108,7 +108,7 @@ impl Statement {
         let operand =
             |operand: &Operand| ProbeOperand::new(operand.role, operand.constraint.file(), operand.ty.bits());
         let operands = self.operands().map(operand).collect();
-        let probe = Probe { salt: g.dice.below(100), operands, clobbers: runs(&self.clobbers) };
+        let probe = Probe { salt: g.dice.below(100), operands, clobbers: runs(&self.clobbers), keep: None };
         self.write(g, &probe, is_volatile)
     }
 

@@ -42,6 +42,7 @@ impl Decoder<'_> {
             DsLoadTr6B96 | GlobalLoadTr6B96 => unsupported("the guide gives two layouts for it"),
             DsAsyncBarrierArrive | DsBarrierArriveRtn => unsupported("barriers in LDS"),
             TensorLoadToLds | TensorStoreFromLds => unsupported("the tensor data mover"),
+            Export => self.export(),
             SMemtime | SMemrealtime => self.clock(2),
             DsNop => count(Counter::Lds),
             GlobalInv | BufferWbl2 | BufferInvl2 | BufferInv | BufferWbinvl1 | BufferWbinvl1Vol => {

@@ -39,13 +39,17 @@ enum Bounds {
     Empty,
 }
 
-/// The last three dwords of the resource that the runtime builds for a stack: swizzled, of unlimited size,
+/// The resource that the runtime builds for the stacks: swizzled, of unlimited size,
 /// indexed by lane, and with as many indices interleaved as a wave has lanes.
-pub(crate) fn stack_resource(machine: Machine) -> [u32; 3] {
+pub(crate) fn stack_resource(machine: Machine) -> u128 {
     const ADDS_LANE: u32 = 1 << 23;
     let interleaving = (machine.lanes() / 8).ilog2() << 21;
     let checks_nothing = if machine.target.generation() == Generation::Gfx9 { 0 } else { 2 << 28 };
-    [1 << 31, u32::MAX, ADDS_LANE | interleaving | checks_nothing]
+    let (swizzles, records) = (1 << 63, u128::from(u32::MAX) << 64);
+    u128::from(STACKS_ADDRESS)
+        | swizzles
+        | records
+        | u128::from(ADDS_LANE | interleaving | checks_nothing) << 96
 }
 
 impl Resource {

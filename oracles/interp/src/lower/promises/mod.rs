@@ -181,7 +181,7 @@ impl Lowerer<'_> {
         else {
             return Ok(());
         };
-        let (module, pointer) = (self.module, self.scalar(ptr)?);
+        let (module, &[pointer]) = (self.module, &self.value(ptr)?[..]) else { return Ok(()) };
         let is_constant = module.types.addr_space(self.type_of(ptr)) == Some(AddrSpace::CONSTANT);
         match inst.op {
             ir::Op::Load { .. } => {
