@@ -27,5 +27,5 @@ pub fn read(path: &Path, mut config: Config) -> Result<Input> {
             .profiles
             .extend(path.parent().and_then(|folder| folder.file_name()?.to_str()?.parse::<Profile>().ok()));
     }
-    Ok(Input { name, text: property::subject(&bytes, &config, Effort::Thorough).text })
+    Ok(Input::new(name, property::subject(&bytes, &config, Effort::Thorough).text))
 }

@@ -16,6 +16,7 @@ pub fn judge_each<'a>(
     compilers: &'a [Box<dyn Compiler>],
     mut judge: impl FnMut(&Subject, &Judge, &[&'a dyn Compiler]) -> Result<Vec<(Setting, Judgement)>>,
 ) -> Result<Verdicts> {
+    let overrides = &input.overrides(overrides);
     let (mut judged, mut seen, mut lacking) = (Vec::new(), Vec::new(), Vec::<SubjectError>::new());
     for configuration in
         Subject::configurations(&input.text, overrides).map_err(|it| input.subject_error(&it))?

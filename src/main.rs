@@ -4,10 +4,13 @@
 mod output;
 
 mod artifact;
+mod code;
 mod commands;
 mod configurations;
+mod dumps;
 mod input;
 mod options;
+mod triton;
 mod verdicts;
 
 use std::ffi::OsString;

@@ -93,7 +93,7 @@ impl LaunchArgs {
 
 #[derive(clap::Args)]
 pub struct CompilerArgs {
-    /// `embedded`, `llvm`, or an llc command line such as 'llc-22 -O0'; may be repeated
+    /// `embedded`, `llvm`, the path of a libLLVM, or an llc or clang command line such as 'llc-22 -O0'; may be repeated
     #[arg(long = "compiler", value_name = "COMPILER")]
     pub names: Vec<String>,
     /// How long one compilation may take before it counts as a hang [default: 30s; in fuzz, 10s]
@@ -139,9 +139,11 @@ pub fn read_known(path: &Path) -> Result<Known> {
 
 /// A folder may come from a stranger, so it does not get to name any program that it likes.
 pub fn trusted_compiler(folder: &Path, name: &str, option: &str) -> Result<String> {
-    let is_plain = ["embedded", "llvm", "llc"].contains(&name)
+    let is_plain = ["embedded", "llvm", "llc", "clang"].contains(&name)
         || name.starts_with("embedded:")
-        || name.strip_prefix("llc-").is_some_and(|version| version.parse::<u32>().is_ok());
+        || name.split_once('-').is_some_and(|(tool, version)| {
+            ["llc", "clang"].contains(&tool) && version.parse::<u32>().is_ok()
+        });
     if !is_plain {
         bail!("{} was found with `{name}`; give that as {option} to run it", folder.display());
     }

@@ -12,7 +12,7 @@ use std::io;
 use wavecheck_case::Compiler;
 
 pub use embedded::Embedded;
-pub use llvm::{Llvm, serve_if_worker};
+pub use llvm::{Llvm, bitcode_as_text, decoder, is_bitcode, serve_if_worker};
 use process::Limits;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,14 +39,23 @@ impl OpenError {
     }
 }
 
-/// Opens the compiler that `--compiler` names: `embedded`, `llvm`, or else an `llc` command line.
+/// Opens the compiler that `--compiler` names: `embedded`, `llvm`, the path of a libLLVM, or else an `llc` or
+/// `clang` command line.
 pub fn open(name: &str, limits: Limits) -> Result<Box<dyn Compiler>, OpenError> {
     Ok(match name {
         "embedded" => Box::new(Embedded::default()),
         "llvm" => Box::new(Llvm::library(limits)?),
+        _ if is_library(name) => Box::new(Llvm::library_at(name, limits)?),
         _ => match name.strip_prefix(Embedded::FAULT_PREFIX) {
             Some(fault) => Box::new(Embedded::with_fault(fault.parse()?)),
             None => Box::new(Llvm::command(name, limits)?),
         },
     })
+}
+
+/// Whether a name is like `lib/libLLVM.so.23.1`, `libLLVM-19.so` or `libLLVM.dylib`.
+fn is_library(name: &str) -> bool {
+    let file = name.rsplit('/').next().unwrap_or(name);
+    let is_one_path = !name.contains(' ') || std::path::Path::new(name).is_file();
+    is_one_path && file.starts_with("libLLVM") && (file.contains(".so") || file.ends_with(".dylib"))
 }

@@ -20,7 +20,7 @@ use crate::verdicts::Setting;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavecheck diff kernel.ll --compiler llc-19 --compiler llc-22")]
 pub struct Args {
-    /// LLVM IR text, or - for standard input
+    /// LLVM IR or bitcode, or - for standard input
     #[arg(value_name = "FILE.ll")]
     file: PathBuf,
     #[command(flatten)]

@@ -268,14 +268,13 @@ fn llcs_own_spellings_reach_the_compiler() {
 
 #[test]
 fn a_command_that_cannot_give_assembly_is_bad_usage() {
-    if has_tools(&["llc-22", "opt-22", "clang-22"]) {
+    if has_tools(&["llc-22", "opt-22"]) {
         let scratch = Scratch::new();
         let file = scratch.kernel("%y = add i32 %x, 1");
         for (compiler, text) in [
             ("llc-22 -filetype=obj", "binary data"),
             ("opt-22", "binary data"),
             ("llc-22 -Os", "optimization level"),
-            ("clang-22", "unknown argument"),
         ] {
             wavecheck(&format!("check {file} --compiler '{compiler}'")).expect(2, &[text]);
         }

@@ -1,16 +1,20 @@
 //! The command and the library, as users meet them.
 
+mod arrays;
 mod bad_input;
 mod baseline;
 mod check;
+mod compilers;
 mod corpus;
 mod folders;
+mod front_ends;
 mod functions;
 mod fuzz;
 mod hip;
 mod known;
 mod launches;
 mod nothing_lost;
+mod objects;
 mod properties;
 mod reduce;
 mod run;
@@ -18,9 +22,12 @@ mod run_lines;
 #[path = "../support/mod.rs"]
 mod support;
 mod verdicts;
+mod verify;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::process::Command;
 
 use support::word;
 use tempfile::TempDir;
@@ -93,6 +100,23 @@ define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
             &name,
             &format!("case \"$*\" in *--version*|*-filetype=*) exec llc-22 \"$@\";; esac\n{alter}"),
         )
+    }
+
+    /// Runs shell commands in the folder, up to the first that fails. `wavecheck` is the one under test.
+    fn shell(&self, commands: &str) -> support::Outcome {
+        let script = format!("PATH=\"$PWD/bin:$PATH\"; wavecheck() {{ \"$WAVECHECK\" \"$@\"; }}\n{commands}");
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", &script]).env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck"));
+        support::Outcome::of(shell.current_dir(self.0.path()))
+    }
+
+    /// Runs the commands on a page of the manual, as if from the repository's root.
+    fn follow(&self, page: &str) -> support::Outcome {
+        for folder in ["docs", "include", "scripts"] {
+            symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), self.0.path().join(folder)).unwrap();
+        }
+        let page = self.read(page);
+        self.shell(&String::from_iter(page.split("```sh\n").skip(1).filter_map(|it| it.split("```").next())))
     }
 
     fn script(&self, name: &str, commands: &str) -> String {

@@ -50,6 +50,23 @@ pub fn parse(kind: FloatKind, text: &str) -> Option<u128> {
     Some(parse_magnitude(kind, magnitude)? | u128::from(text.starts_with('-')) << (kind.bits() - 1))
 }
 
+/// Whether LLVM 22 and older refuse a literal. They read bits after `0x`, and a decimal that the format
+/// holds exactly.
+pub fn is_new(kind: FloatKind, text: &str) -> bool {
+    match text.parse::<f64>() {
+        Ok(value) if text.contains('.') => !holds(kind, value),
+        _ => !text.starts_with("0x") || text.contains(['.', 'p', 'P']),
+    }
+}
+
+/// Whether a format holds a finite number without rounding it.
+fn holds(kind: FloatKind, value: f64) -> bool {
+    let Some((exponent, fraction)) = fields(kind).filter(|_| kind != FloatKind::Double) else { return true };
+    let bias = (1 << (exponent - 1)) - 1;
+    let power = ((value.abs().to_bits() >> DOUBLE_FRACTION) as i32 - 1023).max(1 - bias);
+    power <= bias && (value * 2f64.powi(fraction as i32 - power)).fract() == 0.0
+}
+
 fn parse_magnitude(kind: FloatKind, text: &str) -> Option<u128> {
     let (exponent, fraction) = fields(kind)?;
     let infinity = ((1 << exponent) - 1) << fraction;
@@ -158,6 +175,22 @@ mod tests {
             let mut printed = String::new();
             write(&mut printed, kind, bits).unwrap();
             assert_eq!(parse(kind, &printed), Some(bits), "{kind} {printed}");
+        }
+    }
+
+    #[test]
+    fn tells_new_spellings_from_old() {
+        for text in ["f0x3FB8AA3B", "-inf", "+nan", "1.000000e-10", "0x1.8p+1", "1.0e+300"] {
+            assert!(is_new(Float, text), "{text}");
+        }
+        for (kind, text) in [
+            (Float, "-0.0"),
+            (Float, "0x3FB99999A0000000"),
+            (Half, "0xH3C00"),
+            (Half, "1.5"),
+            (Double, "0.1"),
+        ] {
+            assert!(!is_new(kind, text), "{text}");
         }
     }
 

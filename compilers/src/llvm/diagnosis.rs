@@ -3,6 +3,7 @@
 use wavecheck_case::Failure;
 use wavecheck_findings::Rule;
 
+use super::crash::{crash_message, failed_check};
 use crate::process::{Exit, Status};
 
 /// Messages which mean that this LLVM does not know something in the input.
@@ -45,6 +46,16 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
     if status.is_failure_to_start() {
         return Err(Failure::CannotStart(format!("the compiler cannot start: {}", stderr.trim_end())));
     }
+    let signal = match status {
+        Status::Signal(signal) => Some(signal),
+        // This is how a shell script reports the signal that ended its last command.
+        Status::Code(code @ 129..=159) => Some(code - 128),
+        Status::Code(_) | Status::TimedOut(_) => None,
+    };
+    // A sanitizer exits with 1 as a refusal does, or reports and lets the compiler go on.
+    if failed_check(&stderr).is_some() {
+        return Err(Failure::Crashed { message: crash_message(status, signal, None, &stderr), log: stderr });
+    }
     // LLVM verifies its input first, and says so in other words if that is at fault.
     if stderr.contains("Broken module found") {
         return Err(broken_ir(
@@ -57,14 +68,11 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
         let reason = stderr.lines().next().filter(|first| *first != line && !first.starts_with('\''));
         return Err(Failure::Unsupported(reason.map_or(line.into(), |reason| format!("{line} ({reason})"))));
     }
-    let signal = match status {
+    match status {
         Status::Code(0) => return Ok(stdout),
         Status::TimedOut(limit) => return Err(Failure::Hung(limit)),
-        Status::Signal(signal) => Some(signal),
-        // This is how a shell script reports the signal that ended its last command.
-        Status::Code(code @ 129..=159) => Some(code - 128),
-        Status::Code(_) => None,
-    };
+        _ => {}
+    }
     if let Some(line) = stderr.lines().find(|line| is_syntax_error(line)) {
         return Err(Failure::Unreadable(
             line[line.find("<stdin>:").unwrap_or(0)..].replacen("<stdin>:", "line ", 1),
@@ -104,30 +112,6 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
 pub(super) fn broken_ir(why: &str, log: &str) -> Failure {
     let message = format!("{}: {why}", Rule::BrokenIr.summary());
     Failure::InvalidCode { rule: Rule::BrokenIr, message, log: log.into(), assembly: None }
-}
-
-fn crash_message(status: Status, signal: Option<i32>, fatal: Option<&str>, stderr: &str) -> String {
-    let assertion = stderr.lines().find_map(|line| line.find("Assertion `").map(|start| &line[start..]));
-    let unreachable = stderr.lines().find(|line| line.starts_with("UNREACHABLE executed")).map(|line| {
-        let file = line.rsplit('/').next().unwrap_or(line);
-        format!("unreachable code at {}", file.trim_end_matches('!'))
-    });
-    let ending = match (signal, status) {
-        (Some(signal), _) => signal_name(signal),
-        (None, Status::Code(code)) => format!("exit status {code}"),
-        (None, _) => "unknown ending".into(),
-    };
-    let what = assertion.or(fatal).map(str::to_owned).or(unreachable).unwrap_or(ending);
-    let running = stderr.lines().filter_map(|line| line.split_once("Running pass ")).next_back();
-    let pass = running.and_then(|(_, rest)| rest.get(1..)?.split(['\'', '"']).next());
-    pass.map_or_else(|| what.clone(), |pass| format!("in pass '{pass}': {what}"))
-}
-
-fn signal_name(signal: i32) -> String {
-    const NAMES: [(i32, &str); 6] =
-        [(4, "SIGILL"), (5, "SIGTRAP"), (6, "SIGABRT"), (8, "SIGFPE"), (9, "SIGKILL"), (11, "SIGSEGV")];
-    let name = NAMES.iter().find(|(number, _)| *number == signal);
-    name.map_or_else(|| format!("signal {signal}"), |(_, name)| (*name).into())
 }
 
 /// The IR parser's errors begin `<stdin>:LINE:COLUMN: error:`.
@@ -173,6 +157,11 @@ mod tests {
                 Status::Signal(6),
                 "Bad PHI\nLLVM ERROR: Broken module found",
                 "invalid: a pass leaves the IR broken: Bad PHI",
+            ),
+            (
+                Status::Code(0),
+                "a/F.cpp:1:2: runtime error: division by zero",
+                "crashed: UndefinedBehaviorSanitizer: division by zero in F.cpp",
             ),
             (Status::Code(7), "", "crashed: exit status 7"),
             (

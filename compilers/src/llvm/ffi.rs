@@ -8,6 +8,8 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use libloading::Library;
+use wavecheck_case::DEFAULT_TRIPLE;
+use wavecheck_object::Decoded;
 
 use super::{Invocation, Stage};
 
@@ -16,6 +18,13 @@ type Ref = *mut c_void;
 type Text = *const c_char;
 type DiagnosticHandler = extern "C" fn(info: Ref, sink: *mut c_void);
 
+type ParseIr = unsafe extern "C" fn(Ref, Ref, *mut Ref, *mut *mut c_char) -> c_int;
+
+/// The version that adds `LLVMParseIRInContext2`, which leaves the buffer to its caller, and deprecates the
+/// function that consumes it.
+const PARSER_BORROWS_FROM: c_uint = 22;
+/// Room for the longest instruction's text.
+const INSTRUCTION_BYTES: usize = 1024;
 const SEVERITY_ERROR: c_int = 0;
 const SEVERITY_WARNING: c_int = 1;
 const VERIFIER_RETURN_STATUS: c_int = 2;
@@ -27,7 +36,7 @@ macro_rules! api {
         #[expect(non_snake_case, reason = "the fields have the C functions' names")]
         pub struct Api {
             $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
-            _library: Library,
+            library: Library,
         }
 
         impl Api {
@@ -36,7 +45,7 @@ macro_rules! api {
                 // signatures. It stays loaded for as long as the pointers exist.
                 unsafe {
                     let library = Library::new(path)?;
-                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* _library: library })
+                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* library })
                 }
             }
         }
@@ -49,6 +58,7 @@ api! {
     fn LLVMInitializeAMDGPUTargetMC();
     fn LLVMInitializeAMDGPUAsmPrinter();
     fn LLVMInitializeAMDGPUAsmParser();
+    fn LLVMInitializeAMDGPUDisassembler();
     fn LLVMEnablePrettyStackTrace();
     fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
@@ -62,7 +72,6 @@ api! {
     fn LLVMGetBufferStart(Ref) -> *const u8;
     fn LLVMGetBufferSize(Ref) -> usize;
     fn LLVMDisposeMemoryBuffer(Ref);
-    fn LLVMParseIRInContext(Ref, Ref, *mut Ref, *mut *mut c_char) -> c_int;
     fn LLVMVerifyModule(Ref, c_int, *mut *mut c_char) -> c_int;
     fn LLVMSetTarget(Ref, Text);
     fn LLVMSetModuleDataLayout(Ref, Ref);
@@ -80,6 +89,9 @@ api! {
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
     fn LLVMGetErrorMessage(Ref) -> *mut c_char;
     fn LLVMDisposeErrorMessage(*mut c_char);
+    fn LLVMCreateDisasmCPUFeatures(Text, Text, Text, Ref, c_int, Ref, Ref) -> Ref;
+    fn LLVMDisasmInstruction(Ref, *const u8, u64, u64, *mut c_char, usize) -> usize;
+    fn LLVMDisasmDispose(Ref);
 }
 
 /// An object that is disposed of when this goes out of scope.
@@ -139,6 +151,7 @@ impl Api {
             (api.LLVMInitializeAMDGPUTargetMC)();
             (api.LLVMInitializeAMDGPUAsmPrinter)();
             (api.LLVMInitializeAMDGPUAsmParser)();
+            (api.LLVMInitializeAMDGPUDisassembler)();
             (api.LLVMEnablePrettyStackTrace)();
             (api.LLVMParseCommandLineOptions)(argv.len() as c_int, argv.as_ptr(), c"".as_ptr());
         }
@@ -146,10 +159,14 @@ impl Api {
     }
 
     pub fn version(&self) -> String {
+        self.version_numbers().map(|number| number.to_string()).join(".")
+    }
+
+    fn version_numbers(&self) -> [c_uint; 3] {
         let (mut major, mut minor, mut patch) = (0, 0, 0);
         // SAFETY: all three pointers are to live integers.
         unsafe { (self.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
-        format!("{major}.{minor}.{patch}")
+        [major, minor, patch]
     }
 
     /// Does what `llc` or `opt` would. Diagnostics go to standard error, and so should the error.
@@ -170,12 +187,58 @@ impl Api {
             );
             let module = self.parse(&context, machine, invocation)?;
             match &invocation.stage {
-                Stage::Compile => self.emit(module, machine, ASSEMBLY_FILE)?,
+                Stage::Compile => String::from_utf8_lossy(&self.emit(module, machine, ASSEMBLY_FILE)?).into(),
+                Stage::Object(path) => {
+                    let written = std::fs::write(path, self.emit(module, machine, OBJECT_FILE)?);
+                    written.map(|()| String::new()).map_err(|error| error.to_string())?
+                }
                 Stage::Assemble => self.emit(module, machine, OBJECT_FILE).map(|_| String::new())?,
                 Stage::Optimize(pipeline) => self.optimize(module, machine, pipeline)?,
             }
         };
         if sink.failed.get() { Err(String::new()) } else { Ok(output) }
+    }
+
+    pub fn print_bitcode(&self, bitcode: &[u8]) -> Result<String, String> {
+        // SAFETY: the context owns the module, and outlives its printing.
+        unsafe {
+            let context = Owned { object: (self.LLVMContextCreate)(), dispose: self.LLVMContextDispose };
+            let module = self.read(&context, bitcode).map_err(|why| why.replacen("<stdin>: ", "", 1))?;
+            Ok(self.take_message((self.LLVMPrintModuleToString)(module)))
+        }
+    }
+
+    pub fn decode(&self, cpu: &str, features: &str, mut code: &[u8]) -> Result<Vec<Decoded>, String> {
+        let (triple, name, features) = (c_string(DEFAULT_TRIPLE)?, c_string(cpu)?, c_string(features)?);
+        let (mut decoded, mut text, none) = (Vec::new(), [0; INSTRUCTION_BYTES], null_mut());
+        // SAFETY: the strings and the code are live, the callbacks may be null, and LLVM ends the text with a
+        // NUL within the size that it is given.
+        unsafe {
+            let create = self.LLVMCreateDisasmCPUFeatures;
+            let object = create(triple.as_ptr(), name.as_ptr(), features.as_ptr(), none, 0, none, none);
+            if object.is_null() {
+                return Err(format!("there is no disassembler for {cpu}"));
+            }
+            let decoder = Owned { object, dispose: self.LLVMDisasmDispose };
+            while !code.is_empty() {
+                let (start, length) = (code.as_ptr(), code.len() as u64);
+                let size = (self.LLVMDisasmInstruction)(
+                    decoder.object,
+                    start,
+                    length,
+                    0,
+                    text.as_mut_ptr(),
+                    text.len(),
+                );
+                let text =
+                    (size > 0).then(|| CStr::from_ptr(text.as_ptr()).to_string_lossy().trim().to_owned());
+                // An operand that the encoding does not allow is printed as a comment.
+                let (size, text) = (size.max(4).min(code.len()), text.filter(|text| !text.contains("/*")));
+                decoded.push((size, text));
+                code = &code[size..];
+            }
+        }
+        Ok(decoded)
     }
 
     fn target_machine(&self, invocation: &Invocation) -> Result<Owned, String> {
@@ -206,22 +269,15 @@ impl Api {
     /// Reads and verifies a module, which `context` then owns.
     fn parse(&self, context: &Owned, machine: &Owned, invocation: &Invocation) -> Result<Ref, String> {
         let triple = c_string(&invocation.triple)?;
-        let (mut module, mut message) = (null_mut(), null_mut());
-        // SAFETY: the context and machine are live. The parser consumes the buffer, a copy of `text`.
+        let mut message = null_mut();
+        // SAFETY: the context and machine are live.
         unsafe {
             let object = (self.LLVMCreateTargetDataLayout)(machine.object);
             let layout = Owned { object, dispose: self.LLVMDisposeTargetData };
             // The parser takes default alignments from the layout, so it has to come first.
             let spelling = self.take_message((self.LLVMCopyStringRepOfTargetData)(layout.object));
-            let text = format!("target datalayout = \"{spelling}\" {}", with_features(invocation));
-            let buffer = (self.LLVMCreateMemoryBufferWithMemoryRangeCopy)(
-                text.as_ptr().cast(),
-                text.len(),
-                c"<stdin>".as_ptr(),
-            );
-            if (self.LLVMParseIRInContext)(context.object, buffer, &mut module, &mut message) != 0 {
-                return Err(self.take_message(message));
-            }
+            let text = format!("target datalayout = \"{spelling}\" {}", invocation.input_with_features());
+            let module = self.read(context, text.as_bytes())?;
             (self.LLVMSetTarget)(module, triple.as_ptr());
             (self.LLVMSetModuleDataLayout)(module, layout.object);
             let broken = (self.LLVMVerifyModule)(module, VERIFIER_RETURN_STATUS, &mut message) != 0;
@@ -230,9 +286,27 @@ impl Api {
         }
     }
 
+    /// Reads text or bitcode as a module, which `context` then owns.
+    fn read(&self, context: &Owned, bytes: &[u8]) -> Result<Ref, String> {
+        let borrows = self.version_numbers()[0] >= PARSER_BORROWS_FROM;
+        let name = if borrows { "LLVMParseIRInContext2" } else { "LLVMParseIRInContext" };
+        let (mut module, mut message) = (null_mut(), null_mut());
+        // SAFETY: both functions have this signature. The buffer is a copy, which is freed exactly once.
+        unsafe {
+            let parse = self.library.get::<ParseIr>(name.as_bytes()).map_err(|error| error.to_string())?;
+            let copy = self.LLVMCreateMemoryBufferWithMemoryRangeCopy;
+            let buffer = copy(bytes.as_ptr().cast(), bytes.len(), c"<stdin>".as_ptr());
+            let _owner = borrows.then(|| Owned { object: buffer, dispose: self.LLVMDisposeMemoryBuffer });
+            match parse(context.object, buffer, &mut module, &mut message) {
+                0 => Ok(module),
+                _ => Err(self.take_message(message)),
+            }
+        }
+    }
+
     /// # Safety
     /// `module` must be live.
-    unsafe fn emit(&self, module: Ref, machine: &Owned, file_type: c_int) -> Result<String, String> {
+    unsafe fn emit(&self, module: Ref, machine: &Owned, file_type: c_int) -> Result<Vec<u8>, String> {
         let (mut object, mut message) = (null_mut(), null_mut());
         // SAFETY: the out-pointers are valid, and the slice ends before the buffer is disposed of.
         unsafe {
@@ -249,7 +323,7 @@ impl Api {
             let buffer = Owned { object, dispose: self.LLVMDisposeMemoryBuffer };
             let (start, size) =
                 ((self.LLVMGetBufferStart)(buffer.object), (self.LLVMGetBufferSize)(buffer.object));
-            Ok(String::from_utf8_lossy(std::slice::from_raw_parts(start, size)).into_owned())
+            Ok(std::slice::from_raw_parts(start, size).to_vec())
         }
     }
 
@@ -285,19 +359,6 @@ impl Api {
             text
         }
     }
-}
-
-/// The input, with the invocation's features after each function's own. `llc` does this itself, while a
-/// target machine gives its features only to functions that have none.
-fn with_features(invocation: &Invocation) -> String {
-    const OPENING: &str = "\"target-features\"=\"";
-    let mut pieces = invocation.input.split(OPENING);
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |all, piece| {
-        let (own, rest) = piece.split_at(piece.find('"').unwrap_or(0));
-        let comma = if own.is_empty() || invocation.features.is_empty() { "" } else { "," };
-        all + OPENING + own + comma + &invocation.features + rest
-    })
 }
 
 fn c_string(text: &str) -> Result<CString, String> {

@@ -7,8 +7,10 @@ use std::process::Command;
 use std::sync::{Mutex, mpsc};
 use std::{env, thread};
 
+use wavecheck_object::Decoder;
+
 use super::llc::is_usage_error;
-use super::worker::{LIBRARY_VARIABLE, OPTIONS_VARIABLE, Reply};
+use super::worker::{LIBRARY_VARIABLE, OPTIONS_VARIABLE, Reply, Request};
 use super::{Invocation, Tool};
 use crate::OpenError;
 use crate::clock::Clock;
@@ -21,7 +23,7 @@ const IDLE_WORKERS_PER_CORE: usize = 6;
 
 pub(super) struct Library {
     path: PathBuf,
-    version: String,
+    pub version: String,
     limits: Limits,
     /// The least recently used first.
     idle: Mutex<Vec<Worker>>,
@@ -30,20 +32,40 @@ pub(super) struct Library {
 
 impl Library {
     /// Opens `WAVECHECK_LIBLLVM`, or else the Rust toolchain's own LLVM.
-    pub fn open(limits: Limits) -> Result<Self, OpenError> {
-        let path = match env::var_os("WAVECHECK_LIBLLVM") {
-            Some(path) => PathBuf::from(path),
-            None => toolchain_library().ok_or_else(|| {
-                OpenError::NoLibrary(
-                    "WAVECHECK_LIBLLVM is not set, and no Rust toolchain here has one".into(),
-                )
-            })?,
-        };
-        let unusable = |why: String| OpenError::NoLibrary(format!("cannot load {}: {why}", path.display()));
-        let (worker, version) =
-            Worker::start(&path, Vec::new(), limits).map_err(|error| unusable(error.to_string()))?;
+    pub fn open_default(limits: Limits) -> Result<Self, OpenError> {
+        let missing = "WAVECHECK_LIBLLVM is not set, and no Rust toolchain here has one";
+        let path = env::var_os("WAVECHECK_LIBLLVM").map(PathBuf::from).or_else(toolchain_library);
+        let path = path.ok_or_else(|| OpenError::NoLibrary(missing.into()))?;
+        Self::open(&path, limits)
+            .map_err(|why| OpenError::NoLibrary(format!("cannot load {}: {why}", path.display())))
+    }
+
+    pub fn open(path: &Path, limits: Limits) -> io::Result<Self> {
+        let (worker, version) = Worker::start(path, Vec::new(), limits)?;
         let max_idle = IDLE_WORKERS_PER_CORE * thread::available_parallelism().map_or(1, usize::from);
-        Ok(Self { path, version, limits, idle: Mutex::new(vec![worker]), max_idle })
+        Ok(Self { path: path.into(), version, limits, idle: Mutex::new(vec![worker]), max_idle })
+    }
+
+    /// Has a worker with these options of LLVM's answer a request.
+    pub fn ask(&self, request: &Request, options: &[String], limits: Limits) -> io::Result<Exit> {
+        let mut worker = match self.take_worker(options) {
+            // The library started without options, so it is these that it does not know.
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                return Ok(Exit {
+                    status: Status::Code(1),
+                    stdout: String::new(),
+                    stderr: error.to_string(),
+                });
+            }
+            worker => worker?,
+        };
+        let exit = worker.ask(request, limits)?;
+        // A failure may leave LLVM's state damaged, and a bisection's counter never resets.
+        let counts_passes = options.iter().any(|option| option.starts_with("-opt-bisect"));
+        if exit.status == Status::Code(0) && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {
+            self.keep(worker);
+        }
+        Ok(exit)
     }
 
     fn take_worker(&self, options: &[String]) -> io::Result<Worker> {
@@ -77,25 +99,12 @@ impl Tool for Library {
         true
     }
 
+    fn decoder(&self) -> Result<&dyn Decoder, String> {
+        Ok(self)
+    }
+
     fn invoke(&self, invocation: &Invocation) -> io::Result<Exit> {
-        let mut worker = match self.take_worker(&invocation.options) {
-            // The library started without options, so it is these that it does not know.
-            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
-                return Ok(Exit {
-                    status: Status::Code(1),
-                    stdout: String::new(),
-                    stderr: error.to_string(),
-                });
-            }
-            worker => worker?,
-        };
-        let exit = worker.invoke(invocation, invocation.within(self.limits))?;
-        // A failure may leave LLVM's state damaged, and a bisection's counter never resets.
-        let counts_passes = invocation.options.iter().any(|option| option.starts_with("-opt-bisect"));
-        if exit.status == Status::Code(0) && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {
-            self.keep(worker);
-        }
-        Ok(exit)
+        self.ask(&Request::Run(invocation.clone()), &invocation.options, invocation.within(self.limits))
     }
 }
 
@@ -141,8 +150,8 @@ impl Worker {
         }
     }
 
-    fn invoke(&mut self, invocation: &Invocation, limits: Limits) -> io::Result<Exit> {
-        let mut line = serde_json::to_vec(invocation)?;
+    fn ask(&mut self, request: &Request, limits: Limits) -> io::Result<Exit> {
+        let mut line = serde_json::to_vec(request)?;
         line.push(b'\n');
         self.invocations += 1;
         self.child.process.stdin.as_mut().expect("stdin is piped").write_all(&line)?;

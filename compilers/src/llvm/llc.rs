@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use wavecheck_case::option_parts;
 
+use super::clang::Clang;
 use super::{Invocation, Stage, Tool};
 use crate::OpenError;
 use crate::process::{self, Exit, Limits};
@@ -27,37 +28,36 @@ pub(super) struct Llc {
     opt: OnceLock<Option<PathBuf>>,
 }
 
-impl Llc {
-    pub fn open(command_line: &str, limits: Limits) -> Result<Self, OpenError> {
-        let words = shlex::split(command_line).unwrap_or_default();
-        let Some((program, arguments)) = words.split_first() else {
-            return Err(OpenError::BadCommand(command_line.into()));
-        };
-        let banner = ask_version(Command::new(program).args(arguments), limits)
-            .map_err(|error| OpenError::CannotRun { program: program.clone(), error })?;
-        if banner.status.is_failure_to_start() {
-            let error = io::Error::other(banner.stderr.trim_end());
-            return Err(OpenError::CannotRun { program: program.clone(), error });
-        }
-        // A mistyped flag would otherwise turn every case into a refusal.
-        if let Some(line) = banner.stderr.lines().find(|line| is_usage_error(line)) {
-            return Err(OpenError::BadArgument(line.into()));
-        }
-        let version =
-            banner.stdout.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
-        let version = version.unwrap_or("unknown").to_owned();
-        Ok(Self {
-            program: program.clone(),
-            arguments: arguments.to_vec(),
-            version,
-            limits,
-            opt: OnceLock::new(),
-        })
+/// Opens a command line as `llc` or, if its program says that it is one, as `clang`.
+pub(super) fn open(command_line: &str, limits: Limits) -> Result<Box<dyn Tool>, OpenError> {
+    let words = shlex::split(command_line).unwrap_or_default();
+    let Some((program, arguments)) = words.split_first() else {
+        return Err(OpenError::BadCommand(command_line.into()));
+    };
+    let banner = ask_version(Command::new(program).args(arguments), limits)
+        .map_err(|error| OpenError::CannotRun { program: program.clone(), error })?;
+    if banner.status.is_failure_to_start() {
+        let error = io::Error::other(banner.stderr.trim_end());
+        return Err(OpenError::CannotRun { program: program.clone(), error });
     }
+    // A mistyped flag would otherwise turn every case into a refusal.
+    if let Some(line) = banner.stderr.lines().find(|line| is_usage_error(line)) {
+        return Err(OpenError::BadArgument(line.into()));
+    }
+    let version_after = |words| banner.stdout.split_once(words)?.1.split_whitespace().next();
+    Ok(match version_after("clang version ") {
+        Some(version) => Box::new(Clang::new(program, arguments, version, limits)),
+        None => {
+            let version = version_after("LLVM version ").unwrap_or("unknown");
+            Box::new(Llc::new(program, arguments, version, limits))
+        }
+    })
+}
 
-    /// The value of one of the user's options.
-    pub fn option(&self, name: &str) -> Option<&str> {
-        value_of(&self.arguments, name)
+impl Llc {
+    pub fn new(program: &str, arguments: &[String], version: &str, limits: Limits) -> Self {
+        let (program, arguments, version) = (program.into(), arguments.into(), version.into());
+        Self { program, arguments, version, limits, opt: OnceLock::new() }
     }
 
     /// The user's arguments without those that say how to read or compile the program, such as `-x mir`
@@ -109,12 +109,16 @@ impl Tool for Llc {
         let missing = || io::Error::other(format!("there is no `opt` beside `{}`", self.program));
         let (program, arguments) = match invocation.stage {
             Stage::Optimize(_) => (self.opt().ok_or_else(missing)?, invocation.arguments()),
-            Stage::Compile => (Path::new(&self.program), self.llc_arguments(invocation)),
+            Stage::Compile | Stage::Object(_) => (Path::new(&self.program), self.llc_arguments(invocation)),
             Stage::Assemble => (Path::new(&self.program), merged(&self.assembler_arguments(), invocation)),
         };
         let mut command = Command::new(program);
         command.args(arguments);
-        process::run(command.args(["-o", "-"]), &invocation.input, invocation.within(self.limits))
+        process::run(
+            command.arg("-o").arg(invocation.output()),
+            &invocation.input,
+            invocation.within(self.limits),
+        )
     }
 
     fn llc_arguments(&self, invocation: &Invocation) -> Vec<String> {
@@ -134,7 +138,7 @@ fn merged(own: &[String], invocation: &Invocation) -> Vec<String> {
 }
 
 /// The value of an option, written `-name=value` or `-name value`.
-fn value_of<'a>(arguments: &'a [String], name: &str) -> Option<&'a str> {
+pub(super) fn value_of<'a>(arguments: &'a [String], name: &str) -> Option<&'a str> {
     let position = arguments.iter().rposition(|argument| option_name(argument) == Some(name))?;
     let joined = arguments[position].split_once('=').map(|(_, value)| value);
     joined.or(arguments.get(position + 1).map(String::as_str))

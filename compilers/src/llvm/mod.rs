@@ -1,17 +1,20 @@
-//! Real LLVM as a compiler under test, whether a library or an `llc` command.
+//! Real LLVM as a compiler under test, whether a library, an `llc` command or a `clang`.
 
 mod assembler;
 mod build;
+mod clang;
+mod crash;
 mod diagnosis;
 mod ffi;
 mod library;
 mod llc;
 mod merge;
+mod reader;
 mod together;
 mod worker;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -20,7 +23,9 @@ use wavecheck_case::{Compiled, Compiler, DEFAULT_TRIPLE, Failure, Job, PinLoweri
 use wavecheck_findings::LlcCommand;
 use wavecheck_isa::budget::CURRENT_LLVM;
 use wavecheck_isa::{Arch, Features, Target, TargetSet};
+use wavecheck_object::Decoder;
 
+pub use reader::{bitcode_as_text, decoder, is_bitcode};
 pub use worker::serve_if_worker;
 
 use crate::OpenError;
@@ -60,6 +65,10 @@ trait Tool: Send + Sync {
     /// Whether it can run [`Stage::Optimize`].
     fn can_optimize(&self) -> bool;
     fn invoke(&self, invocation: &Invocation) -> io::Result<Exit>;
+    /// What decodes its objects.
+    fn decoder(&self) -> Result<&dyn Decoder, String> {
+        decoder()
+    }
     /// The arguments with which `llc` does this invocation.
     fn llc_arguments(&self, invocation: &Invocation) -> Vec<String> {
         invocation.arguments()
@@ -88,6 +97,8 @@ enum Stage {
     Compile,
     /// Emit an object, only to see whether that works.
     Assemble,
+    /// Write an object to this file.
+    Object(PathBuf),
 }
 
 impl Invocation {
@@ -116,6 +127,24 @@ impl Invocation {
         Limits { cutoff: self.max_time, ..limits }
     }
 
+    /// The value of `-o`.
+    fn output(&self) -> &Path {
+        if let Stage::Object(path) = &self.stage { path } else { Path::new("-") }
+    }
+
+    /// The input, with the features after each function's own. `llc` does this itself, while a target
+    /// machine gives its features only to functions that have none.
+    fn input_with_features(&self) -> String {
+        const OPENING: &str = "\"target-features\"=\"";
+        let mut pieces = self.input.split(OPENING);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |all, piece| {
+            let (own, rest) = piece.split_at(piece.find('"').unwrap_or(0));
+            let comma = if own.is_empty() || self.features.is_empty() { "" } else { "," };
+            all + OPENING + own + comma + &self.features + rest
+        })
+    }
+
     /// The command-line arguments, but for input and output.
     fn arguments(&self) -> Vec<String> {
         let mut arguments = vec![format!("-mtriple={}", self.triple), format!("-mcpu={}", self.cpu)];
@@ -125,7 +154,7 @@ impl Invocation {
         match &self.stage {
             Stage::Optimize(pipeline) => arguments.extend([format!("-passes={pipeline}"), "-S".into()]),
             Stage::Compile => {}
-            Stage::Assemble => arguments.push("-filetype=obj".into()),
+            Stage::Assemble | Stage::Object(_) => arguments.push("-filetype=obj".into()),
         }
         arguments
     }
@@ -135,14 +164,22 @@ impl Llvm {
     /// `WAVECHECK_LIBLLVM`, or else the Rust toolchain's own LLVM. This executable serves as the
     /// worker, so its `main` must call [`serve_if_worker`].
     pub fn library(limits: Limits) -> Result<Self, OpenError> {
-        Ok(Self::new("llvm", Box::new(library::Library::open(limits)?), None))
+        Ok(Self::new("llvm", Box::new(library::Library::open_default(limits)?), None))
     }
 
-    /// An `llc` command line, split as a shell would but run without one.
+    /// The same with the library at this path.
+    pub fn library_at(path: &str, limits: Limits) -> Result<Self, OpenError> {
+        // The loader would search its own folders for a bare name.
+        let library = std::path::absolute(path).and_then(|path| library::Library::open(&path, limits));
+        let library = library.map_err(|error| OpenError::CannotRun { program: path.into(), error })?;
+        Ok(Self::new(path, Box::new(library), None))
+    }
+
+    /// An `llc` or `clang` command line, split as a shell would but run without one.
     pub fn command(command_line: &str, limits: Limits) -> Result<Self, OpenError> {
-        let llc = llc::Llc::open(command_line, limits)?;
-        let fixed_target = llc.option("mcpu").map(str::parse).transpose()?;
-        Ok(Self::new(command_line, Box::new(llc), fixed_target))
+        let tool = llc::open(command_line, limits)?;
+        let fixed_target = llc::value_of(tool.own_arguments(), "mcpu").map(str::parse).transpose()?;
+        Ok(Self::new(command_line, tool, fixed_target))
     }
 
     fn new(name: &str, tool: Box<dyn Tool>, fixed_target: Option<Target>) -> Self {
@@ -196,8 +233,24 @@ impl Llvm {
         })
     }
 
-    /// The job's IR, with its pins rewritten or dropped if this LLVM has none.
+    /// The major version, if the tool tells it.
+    fn stated_major(&self) -> Option<u32> {
+        self.version().split('.').next()?.parse().ok()
+    }
+
+    /// The job's IR as this LLVM spells it, with its pins rewritten or dropped if it has none.
     fn input(&self, job: &Job) -> String {
+        // A tool that does not tell its version gets the spellings that the IR's own author used.
+        let reader = self.stated_major().unwrap_or(u32::MAX);
+        match job.module.and_then(|module| wavecheck_passes::respelled(module, job.machine, reader)) {
+            Some(module) => {
+                self.lower_pins(&Job { text: &module.to_string(), module: Some(&module), ..*job })
+            }
+            None => self.lower_pins(job),
+        }
+    }
+
+    fn lower_pins(&self, job: &Job) -> String {
         let major = self.llvm_major().unwrap_or(CURRENT_LLVM);
         match job.flags.pins {
             _ if !job.has_pins() || self.knows_pins() => job.text.into(),
@@ -214,16 +267,17 @@ impl Llvm {
         Some(Invocation { max_time: job.max_time, ..Invocation::of_job(stage, input, job) })
     }
 
-    fn optimize_and_compile(&self, job: &Job, input: String) -> Result<Compiled, Failure> {
+    fn optimize_and_compile(&self, job: &Job, input: String, stage: Stage) -> Result<Compiled, Failure> {
+        let compile = |input| self.run(&Invocation { stage, ..Invocation::compilation(job, input) });
         let Some(optimization) = self.optimization(job, input.clone()) else {
-            return self.run(&Invocation::compilation(job, input));
+            return compile(input);
         };
         let optimized = self.run(&optimization)?;
         if optimized.assembly.trim().is_empty() {
             return Ok(optimized);
         }
         // The passes took the program, so what is wrong with their output is their doing.
-        self.run(&Invocation::compilation(job, optimized.assembly)).map_err(|failure| match failure {
+        compile(optimized.assembly).map_err(|failure| match failure {
             Failure::Unsupported(why) if why.contains("input module") => broken_ir(&why, &why),
             Failure::Unreadable(why) => broken_ir(&why, &why),
             other => other,
@@ -237,7 +291,7 @@ impl Compiler for Llvm {
     }
 
     fn compile(&self, job: &Job) -> Result<Compiled, Failure> {
-        let compiled = self.optimize_and_compile(job, self.input(job))?;
+        let compiled = self.optimize_and_compile(job, self.input(job), Stage::Compile)?;
         if compiled.assembly.contains('\0') {
             return Err(Failure::Unavailable(format!("`{}` writes binary data, not assembly", self.name)));
         }
@@ -249,6 +303,19 @@ impl Compiler for Llvm {
             self.assemble(job, &compiled.assembly)?;
         }
         Ok(compiled)
+    }
+
+    fn object(&self, job: &Job) -> Result<Option<String>, Failure> {
+        let unavailable = |why: &dyn std::fmt::Display| Failure::Unavailable(why.to_string());
+        let decoder = self.tool.decoder().map_err(|why| unavailable(&why))?;
+        let folder = tempfile::tempdir().map_err(|why| unavailable(&why))?;
+        let path = folder.path().join("code.o");
+        self.optimize_and_compile(job, self.input(job), Stage::Object(path.clone()))?;
+        // A script in the place of `llc` may print assembly, whatever it is asked for.
+        let bytes = std::fs::read(path).ok().filter(|bytes| wavecheck_object::is_container(bytes));
+        let listing =
+            |bytes: Vec<u8>| wavecheck_object::code_objects(&bytes)?[0].listing(job.machine, decoder);
+        bytes.map(listing).transpose().map_err(|why| unavailable(&why))
     }
 
     fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
@@ -268,7 +335,7 @@ impl Compiler for Llvm {
     }
 
     fn llvm_major(&self) -> Option<u32> {
-        Some(self.version().split('.').next().and_then(|major| major.parse().ok()).unwrap_or(CURRENT_LLVM))
+        Some(self.stated_major().unwrap_or(CURRENT_LLVM))
     }
 
     fn has_target(&self, target: Target) -> bool {

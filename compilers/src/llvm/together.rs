@@ -4,7 +4,7 @@ use wavecheck_case::{Compiler, Failure, Job};
 use wavecheck_ir::CallGraph;
 
 use super::merge::{self, Member};
-use super::{Llvm, unknown_intrinsics};
+use super::{Llvm, Stage, unknown_intrinsics};
 
 /// One of the jobs, with the IR that LLVM is to get for it.
 struct Entry {
@@ -47,7 +47,7 @@ impl Llvm {
     fn compile_survivors(&self, job: &Job, group: &mut Vec<Entry>) -> Option<String> {
         while group.len() > 1 {
             let input = merge::merged(group.iter().map(|entry| (entry.member(), &*entry.input)));
-            let log = match self.optimize_and_compile(job, input) {
+            let log = match self.optimize_and_compile(job, input, Stage::Compile) {
                 Ok(compiled) => {
                     return Some(compiled.assembly).filter(|whole| unknown_intrinsics(whole).is_empty());
                 }

@@ -21,6 +21,12 @@ pub trait Compiler: Send + Sync {
 
     fn compile(&self, job: &Job) -> Result<Compiled, Failure>;
 
+    /// The code object that it writes for the job, as a listing, unless it writes none.
+    /// [`Failure::Unavailable`] says that the object cannot be read here.
+    fn object(&self, _: &Job) -> Result<Option<String>, Failure> {
+        Ok(None)
+    }
+
     /// Assembly for those of the jobs that it can compile more cheaply together than one by one. That
     /// assembles, but anything else wrong with it has to be confirmed by [`Self::compile`].
     fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {

@@ -20,6 +20,9 @@ pub struct Header {
     pub grid: Option<[u32; 3]>,
     #[serde(skip_serializing_if = "is_default")]
     pub block: Option<[u32; 3]>,
+    /// The bytes of dynamic LDS.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lds: Option<u32>,
     /// Seeds the inputs, and the search for them.
     #[serde(skip_serializing_if = "is_default")]
     pub seed: u64,
@@ -110,8 +113,19 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Default for Header {
     fn default() -> Self {
-        let (flags, grid, block, seed, inputs, launches, promise) = Default::default();
-        Self { format: FORMAT, flags, grid, block, seed, inputs, launches, any_arguments: false, promise }
+        let (flags, grid, block, lds, seed, inputs, launches, promise) = Default::default();
+        Self {
+            format: FORMAT,
+            flags,
+            grid,
+            block,
+            lds,
+            seed,
+            inputs,
+            launches,
+            any_arguments: false,
+            promise,
+        }
     }
 }
 

@@ -68,6 +68,7 @@ pub struct Overrides {
     pub verify_machineinstrs: Option<bool>,
     pub grid: Option<[u32; 3]>,
     pub block: Option<[u32; 3]>,
+    pub lds: Option<u32>,
     pub compiler_options: Vec<String>,
     pub functions: Vec<String>,
     pub baseline: Option<Arc<dyn Compiler>>,
@@ -144,6 +145,7 @@ impl Subject {
             (header.is_some(), header.unwrap_or_default(), run.left_out.clone());
         header.flags = merged_flags(header.flags, run, overrides, machine.target, &mut left_out);
         (header.grid, header.block) = (overrides.grid.or(header.grid), overrides.block.or(header.block));
+        header.lds = overrides.lds.or(header.lds);
         let mut launch_file = overrides.launch_file.clone();
         for spec in launch_file.iter_mut().map(|file| &mut file.spec).chain(&mut header.launches) {
             spec.grid = overrides.grid.map(Dimensions).or(spec.grid);

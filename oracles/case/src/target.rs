@@ -17,7 +17,7 @@ pub(crate) fn choose_machine(
     let from_launch = overrides.launch_file.as_ref().and_then(|file| file.mcpu.as_deref());
     let in_text = || attribute(text, "target-cpu").or(run.cpu.as_deref());
     let named = from_launch.or(overrides.assembly_target.map(Target::name)).or_else(in_text);
-    let target = match overrides.target {
+    let target = match overrides.target.or_else(|| target_of_triple(text).filter(|_| named.is_none())) {
         Some(target) => target,
         None => Target::any(named.unwrap_or_default())?,
     };
@@ -30,6 +30,12 @@ pub(crate) fn choose_machine(
         [attribute(text, "target-features").filter(|_| attributes_suit(text, target)), Some(&in_run_line)];
     let wave = features.into_iter().flatten().find_map(wave_of_features);
     Ok(wave.and_then(|wave| Machine::with_wave(target, wave)).unwrap_or(target.into()))
+}
+
+/// Newer LLVM names the processor in the triple: `amdgpu9.42`, or `amdgpu9.0a`.
+fn target_of_triple(text: &str) -> Option<Target> {
+    let (version, _) = quoted_after(text, "target triple = \"amdgpu")?.split_once('-')?;
+    format!("gfx{}", version.replace('.', "")).parse().ok()
 }
 
 fn attributes_suit(text: &str, target: Target) -> bool {

@@ -37,6 +37,9 @@ pub struct Evidence {
     /// The lines of the assembly at fault, the one that showed it first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<u32>,
+    /// The same in a code object, each as a symbol and an offset: `gemm+0x1c`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<String>,
     /// Further lines of text: a backward trace, or what the compiler printed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<String>,

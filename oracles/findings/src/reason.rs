@@ -42,6 +42,7 @@ reasons! {
     OptionNotModelled "option-not-modelled" "An option or feature changes what the oracles take for granted";
     UnreadableIr "unreadable-ir" "wavecheck cannot read the IR";
     UnreadableAssembly "unreadable-assembly" "wavecheck cannot read the compiler's assembly";
+    ObjectNotJudged "object-not-judged" "The code object cannot be read, or lacks something that the oracles need";
     CompilerLacksFeature "compiler-lacks-feature" "The compiler does not know something in the program";
     JustifiedRefusal "justified-refusal" "The compiler refuses a program that may not fit the target";
     NotCompiled "not-compiled" "The compiler failed on another function";

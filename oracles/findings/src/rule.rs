@@ -54,6 +54,7 @@ rules! {
     NoOutput "no-output" InvalidCode Never "the compiler prints nothing";
     BrokenIr "broken-ir" InvalidCode Never "a pass leaves the IR broken";
     AssemblerRefusal "assembler-refusal" InvalidCode Never "the assembler refuses the code";
+    ObjectDiffers "object-differs" InvalidCode Ub "the object is wrong where the printed assembly is right";
     WrongValue "wrong-value" WrongCode Ub "a stored value is wrong";
     UndefinedValue "undefined-value" Liveness Ub "a stored value has undefined bits";
     NeverEnds "never-ends" WrongCode Ub "still running after N instructions";

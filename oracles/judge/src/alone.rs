@@ -1,11 +1,15 @@
 //! The oracles one at a time, on a file that has nothing to be compared with but its launch file.
 
+use std::collections::BTreeMap;
+
 use wavecheck_case::{Header, Subject};
 use wavecheck_emulator::{self as emulator, Stop};
 use wavecheck_findings::{Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule};
 use wavecheck_interp as interp;
 use wavecheck_isa::{self as isa, Kernel, KernelArg};
 use wavecheck_launch::{Expectation, Launch, LaunchFile, Observed, ObservedBuffer, Parameter};
+use wavecheck_object::Places;
+pub use wavecheck_verifier::Source;
 use wavecheck_verifier::{self as verifier, Facts};
 
 use crate::execution::{breach_of, cannot_emulate, deviation, explained};
@@ -13,6 +17,7 @@ use crate::inputs::shape::DEFAULT_BLOCK;
 use crate::inputs::{Runner, Unsuitable, sets};
 use crate::judge::{Judge, JudgeError};
 use crate::oracles::breach;
+use crate::shipped::locate;
 
 /// What running a file gave.
 #[derive(Debug, Default)]
@@ -25,21 +30,38 @@ pub struct Outcome {
 /// Receives a line for each instruction that runs.
 pub type Tracer<'a> = Option<&'a mut dyn FnMut(&str)>;
 
-/// The static checks. Every violation is listed, not one of each kind.
-pub fn verify(name: &str, assembly: &isa::Module) -> Judgement {
-    let report = verifier::examine(assembly, &Facts::default());
+/// The verifier's reports of one rule.
+pub struct Group {
+    pub rule: Rule,
+    pub source: Source,
+    /// If not, the hardware does not need the rule here, and the reports are remarks.
+    pub is_finding: bool,
+    /// Each one's function, if its message does not name that, and its message.
+    pub reports: Vec<(Option<String>, String)>,
+}
+
+/// The static checks on some assembly, given with its text. Every violation is listed, not one of each kind.
+pub fn verify(name: &str, (text, assembly): (&str, &isa::Module)) -> (Judgement, Vec<Group>) {
+    let (report, places) = (verifier::examine(assembly, &Facts::default()), Places::of(text));
     let functions =
         assembly.functions.iter().map(|function| FunctionJudgement::new(&function.name)).collect();
     let mut judgement = Judgement { functions, ..Judgement::default() };
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
     for violation in report.violations {
-        let function = violation.function;
-        if violation.only_llvm_asks {
-            judgement.remarks.push(breach(violation).message);
+        let (index, is_remark, source) =
+            (violation.function, violation.only_llvm_asks, violation.source.clone());
+        let (function, breach) =
+            (index.map(|index| assembly.functions[index].name.as_str()), breach(violation));
+        groups.entry((is_remark, breach.rule.kind(), breach.rule, source)).or_default().push(match &places {
+            Some(places) => (None, places.put_in(&breach.message)),
+            None => (function.filter(|name| !name.is_empty()).map(Into::into), breach.message.clone()),
+        });
+        if is_remark {
+            judgement.remarks.push(breach.message);
             continue;
         }
-        function.into_iter().for_each(|index| judgement.functions[index].has_finding = true);
-        let function = function.map(|index| assembly.functions[index].name.as_str());
-        judgement.findings.push(breach(violation).attributed(name, assembly.machine.target.name(), function));
+        index.into_iter().for_each(|index| judgement.functions[index].has_finding = true);
+        judgement.findings.push(breach.attributed(name, assembly.machine.target.name(), function));
     }
     for (index, (function, code)) in judgement.functions.iter_mut().zip(&assembly.functions).enumerate() {
         let unknown =
@@ -65,12 +87,36 @@ pub fn verify(name: &str, assembly: &isa::Module) -> Judgement {
         judgement =
             Judgement::inconclusive([], ReasonId::NothingToRun.because("there are no instructions to check"));
     }
-    judgement
+    locate(&mut judgement, text);
+    let group = |((is_remark, _, rule, source), reports): ((bool, _, _, _), _)| Group {
+        rule,
+        source,
+        is_finding: !is_remark,
+        reports,
+    };
+    (judgement, groups.into_iter().map(group).collect())
 }
 
 /// Emulates assembly on its launch file, or else on the first set of seeded inputs that suits it.
-/// `shape` gives the grid and the block where the file does not.
+/// `shape` gives the grid, the block and the dynamic LDS where the file does not.
 pub fn run_assembly(
+    name: &str,
+    (text, assembly): (&str, &isa::Module),
+    launch: (Option<&LaunchFile>, &Header),
+    max_steps: u64,
+    tracer: Tracer,
+) -> Result<Outcome, JudgeError> {
+    let mut outcome = match (Places::of(text), tracer) {
+        (Some(places), Some(tracer)) => {
+            emulate(name, assembly, launch, max_steps, Some(&mut |line| tracer(&places.put_in(line))))
+        }
+        (_, tracer) => emulate(name, assembly, launch, max_steps, tracer),
+    }?;
+    locate(&mut outcome.judgement, text);
+    Ok(outcome)
+}
+
+fn emulate(
     name: &str,
     assembly: &isa::Module,
     (file, shape): (Option<&LaunchFile>, &Header),
@@ -153,7 +199,8 @@ fn assembly_launches(
         // Metadata gives the largest size of all to a kernel that declares none.
         let declared = Some(metadata.max_flat_workgroup_size).filter(|size| (1..1024).contains(size));
         let block = metadata.reqd_workgroup_size.unwrap_or([declared.unwrap_or(DEFAULT_BLOCK), 1, 1]);
-        let launch = |index| sets::launch(&kernel.name, block, &parameters, shape, index);
+        let lds = shape.lds.unwrap_or(0);
+        let launch = |index| Launch { lds, ..sets::launch(&kernel.name, block, &parameters, shape, index) };
         Ok::<_, String>(Vec::from_iter(shape.input_sets().into_iter().map(launch)))
     };
     let Some(file) = file else {

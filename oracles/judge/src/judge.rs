@@ -23,6 +23,7 @@ use crate::inputs::Source;
 use crate::inputs::shape::Bounds;
 use crate::oracles::{Maker, Oracles};
 use crate::reference::Reference;
+use crate::shipped::{locate, lost_in_object};
 
 /// The references that are kept for the next compiler may hold this much. Others are worked out again.
 const MAX_CACHED_BYTES: usize = 64 << 20;
@@ -130,7 +131,8 @@ impl<'a> Judge<'a> {
         judges: &[Self],
         compiler: &dyn Compiler,
     ) -> impl Iterator<Item = Result<Judgement, JudgeError>> {
-        let should_compile = |judge: &&Self| judge.subject.header.promise == Some(Promise::Compiles);
+        let should_compile =
+            |judge: &&Self| judge.subject.header.promise == Some(Promise::Compiles) && !judge.wants_object();
         let jobs = Vec::from_iter(judges.iter().filter(should_compile).map(|judge| judge.subject.job()));
         let baseline = judges.first().and_then(|judge| judge.subject.baseline.as_deref());
         let mut assemblies = compiler.compile_together(&jobs).into_iter();
@@ -156,13 +158,14 @@ impl<'a> Judge<'a> {
     pub fn judge_job(&self, compiler: &dyn Compiler, job: &Job) -> Result<Judgement, JudgeError> {
         let start = Instant::now();
         let (new, compile_time) = (compiler.compile(job), start.elapsed());
-        let judgement = match self.subject.baseline.as_deref() {
+        let mut judgement = match self.subject.baseline.as_deref() {
             None => self.judge_past_failures(compiler, job, new)?,
             Some(baseline) => {
                 let old = baseline.compile(&Job { assemble: job.assemble && new.is_err(), ..*job });
                 self.judge_pair(job, (compiler, new), (baseline, old))?
             }
         };
+        self.add_object_against_baseline(compiler, job, &mut judgement)?;
         Ok(Judgement { compile_time, ..judgement })
     }
 
@@ -295,15 +298,21 @@ impl<'a> Judge<'a> {
         self.judge_code(Maker::Unknown(name), text)
     }
 
-    fn judge_code(&self, maker: Maker, text: &str) -> Result<Judgement, JudgeError> {
+    pub(crate) fn judge_code(&self, maker: Maker, text: &str) -> Result<Judgement, JudgeError> {
         let source = self.parsed()?;
         let mut assembly = isa::parse_for(text, self.subject.machine).map_err(JudgeError::Assembly)?;
         assembly.needs_alignment =
             maker.is_llvm() && self.subject.feature("unaligned-access-mode") == Some(false);
-        catch(|| Oracles::run(self, source, maker, &assembly)).unwrap_or_else(|panic| {
-            let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
-            Ok(self.inconclusive(ReasonId::InternalError.because(message)))
-        })
+        if let Some(reason) = lost_in_object((&self.subject.text, &source.module), (text, &assembly)) {
+            return Ok(self.inconclusive(reason));
+        }
+        let mut judgement =
+            catch(|| Oracles::run(self, source, maker, &assembly)).unwrap_or_else(|panic| {
+                let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
+                Ok(self.inconclusive(ReasonId::InternalError.because(message)))
+            })?;
+        locate(&mut judgement, text);
+        Ok(judgement)
     }
 
     pub(crate) fn parsed(&self) -> Result<&Parsed<'a>, JudgeError> {
@@ -354,6 +363,10 @@ impl<'a> Judge<'a> {
     pub fn reproduce(&self, compiler: &dyn Compiler, kind: Kind, key: &str) -> Option<Judgement> {
         let job = Job { assemble: matches!(kind, Kind::InvalidCode | Kind::Crash), ..self.subject.job() };
         let has_key = |judgement: &Judgement| judgement.finding(key).is_some();
+        // Only a finding with this key can be in the object alone.
+        if key == Kind::InvalidCode.name() {
+            return self.judge_job(compiler, &job).ok().filter(has_key);
+        }
         let judgement = self.judge_alone(compiler, &job).ok().filter(has_key)?;
         let Some(baseline) = self.subject.baseline.as_deref() else { return Some(judgement) };
         Some(self.weigh_against(judgement, self.judge_alone(baseline, &job).ok()?)).filter(has_key)

@@ -3,7 +3,8 @@
 //! A [`Judge`] gives a subject to a compiler, and judges each function of the result. It chooses launches
 //! (`inputs`), has the interpreter say what they should give (`reference`) and how much of that can be
 //! compared (`share`), runs the assembly (`execution`) and the verifier (`oracles`), and weighs a
-//! compilation that failed (`failure`, `culprits`). It then sets aside what a baseline gets wrong too (`baseline`).
+//! compilation that failed (`failure`, `culprits`). It then sets aside what a baseline gets wrong too (`baseline`),
+//! and holds the code object to the assembly (`shipped`).
 //!
 //! Internal to wavecheck: this API may change in any release.
 
@@ -22,5 +23,6 @@ mod oracles;
 mod reference;
 mod refusal;
 mod share;
+mod shipped;
 
 pub use judge::{Judge, JudgeError};

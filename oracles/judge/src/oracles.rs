@@ -340,7 +340,7 @@ impl<'a> Oracles<'a> {
             if violation.is_users && self.judge.subject.header.promise.is_some() {
                 let message = format!("the generator's asm is at fault: {}", violation.message);
                 function.add_reason(ReasonId::InternalError.because(message));
-            } else if violation.only_llvm_asks && !is_llvm {
+            } else if violation.only_llvm_asks && (!is_llvm || violation.is_users) {
                 remarks
                     .extend((!std::mem::replace(&mut is_remarked, true)).then(|| breach(violation).message));
             } else if !(is_undefined && violation.rule.may_follow_from_undefined_behaviour()) {

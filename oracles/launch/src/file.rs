@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::builder::MAX_BYTES;
+use crate::npy::Array;
 use crate::{Arg, ArgSpec, Contents, Dimensions, ElementType, Expectation, Launch, LaunchSpec};
 
 /// The newest version of the format, and the one assumed where a file names none.
@@ -17,6 +18,10 @@ pub struct LaunchFile {
     pub spec: LaunchSpec,
     pub mcpu: Option<String>,
     pub expect: Vec<Expectation>,
+    /// The files of its buffers and expectations.
+    pub paths: Vec<PathBuf>,
+    /// The type and shape of each of those that is NumPy's, by its argument.
+    pub(crate) arrays: Vec<(usize, Array)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +54,7 @@ struct ExpectEntry {
     arg: usize,
     file: PathBuf,
     #[serde(rename = "type")]
-    element: ElementType,
+    element: Option<ElementType>,
     #[serde(default)]
     rtol: f64,
     #[serde(default)]
@@ -59,8 +64,9 @@ struct ExpectEntry {
 impl LaunchFile {
     /// Reads a launch file and the buffers that it names.
     pub fn read(path: &Path) -> Result<Self, FileError> {
+        let folder = path.parent().unwrap_or(Path::new(""));
         let mut reader =
-            Reader { folder: path.parent().unwrap_or(Path::new("")), bytes_left: MAX_BYTES as u64 };
+            Reader { folder, bytes_left: MAX_BYTES as u64, paths: Vec::new(), arrays: Vec::new() };
         reader.launch_file(path).map_err(|message| FileError { path: path.to_owned(), message })
     }
 
@@ -89,6 +95,8 @@ impl LaunchFile {
 struct Reader<'a> {
     folder: &'a Path,
     bytes_left: u64,
+    paths: Vec<PathBuf>,
+    arrays: Vec<(usize, Array)>,
 }
 
 impl Reader<'_> {
@@ -103,7 +111,7 @@ impl Reader<'_> {
         let mut spec = LaunchSpec { kernel, grid, block, lds, exec, args };
         for (arg, contents) in spec.contents_mut() {
             if let Contents::File(name) = contents {
-                let bytes = self.buffer(name).map_err(|why| format!("argument {arg}: {why}"))?;
+                let (bytes, _) = self.buffer(arg, name).map_err(|why| format!("argument {arg}: {why}"))?;
                 *contents = Contents::Bytes(bytes.into());
             }
         }
@@ -113,7 +121,8 @@ impl Reader<'_> {
             self.expectation(entry, &launch).map_err(|why| format!("`expect` for argument {arg}: {why}"))
         });
         let expect = expect.collect::<Result<_, _>>()?;
-        Ok(LaunchFile { spec, mcpu: document.mcpu, expect })
+        let (paths, arrays) = (std::mem::take(&mut self.paths), std::mem::take(&mut self.arrays));
+        Ok(LaunchFile { spec, mcpu: document.mcpu, expect, paths, arrays })
     }
 
     fn expectation(&mut self, entry: ExpectEntry, launch: &Launch) -> Result<Expectation, String> {
@@ -121,8 +130,12 @@ impl Reader<'_> {
         let Some(Arg::Buffer(buffer)) = launch.args.get(arg) else {
             return Err("that argument is not a buffer".into());
         };
-        let bytes = self.buffer(&file)?;
+        let (bytes, array) = self.buffer(arg, &file)?;
         let (name, length) = (file.display(), bytes.len());
+        let element = match array {
+            Some(array) => array.element(element).map_err(|why| format!("{name}: {why}"))?,
+            None => element.ok_or_else(|| format!("{name} is raw, so `type` must be given"))?,
+        };
         if length > buffer.len() {
             Err(format!("{name} has {length} bytes, but the buffer only {}", buffer.len()))
         } else if length == 0 || length % element.size() != 0 {
@@ -134,9 +147,18 @@ impl Reader<'_> {
         }
     }
 
-    fn buffer(&mut self, name: &Path) -> Result<Vec<u8>, String> {
+    /// The elements in a file, and their type and shape unless it is raw.
+    fn buffer(&mut self, arg: usize, name: &Path) -> Result<(Vec<u8>, Option<Array>), String> {
         let path = self.folder.join(name);
-        self.bytes(&path).map_err(|why| format!("{}: {why}", path.display()))
+        let in_file = |why| format!("{}: {why}", path.display());
+        let bytes = self.bytes(&path).map_err(in_file)?;
+        self.paths.push(path.clone());
+        if !Array::is_npy(&bytes) && name.extension().is_none_or(|it| it != "npy" && it != "npz") {
+            return Ok((bytes, None));
+        }
+        let (array, elements) = Array::read(&bytes).map_err(in_file)?;
+        self.arrays.push((arg, array.clone()));
+        Ok((elements.into(), Some(array)))
     }
 
     fn bytes(&mut self, path: &Path) -> Result<Vec<u8>, String> {
@@ -196,7 +218,8 @@ mod tests {
 
     #[test]
     fn a_byte_order_mark_and_crlf_change_nothing() {
-        assert_eq!(read(&format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n"))), Ok(read(EXAMPLE).unwrap()));
+        let contents = |text: &str| read(text).map(|file| (file.spec, file.mcpu, file.expect)).unwrap();
+        assert_eq!(contents(&format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n"))), contents(EXAMPLE));
     }
 
     #[test]

@@ -13,8 +13,10 @@ mod file;
 mod generated;
 mod inputs;
 mod launch;
+mod npy;
 mod pins;
 mod results;
+mod saved;
 mod spec;
 
 pub use abi::{DISPATCH_ADDRESS, KERNARG_ADDRESS, PRIVATE_APERTURE, QUEUE_ADDRESS, SHARED_APERTURE};
@@ -28,4 +30,5 @@ pub use launch::{
 };
 pub use pins::{Misplacement, PinTrace};
 pub use results::{Expected, ExpectedBuffer, Mismatch, Observed, ObservedBuffer, StoredByte};
+pub use saved::saved_buffers;
 pub use spec::{ArgSpec, Contents, Dimensions, FieldSpec, LaunchSpec};

@@ -13,6 +13,7 @@ mod graph;
 mod inline_asm;
 mod program;
 mod resources;
+mod source;
 mod sync;
 mod values;
 
@@ -20,6 +21,7 @@ use wavecheck_findings::Rule;
 use wavecheck_isa::Module;
 
 pub use facts::Facts;
+pub use source::Source;
 
 use program::Program;
 
@@ -38,6 +40,7 @@ pub struct Violation {
     /// Whether the code meets what the ISA guide asks for, and falls short only of what LLVM does: a
     /// longer gap, or an exact count where hardware rounds up. It is a fault only in LLVM's own output.
     pub only_llvm_asks: bool,
+    pub source: Source,
 }
 
 /// What the verifier makes of a module.
@@ -59,6 +62,11 @@ pub fn examine(module: &Module, facts: &Facts) -> Report {
     resources::check(&program, &summaries, &calls, facts, &mut violations);
     inline_asm::check(module, facts, &mut violations);
     sync::check(&program, &summaries, &calls, facts, &mut violations);
+    for violation in
+        violations.iter_mut().filter(|it| it.only_llvm_asks && matches!(it.source, Source::Guide(_)))
+    {
+        violation.source = Source::Llvm("it asks for more than the guide does".into());
+    }
     violations.sort();
     violations.dedup();
     let routines = module.functions.iter().zip(&program.routines);
@@ -75,7 +83,15 @@ pub fn verify(module: &Module, facts: &Facts) -> Vec<Violation> {
 
 impl Violation {
     fn new(rule: Rule, function: Option<usize>, line: u32, message: String) -> Self {
-        Self { line, rule, function, message, is_users: false, only_llvm_asks: false }
+        Self {
+            line,
+            rule,
+            function,
+            message,
+            is_users: false,
+            only_llvm_asks: false,
+            source: Source::of(rule),
+        }
     }
 
     /// A violation by one instruction.

@@ -1,5 +1,7 @@
 //! Checks one program.
 
+use std::path::Path;
+
 use anyhow::{Error, Result};
 use wavecheck_case::panics::catch;
 use wavecheck_case::{Compiler, Overrides, Subject, function_names, tests_another_tool};
@@ -12,12 +14,13 @@ use wavecheck_reports::{Known, Store, StoreError};
 use super::Args;
 use super::filing::{Filed, Filer};
 use super::inputs::Item;
+use crate::code::Code;
 use crate::configurations::judge_each;
 use crate::input::Input;
 use crate::verdicts::{Setting, Verdicts};
 
 /// What marks the IR of Triton, and of MLIR in general. By default Triton lets LLVM fuse any multiply with
-/// an add, and the IR that it saves does not say so.
+/// an add, and only the JSON beside the IR that it saves says so.
 const FUSING_FRONT_ENDS: [&str; 2] = ["producer: \"triton\"", "source_filename = \"LLVMDialectModule\""];
 
 /// Each pass to blame takes about ten compilations to find, so only so many findings get one.
@@ -85,7 +88,9 @@ impl<'a> Checker<'a> {
     fn check_input(&self, item: &Item, input: &Input) -> Result<Checked> {
         let mut filer = Filer::new(self);
         let verdicts = match (&item.assembly, &self.failure_to_start) {
-            (Some(path), _) => Ok(self.judge_assembly(input, &Input::read(path)?, &mut filer)?),
+            (Some(path), _) => {
+                Ok(self.judge_code(input, Code::read(path)?, item.object.as_deref(), &mut filer)?)
+            }
             (None, Some(reason)) => Err(reason.clone()),
             (None, None) => match self.judge_compilers(input, &mut filer) {
                 Ok(verdicts) => Ok(verdicts),
@@ -128,16 +133,30 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn judge_assembly(&self, input: &Input, assembly: &Input, filer: &mut Filer) -> Result<Verdicts> {
+    fn judge_code(
+        &self,
+        input: &Input,
+        code: Code,
+        object: Option<&Path>,
+        filer: &mut Filer,
+    ) -> Result<Verdicts> {
         let mut overrides = self.args.subject.overrides(&[], None)?;
-        overrides.assembly_target = wavecheck_isa::declared_target(&assembly.text).ok();
-        if FUSING_FRONT_ENDS.iter().any(|mark| input.text.contains(mark)) {
+        overrides.assembly_target = code.target();
+        if input.triton.is_none() && FUSING_FRONT_ENDS.iter().any(|mark| input.text.contains(mark)) {
             overrides.compiler_options.push("-fp-contract=fast".into());
         }
         let subject = input.subject(&overrides)?;
+        let functions = Vec::from_iter(function_names(&input.text));
+        let assembly = code.into_one(Some(subject.machine), &functions)?;
         assembly.warn_unless_for(subject.machine.target);
-        let judgement =
-            Judge::new(&subject).and_then(|judge| judge.judge_assembly(&assembly.name, &assembly.text));
+        let listing = object.map(|path| {
+            let listing = Code::read(path).and_then(|object| object.into_listing(subject.machine));
+            listing.map_err(|error| format!("{error:#}"))
+        });
+        let judgement = Judge::new(&subject).and_then(|judge| match listing {
+            Some(listing) => judge.judge_assembly_and_object(&assembly.name, &assembly.text, listing),
+            None => judge.judge_assembly(&assembly.name, &assembly.text),
+        });
         let mut judgement = judgement.map_err(|error| match error {
             JudgeError::Assembly(_) => assembly.judge_error(error),
             _ => input.judge_error(error),

@@ -4,13 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use walkdir::WalkDir;
+
+use crate::dumps::{self, Program};
 
 /// One program to check.
 pub struct Item {
     pub ir: PathBuf,
     /// Code that was made from it elsewhere, to be judged in place of a compiler's.
     pub assembly: Option<PathBuf>,
+    /// The code object that was made with that assembly.
+    pub object: Option<PathBuf>,
     /// Whether it was found in a folder, and not named by the user.
     pub is_found: bool,
 }
@@ -21,8 +24,9 @@ impl Item {
     }
 }
 
-/// Each file that is named, and each `.ll` file under each folder, in order.
-pub fn list(paths: &[PathBuf], assembly: Option<&Path>) -> Result<Vec<Item>> {
+/// Each file that is named, and each program under each folder, in order. Unless the user asks for a
+/// compilation, a program in Triton's cache or IREE's dump is judged on the code that lies beside it.
+pub fn list(paths: &[PathBuf], assembly: Option<&Path>, compiles: bool) -> Result<Vec<Item>> {
     if assembly.is_some() && (paths.len() > 1 || paths[0].is_dir()) {
         bail!("--asm goes with one file of IR");
     }
@@ -31,14 +35,17 @@ pub fn list(paths: &[PathBuf], assembly: Option<&Path>) -> Result<Vec<Item>> {
         if path == Path::new("-")
             || !fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir()
         {
-            items.push(Item { ir: path.clone(), assembly: assembly.map(Into::into), is_found: false });
+            items.push(Item {
+                ir: path.clone(),
+                assembly: assembly.map(Into::into),
+                object: None,
+                is_found: false,
+            });
             continue;
         }
-        for entry in WalkDir::new(path).sort_by_file_name() {
-            let ir = entry?.into_path();
-            if ir.extension().is_some_and(|it| it == "ll") && ir.is_file() {
-                items.push(Item { ir, assembly: None, is_found: true });
-            }
+        for Program { ir, code, object } in dumps::programs(path)? {
+            let [assembly, object] = [code, object].map(|path| path.filter(|_| !compiles));
+            items.push(Item { ir, assembly, object, is_found: true });
         }
     }
     Ok(items)

@@ -31,13 +31,14 @@ Examples:
   wavecheck check kernel.ll --mcpu gfx942 --compiler llc-22 --compiler 'llc-22 -O0 -global-isel'
   wavecheck check kernel.ll --compiler build/bin/llc --baseline llc-22
   wavecheck check kernel.ll --asm kernel.s --launch launch.json
+  wavecheck check ~/.triton/cache
   wavecheck check llvm/test/CodeGen/AMDGPU --compiler build/bin/llc --out wavecheck-out")]
 pub struct Args {
-    /// Files of LLVM IR, folders to search for them, or - for standard input
+    /// Files of LLVM IR or bitcode, folders to search for them (Triton's cache and IREE's dumps too), or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Judge this assembly, compiled elsewhere, instead of a compiler's
-    #[arg(long, value_name = "FILE.s", conflicts_with_all = ["names", "passes", "baseline", "blame", "known"])]
+    /// Judge this assembly or code object, compiled elsewhere, instead of a compiler's
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["names", "passes", "baseline", "blame", "known"])]
     asm: Option<PathBuf>,
     #[command(flatten)]
     compilers: CompilerArgs,
@@ -71,13 +72,19 @@ pub fn run(args: Args) -> Result<Status> {
 }
 
 fn check(args: &Args) -> Result<Summary> {
-    let (start, items) = (Instant::now(), inputs::list(&args.paths, args.asm.as_deref())?);
+    let compiles = !args.compilers.names.is_empty() || args.baseline.baseline.is_some();
+    let (start, items) = (Instant::now(), inputs::list(&args.paths, args.asm.as_deref(), compiles)?);
     let known = args.known.as_deref().map(read_known).transpose()?.unwrap_or_else(Known::default);
     let store = args.out.as_deref().map(Store::create).transpose()?;
     let checker = Checker::new(args, &known, store.as_ref())?;
     let summary = match (&items[..], &args.paths[..]) {
         ([], _) => bail!("there is no IR in {}", args.paths[0].display()),
-        ([item], [path]) if !path.is_dir() => Summary::of_one(checker.check(item)?),
+        ([item], [path])
+            if !path.is_dir()
+                || item.assembly.as_ref().is_some_and(|code| code.is_file() && item.ir.is_file()) =>
+        {
+            Summary::of_one(checker.check(item)?)
+        }
         _ => Summary::of_many(check_all(&checker, &items, args.jobs.count())?),
     };
     if let Some(store) = &store {

@@ -20,6 +20,7 @@ use wavecheck_reports::{Folder, Record, Store};
 
 use crate::artifact;
 use crate::configurations::judge_each;
+use crate::dumps::{self, Program};
 use crate::input::Input;
 use crate::options::{
     BaselineArgs, CompilerArgs, JobsArgs, SubjectArgs, interruption, parse_time, trusted_compiler,
@@ -35,9 +36,10 @@ use crate::verdicts::Setting;
 Examples:
   wavecheck reduce big.ll --compiler llc-22 -o small.ll
   wavecheck reduce big.ll --test ./still-crashes.sh -o small.ll
+  wavecheck reduce ~/.triton/cache/HASH --compiler scripts/triton-llc.py -o small.ll
   wavecheck reduce fuzz/artifacts/asm/crash-HASH --out wavecheck-out")]
 pub struct Args {
-    /// LLVM IR text, a finding's folder, a libFuzzer artifact, or - for standard input
+    /// LLVM IR or bitcode, a folder of one Triton kernel or of a finding, a libFuzzer artifact, or - for standard input
     #[arg(value_name = "FILE.ll")]
     file: PathBuf,
     #[command(flatten)]
@@ -108,6 +110,17 @@ fn read(args: &mut Args) -> Result<Input> {
         } else {
             Input::read(&args.file)
         };
+    }
+    if !args.file.join(Folder::ORIGINAL).is_file()
+        && let [Program { ir, code: Some(_), .. }] = &dumps::programs(&args.file)?[..]
+    {
+        if args.compilers.names.is_empty() && args.test.is_none() {
+            bail!(
+                "to reduce {}, give --compiler: for Triton's own LLVM, scripts/triton-llc.py",
+                ir.display()
+            );
+        }
+        return Input::read(ir);
     }
     let Record { finding, baseline, .. } = Record::read(&args.file)?;
     args.expect.get_or_insert(finding.key);

@@ -35,6 +35,8 @@ pub struct Module {
     pub named_metadata: Attachments,
     /// Comdats and `module asm` lines, as written.
     pub directives: Vec<Box<str>>,
+    /// Whether the text had a float literal that only LLVM 23 and later read, such as `-inf`.
+    pub has_new_literals: bool,
 }
 
 /// A global variable or an alias.

@@ -69,6 +69,7 @@ impl Parser<'_> {
                 if text.ends_with("nan") && self.is_at(b'(') {
                     self.bracketed()?;
                 }
+                self.module.has_new_literals |= float_text::is_new(kind, text);
                 float_text::parse(kind, self.text_since(token)).map(Const::Float)
             }
             _ => None,

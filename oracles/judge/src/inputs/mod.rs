@@ -169,7 +169,8 @@ impl<'a> Runner<'a> {
             found.add(self.search(&self.fitted(spec))?);
         }
         let [grid, block] = [header.grid, header.block].map(|it| it.filter(|_| is_kernel).map(Dimensions));
-        let free = LaunchSpec { kernel: function.name.clone(), grid, block, ..LaunchSpec::default() };
+        let lds = header.lds.filter(|_| is_kernel);
+        let free = LaunchSpec { kernel: function.name.clone(), grid, block, lds, ..LaunchSpec::default() };
         if listed.is_empty() && !(is_kernel && header.inputs.is_some()) {
             found.add(self.search(&free)?);
         }

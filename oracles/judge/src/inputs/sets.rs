@@ -27,6 +27,7 @@ pub(crate) fn launches(
     let takes_lds =
         kernel.params.iter().any(|param| module.types.addr_space(param.ty) == Some(AddrSpace::LOCAL));
     let lds = if module.globals.values().any(is_dynamic) && !takes_lds { DYNAMIC_LDS } else { 0 };
+    let lds = header.lds.unwrap_or(lds);
     let launch = move |index| Launch { lds, ..launch(&kernel.name, block, &parameters, header, index) };
     header.input_sets().into_iter().map(move |index| (index, launch(index)))
 }

@@ -11,7 +11,7 @@ mod step;
 use std::collections::BTreeSet;
 
 use wavecheck_findings::Rule;
-use wavecheck_isa::{Features, InvalidInst, Kernel, Machine, Module, Opcode};
+use wavecheck_isa::{Features, InvalidInst, Kernel, LdsCopy, Machine, Module, Opcode};
 
 pub(crate) use cfg::{Block, Flow, in_reverse_post_order};
 pub(crate) use hardware::HardwareField;
@@ -121,9 +121,17 @@ impl<'a> Program<'a> {
         self.module.asm_region_of(inst).is_some()
     }
 
-    pub fn mnemonic(&self, inst: usize) -> &'static str {
-        let step = &self.steps[inst];
-        if step.opcode() == Opcode::Probe { "the probe" } else { step.info.mnemonic(self.machine.target) }
+    /// With the suffix of DPP or SDWA, and the `lds` of a buffer's copy, since rules depend on those.
+    pub fn mnemonic(&self, inst: usize) -> String {
+        let Step { inst, info, .. } = &self.steps[inst];
+        let suffix = match inst.opcode {
+            Opcode::Probe => return "the probe".into(),
+            Opcode::LdsCopy(LdsCopy::BufferLoad, _) => " .. lds",
+            _ if inst.mods.dpp.is_some() => "_dpp",
+            _ if inst.mods.sdwa.is_some() => "_sdwa",
+            _ => "",
+        };
+        format!("{}{suffix}", info.mnemonic(self.machine.target))
     }
 }
 

@@ -73,6 +73,20 @@ impl Checker<'_> {
         self.violations.extend(latest.map(change));
     }
 
+    /// Says why the latest report is a fault only by LLVM's rules.
+    fn excuse(&mut self, why: &str) {
+        self.amend(|violation| Violation {
+            message: violation.message + why,
+            only_llvm_asks: true,
+            ..violation
+        });
+    }
+
+    /// Whether the kernel may have been written by hand, for all that is known.
+    fn lacks_ir(&self) -> bool {
+        self.program.routines[self.kernel.function].facts.is_entry.is_none()
+    }
+
     fn vector_registers(&mut self) {
         let (descriptor, machine) = (&self.kernel.descriptor, self.program.machine);
         let split = descriptor.accum_offset;
@@ -91,6 +105,12 @@ impl Checker<'_> {
                 let message = format!("uses {}{}, but its {field} is {declared}", file.letter(), count - 1);
                 let rounds_up = count <= limit(file, descriptor.rounded_vgprs(machine)).0;
                 self.report_count(rule, Some(inst), message, rounds_up);
+                // The registers past the split are the wave's own, and only an AGPR could clash with them.
+                let is_harmless = count <= descriptor.rounded_vgprs(machine)
+                    && self.needs.registers.count(RegFile::Agpr) == 0;
+                if rule == Rule::PastAccumOffset && !rounds_up && is_harmless && self.lacks_ir() {
+                    self.excuse("; that is LLVM's rule, but the kernel uses no AGPR");
+                }
             }
         }
     }
@@ -221,6 +241,7 @@ impl Checker<'_> {
     }
 
     fn launch(&mut self) {
+        const DEFAULT_MAX_WORKGROUP_SIZE: u32 = 1024;
         let (machine, vgprs) = (self.program.machine, self.kernel.descriptor.next_free_vgpr);
         let metadata = self.kernel.metadata.as_ref();
         let required = metadata.and_then(|metadata| metadata.reqd_workgroup_size);
@@ -241,6 +262,9 @@ impl Checker<'_> {
                 "cannot launch at its workgroup size of {workgroup_size}: {waves} waves of {vgprs} vector registers must share {pool}"
             );
             self.report(Rule::CannotLaunch, None, message);
+            if declared.is_none() && workgroup_size == DEFAULT_MAX_WORKGROUP_SIZE && self.lacks_ir() {
+                self.excuse("; that size is only the default limit, and a smaller workgroup can launch");
+            }
         }
     }
 

@@ -247,6 +247,11 @@ impl Gaps<'_> {
             message += &format!("; see {citation}");
         }
         let violation = Violation::at(program.module, later, rules[usize::from(!is_straight)], message);
-        Violation { only_llvm_asks: !breaks_source, ..violation }.involving(program.module, &[earlier, later])
+        let source = match source {
+            Source::Llvm(_) | Source::LaterLlvm => crate::Source::Llvm(citation.to_string()),
+            _ => crate::Source::Guide(citation.to_string()),
+        };
+        Violation { only_llvm_asks: !breaks_source, source, ..violation }
+            .involving(program.module, &[earlier, later])
     }
 }

@@ -2,8 +2,8 @@
 
 use wavecheck_isa::Arch::{Cdna2, Cdna3, Cdna4};
 use wavecheck_isa::{
-    Control, Features, Format, Implicit, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Select, Space,
-    TargetSet, Traits, Unit, Unused, VFloat, VInt, VLane,
+    Control, Features, Format, Implicit, LdsCopy, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Select,
+    Space, TargetSet, Traits, Unit, Unused, VFloat, VInt, VLane,
 };
 
 use super::row::Gap::Fixed;
@@ -208,6 +208,17 @@ pub(super) const HAZARDS: &[Hazard] = &[
         source: Source::WaitStates,
         llvm: None,
     },
+    // The same, before a load from a buffer to LDS. The guides list only those from global memory and scratch.
+    Hazard {
+        targets: GFX9,
+        trigger: |pair| {
+            when(pair.earlier.unit() == Unit::Salu && is_buffer_copy(pair.later))?;
+            pair.written(|access| access.reg == Reg::M0 && access.reads)
+        },
+        gap: Fixed(0),
+        source: Source::WaitStates,
+        llvm: Some(Fixed(1)),
+    },
     // The same, before a message or a trace token that carries it.
     Hazard {
         targets: GFX9,
@@ -345,7 +356,11 @@ fn reads_m0_early(step: &Step) -> bool {
     );
     let addresses_lds =
         matches!(step.opcode(), Opcode::LdsCopy(..) | Opcode::Mem(Mem::DsLoadAddtid | Mem::DsStoreAddtid));
-    step.info.implicit_reads.contains(Implicit::M0) && (is_relative || addresses_lds)
+    step.info.implicit_reads.contains(Implicit::M0) && (is_relative || addresses_lds) && !is_buffer_copy(step)
+}
+
+fn is_buffer_copy(step: &Step) -> bool {
+    matches!(step.opcode(), Opcode::LdsCopy(LdsCopy::BufferLoad, _))
 }
 
 /// A store of more than two dwords reads its data late, unless a buffer's scalar offset delays it.

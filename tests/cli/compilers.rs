@@ -1,0 +1,88 @@
+//! The kinds of LLVM that `--compiler` takes, and the reports of a developer's build.
+
+use std::env;
+
+use wavecheck_testkit::{has_tools, skip};
+
+use crate::support::wavecheck;
+use crate::{SDWA_BUG, Scratch};
+
+/// The path of a libLLVM 23. A test that gets `None` returns early.
+fn libllvm_23() -> Option<String> {
+    let path = env::var("WAVECHECK_TEST_LIBLLVM_23").ok();
+    if path.is_none() {
+        skip("WAVECHECK_TEST_LIBLLVM_23 is not set");
+    }
+    path
+}
+
+#[test]
+fn clang_is_a_compiler() {
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = mul i32 %x, 3");
+    for clang in ["clang-22", "clang-23"].into_iter().filter(|clang| has_tools(&[clang])) {
+        wavecheck(&format!("check {file} --compiler {clang} --compiler '{clang} -O0'")).expect(0, &["clean"]);
+        wavecheck(&format!("check {file} --compiler {clang} --mcpu gfx1100 --mattr +wavefrontsize64"))
+            .expect(0, &["wave64"]);
+    }
+    if has_tools(&["clang-22", "llc-22"]) {
+        wavecheck(&format!("check {SDWA_BUG} --compiler clang-22")).expect(1, &["wrong-code"]);
+        wavecheck(&format!("diff {SDWA_BUG} --compiler clang-22 --compiler llc-22")).expect(0, &[]);
+    }
+}
+
+#[test]
+fn a_library_is_named_by_its_path() {
+    let Some(library) = libllvm_23().filter(|_| crate::has_libllvm()) else { return };
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = mul i32 %x, 3");
+    for cpu in ["gfx90a", "gfx950", "gfx1100", "gfx1201", "gfx1250"] {
+        wavecheck(&format!("check {file} --mcpu {cpu} --compiler {library} --baseline llvm")).expect(0, &[]);
+    }
+    wavecheck(&format!("check {file} --compiler llvm --baseline {library}")).expect(0, &["clean"]);
+    wavecheck(&format!("check {file} --compiler {library} --passes instcombine")).expect(0, &["clean"]);
+    // A campaign may well find a fault of LLVM's.
+    let campaign =
+        format!("--profile cfg --mcpu gfx942 --cases 4 --seed 1 -j1 --out {}", scratch.path("out"));
+    let outcome = wavecheck(&format!("fuzz --compiler {library} {campaign} --json"));
+    assert_eq!((&outcome.json()["cases"], &outcome.json()["inconclusive"]), (&4.into(), &0.into()));
+}
+
+#[test]
+fn a_file_that_is_no_library_is_never_clean() {
+    let scratch = Scratch::new();
+    let (file, library) = (scratch.kernel("%y = mul i32 %x, 3"), scratch.write("libLLVM.so", "text"));
+    let outcome = wavecheck(&format!("check {file} --compiler {library}"));
+    assert!([2, 125].contains(&outcome.status), "{outcome:#?}");
+    assert!((outcome.stdout + &outcome.stderr).contains("libLLVM.so"));
+}
+
+#[test]
+fn a_failed_check_is_a_crash_whose_key_does_not_vary() {
+    let reports = [
+        ("llc: /home/$$/Fold.cpp:$$: void f(): Assertion \\`isReg()' failed.", "kill -ABRT $$", "isReg()"),
+        (
+            "==$$==ERROR: AddressSanitizer: heap-use-after-free on address 0x$$\n #0 0x$$ in llvm::Fold::run() /$$/F.cpp:3",
+            "exit 1",
+            "heap-use-after-free in llvm::Fold::run",
+        ),
+        // This sanitizer lets the compiler go on, and succeed.
+        (
+            "/$$/Fold.cpp:9:5: runtime error: shift exponent $$ is too large",
+            "echo s_endpgm",
+            "shift exponent",
+        ),
+    ];
+    let scratch = Scratch::new();
+    let file = scratch.kernel("%y = mul i32 %x, 3");
+    for (report, ending, words) in reports {
+        let compiler = scratch.fake_compiler(&format!("echo \"{report}\" >&2; {ending}"));
+        let keys = [(); 2].map(|()| {
+            wavecheck(&format!("check {file} --compiler {compiler} --json")).expect(1, &[]).findings("key")
+        });
+        assert!(
+            keys[0] == keys[1] && keys[0][0].starts_with("crash") && keys[0][0].contains(words),
+            "{keys:?}"
+        );
+    }
+}
