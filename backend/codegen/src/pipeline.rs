@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use wavecheck_ir::{self as ir, FuncId};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::options::{Options, Output};
 use crate::passes::{Budgets, flat_atomics};
 use crate::regalloc::PinReport;
@@ -21,6 +21,9 @@ pub fn compile(module: &ir::Module, options: &Options) -> Result<Output> {
     let context = select::Context::new(&module, options)?;
     let (mut functions, mut pins) = (Vec::new(), Vec::new());
     for (id, function) in module.definitions() {
+        if function.attrs.get("amdgpu-cluster-dims").is_some_and(|dims| !["0,0,0", "1,1,1"].contains(&dims)) {
+            return Err(Error::unsupported("clusters of workgroups").in_function(&function.name));
+        }
         let (code, reports) = loop {
             match compile_function(&context, id, budgets[id], options) {
                 Err(error) if error.kind == ErrorKind::DoesNotFit && budgets.relax(id) => {}

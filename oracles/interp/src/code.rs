@@ -59,6 +59,8 @@ pub(crate) struct Code {
     pub required_block: Option<[u32; 3]>,
     /// The most workgroups that it allows along each axis.
     pub max_grid: [u32; 3],
+    /// The workgroups along each axis of a cluster, if it runs in clusters.
+    pub cluster: Option<[u32; 3]>,
 }
 
 /// A variable in global memory.
@@ -97,6 +99,7 @@ impl Code {
             max_block_size: u32::MAX,
             required_block: None,
             max_grid: [u32::MAX; 3],
+            cluster: None,
         }
     }
 
@@ -214,6 +217,11 @@ pub(crate) enum Op {
         from: Slot,
         length: Slot,
         may_overlap: bool,
+    },
+    /// Copies a tile between global memory and LDS.
+    Tensor {
+        descriptor: Box<[Slot; 20]>,
+        is_load: bool,
     },
     BufferAddress(Box<BufferAddress>),
     Alloca {
@@ -338,6 +346,9 @@ pub(crate) struct Piece {
 pub(crate) enum Query {
     WorkitemId(usize),
     WorkgroupId(usize),
+    /// Each with the workgroups that a cluster has along that axis.
+    ClusterId(usize, u32),
+    IdInCluster(usize, u32),
     WaveId,
     LaneId,
     StackDepth,

@@ -122,6 +122,7 @@ impl Sites {
                 Op::Switch { edges, .. } => (edges.len(), true),
                 Op::Load(access) | Op::Store(access) if access.location.guard.is_some() => (2, false),
                 Op::Atomic(atomic) if atomic.location.guard.is_some() => (2, false),
+                Op::Tensor { .. } => (2, false),
                 _ => (0, false),
             };
             sites.first_side.push(sites.sides.len() as u32);
@@ -148,6 +149,7 @@ fn written_space(op: &Op) -> Option<Space> {
         Op::Store(access) => access.location.pointer,
         Op::Atomic(atomic) if atomic.update.is_some() => atomic.location.pointer,
         Op::Transfer { to, .. } => *to,
+        Op::Tensor { is_load, .. } => return Some(if *is_load { Space::Lds } else { Space::Global }),
         Op::Asm(call) => return call.body.writes_memory().then_some(Space::Global),
         _ => return None,
     };

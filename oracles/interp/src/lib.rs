@@ -124,6 +124,11 @@ impl Program {
         writable.map(|it| (it.name.as_str(), it.contents.bytes.len())).filter(|&(_, size)| size > 0)
     }
 
+    /// The workgroups along each axis of a cluster, if it has to be launched in clusters.
+    pub fn cluster(&self) -> Option<[u32; 3]> {
+        self.code.cluster
+    }
+
     /// The bytes of LDS that its variables take, and whether it has an array of no fixed size there.
     pub fn lds(&self) -> (usize, bool) {
         (self.code.lds.iter().map(|variable| variable.size).sum(), self.code.has_dynamic_lds)

@@ -1,4 +1,4 @@
-//! Float formats, matrix layouts and matrix products, shared by the interpreter and the emulator.
+//! Float formats, matrix layouts, matrix products and tensor copies, shared by the interpreter and the emulator.
 //!
 //! An error here would cancel out between the two, so the tests hold this crate to outside
 //! references: LLVM's APFloat, AMD's layout tables and results captured on hardware.
@@ -13,6 +13,7 @@ mod pi;
 mod product;
 mod real;
 pub mod simd;
+pub mod tensor;
 
 pub use accumulate::dot2;
 pub use exact::{ExactInputs, Mask};

@@ -5,7 +5,7 @@ use wavecheck_isa::{
     self as isa, Agprs, Atomic, AtomicOp, Errata, Flags, Modifiers, Opcode, Space, Ty, Width,
 };
 
-use super::{Builder, Int, PLACEHOLDER, SyncScope, ZERO, is_vector};
+use super::{Builder, Int, PLACEHOLDER, SyncScope, WordOp, ZERO, is_vector};
 use crate::mir::{Dword, Operand, Place, Role, Tuple};
 
 /// The largest offset of a buffer instruction on every target. Flat and scratch ones may take less.
@@ -23,6 +23,8 @@ pub enum Memory {
     Constant,
     Lds,
     Private,
+    /// Through a fat pointer: an offset, and above it a resource in SGPRs.
+    Buffer,
 }
 
 /// A pointer as a sum, whose terms an instruction may add by itself.
@@ -200,7 +202,7 @@ impl Builder {
                 if may_be_scalar && left >= 4 { Space::Scalar } else { self.vector_space(access.memory) };
             let (widths, limit): (&[Width], _) = match space {
                 Space::Scalar => (&[B512, B256, B128, B64, B32], left),
-                Space::Buffer => (&[B32, U16], access.align),
+                Space::Buffer if access.memory == Memory::Private => (&[B32, U16], access.align),
                 Space::Lds => (&[B128, B96, B64, B32, U16], access.align.max(4)),
                 Space::Flat if self.machine.suffers(Errata::MISALIGNED_LDS) => {
                     (&[B128, B96, B64, B32, U16], access.align.max(4))
@@ -220,6 +222,7 @@ impl Builder {
             Memory::Flat => Space::Flat,
             Memory::Global | Memory::Constant => Space::Global,
             Memory::Lds => Space::Lds,
+            Memory::Buffer => Space::Buffer,
             Memory::Private if self.stack_buffer.is_some() => Space::Buffer,
             Memory::Private => Space::Scratch,
         }
@@ -255,7 +258,16 @@ impl Builder {
     }
 
     fn transfer(&mut self, opcode: Opcode, access: &Access, data: &[Tuple]) -> Tuple {
-        let location = self.locate(opcode.space().unwrap_or(Space::Global), &access.address);
+        let Address { base, offset, .. } = &access.address;
+        let location = match access.memory {
+            Memory::Buffer => Location {
+                per_lane: smallvec![self.word_by(WordOp::Add, base.low(), *offset as u32)],
+                scalar: base.dwords[1..].into(),
+                scalar_offset: Tuple::new(),
+                offset: 0,
+            },
+            _ => self.locate(opcode.space().unwrap_or(Space::Global), &access.address),
+        };
         self.transfer_at(opcode, location, access.scope, data)
     }
 

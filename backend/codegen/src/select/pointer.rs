@@ -27,9 +27,14 @@ impl Selector<'_> {
     ) -> Result<Address> {
         let types = &self.module.types;
         let mut address = self.address(base, element)?;
+        // Only the offset of a fat pointer moves, which is its lowest dword.
+        let is_fat =
+            types.addr_space(types.scalar(self.type_of(base))) == Some(AddrSpace::BUFFER_FAT_POINTER);
+        let fat = is_fat.then(|| address.base.clone());
+        fat.iter().for_each(|fat| address.base = Int::word(fat.low()));
         let bits = address.base.bits;
         if bits > 64 {
-            return Err(Error::unsupported("`getelementptr` on a buffer pointer"));
+            return Err(Error::unsupported("`getelementptr` on a buffer resource"));
         }
         let mut outer = None;
         for &index in indices {
@@ -45,6 +50,10 @@ impl Selector<'_> {
             };
             address = self.b.displace(address, &bytes);
             outer = Some(inner);
+        }
+        if let Some(mut fat) = fat {
+            fat.dwords[0] = self.b.pointer(&address).low();
+            address = Address::new(fat);
         }
         Ok(address)
     }

@@ -13,6 +13,7 @@ mod outputs;
 mod promises;
 mod registers;
 mod step;
+mod tensor;
 
 use wavecheck_launch::{Launch, PinTrace, buffer_address};
 

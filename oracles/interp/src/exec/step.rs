@@ -79,6 +79,7 @@ impl Dispatch<'_> {
             Op::Transfer { to, from, length, may_overlap } => {
                 self.transfer(wave, [to, from, length], may_overlap)?
             }
+            Op::Tensor { ref descriptor, is_load } => self.copy_tensor(wave, descriptor, is_load)?,
             Op::BufferAddress(ref address) => self.buffer_address(wave, address)?,
             Op::Alloca { result, count, size } => self.alloca(wave, result, count, size)?,
             Op::Lifetime { pointer, starts } => self.mark_lifetime(wave, pointer, starts),
@@ -139,6 +140,8 @@ impl Dispatch<'_> {
             Query::WorkitemId(1) => Row::from_fn(|lane| item(lane) / width % height),
             Query::WorkitemId(_) => Row::from_fn(|lane| item(lane) / (width * height)),
             Query::WorkgroupId(axis) => Row::from_fn(|_| self.group[axis]),
+            Query::ClusterId(axis, size) => Row::from_fn(|_| self.group[axis] / size),
+            Query::IdInCluster(axis, size) => Row::from_fn(|_| self.group[axis] % size),
             Query::WaveId => Row::from_fn(|_| index),
             Query::LaneId => Row::from_fn(|lane| lane as u32),
             Query::StackDepth => Row::from_fn(|_| wave.stack.len() as u32),

@@ -192,7 +192,8 @@ impl Lowerer<'_> {
             return Ok(None);
         };
         let (from, to) = match operation {
-            "global.load.async.to.lds" => (0, 1),
+            // Each workgroup that a multicast reaches has asked for the same bytes itself.
+            "global.load.async.to.lds" | "cluster.load.async.to.lds" => (0, 1),
             "global.store.async.from.lds" => (1, 0),
             _ => return Ok(None),
         };

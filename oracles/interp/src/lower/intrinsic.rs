@@ -104,6 +104,7 @@ impl<'m> Lowerer<'m> {
         let families: &[fn(&mut Self, &Site) -> Found] = match site.name.starts_with("amdgcn.") {
             _ if Intrinsic::is_matrix_name(name) => &[Self::matrix_intrinsic],
             true => &[
+                Self::cdna5_intrinsic,
                 Self::wave_intrinsic,
                 Self::lane_intrinsic,
                 Self::small_float_intrinsic,

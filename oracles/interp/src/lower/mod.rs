@@ -5,6 +5,7 @@ mod asm_body;
 mod buffer;
 mod call;
 mod caller;
+mod cdna5;
 mod constant;
 mod emit;
 mod float;
@@ -212,6 +213,7 @@ impl<'m> Lowerer<'m> {
         for (most, count) in self.code.max_grid.iter_mut().zip(counts) {
             *most = count.trim().parse().ok().filter(|&count| count > 0).unwrap_or(u32::MAX);
         }
+        self.code.cluster = cdna5::cluster_of(module, kernel, self.code.machine);
         self.code.absent_hidden_arguments = promises::absent_hidden_arguments(&kernel.attrs);
     }
 

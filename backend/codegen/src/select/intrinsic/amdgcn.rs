@@ -2,11 +2,13 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavecheck_ir::{self as ir, AddrSpace};
-use wavecheck_isa::{self as isa, Control, Flags, Modifiers, Opcode, VCvt, VFloat, VInt, VLane, VPacked};
+use wavecheck_isa::{
+    self as isa, Control, Features, Flags, Modifiers, Opcode, Reg, Salu, VCvt, VFloat, VInt, VLane, VPacked,
+};
 
 use super::{Selector, Site, look_up};
 use crate::abi::{Input, Needs};
-use crate::build::{PLACEHOLDER, Source, SyncScope};
+use crate::build::{PLACEHOLDER, Source, SyncScope, sources};
 use crate::error::Result;
 use crate::mir::{Dword, Operand, Place, Role};
 use crate::select::pointer::points_into;
@@ -73,6 +75,7 @@ const CONTROLS: &[(&str, Control)] = &[
     ("s.nop", Control::Nop),
     ("s.setprio", Control::Setprio),
     ("s.sleep", Control::Sleep),
+    ("s.wait.tensorcnt", Control::WaitTensorcnt),
 ];
 
 impl Selector<'_> {
@@ -120,6 +123,11 @@ impl Selector<'_> {
                 let field = Dword::Const(self.constant_argument(site, 0)?);
                 return Ok(Some(whole(&[self.b.op(Control::Getreg, &[field])])));
             }
+            // Bits 29:25 of `ttmp8`.
+            "wave.id" if self.b.machine.has(Features::ARCHITECTED_SGPRS) => {
+                let id = self.b.alu(Salu::BfeU32, sources![Reg::ttmp(8), Dword::Const(5 << 16 | 25)]);
+                return Ok(Some(whole(&id[..1])));
+            }
             "wavefrontsize" => return Ok(Some(whole(&[Dword::Const(self.b.machine.lanes())]))),
             "kernarg.segment.ptr" if self.inputs.kernarg_segment.is_empty() => {
                 return self.zeros(site.ty).map(Some);
@@ -135,7 +143,7 @@ impl Selector<'_> {
             "raw.buffer.store" | "raw.ptr.buffer.store" => {
                 return self.buffer_access(site, Some(site.first(1)?[0])).map(Some);
             }
-            _ => return self.lane_operation(site),
+            _ => return self.lds_operation(site),
         }
         Ok(Some(Value::new()))
     }

@@ -4,7 +4,7 @@ use wavecheck_ir as ir;
 use wavecheck_isa::{Features, Target, Width};
 
 use super::{Selector, Site};
-use crate::build::{Int, Logic, Shift, Sign, SyncScope};
+use crate::build::{Int, Logic, Shift, Sign, SyncScope, ZERO};
 use crate::error::{Error, Result};
 use crate::flow::StopKind;
 use crate::mir::Tuple;
@@ -28,7 +28,9 @@ impl Selector<'_> {
             let field = self.b.shift_by(Shift::Left, &field, position);
             resource = self.b.bitwise(Logic::Or, &resource, &field);
         }
-        Ok(whole(&resource.dwords))
+        // A fat pointer has an offset below its resource.
+        let is_fat = self.module.types.addr_space(site.ty) == Some(ir::AddrSpace::BUFFER_FAT_POINTER);
+        Ok(whole(&[&[ZERO][..is_fat.into()], &resource.dwords].concat()))
     }
 
     /// After any data come the resource, an offset for each lane, a scalar offset and the cache policy.
@@ -48,7 +50,7 @@ impl Selector<'_> {
         self.unpack(&loaded, site.ty, Packing::Dense)
     }
 
-    fn uniform(&mut self, value: ir::Value) -> Result<Tuple> {
+    pub(super) fn uniform(&mut self, value: ir::Value) -> Result<Tuple> {
         match self.plan.stops[self.stop].kind {
             StopKind::Block(block)
                 if !self.analyses.uniformity.is_divergent_at(self.function, value, block) =>

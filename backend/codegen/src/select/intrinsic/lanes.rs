@@ -46,6 +46,8 @@ impl Selector<'_> {
             }
             "permlane16" => self.permute_rows(site, VLane::Permlane16),
             "permlanex16" => self.permute_rows(site, VLane::Permlanex16),
+            "permlane16.swap" => self.swap_lanes(site, VLane::Permlane16Swap),
+            "permlane32.swap" => self.swap_lanes(site, VLane::Permlane32Swap),
             "permlane64" => {
                 let opcode = self.require(site, VLane::Permlane64)?;
                 self.per_dword(site, site.first(1)?, |b, x| b.op(opcode, x))
@@ -146,6 +148,15 @@ impl Selector<'_> {
         self.require(site, VLane::Permlane16)?;
         let selectors = self.constant_argument(site, 1)?;
         Ok(Dpp::new(DppControl::Dpp8(std::array::from_fn(|lane| (selectors >> (3 * lane) & 7) as u8))))
+    }
+
+    fn swap_lanes(&mut self, site: &Site, opcode: VLane) -> Result<Value> {
+        let (opcode, [a, b]) = (self.require(site, opcode)?, site.args()?);
+        if self.constant_argument(site, 2)? | self.constant_argument(site, 3)? != 0 {
+            return Err(site.wrong_signature());
+        }
+        let (a, b) = (self.int(a)?.low(), self.int(b)?.low());
+        Ok(whole(&self.b.alu(opcode, sources![a, b])))
     }
 
     fn permute_rows(&mut self, site: &Site, opcode: VLane) -> Result<Value> {

@@ -5,6 +5,7 @@ mod buffer;
 mod copy;
 mod generic;
 mod lanes;
+mod lds;
 mod matrix;
 
 use rustc_hash::FxHashMap;
