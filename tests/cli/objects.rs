@@ -201,3 +201,17 @@ fn bitcode_is_read_like_its_text() {
     wavecheck(&format!("check {bitcode} --asm {wrong}")).expect(1, &["wrong-code"]);
     wavecheck(&format!("check {short} --mcpu gfx942")).expect(2, &["short.bc"]);
 }
+
+#[test]
+fn a_tensor_copy_is_decoded_whatever_its_unused_fields_hold() {
+    if !is_equipped() {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.kernel("%y = xor i32 %x, 5");
+    let copy = ".long 0xd0310000, 0, 0x7c7c4440\n".repeat(3) + "s_endpgm";
+    let assembly = scratch.compile_with_llc("kernel", "gfx1250").replace("s_endpgm", &copy);
+    let [object, _] = scratch.link("kernel", "gfx1250", &assembly);
+    // No instruction has written its descriptor.
+    wavecheck(&format!("verify {object}")).expect(1, &["tensor_load_to_lds", "s64"]);
+}

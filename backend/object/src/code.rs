@@ -8,7 +8,7 @@ use std::ops::Range;
 use wavecheck_isa::Machine;
 
 use crate::image::{CodeObject, Relocation};
-use crate::{Decoder, Error, Result, number_at};
+use crate::{Decoded, Decoder, Error, Result, number_at};
 
 /// Stands in for a literal that a relocation fills in, so that it can be found in the decoded text.
 const PLACEHOLDER_BYTE: u8 = 0x5a;
@@ -123,7 +123,7 @@ pub(crate) fn decode<'a>(
             .for_each(|it| *it = PLACEHOLDER_BYTE);
     }
     let (mut instructions, mut address) = (Vec::new(), addresses.start);
-    for (size, text) in decoder.decode(machine, &marked).map_err(Error::Decoder)? {
+    for (size, text) in decode_leniently(&mut marked, machine, decoder)? {
         let bytes;
         (bytes, rest) = rest.split_at(size.min(rest.len()));
         instructions.push(Instruction {
@@ -151,6 +151,32 @@ pub(crate) fn decode<'a>(
         }
     }
     Ok(instructions)
+}
+
+/// A tensor copy leaves some fields unused (table 61 of the CDNA5 guide). LLVM decodes it only with its own
+/// values in them, and other assemblers write zeros.
+fn decode_leniently(code: &mut [u8], machine: Machine, decoder: &dyn Decoder) -> Result<Vec<Decoded>> {
+    const TENSOR_COPIES: [u64; 2] = [0xd031_0000, 0xd031_4000];
+    const LLVM_S_FIELDS: u64 = 0x7c00_0000_0040_0001;
+    // What follows an instruction that was not decoded is misread, and may hide the next copy.
+    const ROUNDS: usize = 8;
+    let mut decoded = Vec::new();
+    for _ in 0..ROUNDS {
+        decoded = decoder.decode(machine, code).map_err(Error::Decoder)?;
+        let (mut at, mut has_changed) = (0, false);
+        for (size, text) in &decoded {
+            let is_copy = |bits: &u64| text.is_none() && TENSOR_COPIES.contains(&(bits & 0xffff_ffff));
+            if let Some(bits) = number_at(code, at, 8).filter(is_copy) {
+                code[at..at + 8].copy_from_slice(&(bits | LLVM_S_FIELDS).to_le_bytes());
+                has_changed = true;
+            }
+            at += size;
+        }
+        if !has_changed {
+            break;
+        }
+    }
+    Ok(decoded)
 }
 
 /// Puts back what LLVM's printer is known to lose, since its disassembler prints with that too.
