@@ -215,3 +215,24 @@ fn a_tensor_copy_is_decoded_whatever_its_unused_fields_hold() {
     // No instruction has written its descriptor.
     wavecheck(&format!("verify {object}")).expect(1, &["tensor_load_to_lds", "s64"]);
 }
+
+#[test]
+fn other_spellings_of_the_same_instruction_are_no_difference() {
+    if !is_equipped() {
+        return;
+    }
+    let scratch = Scratch::new();
+    // A difference in a function with a probe would be inconclusive.
+    let ir = scratch.kernel(
+        r#"call void asm sideeffect "; wavecheck.probe.1 7, in v32 $0", "v"(i32 %x)
+  call void asm sideeffect "s_waitcnt_depctr 0", ""()
+  call void @llvm.amdgcn.s.barrier()
+  %pair = bitcast i32 %x to <2 x i16>
+  %swapped = shufflevector <2 x i16> %pair, <2 x i16> poison, <2 x i32> <i32 1, i32 0>
+  %quotient = udiv <2 x i16> %swapped, <i16 3, i16 256>
+  %y = bitcast <2 x i16> %quotient to i32"#,
+    );
+    for target in ["gfx1010", "gfx1100 --mattr +real-true16", "gfx1201"] {
+        wavecheck(&format!("check {ir} --compiler llc-22 --mcpu {target}")).expect(0, &["clean"]);
+    }
+}

@@ -183,7 +183,7 @@ fn decode_leniently(code: &mut [u8], machine: Machine, decoder: &dyn Decoder) ->
 fn exact(text: String, bytes: &[u8]) -> String {
     const LARGEST_INLINE_INTEGER: u64 = 64;
     let mnemonic = text.split(' ').next().unwrap_or_default();
-    if let ("ds_swizzle_b32", Some((start, pattern))) = (mnemonic, text.split_once("offset:swizzle(")) {
+    if let ("ds_swizzle_b32", Some((start, pattern))) = (mnemonic, text.split_once("offset:swizzle(ROTATE")) {
         let end = pattern.rsplit_once(')').unwrap_or_default().1;
         return format!("{start}offset:{}{end}", number_at(bytes, 0, 2).unwrap_or(0));
     } else if !mnemonic.trim_end_matches("_e32").trim_end_matches("_e64").ends_with("_f64") {

@@ -103,10 +103,10 @@ impl Comparer<'_> {
         own.opcode == other.opcode
             && own.opcode != Opcode::Unknown
             && modifiers(own) == modifiers(other)
-            && operands.all(|(index, (&a, &b))| self.same_operand(a, b, own.operand_type(index)))
+            && operands.all(|(index, (&a, &b))| self.same_operand(a, b, significant_bits(own, index)))
     }
 
-    fn same_operand(&self, own: Operand, other: Operand, ty: Ty) -> bool {
+    fn same_operand(&self, own: Operand, other: Operand, significant: i64) -> bool {
         match (own, other) {
             // Without true16 the text names a whole register where the decoder names its low half.
             (Operand::Reg(own), Operand::Reg(other)) => {
@@ -123,7 +123,7 @@ impl Comparer<'_> {
                 }
             }
             _ => match (self.printed.constant(own), self.object.constant(other)) {
-                (Some(own), Some(other)) => (own ^ other) & significant_bits(ty) == 0,
+                (Some(own), Some(other)) => (own ^ other) & significant == 0,
                 _ => own == other,
             },
         }
@@ -168,11 +168,18 @@ fn modifiers(inst: &Inst) -> Modifiers {
     let is_dual = matches!(inst.mods.encoding, Encoding::DualX | Encoding::DualY);
     let encoding = if is_dual { inst.mods.encoding } else { Encoding::Auto };
     let sources = (1 << inst.sources().len().min(3)) - 1;
-    Modifiers { encoding, op_sel_hi: Some(inst.op_sel_hi() & sources), ..inst.mods }
+    // The decoder repeats in `op_sel` which halves the operands name.
+    let names_halves =
+        inst.operands.iter().any(|operand| operand.reg().is_some_and(|reg| reg.half.is_some()));
+    let op_sel = if names_halves { 0 } else { inst.mods.op_sel };
+    Modifiers { encoding, op_sel, op_sel_hi: Some(inst.op_sel_hi() & sources), ..inst.mods }
 }
 
-fn significant_bits(ty: Ty) -> i64 {
-    match ty {
+fn significant_bits(inst: &Inst, operand: usize) -> i64 {
+    match inst.operand_type(operand) {
+        // The text of a list of counters leaves out the bits between them.
+        Ty::Imm if inst.opcode == Control::WaitAlu.into() => 0xff1f,
+        Ty::Imm if matches!(inst.opcode, Opcode::Control(_)) => 0xffff,
         Ty::B16 | Ty::I16 | Ty::U16 | Ty::F16 | Ty::Bf16 | Ty::Label => 0xffff,
         Ty::B64 | Ty::I64 | Ty::U64 | Ty::F64 | Ty::Mask => -1,
         _ => 0xffff_ffff,
