@@ -129,6 +129,11 @@ impl Program {
         self.code.output_bytes
     }
 
+    /// The workgroups along each axis of a cluster, if it has to be launched in clusters.
+    pub fn cluster(&self) -> Option<[u32; 3]> {
+        self.code.cluster
+    }
+
     /// The bytes of LDS that its variables take, and whether it has an array of no fixed size there.
     pub fn lds(&self) -> (usize, bool) {
         (self.code.lds.iter().map(|variable| variable.size).sum(), self.code.has_dynamic_lds)

@@ -108,6 +108,7 @@ impl<'m> Lowerer<'m> {
             true => &[
                 Self::graphics_intrinsic,
                 Self::mode_intrinsic,
+                Self::cdna5_intrinsic,
                 Self::wave_intrinsic,
                 Self::lane_intrinsic,
                 Self::small_float_intrinsic,
