@@ -19,6 +19,7 @@ mod properties;
 mod reduce;
 mod run;
 mod run_lines;
+mod shaders;
 #[path = "../support/mod.rs"]
 mod support;
 mod verdicts;

@@ -49,6 +49,11 @@ fn each_sync_row_holds() {
 }
 
 #[test]
+fn each_suite_row_holds() {
+    assert_rows("suite");
+}
+
+#[test]
 fn a_store_that_needs_a_large_argument_is_reached() {
     if has_tools(&["llc-22"]) {
         let (path, folder) = (shared("cases/stores-only-for-large-n.ll"), tempfile::tempdir().unwrap());

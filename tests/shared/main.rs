@@ -13,8 +13,9 @@ use wavecheck_testkit::{has_tools, shared};
 
 const VERSIONS: [&str; 4] = ["19", "20", "21", "22"];
 
-/// A row of `bugs/index.tsv`.
+/// A row of `bugs/index.tsv` or `public-bugs/index.tsv`.
 struct Bug {
+    /// With its folder.
     file: String,
     kind: String,
     mcpu: String,
@@ -26,17 +27,21 @@ struct Bug {
 
 impl Bug {
     fn all() -> Vec<Self> {
-        let index = fs::read_to_string(shared("bugs/index.tsv")).unwrap();
+        Self::of("bugs")
+    }
+
+    fn of(folder: &str) -> Vec<Self> {
+        let index = fs::read_to_string(shared(&format!("{folder}/index.tsv"))).unwrap();
         let row = |line: &str| {
             let mut cells = line.split('\t').map(|cell| if cell == "-" { "" } else { cell }.to_owned());
             let [file, kind, mcpu, flags, passes, bad, good] = std::array::from_fn(|_| cells.next().unwrap());
-            Self { file, kind, mcpu, flags, passes, bad, good }
+            Self { file: format!("{folder}/{file}"), kind, mcpu, flags, passes, bad, good }
         };
         index.lines().skip(1).map(row).collect()
     }
 
     fn check(&self, compiler: &str) -> support::Outcome {
-        let file = word(&shared(&format!("bugs/{}", self.file)));
+        let file = word(&shared(&self.file));
         let passes = if self.passes.is_empty() { String::new() } else { format!("--passes {}", self.passes) };
         wavecheck(&format!("check {file} --mcpu {} --compiler '{compiler}' {passes} --json", self.mcpu))
     }
@@ -54,7 +59,7 @@ fn kernels() -> Vec<PathBuf> {
 fn each_bug_has_its_kind_on_bad_versions_and_is_clean_on_good_ones() {
     let mut failures = Vec::new();
     for version in VERSIONS.into_iter().filter(|version| has_tools(&[&format!("llc-{version}")])) {
-        for bug in Bug::all().iter().filter(|bug| bug.kind != "disputed") {
+        for bug in Bug::all().iter().chain(&Bug::of("public-bugs")).filter(|bug| bug.kind != "disputed") {
             let check = || bug.check(&format!("llc-{version} {}", bug.flags));
             let (outcome, expected) = match (bug.bad.contains(version), bug.good.contains(version)) {
                 (true, _) => (check(), Some(&bug.kind)),
@@ -76,7 +81,7 @@ fn each_bug_has_its_kind_on_bad_versions_and_is_clean_on_good_ones() {
 #[test]
 fn each_bug_is_clean_on_the_embedded_back_end_unless_it_cannot_launch() {
     for bug in Bug::all() {
-        let status = if bug.file == "call-graph-vgpr-plus-agpr-overflow.ll" { 125 } else { 0 };
+        let status = if bug.file == "bugs/call-graph-vgpr-plus-agpr-overflow.ll" { 125 } else { 0 };
         let outcome = bug.check("embedded");
         assert_eq!(outcome.status, status, "{}: {outcome:#?}", bug.file);
     }
@@ -113,7 +118,7 @@ fn each_buried_wrong_code_bug_reduces_to_its_own_size_or_less() {
         if !has_tools(&[&llc]) {
             continue;
         }
-        let original = fs::read_to_string(shared(&format!("bugs/{}", bug.file))).unwrap();
+        let original = fs::read_to_string(shared(&bug.file)).unwrap();
         fs::write(&input, buried(&original)).unwrap();
         let (from, to) = (word(&input), word(&output));
         wavecheck(&format!("reduce {from} --compiler {llc} --expect wrong-code -o {to}")).expect(0, &[]);

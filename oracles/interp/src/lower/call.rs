@@ -126,11 +126,7 @@ impl<'m> Lowerer<'m> {
         self.code.permissions.push(super::promises::permission(&param.attrs));
         self.code.parameters.push(offset..offset + types.alloc_size(ty) as usize);
         let pointer = self.number(Scalar::Pointer(Space::Global), Window::KERNARG.base() + offset as u64);
-        match by_reference {
-            Some(_) => Ok(smallvec![pointer]),
-            None if self.is_fat_pointer(ty) => self.fat_kernel_argument(pointer),
-            None => self.load(Place::new(pointer, 1)?, ty),
-        }
+        if by_reference.is_some() { Ok(smallvec![pointer]) } else { self.load(Place::new(pointer, 1)?, ty) }
     }
 
     fn argument(&mut self, param: &ir::Param, position: &mut usize) -> Lowered<Slots> {

@@ -107,13 +107,4 @@ impl Lowerer<'_> {
         }
         Ok(leaves.into_iter().map(|(scalar, bits)| (scalar, bits as u32 / 8)).collect())
     }
-
-    /// A kernel gets the resource first, and then the offset.
-    pub(super) fn fat_kernel_argument(&mut self, address: Slot) -> Lowered<Slots> {
-        let offset = Place::new(self.offset_by(address, RESOURCE.bytes() as i128), 1)?;
-        Ok(smallvec![
-            self.load_scalar(offset, Scalar::I32),
-            self.load_scalar(Place::new(address, 1)?, RESOURCE)
-        ])
-    }
 }

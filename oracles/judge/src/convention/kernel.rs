@@ -3,7 +3,7 @@
 
 use wavecheck_case::Os;
 use wavecheck_emulator::{Convention, Returned, Role, StackSource};
-use wavecheck_ir::{AddrSpace, Function, Module, Type};
+use wavecheck_ir::{Function, Module};
 use wavecheck_isa::{Errata, Features, KernelDescriptor, Reg};
 
 use super::{Abi, stated_setup};
@@ -44,10 +44,12 @@ pub(super) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
     let (mut offsets, mut end) = (Vec::new(), 0usize);
     for (param, size) in function.params.iter().zip(&sizes) {
         let ty = supplied_type(function, param);
-        let align = match param.attrs.int("align").filter(|_| ty != param.ty) {
-            _ if module[ty] == Type::Ptr(AddrSpace::BUFFER_FAT_POINTER) => 16,
-            given => given.unwrap_or(module.types.align(ty)).clamp(1, 1 << 16),
-        };
+        let align = param
+            .attrs
+            .int("align")
+            .filter(|_| ty != param.ty)
+            .unwrap_or(module.types.align(ty))
+            .clamp(1, 1 << 16);
         end = end.next_multiple_of(align as usize) + size;
         offsets.push(first + end - size);
     }

@@ -38,10 +38,7 @@ impl<'a> Resources<'a> {
     /// The leaves of a parameter, each with its offset. There are none if it is of another kind.
     pub fn leaves_of(&self, arg: usize) -> Vec<(usize, LeafKind)> {
         let (start, fat_offset) = match self.module[self.function.params[arg].ty] {
-            // A kernel gets the resource first. In memory, the offset is.
-            Type::Ptr(AddrSpace::BUFFER_FAT_POINTER) if self.function.calling_conv.is_kernel() => {
-                (0, Some(16))
-            }
+            // In memory the offset comes first.
             Type::Ptr(AddrSpace::BUFFER_FAT_POINTER) => (4, Some(0)),
             Type::Ptr(AddrSpace::BUFFER_RESOURCE) => (0, None),
             _ if self.vectors.contains(&Value::Param(arg as u32)) => (0, None),

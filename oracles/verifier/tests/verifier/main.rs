@@ -11,6 +11,7 @@ mod llvm_faults;
 mod llvm_sequences;
 mod memory_model;
 mod other_os;
+mod rdna1;
 mod resources;
 mod waits;
 
