@@ -89,8 +89,13 @@ impl Lowerer<'_> {
         let [base, records] = [site.scalar(0)?, site.scalar(2)?].map(|slot| self.resize(slot, Scalar::I64));
         let (zero, ty) = (self.number(Scalar::I32, 0), Scalar::Pointer(Space::Resource));
         Ok(match self.code.machine.has(Features::WIDE_BUFFERS) {
-            true => self
-                .join(ty, &[(base, 0, 57), (records, 0, 45), (zero, 0, 6), (stride, 0, 16), (flags, 0, 4)]),
+            true => {
+                // AMDGPUUsage does not say what becomes of a size that its field cannot hold.
+                let fits = self.compare(Flags::LESS, records, 1i64 << 45);
+                let parts = [(base, 0, 57), (records, 0, 45), (zero, 0, 6), (stride, 0, 16), (flags, 0, 4)];
+                let descriptor = self.join(ty, &parts);
+                self.poison_unless(fits, descriptor)
+            }
             false => self.join(ty, &[(base, 0, 48), (stride, 0, 16), (records, 0, 32), (flags, 0, 32)]),
         })
     }
