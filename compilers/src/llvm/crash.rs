@@ -93,7 +93,7 @@ fn frame(line: &str) -> Option<String> {
     // A function template's name follows its result type, and a C function's comes before its file.
     let is_name = |word: &&str| word.contains("::") && !word.contains('.');
     let qualified = name.split(' ').rfind(is_name).filter(|_| !name.starts_with("operator "));
-    Some(qualified.unwrap_or(name.trim_end_matches(|c| c == '.' || c == ' ')).to_owned())
+    Some(qualified.unwrap_or(name.trim_end_matches(['.', ' '])).to_owned())
 }
 
 fn file_name(path: &str) -> &str {

@@ -219,9 +219,10 @@ impl Llvm {
         let exit = self.tool.invoke(&Invocation::new(Stage::Compile, module, DEFAULT_TRIPLE, Target::ALL[0]));
         let warnings = exit.map(|exit| exit.stderr).unwrap_or_default();
         // Before LLVM 20, the default version of code objects has no generic targets.
+        let has_generics = self.llvm_major().is_none_or(|major| major >= 20);
         let is_known = |target: &Target| {
             !warnings.contains(&format!("'{target}' is not a recognized processor"))
-                && !(target.has(Features::GENERIC) && self.llvm_major().is_some_and(|major| major < 20))
+                && (has_generics || !target.has(Features::GENERIC))
         };
         Target::ALL.into_iter().filter(is_known).collect()
     }
