@@ -124,6 +124,11 @@ impl Program {
         writable.map(|it| (it.name.as_str(), it.contents.bytes.len())).filter(|&(_, size)| size > 0)
     }
 
+    /// The bytes that each thread needs for what it exports, or passes to probes that keep it.
+    pub fn output_bytes(&self) -> usize {
+        self.code.output_bytes
+    }
+
     /// The workgroups along each axis of a cluster, if it has to be launched in clusters.
     pub fn cluster(&self) -> Option<[u32; 3]> {
         self.code.cluster

@@ -9,7 +9,7 @@ fn template() -> Probe {
         ProbeOperand::new(ProbeRole::Tied(0), ProbeFile::Vgpr, 48),
         ProbeOperand::new(ProbeRole::Input, ProbeFile::Immediate, 32),
     ];
-    Probe { salt: 7, operands, clobbers: vec![Reg::agprs(4, 4), Reg::VCC] }
+    Probe { keep: None, salt: 7, operands, clobbers: vec![Reg::agprs(4, 4), Reg::VCC] }
 }
 
 #[test]
