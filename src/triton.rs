@@ -22,6 +22,9 @@ const FUSED: [&str; 3] = [" = fadd ", " = fsub ", " = fmul "];
 pub struct Metadata {
     target: GpuTarget,
     num_warps: u32,
+    /// The workgroups in a cluster.
+    #[serde(default)]
+    num_ctas: u32,
     /// The bytes of LDS that each launch asks for.
     shared: u32,
     #[serde(default)]
@@ -63,6 +66,10 @@ impl Metadata {
             }
             None => _ = overrides.block.get_or_insert(block),
         }
+    }
+
+    pub fn cluster(&self) -> Option<[u32; 3]> {
+        (2..=16).contains(&self.num_ctas).then_some([self.num_ctas, 1, 1])
     }
 
     /// The IR as Triton's back end gets it. With `enable_fp_fusion` any multiply may fuse with an add, which the

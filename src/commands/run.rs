@@ -47,7 +47,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let (code, mut overrides) = (Code::read(&args.file)?, args.launch.overrides(&args.target)?);
-    triton::Metadata::beside(&args.file)?.iter().for_each(|metadata| metadata.complete(&mut overrides));
+    let metadata = triton::Metadata::beside(&args.file)?;
+    metadata.iter().for_each(|metadata| metadata.complete(&mut overrides));
     let launch_file = &overrides.launch_file;
     let is_ir = matches!(&code, Code::Text(input) if is_ir(&args.file, &input.text));
     let in_launch =
@@ -79,7 +80,7 @@ pub fn run(args: Args) -> Result<Status> {
             alone::run_assembly(
                 &input.name,
                 (&input.text, &assembly),
-                (launch_file.as_ref(), &shape),
+                (launch_file.as_ref(), &shape, metadata.and_then(|it| it.cluster())),
                 max_steps,
                 tracer,
             ),

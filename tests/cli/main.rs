@@ -3,6 +3,7 @@
 mod arrays;
 mod bad_input;
 mod baseline;
+mod cdna5;
 mod check;
 mod compilers;
 mod corpus;
@@ -10,6 +11,7 @@ mod folders;
 mod front_ends;
 mod functions;
 mod fuzz;
+mod hand_written;
 mod hip;
 mod known;
 mod launches;

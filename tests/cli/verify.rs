@@ -29,6 +29,36 @@ fn reports_are_grouped_by_rule_with_their_source() {
 }
 
 #[test]
+fn a_vgpr_past_the_split_is_a_fault_only_beside_agprs() {
+    let verify = |body| verify(body, ".amdhsa_accum_offset 4", "");
+    verify("v_mov_b32 v6, 0").expect(0, &["note: ", "past-accum-offset"]);
+    verify("v_mov_b32 v6, 0\nv_accvgpr_write_b32 a2, 0").expect(1, &["resource: ", "past-accum-offset"]);
+    verify("v_mov_b32 v9, 0").expect(1, &["resource: "]);
+}
+
+#[test]
+fn a_workgroup_that_cannot_launch_is_a_fault_unless_its_size_is_only_the_default() {
+    let verify = |size: u32| {
+        let text = format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\nk:\ns_endpgm\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 512
+.amdhsa_next_free_sgpr 16\n.amdhsa_accum_offset 256\n.end_amdhsa_kernel\n.amdgpu_metadata\n---\namdhsa.kernels:
+  - .name: k\n    .max_flat_workgroup_size: {size}\n...\n.end_amdgpu_metadata\n"
+        );
+        let scratch = Scratch::new();
+        wavecheck(&format!("verify {}", scratch.write("k.s", text)))
+    };
+    verify(1024).expect(0, &["note: ", "cannot-launch"]);
+    verify(512).expect(1, &["resource: ", "cannot-launch"]);
+}
+
+#[test]
+fn mode_is_not_read_straight_after_vskip_is_set() {
+    let body = |gap| format!("s_setvskip 0, 0\n{gap}\ns_getreg_b32 s4, hwreg(HW_REG_MODE)");
+    verify(&body("s_nop 0"), "", "").expect(1, &["needs 2 wait states after s_setvskip"]);
+    verify(&body("s_nop 1"), "", "").expect(0, &["clean"]);
+}
+
+#[test]
 fn a_gap_that_only_llvm_asks_for_is_a_note() {
     let start = "s_load_dwordx4 s[4:7], s[0:1], 0\ns_waitcnt lgkmcnt(0)\ns_mov_b32 m0, 0";
     let lds = ".amdhsa_group_segment_fixed_size 256";

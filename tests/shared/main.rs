@@ -1,6 +1,7 @@
 //! The command, on the known bugs and the real kernels in the reference data.
 
 mod cases;
+mod front_ends;
 mod no_launch_file;
 #[path = "../support/mod.rs"]
 mod support;

@@ -25,7 +25,7 @@ pub struct Module {
     pub has_metadata: bool,
     /// Whether it gives register counts as symbols such as `f.num_vgpr`, as LLVM does from version 20.
     pub has_count_symbols: bool,
-    /// Whether the triple is spelled as in `amdgpu9.42-amd-amdhsa`, which LLVM 22 does not know yet.
+    /// Whether the target is spelled as in `amdgpu9.42-amd-amdhsa` or `-unknown-gfx942`, as LLVM 22 does not yet.
     pub is_after_llvm_22: bool,
     /// Every instruction, in order of address.
     pub insts: Vec<Inst>,

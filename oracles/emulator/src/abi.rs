@@ -6,6 +6,7 @@ use wavecheck_isa::{Agprs, Features, Kernel, KernelDescriptor, Module, Reg, Sgpr
 use wavecheck_launch::{Arg, DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, LaunchError, QUEUE_ADDRESS, Space};
 
 use crate::call::{Caller, WORK_ITEM_IDS};
+use crate::cluster;
 use crate::convention::{Convention, Role, StackSource};
 use crate::memory::{MAX_STACK_BYTES, Memory, Region, STACKS_ADDRESS, stack_offset};
 use crate::mode::Mode;
@@ -34,6 +35,7 @@ pub(crate) struct Dispatch<'a> {
     pub caller: Option<Caller<'a>>,
     inputs: Vec<(SgprInput, Reg)>,
     needs_no_waits: bool,
+    cluster: Option<[u32; 3]>,
 }
 
 impl<'a> Dispatch<'a> {
@@ -53,7 +55,16 @@ impl<'a> Dispatch<'a> {
             }
         };
         let needs_no_waits = options.needs_no_waits;
-        let dispatch = Self { launch, module, kernel, convention, caller, inputs, needs_no_waits };
+        let dispatch = Self {
+            launch,
+            module,
+            kernel,
+            convention,
+            caller,
+            inputs,
+            needs_no_waits,
+            cluster: options.cluster,
+        };
         dispatch.check_size().map_err(Stop::BadLaunch)?;
         Ok(dispatch)
     }
@@ -256,9 +267,10 @@ impl<'a> Dispatch<'a> {
         Word::known(value >> (dword % 2 * 32))
     }
 
-    /// `ttmp6` stays undefined, since no launch has clusters.
+    /// `ttmp6` stays undefined, unless the launch has clusters.
     fn set_trap_temporaries(&self, wave: &mut Wave, thread: Thread) {
-        let ([x, y, z], descriptor) = (thread.workgroup.map(u64::from), self.descriptor());
+        let place = self.cluster.map_or(thread.workgroup, |it| cluster::join(wave, thread.workgroup, it));
+        let ([x, y, z], descriptor) = (place.map(u64::from), self.descriptor());
         wave.poke(Reg::ttmp(9), Word::known(x));
         wave.poke(Reg::ttmp(8), Word::UNDEFINED.with_field(25, 5, Word::known(thread.wave.into())));
         if descriptor.system_sgpr_workgroup_id_z {

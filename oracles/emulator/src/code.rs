@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxHashSet;
-use wavecheck_isa::{Module, Opcode, Operand};
+use wavecheck_isa::{Inst, Module, Opcode, Operand, Unit};
 use wavecheck_numerics::simd::vectorised;
 
 use crate::memory::Memory;
@@ -146,6 +146,7 @@ fn advance(
     workspace: &mut Workspace,
 ) -> Try<usize> {
     match step {
+        _ if wave.skips_vectors && is_vector(&module.insts[pc]) => {}
         Step::Vector(op) => op.run(wave, workspace)?,
         Step::Scalar(op) => op.run(wave)?,
         // The caller has replaced a shortcut by its general form.
@@ -160,6 +161,11 @@ fn advance(
         }
     }
     Ok(pc + 1)
+}
+
+#[cold]
+fn is_vector(inst: &Inst) -> bool {
+    matches!(inst.info().unit, Unit::Valu | Unit::Matrix | Unit::Vmem | Unit::Lds)
 }
 
 fn named_registers(module: &Module) -> Extent {

@@ -10,6 +10,7 @@
 mod abi;
 mod alu;
 mod call;
+mod cluster;
 mod code;
 mod convention;
 mod explain;

@@ -12,6 +12,7 @@ impl Mode {
     pub const VGPR_MSB: u32 = 12;
     pub const FP16_OVERFLOW: u32 = 23;
     pub const VGPR_INDEXING: u32 = 27;
+    pub const VSKIP: u32 = 28;
 
     /// Round to nearest even and keep denormals, with DX10 clamping and IEEE mode on.
     pub const DEFAULT: Mode = Mode(0xf << Self::DENORM | 1 << Self::DX10_CLAMP | 1 << Self::IEEE);

@@ -27,11 +27,13 @@ pub struct Options {
     pub sought: Vec<StoredByte>,
     /// Whether loads into registers arrive at once, so that a run gets past a missing wait.
     pub needs_no_waits: bool,
+    /// The workgroups along each axis of a cluster, if the launch has clusters. Each is from 1 to 16.
+    pub cluster: Option<[u32; 3]>,
 }
 
 impl Options {
     pub const fn new(max_steps: u64) -> Self {
-        Self { max_steps, convention: None, sought: Vec::new(), needs_no_waits: false }
+        Self { max_steps, convention: None, sought: Vec::new(), needs_no_waits: false, cluster: None }
     }
 }
 

@@ -17,7 +17,7 @@ use wavecheck_numerics::{Product, ProductMode};
 
 use crate::Undef;
 use crate::coverage::Sites;
-use crate::memory::{Contents, LdsVariable, Sharing};
+use crate::memory::{Contents, LdsVariable, Sharing, address};
 use crate::promise::{Claim, Contract, Permission, Provenance};
 use crate::scalar::{Flags, Kernel, MAX_OPERANDS, Operation};
 use crate::value::{Scalar, Value};
@@ -52,6 +52,8 @@ pub(crate) struct Code {
     pub statics: Vec<Static>,
     pub lds: Vec<LdsVariable>,
     pub has_dynamic_lds: bool,
+    /// Whether the compiled code has dynamic LDS at address 0.
+    pub has_lds_at_zero: bool,
     pub volatile_lines: FxHashSet<u32>,
     /// The lines of the probes that keep their inputs.
     pub keeping_lines: FxHashSet<u32>,
@@ -98,6 +100,7 @@ impl Code {
             statics,
             lds,
             has_dynamic_lds: false,
+            has_lds_at_zero: false,
             volatile_lines: FxHashSet::default(),
             keeping_lines: FxHashSet::default(),
             output_bytes: 0,
@@ -107,6 +110,11 @@ impl Code {
             max_grid: [u32::MAX; 3],
             cluster: None,
         }
+    }
+
+    /// What the interpreter calls a flat address that the program has computed as an exact integer.
+    pub fn own_address(&self, flat: u64) -> u64 {
+        flat + if self.has_lds_at_zero { address::shift_into_dynamic_lds(flat) } else { 0 }
     }
 
     pub fn hidden_argument_offset(&self) -> usize {

@@ -66,6 +66,8 @@ pub struct Run {
     pub open_steering: Option<u32>,
     /// Whether several lanes stored one value to one address. That is harmless, but reads like a race.
     pub lanes_share_a_store: bool,
+    /// The clusters that it ran in; see [`Program::cluster`].
+    pub cluster: Option<[u32; 3]>,
 }
 
 impl Default for Options {

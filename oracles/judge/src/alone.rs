@@ -98,11 +98,11 @@ pub fn verify(name: &str, (text, assembly): (&str, &isa::Module)) -> (Judgement,
 }
 
 /// Emulates assembly on its launch file, or else on the first set of seeded inputs that suits it.
-/// `shape` gives the grid, the block and the dynamic LDS where the file does not.
+/// The header gives the grid, the block and the dynamic LDS where the file does not. After it comes the cluster.
 pub fn run_assembly(
     name: &str,
     (text, assembly): (&str, &isa::Module),
-    launch: (Option<&LaunchFile>, &Header),
+    launch: (Option<&LaunchFile>, &Header, Option<[u32; 3]>),
     max_steps: u64,
     tracer: Tracer,
 ) -> Result<Outcome, JudgeError> {
@@ -119,19 +119,23 @@ pub fn run_assembly(
 fn emulate(
     name: &str,
     assembly: &isa::Module,
-    (file, shape): (Option<&LaunchFile>, &Header),
+    (file, shape, cluster): (Option<&LaunchFile>, &Header, Option<[u32; 3]>),
     max_steps: u64,
     mut tracer: Tracer,
 ) -> Result<Outcome, JudgeError> {
     let launches = assembly_launches(assembly, file, shape).map_err(JudgeError::Launch)?;
-    let (program, options) = (emulator::Program::load(assembly), emulator::Options::new(max_steps));
+    let (program, options) = (
+        emulator::Program::load(assembly),
+        emulator::Options { cluster, ..emulator::Options::new(max_steps) },
+    );
     let expect = file.map_or(&[][..], |file| &file.expect);
     let outcome = |launch: &Launch, breaches, reason| Outcome {
         judgement: judgement(name, assembly.machine.target, &launch.kernel, breaches, reason),
         result: None,
     };
     let mut first_failure = None;
-    for launch in launches {
+    for mut launch in launches {
+        cluster.into_iter().for_each(|cluster| launch.fill_clusters(cluster));
         let run = match &mut tracer {
             Some(tracer) => program.trace(&launch, &options, tracer),
             None => program.run(&launch, &options),

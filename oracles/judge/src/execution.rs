@@ -40,6 +40,7 @@ impl<'a> Execution<'a> {
             convention: convention.cloned(),
             sought: answer.run.expected.overwritten.clone(),
             needs_no_waits: false,
+            cluster: answer.run.cluster,
         };
         Self { program, answer, expect, options }
     }

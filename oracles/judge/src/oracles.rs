@@ -60,8 +60,12 @@ impl<'a> Maker<'a> {
             let in_attribute = function.attrs.get("target-features").and_then(|list| feature_in(list, name));
             subject.feature(name).or(in_attribute) == Some(true)
         };
-        if function.attrs.get("amdgpu-cluster-dims").is_some_and(|dims| !["0,0,0", "1,1,1"].contains(&dims)) {
-            return Err("it has to run in a cluster of workgroups, and no launch has clusters".into());
+        // LLVM knows of clusters from version 22 on.
+        let is_too_old = self.compiler().and_then(|it| it.llvm_major()).is_some_and(|major| major < 22);
+        let dims =
+            function.attrs.get("amdgpu-cluster-dims").filter(|dims| !["0,0,0", "1,1,1"].contains(dims));
+        if dims.is_some() && (is_too_old || !function.is_kernel()) {
+            return Err("it has to run in a cluster of workgroups, which takes a kernel and LLVM 22".into());
         } else if let Some(why) = other_hardware(subject, source, id, machine) {
             return Err(why);
         } else if assembly.kernels.iter().any(|kernel| kernel.function == code) {

@@ -159,6 +159,12 @@ impl Launch {
         self.block.iter().product()
     }
 
+    /// Rounds the grid up to whole clusters of so many workgroups.
+    pub fn fill_clusters(&mut self, cluster: [u32; 3]) {
+        self.grid =
+            [0, 1, 2].map(|axis| self.grid[axis].checked_next_multiple_of(cluster[axis]).unwrap_or(0));
+    }
+
     /// The number and initial contents of each buffer argument, and then of each region.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &[u8])> {
         let arguments = self.args.iter().enumerate().filter_map(|(index, arg)| match arg {

@@ -58,6 +58,7 @@ family! {
     Getreg ALL "s_getreg_b32" "b32 = imm";
     Setreg ALL "s_setreg_b32" "= imm b32";
     SetregImm32 ALL "s_setreg_imm32_b32" "= imm k:b32";
+    Setvskip G9 "s_setvskip" "= b32 b32";
     DenormMode G10UP "s_denorm_mode" "= imm";
     RoundMode G10UP "s_round_mode" "= imm";
     SetVgprMsb CDNA5 "s_set_vgpr_msb" "= imm";
@@ -79,6 +80,7 @@ family! {
     SetprioIncWg CDNA5 "s_setprio_inc_wg" "= imm";
     IcacheInv ALL "s_icache_inv" "=";
     SetInstPrefetchDistance G10|G11 "s_inst_prefetch 11:s_set_inst_prefetch_distance" "= imm";
+    Version G10UP "s_version" "= imm";
     Incperflevel ALL "s_incperflevel" "= imm";
     Decperflevel ALL "s_decperflevel" "= imm";
     Ttracedata ALL "s_ttracedata" "= m0";

@@ -324,7 +324,9 @@ const GFX10_ATOMICS: [(AtomicOp, &str); 4] = [
 ];
 
 fn add_atomics(table: &mut Table) {
-    for (column, space) in [Space::Global, Space::Flat, Space::Buffer, Space::Lds].into_iter().enumerate() {
+    use Space::{Buffer, Flat, Global, Lds, Scalar, ScalarBuffer};
+    for (column, space) in [Global, Flat, Buffer, Lds, Scalar, ScalarBuffer].into_iter().enumerate() {
+        let is_scalar = space.unit() == Unit::Smem;
         for (op, old, new, letter) in INTEGER_ATOMICS {
             let types = if letter == 'i' { [Ty::I32, Ty::I64] } else { [Ty::U32, Ty::U64] };
             for (ty, bits, x2) in [(types[0], 32, ""), (types[1], 64, "_x2")] {
@@ -333,10 +335,15 @@ fn add_atomics(table: &mut Table) {
                     (_, AtomicOp::Rsub | AtomicOp::MaskOr) => continue,
                     _ => format!("@_{old}{x2} 11:@_{new}_{letter}{bits}"),
                 };
-                add_atomic(table, Atomic { space, op, ty, returns: false }, &pattern, ALL);
+                add_atomic(
+                    table,
+                    Atomic { space, op, ty, returns: false },
+                    &pattern,
+                    if is_scalar { G9.union(RDNA1) } else { ALL },
+                );
             }
         }
-        for (op, ty, pattern, targets) in OTHER_ATOMICS {
+        for (op, ty, pattern, targets) in OTHER_ATOMICS.into_iter().filter(|_| !is_scalar) {
             let (first, x2) =
                 (pattern.split(' ').next().unwrap_or(pattern), if ty == Ty::F64 { "_x2" } else { "" });
             let pattern = match GFX10_ATOMICS.iter().find(|(other, _)| *other == op && space != Space::Lds) {
@@ -372,7 +379,9 @@ fn add_atomic(table: &mut Table, atomic: Atomic, pattern: &str, targets: TargetS
             _ => pattern.replace('@', &format!("{}_atomic", space.prefix())).replace('#', ""),
         };
         let signature = match (returns, space) {
-            (true, Space::Buffer) => space.signature(&format!("+{data}"), ""),
+            (true, Space::Buffer | Space::Scalar | Space::ScalarBuffer) => {
+                space.signature(&format!("+{data}"), "")
+            }
             (true, _) => space.signature(name, &data),
             (false, _) => space.signature("", &data),
         };

@@ -75,7 +75,7 @@ impl Parser {
                 self.module.xnack = rest.split_once(":xnack").map(|(_, sign)| sign.starts_with('+'));
                 self.module.may_have_sramecc =
                     self.module.machine.has(Features::SRAMECC) && !rest.contains(":sramecc-");
-                self.module.is_after_llvm_22 = rest.starts_with("\"amdgpu");
+                self.module.is_after_llvm_22 = rest.starts_with("\"amdgpu") || rest.contains("-unknown-gfx");
             }
             ".amdhsa_code_object_version" => self.module.code_object_version = self.count(rest)? as u32,
             ".amd_kernel_code_t" => {

@@ -103,7 +103,27 @@ pub(super) fn position(names: &[&str], name: &str) -> Option<u8> {
     names.iter().position(|known| *known == name).map(|index| index as u8)
 }
 
+/// The symbols that LLVM's assembler defines for `s_version`, after `UC_VERSION_`.
+const VERSIONS: [(&str, i64); 7] = [
+    ("GFX7", 0),
+    ("GFX10", 4),
+    ("GFX11", 6),
+    ("GFX12", 9),
+    ("W64_BIT", 1 << 13),
+    ("W32_BIT", 1 << 14),
+    ("MDP_BIT", 1 << 15),
+];
+
 impl Parser {
+    /// The operand of `s_version`, such as `UC_VERSION_GFX12|UC_VERSION_W32_BIT`.
+    pub(super) fn version(&self, text: &str) -> Option<i64> {
+        let term = |term: &str| match term.strip_prefix("UC_VERSION_") {
+            Some(name) => lookup(&VERSIONS, name),
+            None => self.absolute(term),
+        };
+        text.split('|').try_fold(0, |bits, it| Some(bits | term(it.trim_matches([' ', '\t', '(', ')']))?))
+    }
+
     /// The immediate of an instruction that is written as a list of `name(value)`.
     pub(super) fn field_list(&self, op: Control, text: &str) -> Option<i64> {
         if !text.starts_with(|c: char| c.is_ascii_alphabetic()) || !text.ends_with(')') {

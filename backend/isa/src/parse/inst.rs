@@ -78,6 +78,10 @@ impl Parser {
                 return Ok(inst);
             }
             Opcode::Mem(Mem::Export) => return export_operands(inst, rest).ok_or_else(|| unknown(rest)),
+            Opcode::Control(Control::Version) => {
+                inst.operands.push(Operand::Imm(self.version(rest).ok_or_else(|| unknown(rest))?));
+                return Ok(inst);
+            }
             Opcode::Control(Control::Endpgm | Control::BarrierLeave) => return Ok(inst),
             _ => {}
         }

@@ -103,6 +103,7 @@ impl Decoder<'_> {
             Sethalt | Sendmsghalt => operation(|_, _| Err(Fault::breaking(Rule::Halt, "the kernel halts"))),
             Getreg => self.get_register(),
             Setreg | SetregImm32 => self.set_register(),
+            Setvskip => self.set_vskip(),
             RoundMode => self.set_mode_field(Mode::ROUND, 4, self.constant(0)?),
             DenormMode => self.set_mode_field(Mode::DENORM, 4, self.constant(0)?),
             // MODE keeps the destination's bits below the sources', and the immediate above them.
@@ -124,6 +125,7 @@ impl Decoder<'_> {
             (Counter::Lds, isa::Counter::Lds),
             (Counter::Scalar, isa::Counter::Scalar),
             (Counter::Async, isa::Counter::Async),
+            (Counter::Tensor, isa::Counter::Tensor),
         ];
         let limits = classes.into_iter().fold(Limits::NONE, |limits, (counter, class)| {
             waits.get(class.on(self.machine.target)).map_or(limits, |limit| limits.with(counter, limit))
@@ -158,7 +160,7 @@ impl Decoder<'_> {
         let id = if op == Control::Barrier { Some(WORKGROUP_BARRIER.into()) } else { self.operand(0).imm() };
         match id.map(|id| id as i16) {
             Some(WORKGROUP_BARRIER) => {}
-            // No launch has clusters.
+            // A cluster's workgroups run one after another.
             Some(CLUSTER_BARRIER) => return Ok(Step::Nop),
             _ => return unsupported("named barriers"),
         }
@@ -206,7 +208,8 @@ impl Decoder<'_> {
                     SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48
                 }
                 HardwareField::SHADER_CYCLES => tick(wave).bits,
-                // No exception has been raised, and the wave is the first of a device with no clusters.
+                HardwareField::IB_STS2 => wave.cluster_status.into(),
+                // No exception has been raised, and the wave is the first of its device.
                 _ => 0,
             };
             wave.set_scalar(destination, Word::known(value).field(field.offset, field.width))
@@ -253,6 +256,17 @@ impl Decoder<'_> {
         operation(move |wave, _| {
             let mode = Word::known(wave.mode().0.into()).with_field(offset, width, Word::known(value));
             wave.set_mode(Mode(mode.bits as u32));
+            Ok(())
+        })
+    }
+
+    /// One bit of the first source becomes VSKIP.
+    fn set_vskip(&self) -> Decoded {
+        let (bits, position) = (self.scalar(0, 1)?, self.scalar(1, 1)?);
+        operation(move |wave, _| {
+            let position = position.require(position.read(wave)? & 31)? as u32;
+            let skips = bits.require(bits.read(wave)?.field(position, 1))? as u32;
+            wave.set_mode(Mode(wave.mode().0 & !(1 << Mode::VSKIP) | skips << Mode::VSKIP));
             Ok(())
         })
     }
@@ -311,6 +325,7 @@ impl HardwareField {
     const STATUS: u32 = 2;
     const MEMORY_BASES: u32 = 15;
     const FLAT_SCRATCH: std::ops::Range<u32> = 20..22;
+    const IB_STS2: u32 = 28;
     const SHADER_CYCLES: u32 = 29;
 
     fn new(code: u64) -> Self {

@@ -7,7 +7,7 @@ mod stack;
 use std::cell::RefCell;
 use std::ops::Range;
 
-use wavecheck_isa::{Half, Machine, Reg, RegFile};
+use wavecheck_isa::{Generation, Half, Machine, Reg, RegFile};
 
 pub(crate) use pending::{Counter, Counters, Limits};
 pub(crate) use stack::Stack;
@@ -118,6 +118,10 @@ pub(crate) struct Wave {
     pub code_end: usize,
     /// The address of its first lane's outputs, and the bytes that each lane has.
     pub outputs: Option<(u64, usize)>,
+    /// What IB_STS2 says of its cluster.
+    pub cluster_status: u32,
+    /// VSKIP is on, so that no vector instruction is issued. See `S_SETVSKIP` in the Vega and CDNA guides.
+    pub skips_vectors: bool,
     /// What clock instructions read.
     pub clock: u64,
     /// Indexed as [`Reg`] numbers them, and padded so that a byte is always in range.
@@ -127,7 +131,7 @@ pub(crate) struct Wave {
     pub buffer: Vec<Vreg>,
     pub stack: Stack,
     pub history: Option<Box<History>>,
-    /// EXEC is defined, VGPR numbers mean what they say, and no history is being kept.
+    /// EXEC is defined, VGPR numbers mean what they say, VSKIP is off, and no history is being kept.
     pub is_plain: bool,
     /// EXEC, cut to the wave's lanes. Its undefined bits are arbitrary.
     pub exec_bits: u64,
@@ -188,6 +192,8 @@ impl Wave {
             shader: 0..0,
             code_end: usize::MAX,
             outputs: None,
+            cluster_status: 0,
+            skips_vectors: false,
             clock: 0,
             scalars,
             vectors: spare_file(),
@@ -237,6 +243,10 @@ impl Wave {
 
     pub fn set_mode(&mut self, mode: Mode) {
         self.mode = mode;
+        if self.machine.target.generation() == Generation::Gfx9 {
+            self.skips_vectors = mode.field(Mode::VSKIP, 1) != 0;
+            self.refresh();
+        }
         if self.machine.facts().vgprs > 256 {
             let msbs = |pair: u32| (mode.field(Mode::VGPR_MSB + 2 * pair, 2) << 8) as u16;
             self.set_offsets([1, 2, 3, 0].map(msbs));
@@ -253,6 +263,7 @@ impl Wave {
     pub fn refresh(&mut self) {
         let exec = self.peek(self.machine.exec());
         self.exec_bits = exec.bits;
-        self.is_plain = exec.undefined == 0 && self.offsets == [0; 5] && self.history.is_none();
+        self.is_plain =
+            exec.undefined == 0 && self.offsets == [0; 5] && self.history.is_none() && !self.skips_vectors;
     }
 }

@@ -23,9 +23,11 @@ pub(crate) enum Counter {
     Lds,
     Scalar,
     Async,
+    Tensor,
 }
 
-const COUNTERS: [Counter; 4] = [Counter::Vector, Counter::Lds, Counter::Scalar, Counter::Async];
+const COUNTERS: [Counter; 5] =
+    [Counter::Vector, Counter::Lds, Counter::Scalar, Counter::Async, Counter::Tensor];
 
 /// A set of counters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,11 +53,11 @@ impl From<Counter> for Counters {
 
 /// For each [`Counter`], how many events a wait lets stay in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Limits([u8; 4]);
+pub(crate) struct Limits([u8; COUNTERS.len()]);
 
 impl Limits {
-    pub const NONE: Self = Self([COUNTER_LIMIT as u8; 4]);
-    pub const IDLE: Self = Self([0; 4]);
+    pub const NONE: Self = Self([COUNTER_LIMIT as u8; _]);
+    pub const IDLE: Self = Self([0; _]);
 
     pub fn with(mut self, counter: Counter, limit: u8) -> Self {
         if counter != Counter::Scalar || limit == 0 {
@@ -67,9 +69,9 @@ impl Limits {
 
 #[derive(Default)]
 pub(super) struct Pending {
-    issued: [u64; 4],
+    issued: [u64; COUNTERS.len()],
     /// The events up to these numbers have finished.
-    finished: [u64; 4],
+    finished: [u64; COUNTERS.len()],
     loads: Vec<Load>,
     is_instant: bool,
 }
@@ -77,7 +79,7 @@ pub(super) struct Pending {
 struct Load {
     destination: Destination,
     /// The load's number on each counter that must cover it, and zero on the others.
-    tickets: [u64; 4],
+    tickets: [u64; COUNTERS.len()],
     line: u32,
 }
 

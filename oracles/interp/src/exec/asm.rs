@@ -112,6 +112,7 @@ impl Host<'_, '_> {
             inline::Space::Private => Space::Private,
         };
         let (dispatch, flat) = (&mut *self.dispatch, address::flat(Scalar::Pointer(space), address));
+        let flat = dispatch.code.own_address(flat);
         let outcome =
             dispatch.locate_flat(self.wave, flat, lane, size, writes).and_then(|(object, offset)| {
                 let direction = access(&mut dispatch.memory[object].contents, offset);

@@ -57,6 +57,7 @@ pub(crate) fn run(
             guess,
             open_steering: dispatch.open_steering,
             lanes_share_a_store: dispatch.shares_stores,
+            cluster: code.cluster,
         }),
         (Err(Fault::Undefined(message)), Some(guess)) => {
             Err(Fault::Undefined(format!("after {guess}, {message}")).at(dispatch.line))

@@ -33,7 +33,10 @@ impl Dispatch<'_> {
         let mut copy = Contents::default();
         // The last stretch is tried first, so that a buffer that is too small learns how far to grow.
         for Stretch { lds, global, bytes } in stretches.into_iter().rev() {
-            let (lds, size) = (address::flat(Scalar::Pointer(Space::Local), lds.into()), bytes as usize);
+            let (lds, size) = (
+                self.code.own_address(address::flat(Scalar::Pointer(Space::Local), lds.into())),
+                bytes as usize,
+            );
             let (from, Some(to)) = (if is_load { (global, Some(lds)) } else { (Some(lds), global) }) else {
                 continue;
             };

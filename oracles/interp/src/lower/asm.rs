@@ -3,10 +3,13 @@
 use wavecheck_ir::{self as ir, CallingConv, InlineAsm, InstId, Place, RegFile, Role, TypeId};
 use wavecheck_isa::budget::{CURRENT_LLVM, FunctionKind, Request, llvm_ceilings};
 use wavecheck_isa::probe::Probe;
+use wavecheck_isa::{Opcode, VCvt};
 
 use super::emit::total_bits;
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, ProbeCall};
+use crate::format::Format;
+use crate::scalar::float;
 use crate::stop::Cause;
 use crate::value::{Scalar, Value};
 
@@ -51,13 +54,32 @@ impl Lowerer<'_> {
         let outputs = match Probe::parse(&asm.text).or_else(unsupported)? {
             Some(probe) => self.probe(probe, &operands)?,
             None if asm.is_comment() => return self.pass_ties(&operands),
-            None => self.asm_body(asm, &operands)?,
+            None => match self.bfloat_pair(asm, &operands) {
+                Some(pair) => vec![pair],
+                None => self.asm_body(asm, &operands)?,
+            },
         };
         let mut result = Slots::new();
         for (dwords, output) in outputs.iter().zip(&operands) {
             result.extend(self.reinterpret(dwords, output.ty)?);
         }
         Ok(result)
+    }
+
+    /// Libraries round pairs of floats to `bfloat` in asm. The emulator would lose the bounds of approximate
+    /// inputs, so that one body is taken as two `fptrunc`s, for which LLVM selects the same instruction.
+    fn bfloat_pair(&mut self, asm: &InlineAsm, operands: &[Operand]) -> Option<Slots> {
+        let [result, low, high] = operands else { return None };
+        let (&[low], &[high]) = (low.value, high.value) else { return None };
+        let is_that_body = asm.text.trim() == "v_cvt_pk_bf16_f32 $0, $1, $2"
+            && Opcode::from(VCvt::CvtPkBf16F32).exists_on(self.code.machine.target)
+            && operands.iter().all(|it| *it.place == Place::File(RegFile::Vgpr) && it.tied_to.is_none())
+            && self.module.types.bits(result.ty) == 32
+            && [low.ty, high.ty] == [Scalar::Float(Format::Single); 2];
+        let flags = is_that_body.then(|| self.float_flags(ir::Flags::empty()))?;
+        let halves =
+            [low, high].map(|it| self.compute(float::CONVERT, flags, Scalar::Float(Format::BFloat), &[it]));
+        Some(self.dwords(&halves))
     }
 
     fn asm_operands<'a>(

@@ -197,6 +197,9 @@ impl Lowerer<'_> {
     }
 
     fn cast(&mut self, op: CastOp, written: Written, value: Slot, to: Scalar) -> Lowered<Slot> {
+        if let Some(result) = self.cast_dynamic_lds(op, value, to) {
+            return Ok(result);
+        }
         let flags = promises(written.flags);
         // If a function ignores the signs of zeros, a cast to an integer and back may become `trunc`.
         let any_zero = || self.float_flags(written.flags) & Flags::NSZ;

@@ -8,6 +8,7 @@ mod caller;
 mod cdna5;
 mod constant;
 mod constrained;
+mod dynamic_lds;
 mod emit;
 mod fat_pointer;
 mod float;
@@ -221,6 +222,7 @@ impl<'m> Lowerer<'m> {
         for (most, count) in self.code.max_grid.iter_mut().zip(counts) {
             *most = count.trim().parse().ok().filter(|&count| count > 0).unwrap_or(u32::MAX);
         }
+        self.code.has_lds_at_zero = dynamic_lds::starts_at_zero(module, kernel);
         self.code.cluster = cdna5::cluster_of(module, kernel, self.code.machine);
         self.code.absent_hidden_arguments = promises::absent_hidden_arguments(&kernel.attrs);
     }

@@ -98,6 +98,11 @@ pub(crate) fn window(flat: u64) -> Option<(Window, u64)> {
     }
 }
 
+/// What takes a true flat address into the window of dynamic LDS, if that starts at 0. It is 0 for any other.
+pub(crate) fn shift_into_dynamic_lds(flat: u64) -> u64 {
+    if flat.wrapping_sub(SHARED_APERTURE) < LOCAL_WINDOW { Window::DYNAMIC_LDS.base() } else { 0 }
+}
+
 /// Whether a value is a pointer whose bits the compiled code need not share.
 pub(crate) fn is_placed(ty: Scalar, bits: u128) -> bool {
     match ty {

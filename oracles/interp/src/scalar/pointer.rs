@@ -2,7 +2,7 @@
 
 use super::Spread::{Bits, Compare, Own, Upward, Whole};
 use super::{Flags, Function, Kernel, Operands, boolean, int, unsigned};
-use crate::memory::address;
+use crate::memory::address::{self, Window};
 use crate::value::{Scalar, Space, Value, signed};
 
 /// A pointer plus a signed index times a stride. `Flags::NSW` stands for `nusw`.
@@ -21,11 +21,29 @@ pub(crate) const OFFSET: Function = Function::new(Upward, |o| {
 pub(crate) const ALIGNED: Function =
     Function::new(Own, |o| o.value(0).poison_if(o.value(0).open == 0 && !o.u(0).is_multiple_of(o.u(1))));
 
-pub(crate) const TO_INT: Function = Function::new(Whole, |o| match o.is_placed(0) {
-    true if address::segment(o.flat(0)) != Space::Global && o.result().bits() >= 32 => Value::address(o.u(0)),
-    true => Value::guess(o.u(0)),
-    false => unsigned(o.u(0)),
+pub(crate) const TO_INT: Function = Function::new(Whole, to_int);
+
+/// The same for a flat pointer, where dynamic LDS starts at 0.
+pub(crate) const FLAT_TO_INT: Function = Function::new(Whole, |o| match address::window(o.flat(0)) {
+    Some((Window::DYNAMIC_LDS, _)) => unsigned((o.flat(0) - Window::DYNAMIC_LDS.base()).into()),
+    _ => to_int(o),
 });
+
+/// Its inverse, on an integer that already has the pointer's type.
+pub(crate) const FROM_INT: Function = Function::new(Own, |o| match o.value(0).is_exact() {
+    true => unsigned(o.u(0) + u128::from(address::shift_into_dynamic_lds(o.flat(0)))),
+    false => o.value(0),
+});
+
+fn to_int(o: &Operands) -> Value {
+    match o.is_placed(0) {
+        true if address::segment(o.flat(0)) != Space::Global && o.result().bits() >= 32 => {
+            Value::address(o.u(0))
+        }
+        true => Value::guess(o.u(0)),
+        false => unsigned(o.u(0)),
+    }
+}
 
 /// The distance between two pointers, which is known within one object.
 pub(crate) const DIFFERENCE: Function = Function::new(Whole, |o| {

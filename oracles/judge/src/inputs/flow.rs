@@ -250,7 +250,7 @@ impl<'a> Flow<'a> {
             self.store(operands, self.load(operands));
             computed
         } else if has(&["load", "ds.read", "atomic", "gather"])
-            || call.as_asm().is_some_and(|it| it.text.contains("load"))
+            || call.as_asm().is_some_and(|it| it.text.contains("load") || it.text.contains("ds_read"))
         {
             // An offset that was loaded from one buffer does not make this a load from that buffer.
             let is_pointer = |&value: &Value| {

@@ -260,6 +260,7 @@ impl<'a> Runner<'a> {
         let outputs = (outputs > 0).then(|| region(Origin::Outputs, vec![NO_RESULT; outputs]));
         trial.launch.regions.extend(variables.chain(results).chain(outputs));
 
+        self.program.cluster().into_iter().for_each(|cluster| trial.launch.fill_clusters(cluster));
         let options = Options { max_steps: max_steps.min(self.options.max_steps), ..self.options.clone() };
         let (outcome, coverage) = self.program.explore(&trial.launch, &options);
         Attempt {

@@ -172,7 +172,9 @@ impl Scoreboard<'_> {
             return None;
         };
         let is_untranslated = |it: &&Pending| matches!(it.hold, Hold::Source(_)) && it.class == Counter::Load;
-        let earlier = pending.iter().rfind(is_untranslated)?.inst as usize;
+        // A run of atomics needs the wait only before its first: llvm-project pull request 177620.
+        let is_atomic = |it: &&Pending| matches!(program.steps[it.inst as usize].opcode(), Opcode::Atomic(_));
+        let earlier = pending.iter().filter(|it| !is_atomic(it)).rfind(is_untranslated)?.inst as usize;
         let message = format!(
             "{} runs while {} at line {} may still be replayed: it needs a wait for xcnt <= 0",
             program.mnemonic(inst),
@@ -245,10 +247,11 @@ impl Scoreboard<'_> {
                 let leaves_it_pending = matches!(step.flow, Flow::Call | Flow::Leave)
                     && !drained.is_some_and(|waits| self.is_covered(operation, &waits));
                 // A 16-bit load may rewrite the other half with what it held, so only another load may
-                // use that half meanwhile. LLVM calls this `D16Writes32BitVgpr`.
+                // write that half meanwhile, and only a store read it. LLVM calls this `D16Writes32BitVgpr`.
                 let is_load = |access: &Use| step.unit().is_memory() && access.role == Role::Dst;
                 let conflicts = |access: &Use| match is_load(access) {
                     true => touches(access, reg) && !self.lands_after(step, operation),
+                    false if step.unit().is_memory() && access.role == Role::Data => touches(access, reg),
                     false => access.reg.overlaps(reg),
                 };
                 leaves_it_pending || step.uses.iter().any(conflicts)

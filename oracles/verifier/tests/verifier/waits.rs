@@ -166,6 +166,20 @@ fn an_atomic_is_not_replayed_with_earlier_accesses() {
 }
 
 #[test]
+fn a_run_of_atomics_waits_for_translation_only_once() {
+    let atomic = "global_atomic_add_u32 v0, v0, s[0:1]";
+    kernel(Target::GFX1250, &format!("{STORE} / {{{{s_wait_xcnt 0|}}}} / {atomic} / {atomic}"))
+        .fires(Sync, "xcnt");
+}
+
+#[test]
+fn a_store_may_read_the_half_that_is_not_being_loaded() {
+    let code = "v_mov_b32 v1, 0 / global_load_d16_u8 v1, v0, s[0:1]
+                {{global_store_d16_hi_b8|global_store_b8}} v0, v1, s[0:1]";
+    kernel(Target::GFX1201, code).fires(Sync, "may still be loading v1.l");
+}
+
+#[test]
 fn only_llvm_asks_for_xcnt_outside_its_replay_mode() {
     let only_llvm_asks = |field, value| {
         let mode = format!("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, {field}), {value}");

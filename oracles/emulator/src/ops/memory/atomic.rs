@@ -15,9 +15,9 @@ use crate::wave::Wave;
 use crate::word::{Word, low_bits};
 
 #[derive(Clone, Copy)]
-struct Update {
-    op: AtomicOp,
-    ty: Ty,
+pub(super) struct Update {
+    pub op: AtomicOp,
+    pub ty: Ty,
 }
 
 impl Decoder<'_> {
@@ -33,6 +33,9 @@ impl Decoder<'_> {
             _ => Ty::U32,
         };
         let (update, dwords) = (Update { op, ty }, ty.dwords());
+        if matches!(space, Space::Scalar | Space::ScalarBuffer) {
+            return self.scalar_atomic(space, update, returns);
+        }
         let addressing = self.addressing(space, ty.bits() / 8)?;
         let data_dwords = if op == AtomicOp::CmpSwap && space != Space::Lds { 2 * dwords } else { dwords };
         let sources = self.positions(Role::Data).map(|position| self.vector(position, data_dwords));
@@ -136,7 +139,7 @@ impl Update {
     }
 
     /// `second` is the expected value of a compare-and-swap, or the bits that a masked OR sets.
-    fn result(self, old: Word, [data, second]: [Word; 2], wave: &Wave, in_lds: bool) -> Word {
+    pub fn result(self, old: Word, [data, second]: [Word; 2], wave: &Wave, in_lds: bool) -> Word {
         let (old, data) = (self.ty.extend(old), self.ty.extend(data));
         let is_float = matches!(self.ty, Ty::F32 | Ty::F64 | Ty::PairF16 | Ty::PairBf16);
         let is_less = if self.ty.is_signed() { old.less(data) } else { old.below(data) };

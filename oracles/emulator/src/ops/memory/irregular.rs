@@ -41,7 +41,7 @@ impl Decoder<'_> {
             ScratchLoadBlock | ScratchStoreBlock => self.block(Space::Scratch, op == ScratchLoadBlock),
             DsLoadTr6B96 | GlobalLoadTr6B96 => unsupported("the guide gives two layouts for it"),
             DsAsyncBarrierArrive | DsBarrierArriveRtn => unsupported("barriers in LDS"),
-            TensorLoadToLds | TensorStoreFromLds => unsupported("the tensor data mover"),
+            TensorLoadToLds | TensorStoreFromLds => self.tensor_copy(op == TensorLoadToLds),
             Export => self.export(),
             SMemtime | SMemrealtime => self.clock(2),
             DsNop => count(Counter::Lds),

@@ -6,6 +6,7 @@ mod bulk;
 mod irregular;
 mod resource;
 mod scalar;
+mod tensor;
 mod to_lds;
 
 use std::ops::Range;

@@ -1,7 +1,8 @@
-//! Scalar loads and stores.
+//! Scalar loads, stores and atomics.
 
-use wavecheck_isa::{Features, Flags, Reg, Role, Space, Transfer};
+use wavecheck_isa::{AtomicOp, Features, Flags, Reg, Role, Space, Transfer, Width};
 
+use super::atomic::Update;
 use super::extend;
 use super::resource::Resource;
 use crate::memory::{Place, Write};
@@ -82,6 +83,28 @@ impl Decoder<'_> {
                     Start::InBuffer(..) => memory.load(wave, 0, start.place(skip, unit), unit)?,
                 };
                 wave.poke(part, extend(data, width));
+            }
+            Ok(())
+        })
+    }
+
+    /// It returns into the start of its data. See section 8.2.2 of the CDNA3 guide.
+    pub(super) fn scalar_atomic(&self, space: Space, update: Update, returns: bool) -> Decoded {
+        let (dwords, size) = (update.ty.dwords(), update.ty.bits() / 8);
+        let addressing = self.scalar_addressing(Transfer { space, width: Width::B32, half: None })?;
+        let count = if update.op == AtomicOp::CmpSwap { 2 } else { 1 };
+        let data = self.scalar_register(0, count * dwords)?;
+        let (first, last) = (data.slice(0, dwords), data.slice((count - 1) * dwords, dwords));
+        operation(move |wave, memory| {
+            let place = addressing.resolve(wave)?.place(0, size);
+            let old = memory.load(wave, 0, place, size)?.word_at(0);
+            let operands = [wave.scalar(first)?, wave.scalar(last)?];
+            let new = update.result(old, operands, wave, false);
+            memory.store(wave, 0, place, size, new.into(), Write::Atomic)?;
+            wave.issue(Counter::Scalar.into());
+            if returns {
+                wave.start_load(first, u64::MAX, Counter::Scalar.into(), memory.line)?;
+                wave.poke(first, old);
             }
             Ok(())
         })

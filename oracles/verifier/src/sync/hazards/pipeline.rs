@@ -374,8 +374,11 @@ fn wide_store_data(pair: &Pair) -> Option<Reg> {
     pair.overwritten(data.filter(|_| is_valu))
 }
 
-/// `s_setreg` is followed by another access to the same hardware register.
+/// `s_setreg` is followed by another access to the same hardware register, or `s_setvskip` by a read of MODE.
 fn hardware_register(pair: &Pair) -> Option<Reg> {
+    if pair.earlier.opcode() == Control::Setvskip.into() {
+        return (HardwareField::read_by(pair.later)?.register == HardwareField::MODE).then_some(Reg::NULL);
+    }
     let later = HardwareField::written_by(pair.later).or_else(|| HardwareField::read_by(pair.later))?;
     (HardwareField::written_by(pair.earlier)?.register == later.register).then_some(Reg::NULL)
 }
