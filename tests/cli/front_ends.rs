@@ -100,6 +100,27 @@ fn iree_s_dump_is_judged_on_its_optimised_ir() {
     check(&assembly.replace("_xor", "_or")).expect(1, &["wrong-code"]);
 }
 
+/// IREE makes these at the edges of a tensor whose size is odd.
+#[test]
+fn masked_accesses_go_through_fat_pointers() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let ir = "; RUN: llc -mcpu=gfx942
+define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %from = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %in, i16 0, i64 12, i32 159744)
+  %to = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %out, i16 0, i64 20, i32 159744)
+  %x = call <4 x i32> @llvm.masked.load.v4i32.p7(ptr addrspace(7) align 4 %from, <4 x i1> <i1 1, i1 0, i1 1, i1 1>, <4 x i32> splat (i32 77))
+  %places = getelementptr i32, ptr addrspace(7) %to, <4 x i32> <i32 4, i32 0, i32 2, i32 1>
+  call void @llvm.masked.scatter.v4i32.v4p7(<4 x i32> %x, <4 x ptr addrspace(7)> align 4 %places, <4 x i1> <i1 1, i1 1, i1 0, i1 1>)
+  ret void
+}";
+    let scratch = Scratch::new();
+    let (file, launch) =
+        (scratch.write("k.ll", ir), scratch.expecting(r#""block": [1]"#, &[77, 0, 3, 4, 1, 6]));
+    wavecheck(&format!("check {file} --compiler llc-22 --launch {launch}")).expect(0, &["100% compared"]);
+}
+
 #[test]
 fn typed_pointers_and_variables_in_the_flat_space_are_compiled() {
     if !has_tools(&["llc-22"]) {

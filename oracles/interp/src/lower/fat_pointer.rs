@@ -35,10 +35,15 @@ impl Lowerer<'_> {
             ir::Op::Cast { value, .. } if self.is_fat_pointer(self.type_of(value)) => {
                 return unsupported("a cast of a fat pointer");
             }
-            ir::Op::GetElementPtr { source, base, ref indices } if self.is_fat_pointer(ty) => {
-                let pointer = self.value(base)?;
-                let offset = self.step_through(source, smallvec![pointer[0]], indices, ir::Flags::empty())?;
-                smallvec![offset[0], pointer[1]]
+            ir::Op::GetElementPtr { source, base, ref indices }
+                if self.is_fat_pointer(self.module.types.scalar(ty)) =>
+            {
+                let bases = self.value(base)?;
+                let offsets = bases.iter().copied().step_by(2).collect();
+                let offsets = self.step_through(source, offsets, indices, ir::Flags::empty())?;
+                // One base may serve a whole vector of indices.
+                let resources = bases[1..].iter().copied().step_by(2).cycle();
+                offsets.into_iter().zip(resources).flat_map(<[Slot; 2]>::from).collect()
             }
             ir::Op::ICmp { predicate, lhs, rhs } if self.is_fat_pointer(self.type_of(lhs)) => {
                 let (outcome, join) = match predicate {
@@ -61,6 +66,25 @@ impl Lowerer<'_> {
         let operands =
             BufferOperands { descriptor: pointer[1], index: None, offset: pointer[0], scalar_offset };
         Place { align: if offset == 0 { align } else { 1 }, ..self.buffer_place(operands, offset, ty) }
+    }
+
+    /// Where an element of a masked access lies: through its own fat pointer, or in a row behind the only one.
+    pub(super) fn masked_fat_place(
+        &mut self,
+        pointers: &[Slot],
+        index: usize,
+        guard: Slot,
+        ty: Scalar,
+    ) -> Place {
+        let (pointer, skip) = match pointers.chunks(2).nth(index).filter(|_| pointers.len() > 2) {
+            Some(own) => (own, 0),
+            None => (pointers, index * ty.bytes()),
+        };
+        // The offset of an element that is masked off may be poison.
+        let zero = self.number(Scalar::I32, 0);
+        let offset = self.plain(int::SELECT, [guard, pointer[0], zero]);
+        let place = self.fat_place(&[offset, pointer[1]], 1, skip as u32, ty);
+        Place { guard: place.guard.map(|in_range| self.plain(int::AND, [guard, in_range])), ..place }
     }
 
     pub(super) fn load_fat(&mut self, pointer: &[Slot], align: u64, ty: TypeId) -> Lowered<Slots> {

@@ -155,11 +155,16 @@ impl Lowerer<'_> {
             if guard.ty != Scalar::BOOL || !element.ty.is_whole_bytes() {
                 return site.malformed();
             }
-            let pointer = match pointers.get(index).filter(|_| pointers.len() > 1) {
-                Some(&pointer) => pointer,
-                None => self.offset_by(pointers[0], (index * element.ty.bytes()) as i128),
+            let place = match pointers.get(index).filter(|_| pointers.len() > 1) {
+                _ if pointers.get(1).is_some_and(|it| it.ty != pointers[0].ty) => {
+                    self.masked_fat_place(pointers, index, guard, element.ty)
+                }
+                Some(&pointer) => Place { guard: Some(guard), ..Place::new(pointer, 1)? },
+                None => {
+                    let pointer = self.offset_by(pointers[0], (index * element.ty.bytes()) as i128);
+                    Place { guard: Some(guard), ..Place::new(pointer, 1)? }
+                }
             };
-            let place = Place { guard: Some(guard), ..Place::new(pointer, 1)? };
             if loads {
                 let loaded = self.load_scalar(place, element.ty);
                 result.push(self.plain(int::SELECT, [guard, loaded, element]));
