@@ -17,7 +17,7 @@ fn a_missing_compiler_is_named() {
 
 #[test]
 fn an_unknown_or_missing_target_is_named() {
-    wavecheck(&format!("check {SDWA_BUG} -mcpu=gfx9000")).expect(2, &["unknown target `gfx9000`", "gfx942"]);
+    wavecheck(&format!("check {SDWA_BUG} -mcpu=gxf942")).expect(2, &["unknown target `gxf942`", "gfx942"]);
     wavecheck("fuzz --mcpu gfx803").expect(2, &["unknown target `gfx803`"]);
     let scratch = Scratch::new();
     let file = scratch.write("bare.ll", "define amdgpu_kernel void @k() {\n  ret void\n}\n");

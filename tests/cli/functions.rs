@@ -90,12 +90,13 @@ fn every_kind_of_value_is_passed_as_llvm_passes_it() {
 fn a_function_that_cannot_be_called_is_inconclusive_unless_another_is_chosen() {
     if has_tools(&["llc-22"]) {
         let scratch = Scratch::new();
-        let ir = "define amdgpu_gfx i32 @g(i32 %x) {\nret i32 %x\n}\ndefine i32 @f(i32 %x) {\nret i32 %x\n}";
+        let ir =
+            "define amdgpu_cs_chain void @g(i32 %x) {\nret void\n}\ndefine i32 @f(i32 %x) {\nret i32 %x\n}";
         let line = format!(
             "check {} --mcpu gfx1100 --mtriple amdgcn-amd-amdpal --compiler llc-22",
             scratch.write("f.ll", ir)
         );
-        wavecheck(&line).expect(125, &["`amdgpu_gfx` convention", "1 clean, 1 inconclusive"]);
+        wavecheck(&line).expect(125, &["`amdgpu_cs_chain` convention", "1 clean, 1 inconclusive"]);
         wavecheck(&format!("{line} --function f")).expect(0, &["1 function: 1 clean"]);
     }
 }

@@ -70,6 +70,6 @@ fn a_line_under_not_expects_its_failure() {
 
 #[test]
 fn a_line_for_a_target_that_we_lack_is_inconclusive() {
-    let outcome = refused(&["llc -mcpu=tahiti < %s", "not llc -mcpu=gfx942 < %s"], "").expect(125, &[]);
+    let outcome = refused(&["llc -mtriple=x86_64-- < %s", "not llc -mcpu=gfx942 < %s"], "").expect(125, &[]);
     assert_eq!(outcome.json()["functions"][0]["reasons"][0]["id"], "unsupported-target");
 }

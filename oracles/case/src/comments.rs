@@ -57,9 +57,9 @@ fn may_be_merged(call: &Call) -> bool {
 }
 
 /// `None` unless the asm is a comment that makes or consumes a value. One with a tie passes its input on, and
-/// an empty one only keeps its inputs alive.
+/// an empty one only tells the compiler something.
 fn probe_for(module: &Module, function: &Function, id: InstId, asm: &InlineAsm) -> Option<Probe> {
-    if !asm.is_comment() || Probe::parse(&asm.text) != Ok(None) {
+    if !asm.is_comment() || asm.text.trim().is_empty() || Probe::parse(&asm.text) != Ok(None) {
         return None;
     }
     let is_clobbered = |range: RegRange| {

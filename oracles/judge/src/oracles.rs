@@ -165,9 +165,9 @@ impl<'a> Oracles<'a> {
         let (function, machine) = (&self.source.module[id], self.assembly.machine);
         let (mut own, mut breaches) = (FunctionJudgement::new(&function.name), Vec::new());
         let convention = self.maker.convention(self.judge, id, &self.program);
-        // A kernel that cannot be launched still needs its reference, which may excuse static findings.
+        // An entry point that cannot be launched still needs its reference, which may excuse static findings.
         let reference = match convention {
-            Err(_) if !function.calling_conv.is_kernel() => Default::default(),
+            Err(_) if !function.calling_conv.is_entry() => Default::default(),
             _ => self.judge.reference(id, machine)?,
         };
         if reference.is_undefined_by_itself {

@@ -76,5 +76,5 @@ fn hunks(old: &[&str], new: &[&str]) -> Vec<Hunk> {
 /// The mnemonic or directive that a line starts with.
 fn operation(line: &str) -> Option<&str> {
     let word = line.split_whitespace().next().filter(|word| !word.starts_with(';'))?;
-    Some(word.trim_end_matches("_dpp").trim_end_matches("_sdwa")).map(without_size)
+    Some(without_size(word.trim_end_matches("_dpp").trim_end_matches("_sdwa")))
 }

@@ -265,8 +265,10 @@ impl Contents {
         self.bytes[range.clone()].copy_from_slice(bytes);
         if offset < self.taint.len() || taint.iter().any(|&taint| taint != Taint::NONE) {
             let old = self.taint_mut(range);
-            changed |= old != taint;
-            old.copy_from_slice(taint);
+            // The source's taints end where the rest of it is exact.
+            for (old, &new) in old.iter_mut().zip(taint.iter().chain(std::iter::repeat(&Taint::NONE))) {
+                changed |= std::mem::replace(old, new) != new;
+            }
         }
         changed
     }

@@ -138,8 +138,8 @@ impl Kernel<'_> {
 
 #[test]
 fn every_unsupported_feature_is_named_once_with_its_line() {
-    let text = "%a = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %tid)
-                %b = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %a)
+    let text = "%a = call i32 @llvm.amdgcn.s.sendmsg.rtn.i32(i32 128)
+                %b = call i32 @llvm.amdgcn.s.sendmsg.rtn.i32(i32 129)
                 %wide = zext i32 %b to i256
                 %r = call i32 @elsewhere(i32 %b)
                 --- declare i32 @elsewhere(i32)";
@@ -147,7 +147,7 @@ fn every_unsupported_feature_is_named_once_with_its_line() {
     let causes: Vec<_> = causes.iter().map(|cause| (cause.line, cause.message.as_str())).collect();
     assert_eq!(
         causes,
-        [(4, "`llvm.amdgcn.strict.wwm`"), (6, "the type `i256`"), (7, "`@elsewhere`, which has no body")]
+        [(4, "`llvm.amdgcn.s.sendmsg.rtn`"), (6, "the type `i256`"), (7, "`@elsewhere`, which has no body")]
     );
 }
 

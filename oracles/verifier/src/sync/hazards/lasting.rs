@@ -182,15 +182,16 @@ impl Analysis for Lasting<'_> {
     }
 
     fn join(&self, open: &mut Self::State, other: &Self::State) -> bool {
-        other.iter().fold(false, |changed, &theirs| add(open, theirs) || changed)
+        let before = open.len();
+        other.iter().for_each(|&theirs| add(open, theirs));
+        open.len() > before
     }
 }
 
-/// Says whether it was new.
-fn add(open: &mut SmallVec<[Open; 8]>, new: Open) -> bool {
-    let is_added = !open.contains(&new) && open.iter().filter(|it| it.row == new.row).count() < MAX_OPEN;
-    open.extend(is_added.then_some(new));
-    is_added
+fn add(open: &mut SmallVec<[Open; 8]>, new: Open) {
+    if !open.contains(&new) && open.iter().filter(|it| it.row == new.row).count() < MAX_OPEN {
+        open.push(new);
+    }
 }
 
 impl Lasting<'_> {
