@@ -242,7 +242,7 @@ fn a_refusal_that_the_program_or_our_pins_brought_about_is_excused() {
 }
 
 #[test]
-fn a_triple_without_an_os_is_run_as_amdhsa_and_another_os_is_named() {
+fn a_kernel_for_any_os_is_run() {
     if has_tools(&["llc-22"]) {
         let scratch = Scratch::new();
         let line = format!("check {} --compiler llc-22", scratch.kernel("%y = add i32 %x, 1"));

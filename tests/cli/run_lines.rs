@@ -58,7 +58,7 @@ fn an_option_that_can_reach_a_file_is_left_out_and_named() {
 
 #[test]
 fn a_line_for_the_new_pass_manager_which_prints_no_assembly_is_not_passed_on() {
-    let outcome = refused(&["llc -mcpu=gfx942 -enable-new-pm -stop-after=amdgpu-isel < %s"], "");
+    let outcome = refused(&["llc -mcpu=gfx942 -enable-new-pm < %s"], "");
     assert!(!outcome.findings("message")[0].contains("new-pm"));
 }
 

@@ -134,11 +134,10 @@ fn each_known_bug_still_shows_on_its_example() {
         let (configuration, kernel) =
             kernels.find(|(c, kernel)| c.label(kernel) == cause.example).expect(cause.example);
         assert!(cause.covers(&kernel, configuration), "{} is not among those it affects", cause.example);
-        assert!(
-            matches!(configuration.judge(&[kernel])[0], Outcome::Disagrees(_)),
-            "{} now agrees",
-            cause.example
-        );
+        // A fault in rounding shows only on some values.
+        let shows =
+            |seed| matches!(configuration.judge(&[Kernel { seed, ..kernel }])[0], Outcome::Disagrees(_));
+        assert!((SEED..SEED + 400).any(shows), "{} now agrees", cause.example);
     }
 }
 

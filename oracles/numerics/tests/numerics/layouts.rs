@@ -10,7 +10,8 @@ use wavecheck_numerics::{Layout, Place};
 #[test]
 fn each_element_has_bits_of_its_own_within_the_operand() {
     fn law(machine: u8, op: u16, role: u8) -> bool {
-        let machine = Machine::exemplars().nth(usize::from(machine) % Machine::exemplars().count()).unwrap();
+        let machines = Vec::from_iter(Machine::exemplars().filter(|it| !MatrixOp::all(it.target).is_empty()));
+        let machine = machines[usize::from(machine) % machines.len()];
         let ops = MatrixOp::all(machine.target);
         let (op, modifiers) = (&ops[usize::from(op) % ops.len()], Modifiers::default());
         let shapes = [
