@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::probe::Probe;
-use crate::{Exprs, Inst, KernelDescriptor, KernelMetadata, Machine, Operand, PalStage, Reg};
+use crate::{Errata, Exprs, Inst, KernelDescriptor, KernelMetadata, Machine, Operand, PalStage, Reg};
 
 /// An assembly file. Code and data have addresses from [`Module::BASE`] on, with each instruction
 /// at its encoded size, so that `s_getpc_b64` arithmetic works out as it does on hardware.
@@ -182,6 +182,18 @@ impl Module {
     /// The address of the variable that has this name in IR.
     pub fn variable(&self, name: &str) -> Option<u64> {
         by_ir_name(&self.variables, name)
+    }
+
+    /// The first instruction that hardware runs of a function that is set up so. See [`Kernel::entry`].
+    pub fn entry_of(&self, function: usize, descriptor: &KernelDescriptor) -> usize {
+        let skips =
+            descriptor.user_sgpr_kernarg_preload_length > 0 && self.machine.suffers(Errata::OPTIONAL_PRELOAD);
+        let insts = &self.functions[function].insts;
+        let skipped = self
+            .addresses
+            .get(insts.start)
+            .and_then(|start| self.inst_at(start + Kernel::PRELOAD_PROLOGUE_BYTES));
+        skipped.filter(|entry| skips && insts.contains(entry)).unwrap_or(insts.start)
     }
 
     /// The first instruction at exactly this address.

@@ -326,7 +326,7 @@ fn implied_kernel(module: &Module, name: &str, convention: &Convention) -> Resul
         accum_offset: 256,
         ..convention.descriptor.clone()
     };
-    let (entry, line) = (module.functions[function].insts.start, module.functions[function].line);
+    let (entry, line) = (module.entry_of(function, &descriptor), module.functions[function].line);
     Ok(Kernel { name: name.into(), function, entry, line, descriptor, metadata: None })
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expr::{self, Failure};
 use super::{DescriptorBlock, ParseError, Parser, Result, Symbol};
-use crate::{Errata, Function, Kernel, KernelDescriptor, Module, Segment};
+use crate::{Function, Kernel, KernelDescriptor, Module, Segment};
 
 /// Segments start on a multiple of this, with at least as much unmapped between them.
 const SEGMENT_GAP: u64 = 1 << 16;
@@ -152,14 +152,7 @@ impl Parser {
                 message: format!("the kernel `{}` has a descriptor but no code", block.name),
             })?;
             let descriptor = self.descriptor(block)?;
-            let skips = descriptor.user_sgpr_kernarg_preload_length > 0
-                && module.machine.suffers(Errata::OPTIONAL_PRELOAD);
-            let insts = &module.functions[function].insts;
-            let skipped = module
-                .addresses
-                .get(insts.start)
-                .and_then(|start| module.inst_at(start + Kernel::PRELOAD_PROLOGUE_BYTES));
-            let entry = skipped.filter(|entry| skips && insts.contains(entry)).unwrap_or(insts.start);
+            let entry = module.entry_of(function, &descriptor);
             let (name, line) = (block.name.clone(), block.line);
             kernels.push(Kernel {
                 metadata: metadata.remove(&name),

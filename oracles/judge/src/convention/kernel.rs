@@ -20,19 +20,26 @@ pub(super) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
     let mut descriptor = KernelDescriptor {
         user_sgpr_private_segment_buffer: abi.os == Os::Mesa && !abi.has_flat_scratch,
         user_sgpr_dispatch_ptr: wants("dispatch-ptr"),
-        user_sgpr_queue_ptr: wants("queue-ptr"),
+        user_sgpr_queue_ptr: wants("queue-ptr") && abi.llvm_major.is_none_or(|major| major >= 20),
         user_sgpr_kernarg_segment_ptr: !function.params.is_empty() || wants("implicitarg-ptr"),
         user_sgpr_dispatch_id: wants("dispatch-id"),
         ..setup
     };
-    // LLVM's versions differ on when a kernel takes this one, which comes last.
+    // What is left of the count is preloaded arguments, padding, or one input on which LLVM's versions differ.
     let spare = descriptor.user_sgpr_count.checked_sub(descriptor.implied_user_sgprs());
-    let is_architected = abi.machine.has(Features::ARCHITECTED_FLAT_SCRATCH);
-    descriptor.user_sgpr_flat_scratch_init = spare == Some(2) && !is_architected;
-    let is_padded =
-        spare.is_some() && abi.machine.suffers(Errata::SIXTEEN_INITIAL_SGPRS) && !abi.has_ir_passes;
-    if !(spare == Some(0) || descriptor.user_sgpr_flat_scratch_init || is_padded) {
-        return Err("its attributes do not account for its user SGPRs, and it has no descriptor".into());
+    let first = if abi.os == Os::None { GRID_BYTES } else { 0 };
+    let has_inreg = function.params.iter().any(|param| param.attrs.has("inreg"));
+    match spare {
+        Some(0) => {}
+        Some(dwords) if has_inreg && abi.machine.has(Features::KERNARG_PRELOAD) && !abi.has_ir_passes => {
+            descriptor.user_sgpr_kernarg_preload_length = dwords;
+            descriptor.user_sgpr_kernarg_preload_offset = first as u32 / 4;
+        }
+        Some(2) if !abi.machine.has(Features::ARCHITECTED_FLAT_SCRATCH) => {
+            descriptor.user_sgpr_flat_scratch_init = true
+        }
+        Some(_) if abi.machine.suffers(Errata::SIXTEEN_INITIAL_SGPRS) && !abi.has_ir_passes => {}
+        _ => return Err("its attributes do not account for its user SGPRs, and it has no descriptor".into()),
     }
     let reads_segment =
         function.calls().any(|(_, it)| module.intrinsic(it) == Some("llvm.amdgcn.kernarg.segment.ptr"));
@@ -40,7 +47,7 @@ pub(super) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
         return Err("it reads its argument segment, whose start has no fixed contents without an OS".into());
     }
 
-    let (sizes, first) = (parameter_sizes(module, function), if abi.os == Os::None { GRID_BYTES } else { 0 });
+    let sizes = parameter_sizes(module, function);
     let (mut offsets, mut end) = (Vec::new(), 0usize);
     for (param, size) in function.params.iter().zip(&sizes) {
         let ty = supplied_type(function, param);

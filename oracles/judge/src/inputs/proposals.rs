@@ -305,6 +305,15 @@ impl Proposals<'_> {
         }
     }
 
+    /// The same call from two lanes at a time.
+    pub fn in_pairs_of_lanes(&self, candidate: &Candidate) -> Vec<Candidate> {
+        let lanes = self.callers.filter(|_| self.template.given.exec.is_none()).unwrap_or(0).min(32);
+        let pairs = [1, 3]
+            .into_iter()
+            .flat_map(|distance| (0..lanes).map(move |lane| 1 << lane | 1 << ((lane + distance) % lanes)));
+        pairs.map(|exec| Candidate { exec: Some(exec), ..candidate.clone() }).collect()
+    }
+
     /// Other shapes that show whether the ids of workgroups and threads are right in each dimension.
     pub fn reshaped(&self, candidate: &Candidate) -> Vec<Candidate> {
         let is_free = |shape| self.hints.used.meets(shape) && self.can_change(shape);

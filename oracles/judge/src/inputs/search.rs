@@ -42,6 +42,8 @@ const MAX_ENLARGEMENTS: u32 = 8;
 const MAX_KEPT_BYTES: usize = 96 << 20;
 /// Smaller workgroups are tried only after so many failures with the whole one.
 const FAILURES_BEFORE_SHRINKING: u32 = 64;
+/// A shader leaves early if these end all its lanes. Only with few lanes do inputs come close to that.
+const KILLS: [&str; 2] = ["llvm.amdgcn.kill", "llvm.amdgcn.wqm.demote"];
 const VARIATIONS: [Values; 6] =
     [Values::Edges, Values::Random, Values::Mixed, Values::Scaled, Values::Edges, Values::Small];
 
@@ -265,6 +267,14 @@ impl<'a> Search<'a> {
                 if self.found.kept.get(kept).is_none_or(|it| 2 * progress(&it.coverage) < base_progress) {
                     self.attempt(proposals.varied(&base, values, hints.steering, seed), true, max_steps)?;
                 }
+            }
+        }
+        let (module, function) = (self.runner.module, proposals.function);
+        if function.calls().any(|(_, call)| module.intrinsic(call).is_some_and(|name| KILLS.contains(&name)))
+        {
+            let divergent = self.parents[0].clone();
+            for candidate in proposals.in_pairs_of_lanes(&divergent) {
+                self.attempt(candidate, true, max_steps)?;
             }
         }
         for other in others {
