@@ -9,12 +9,11 @@ use crate::support::{wavecheck, word};
 
 const STORES: [&str; 5] = ["global_store", "buffer_store", "flat_store", "global_atomic", "tensor_store"];
 
-/// `is_compared` says whether the oracles have all that the kernel needs.
-fn check(ir: &Path, assembly: &Path, is_compared: bool) {
+fn check(ir: &Path, assembly: &Path) {
     let check = |assembly: &Path| wavecheck(&format!("check {} --asm {} --json", word(ir), word(assembly)));
-    let real = check(assembly).expect(if is_compared { 0 } else { 125 }, &[]).json();
+    let real = check(assembly).expect(0, &[]).json();
     let row = &real["functions"][0];
-    assert!(!is_compared || row["compared"].as_f64() >= Some(0.9), "{row}");
+    assert!(row["compared"].as_f64() >= Some(0.9), "{row}");
 
     let (text, label) =
         (fs::read_to_string(assembly).unwrap(), format!("\n{}:", row["name"].as_str().unwrap()));
@@ -24,28 +23,24 @@ fn check(ir: &Path, assembly: &Path, is_compared: bool) {
     for copy in [ends_at_once, Vec::from_iter(text.lines().filter(is_kept)).join("\n")] {
         fs::write(folder.path().join("copy.s"), copy).unwrap();
         let status = check(&folder.path().join("copy.s")).status;
-        assert!(status == 1 || (status == 125 && !is_compared), "{}: {status}", ir.display());
+        assert_eq!(status, 1, "{}", ir.display());
     }
 }
 
 #[test]
 fn each_kernel_is_compared() {
     for folder in crate::kernels() {
-        check(&folder.join("kernel.ll"), &folder.join("kernel.s"), true);
+        check(&folder.join("kernel.ll"), &folder.join("kernel.s"));
     }
 }
 
 #[test]
 fn each_kernel_of_tritons_cache_is_compared() {
-    // `descmm` has tensor copies.
-    for (name, is_compared) in [
-        ("mm16-gfx950/matmul", true),
-        ("descmm-gfx1250/descmm", false),
-        ("flash-gfx942/flash", true),
-        ("rmsnorm-gfx1201/rmsnorm", true),
-    ] {
+    for name in
+        ["mm16-gfx950/matmul", "descmm-gfx1250/descmm", "flash-gfx942/flash", "rmsnorm-gfx1201/rmsnorm"]
+    {
         let [ir, assembly] =
             ["llir", "amdgcn"].map(|extension| shared(&format!("triton/{name}.{extension}")));
-        check(&ir, &assembly, is_compared);
+        check(&ir, &assembly);
     }
 }
