@@ -12,7 +12,7 @@ use wavecheck_isa::probe::{Probe, ProbeFile, ProbeOperand, ProbeRole};
 
 /// The most bytes of a thread's outputs that one function's comments get. Later ones start again.
 const MAX_KEPT_BYTES: usize = 1024;
-/// The stack's resource, and the return address and the stack, frame and base pointers. A comment that claims
+/// The stack's resource, and the stack, frame and base pointers. A comment that claims
 /// to write them leaves them alone, and a probe would not.
 const RESERVED_SGPRS: [RegRange; 2] = [
     RegRange { file: RegFile::Sgpr, first: 0, count: 4 },
