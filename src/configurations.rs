@@ -1,5 +1,7 @@
 //! Judges each compiler under each of a file's configurations.
 
+use std::hash::{BuildHasher, RandomState};
+
 use anyhow::Result;
 use wavecheck_case::{Compiler, Flags, Overrides, Subject, SubjectError, function_names};
 use wavecheck_findings::{Judgement, ReasonId};
@@ -16,6 +18,7 @@ pub fn judge_each<'a>(
     compilers: &'a [Box<dyn Compiler>],
     mut judge: impl FnMut(&Subject, &Judge, &[&'a dyn Compiler]) -> Result<Vec<(Setting, Judgement)>>,
 ) -> Result<Verdicts> {
+    let hasher = RandomState::new();
     let overrides = &input.overrides(overrides);
     let (mut judged, mut seen, mut lacking) = (Vec::new(), Vec::new(), Vec::<SubjectError>::new());
     for configuration in
@@ -47,7 +50,8 @@ pub fn judge_each<'a>(
             let options = (header.flags.clone(), *expected_failure, left_out.clone());
             let options =
                 if compiler.llvm_major().is_some() { options } else { (Flags::default(), None, Vec::new()) };
-            let key = (*index, subject.machine, subject.triple.clone(), options);
+            let key =
+                (*index, subject.machine, subject.triple.clone(), options, hasher.hash_one(&subject.text));
             (!seen.contains(&key)).then(|| seen.push(key)).is_some()
         };
         let new = compilers.iter().map(AsRef::as_ref).enumerate().filter(&mut is_new);

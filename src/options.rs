@@ -175,7 +175,7 @@ impl SubjectArgs {
     ) -> Result<Overrides> {
         let mut overrides = Overrides {
             baseline: baseline.clone(),
-            probes_comments: !compilers.is_empty(),
+            makes_tests_runnable: !compilers.is_empty(),
             passes: self.passes.clone(),
             functions: self.functions.iter().map(|name| name.trim_start_matches('@').into()).collect(),
             compiler_options: compilers.iter().flat_map(|compiler| compiler.arguments()).cloned().collect(),

@@ -112,8 +112,15 @@ impl Verdicts {
         let remarks =
             self.judgements().flat_map(|it| it.remarks.iter().map(String::as_str).chain(log_lines(it)));
         let [clean, inconclusive, finding] = self.counts();
+        let findings = self.judged.iter().flat_map(|(setting, judgement)| {
+            judgement.findings.iter().map(|finding| {
+                let mut finding = json!(finding);
+                (finding["flags"], finding["run_line"]) = (json!(setting.flags), json!(setting.run_line));
+                finding
+            })
+        });
         json!({
-            "findings": Vec::from_iter(self.judgements().flat_map(|it| &it.findings)),
+            "findings": Vec::from_iter(findings),
             "functions": Vec::from_iter(rows),
             "counts": { "clean": clean, "inconclusive": inconclusive, "finding": finding },
             "reasons": Vec::from_iter(self.judgements().flat_map(Judgement::all_reasons).map(|it| &it.message)),

@@ -7,6 +7,7 @@ mod cdna5;
 mod check;
 mod compilers;
 mod corpus;
+mod device_libraries;
 mod folders;
 mod front_ends;
 mod functions;
@@ -22,8 +23,10 @@ mod reduce;
 mod run;
 mod run_lines;
 mod shaders;
+mod steering;
 #[path = "../support/mod.rs"]
 mod support;
+mod test_idioms;
 mod verdicts;
 mod verify;
 

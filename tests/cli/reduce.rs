@@ -88,12 +88,12 @@ fn an_input_that_does_not_reproduce_is_refused() {
         .expect(2, &["does not exit 0"]);
 }
 
-/// LLVM reads `callbr`, and wavecheck does not.
+/// LLVM reads a `callbr` that may jump, and wavecheck does not.
 const FOREIGN: &str = "; RUN: llc -mcpu=gfx942
 define i32 @f(i32 %a) {
   %b = mul i32 %a, 77
   %c = udiv i32 %b, %a
-  callbr void asm \"\", \"\"() to label %next []
+  callbr void asm \"s_nop 0\", \"\"() to label %next []
 next:
   ret i32 %c
 }

@@ -1,4 +1,4 @@
-//! Shaders, the other conventions and OSes, and what LLVM's own tests are made of.
+//! Shaders, the other conventions and OSes, and the features that go with them.
 
 use wavecheck_testkit::{has_tools, pipe};
 
@@ -7,7 +7,7 @@ use crate::support::wavecheck;
 
 /// Asserts that a program is clean on `llc-22`, and is wrong code once its assembly has `new` for `old`.
 #[track_caller]
-fn assert_judged(options: &str, ir: &str, (old, new): (&str, &str)) {
+pub fn assert_judged(options: &str, ir: &str, (old, new): (&str, &str)) {
     if !has_tools(&["llc-22"]) {
         return;
     }
@@ -20,7 +20,7 @@ fn assert_judged(options: &str, ir: &str, (old, new): (&str, &str)) {
     wavecheck(&format!("check {file} --compiler {faulty}")).expect(1, &["wrong-code"]);
 }
 
-const XOR: (&str, &str) = ("_xor_b32", "_and_b32");
+pub const XOR: (&str, &str) = ("_xor_b32", "_and_b32");
 
 #[test]
 fn a_shader_takes_and_returns_values_in_both_files_on_each_os() {

@@ -49,6 +49,7 @@ pub struct Module {
     pub unknown: Vec<Unknown>,
     /// The hardware stages of PAL metadata.
     pub pal_stages: Vec<PalStage>,
+    pub has_pal_metadata: bool,
     /// In order of address.
     pub locs: Vec<Loc>,
     /// LLVM's `implicit-def` comments, in order: registers that it leaves undefined on purpose before
@@ -164,6 +165,7 @@ impl Module {
             probes: Vec::new(),
             unknown: Vec::new(),
             pal_stages: Vec::new(),
+            has_pal_metadata: false,
             locs: Vec::new(),
             implicit_defs: Vec::new(),
             reloads: Vec::new(),

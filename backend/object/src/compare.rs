@@ -140,9 +140,12 @@ impl Comparer<'_> {
     fn same_kernel(&self, own: &Kernel, other: &Kernel) -> bool {
         let (machine, written) = (self.printed.machine, &own.descriptor);
         // The object has register counts only in blocks, and does not say which special SGPRs they include.
+        // It is read as if they included VCC.
+        let sgprs = other.descriptor.next_free_sgpr;
+        let needed = written.next_free_sgpr.saturating_sub(if written.reserve_vcc { 0 } else { 2 });
         let rounded = KernelDescriptor {
             next_free_vgpr: written.rounded_vgprs(machine),
-            next_free_sgpr: written.next_free_sgpr.max(other.descriptor.next_free_sgpr),
+            next_free_sgpr: needed.max(sgprs),
             reserve_vcc: other.descriptor.reserve_vcc,
             reserve_flat_scratch: other.descriptor.reserve_flat_scratch,
             ..written.clone()

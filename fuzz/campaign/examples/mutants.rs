@@ -14,20 +14,29 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let count = arguments.next().ok_or("give the number of mutants")?.parse()?;
     let seed = arguments.next().map_or(Ok(1), |seed| seed.parse())?;
-    let mut totals: BTreeMap<&str, (u32, u32)> = BTreeMap::new();
-    for mutant in survey(&Llvm::library(Limits::default())?, seed, count)? {
+    let mutants = survey(&Llvm::library(Limits::default())?, seed, count)?;
+    let mut totals: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
+    for mutant in &mutants {
         let is_caught = mutant.verdict == Verdict::Finding;
         if !is_caught {
-            let (seed, line, verdict) = (mutant.case_seed, mutant.line, mutant.verdict);
-            println!("{verdict}: seed {seed}, line {line}: {} => {}", mutant.before, mutant.after);
+            let fate = if mutant.is_harmful { "missed".into() } else { mutant.verdict.to_string() };
+            println!(
+                "{fate}: seed {}, line {}: {} => {}",
+                mutant.case_seed, mutant.line, mutant.before, mutant.after
+            );
         }
         for name in [mutant.mutation, "all"] {
-            let (caught, all) = totals.entry(name).or_default();
-            (*caught, *all) = (*caught + u32::from(is_caught), *all + 1);
+            let counts = totals.entry(name).or_default().iter_mut().zip([is_caught, mutant.is_harmful, true]);
+            counts.for_each(|(count, counts)| *count += usize::from(counts));
         }
     }
-    for (name, (caught, all)) in totals {
-        println!("{name}: {caught} of {all} caught ({:.1}%)", 100.0 * f64::from(caught) / f64::from(all));
+    for (name, [caught, harmful, all]) in totals {
+        let share = |of: usize| 100.0 * caught as f64 / of as f64;
+        println!(
+            "{name}: {caught} caught, {:.1}% of {harmful} shown harmful, {:.1}% of all {all}",
+            share(harmful),
+            share(all)
+        );
     }
     Ok(())
 }

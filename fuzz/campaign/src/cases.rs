@@ -3,6 +3,9 @@
 use wavecheck_case::{Compiler, DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, Subject};
 use wavecheck_generate::{Case, Expectation};
 
+/// The launches that a thorough case may aim at the compiled code, after its input sets.
+const STEERED_LAUNCHES: u16 = 24;
+
 /// How many input sets a generated case runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
@@ -40,6 +43,7 @@ pub fn subject_of(case: &Case, effort: Effort) -> Subject {
         block: Some(case.block),
         seed: case.input_seed,
         inputs: Some((0..effort as u32).collect()),
+        steered: if effort == Effort::Thorough { STEERED_LAUNCHES } else { 0 },
         any_arguments: true,
         promise: Some(promise),
         ..Header::default()

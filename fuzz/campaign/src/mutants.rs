@@ -11,6 +11,8 @@ use wavecheck_judge::{Judge, JudgeError};
 use crate::batch::case_seeds;
 
 const MUTANTS_PER_CASE: usize = 5;
+/// A survivor is tried on so many input sets, and as many steered launches, to see whether it is harmless.
+const DEEP_LAUNCHES: u16 = 200;
 /// Instructions that affect only speed, so that no change to one could be caught.
 const HINTS: [&str; 4] = ["s_delay_alu", "s_clause", "s_code_end", "s_sendmsg"];
 
@@ -38,6 +40,8 @@ pub struct Mutant {
     pub before: String,
     pub after: String,
     pub verdict: Verdict,
+    /// Whether some launch shows that it changes behaviour: one that a campaign would run, or one of many more.
+    pub is_harmful: bool,
 }
 
 /// Judges `count` mutants, each of a case on which the compiler is clean. Every mutant is a valid
@@ -45,18 +49,25 @@ pub struct Mutant {
 pub fn survey(compiler: &dyn Compiler, seed: u64, count: usize) -> Result<Vec<Mutant>, JudgeError> {
     let (mut mutants, mut rng) = (Vec::new(), Rng::with_seed(seed));
     for case_seed in case_seeds(seed).take(count) {
-        let subject = subject_of(&from_seed(case_seed, &Config::default()), Effort::suiting(compiler));
+        let subject = subject_of(&from_seed(case_seed, &Config::default()), Effort::Thorough);
         let judge = Judge::new(&subject)?;
         let judgement = judge.judge(compiler)?;
         let was_run = judgement.verdict() == Verdict::Clean && judgement.reference_steps > 0;
         let Some(text) = judgement.assembly.filter(|_| was_run) else { continue };
         let module = isa::parse(&text, Some(subject.machine.target)).map_err(JudgeError::Assembly)?;
+        let mut deep = subject.clone();
+        (deep.header.inputs, deep.header.steered) =
+            (Some((0..DEEP_LAUNCHES.into()).collect()), DEEP_LAUNCHES);
+        let deep_judge = Judge::new(&deep)?;
         let attempts = std::iter::repeat_with(|| mutate(&module, &mut rng)).take(100 * MUTANTS_PER_CASE);
         for (mutation, line, after) in attempts.flatten().take(MUTANTS_PER_CASE) {
             let mut lines: Vec<&str> = text.lines().collect();
             let before = std::mem::replace(&mut lines[line as usize - 1], &after).trim().to_owned();
-            let verdict = judge.judge_assembly("mutant", &lines.join("\n"))?.verdict();
-            mutants.push(Mutant { case_seed, mutation, line, before, after, verdict });
+            let verdict_of =
+                |judge: &Judge| judge.judge_assembly("mutant", &lines.join("\n")).map(|it| it.verdict());
+            let verdict = verdict_of(&judge)?;
+            let is_harmful = verdict == Verdict::Finding || verdict_of(&deep_judge)? == Verdict::Finding;
+            mutants.push(Mutant { case_seed, mutation, line, before, after, verdict, is_harmful });
             if mutants.len() == count {
                 return Ok(mutants);
             }
@@ -158,9 +169,13 @@ mod tests {
 
     #[test]
     fn most_mutants_of_our_own_assembly_are_caught() {
-        let mutants = survey(&Embedded::default(), 1, 300).unwrap();
+        let mutants = survey(&Embedded::default(), 1, 200).unwrap();
         let caught = mutants.iter().filter(|mutant| mutant.verdict == Verdict::Finding).count();
-        assert!(mutants.len() == 300 && caught > 225, "{caught} of {}", mutants.len());
+        let harmful = mutants.iter().filter(|mutant| mutant.is_harmful).count();
+        assert!(
+            mutants.len() == 200 && caught > 150 && 100 * caught >= 97 * harmful,
+            "{caught} of {harmful}"
+        );
         assert!(mutants.iter().all(|mutant| mutant.before != mutant.after));
     }
 }

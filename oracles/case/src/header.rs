@@ -29,6 +29,9 @@ pub struct Header {
     /// The numbered input sets that kernels run on, in place of a search.
     #[serde(skip_serializing_if = "is_default")]
     pub inputs: Option<Vec<u32>>,
+    /// How many more launches may be aimed at the comparisons and carries of the compiled code.
+    #[serde(skip_serializing_if = "is_default")]
+    pub steered: u16,
     /// The launches of the functions that they name, in place of a search or the input sets.
     #[serde(skip_serializing_if = "is_default")]
     pub launches: Vec<LaunchSpec>,
@@ -122,6 +125,7 @@ impl Default for Header {
             lds,
             seed,
             inputs,
+            steered: 0,
             launches,
             any_arguments: false,
             promise,

@@ -11,6 +11,7 @@ pub mod constraints;
 mod header;
 mod options;
 pub mod panics;
+mod placeholders;
 mod run_line;
 mod subject;
 mod target;

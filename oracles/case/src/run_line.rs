@@ -6,6 +6,8 @@ use crate::options::{
 
 /// Stands for an unquoted `|`, `&`, `;`, `<` or `>` while a line is split into words.
 const OPERATOR: char = '\u{1}';
+/// The most bytes that `sed` may put in a word's place.
+const MAX_SUBSTITUTE: usize = 64;
 
 /// What one call of `llc` asks for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,6 +16,10 @@ pub(crate) struct RunLine {
     pub line: Option<u32>,
     pub cpu: Option<String>,
     pub triple: Option<String>,
+    /// The triple, if neither the line nor the module has one.
+    pub arch: Option<String>,
+    /// What a `sed` before it replaces in the file, and by what.
+    pub substitution: Option<[String; 2]>,
     pub features: Vec<String>,
     pub opt_level: Option<u8>,
     pub global_isel: Option<bool>,
@@ -29,7 +35,7 @@ pub(crate) struct RunLine {
 pub enum ExpectedFailure {
     /// `not llc`
     Error,
-    /// `not --crash llc`, or any call in a test that is marked `XFAIL`.
+    /// `not --crash llc`, `llc || true`, or any call in a test that is marked `XFAIL`.
     Crash,
 }
 
@@ -53,7 +59,13 @@ pub(crate) fn run_lines(text: &str) -> Vec<RunLine> {
         if !command.trim_end().ends_with('\\') {
             let (commands, line) = (commands(&std::mem::take(&mut joined)), start.take());
             let calls = (0..commands.len()).filter_map(|index| RunLine::of(&commands[..=index]));
-            all.extend(calls.map(|call| RunLine { line, ..call }));
+            let may_fail =
+                commands.last().is_some_and(|last| last.words == ["true"]).then_some(ExpectedFailure::Crash);
+            all.extend(calls.map(|call| RunLine {
+                line,
+                expected_failure: call.expected_failure.or(may_fail),
+                ..call
+            }));
         }
     }
     if text.lines().any(|line| directive(line, "XFAIL:").is_some()) {
@@ -123,6 +135,15 @@ impl Command {
         let is_wrapper = |first: &String| ["not", "env", "%if", "%else", "%{"].contains(&first.as_str());
         before.first().is_none_or(is_wrapper).then_some((before, after))
     }
+
+    /// The two parts of `sed s/WORD/TEXT/g %s`, with which tests run one program in several forms.
+    fn substitution(&self) -> Option<[String; 2]> {
+        let (_, [script, file]) = self.around("sed")? else { return None };
+        let (word, text) = script.strip_prefix("s/")?.strip_suffix("/g")?.split_once('/')?;
+        let is_word = !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+        (file == "%s" && is_word && !text.contains(['\\', '&', '/']) && text.len() <= MAX_SUBSTITUTE)
+            .then(|| [word, text].map(str::to_owned))
+    }
 }
 
 /// Each option's name and value, and each other word as a value without a name.
@@ -156,6 +177,11 @@ impl RunLine {
                 Some((_, words)) => {
                     options(words).into_iter().for_each(|(name, value)| run.add_opt_option(name, value))
                 }
+                None if let Some(substitution) =
+                    writer.substitution().filter(|_| run.substitution.is_none()) =>
+                {
+                    run.substitution = Some(substitution);
+                }
                 None if writer
                     .around("llvm-as")
                     .or(writer.around("llvm-dis"))
@@ -174,9 +200,10 @@ impl RunLine {
         let level = name.strip_prefix('O').and_then(|level| value.unwrap_or(level).parse().ok());
         match (name, value) {
             ("", input) => self.add_input(input),
-            ("o", Some("-")) | ("march", Some("amdgcn")) | ("x", Some("ir")) | ("filetype", Some("asm")) => {}
+            ("o", Some("-")) | ("x", Some("ir")) | ("filetype", Some("asm")) => {}
             ("mcpu", Some(cpu)) => self.cpu = Some(cpu.into()),
-            ("mtriple" | "march", Some(triple)) => self.triple = Some(triple.into()),
+            ("mtriple", Some(triple)) => self.triple = Some(triple.into()),
+            ("march", Some(arch)) => self.arch = Some(arch.into()),
             ("mattr", Some(features)) if is_plain_word(&features.replace('+', "-")) => {
                 let signed = |it: &str| if it.starts_with(['+', '-']) { it.into() } else { format!("+{it}") };
                 self.features.extend(features.split(',').filter(|feature| !feature.is_empty()).map(signed));
@@ -271,6 +298,17 @@ mod tests {
         );
         assert_eq!(only("opt -O3 %s | llvm-dis | llc").passes.unwrap(), "default<O3>");
         assert_eq!(only("opt -passes=gvn %s; llc %s").passes, None);
+    }
+
+    #[test]
+    fn a_plain_substitution_and_a_tolerated_failure_are_read() {
+        let run = only("sed 's/VERSION/500/g' %s | llc -march=amdgcn 2> %t.err || true");
+        assert_eq!((run.substitution, run.left_out), (Some(["VERSION".into(), "500".into()]), Vec::new()));
+        assert_eq!(
+            (run.arch.unwrap().as_str(), run.expected_failure),
+            ("amdgcn", Some(ExpectedFailure::Crash))
+        );
+        assert_eq!(only("sed 's/V.*/500/g' %s | llc").substitution, None);
     }
 
     #[test]

@@ -11,6 +11,7 @@ use crate::comments::with_probes;
 use crate::compiler::{Compiler, Job, llc_arguments};
 use crate::header::{Flags, Header};
 use crate::options::{LeftOut, is_allowed_pipeline, option_parts};
+use crate::placeholders::with_null_addresses;
 use crate::run_line::{ExpectedFailure, RunLine, run_lines};
 use crate::target::{choose_machine, choose_triple, feature_in, retargeted};
 
@@ -73,8 +74,8 @@ pub struct Overrides {
     pub compiler_options: Vec<String>,
     pub functions: Vec<String>,
     pub baseline: Option<Arc<dyn Compiler>>,
-    /// Whether asm comments become probes, which only code that is yet to be compiled allows.
-    pub probes_comments: bool,
+    /// Whether asm comments become probes and poison addresses null, which only code that is yet to be compiled allows.
+    pub makes_tests_runnable: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -142,11 +143,20 @@ impl Subject {
         run: &RunLine,
         overrides: &Overrides,
     ) -> Result<Self, SubjectError> {
+        let substituted = run.substitution.as_ref().map(|[word, by]| text.replace(word, by));
+        let text = substituted.as_deref().unwrap_or(text);
         let machine = choose_machine(text, run, overrides)?;
         let triple = choose_triple(text, run, overrides.triple.as_deref(), machine.target);
         let (has_header, mut header, mut left_out) =
             (header.is_some(), header.unwrap_or_default(), run.left_out.clone());
         header.flags = merged_flags(header.flags, run, overrides, machine.target, &mut left_out);
+        // A line may switch off the wave size that a function's attribute asks for.
+        let other_wave = format!("wavefrontsize{}", if machine.wave == Wave::W32 { 64 } else { 32 });
+        let switch_off = run.features.iter().find(|it| it.strip_prefix('-') == Some(&other_wave));
+        header
+            .flags
+            .features
+            .extend(switch_off.filter(|_| text.contains(&format!("\"+{other_wave}"))).cloned());
         (header.grid, header.block) = (overrides.grid.or(header.grid), overrides.block.or(header.block));
         header.lds = overrides.lds.or(header.lds);
         let mut launch_file = overrides.launch_file.clone();
@@ -167,8 +177,13 @@ impl Subject {
             max_steps: overrides.max_steps,
             ..Self::of_text(retargeted(text, machine.target).into(), header, machine, &triple?)
         };
-        let module = subject.module.as_ref().ok().filter(|_| overrides.probes_comments && !has_header);
-        if let Some(text) = module.and_then(|module| with_probes(&subject.text, module)) {
+        let module = subject.module.as_ref().ok().filter(|_| overrides.makes_tests_runnable && !has_header);
+        // Both keep the lines as they are, so the one module serves both.
+        let runnable = module.and_then(|module| {
+            let probed = with_probes(&subject.text, module);
+            with_null_addresses(probed.as_ref().unwrap_or(&subject.text), module).or(probed)
+        });
+        if let Some(text) = runnable {
             (subject.module, subject.text) = (read_ir(&text), text);
         }
         match &subject.module {

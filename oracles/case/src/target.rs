@@ -80,7 +80,7 @@ pub(crate) fn choose_triple(
     target: Target,
 ) -> Result<String, SubjectError> {
     let in_module = || quoted_after(text, "target triple = \"");
-    let triple = given.or(run.triple.as_deref()).or_else(in_module);
+    let triple = given.or(run.triple.as_deref()).or_else(in_module).or(run.arch.as_deref());
     match triple.map(|triple| (triple, triple.split_once('-').unwrap_or((triple, "")))) {
         None => Ok(DEFAULT_TRIPLE.into()),
         Some((triple, _)) if !is_plain_word(triple) => Err(SubjectError::ForeignTriple(triple.into())),

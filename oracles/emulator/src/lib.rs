@@ -13,6 +13,7 @@ mod call;
 mod cluster;
 mod code;
 mod convention;
+mod decisions;
 mod explain;
 mod float;
 mod history;
@@ -31,6 +32,7 @@ mod wave;
 mod word;
 
 pub use convention::{Convention, Extension, Home, Piece, Returned, Role, StackSource};
+pub use decisions::{Decisions, Wish};
 pub use explain::{Explanation, Step};
 pub use program::{Options, Program};
 pub use stop::{Cause, Finding, Stop, Thread, Unsupported};

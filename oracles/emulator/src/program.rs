@@ -8,7 +8,8 @@ use wavecheck_launch::{Launch, Observed, StoredByte};
 use crate::abi::Dispatch;
 use crate::code::Code;
 use crate::convention::Convention;
-use crate::schedule::{Observer, Scheduler};
+use crate::decisions::Decisions;
+use crate::schedule::{Observer, Scheduler, Watch};
 use crate::stop::{Stop, Unsupported};
 
 /// A module whose instructions are decoded. It can run any number of launches, on any threads.
@@ -29,11 +30,20 @@ pub struct Options {
     pub needs_no_waits: bool,
     /// The workgroups along each axis of a cluster, if the launch has clusters. Each is from 1 to 16.
     pub cluster: Option<[u32; 3]>,
+    /// Whether the source is known to make every wave a member of each named barrier, so that code which does not is wrong.
+    pub barriers_are_for_all: bool,
 }
 
 impl Options {
     pub const fn new(max_steps: u64) -> Self {
-        Self { max_steps, convention: None, sought: Vec::new(), needs_no_waits: false, cluster: None }
+        Self {
+            max_steps,
+            convention: None,
+            sought: Vec::new(),
+            needs_no_waits: false,
+            cluster: None,
+            barriers_are_for_all: false,
+        }
     }
 }
 
@@ -60,7 +70,18 @@ impl<'m> Program<'m> {
 
     /// Runs a kernel or function to its end, and gives what it left in its buffers.
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Observed, Stop> {
-        Scheduler::run(self.module, &self.code, Dispatch::new(self.module, launch, options)?, options, None)
+        self.run_watching(launch, options, Watch::Nothing)
+    }
+
+    /// Like [`Program::run`], and adds to what is known of the module's decisions.
+    pub fn run_noting(
+        &self,
+        launch: &Launch,
+        options: &Options,
+        decisions: &mut Decisions,
+    ) -> Result<Observed, Stop> {
+        decisions.start_run();
+        self.run_watching(launch, options, Watch::Decisions(decisions))
     }
 
     /// The instructions that the runs so far have executed, in order.
@@ -74,12 +95,15 @@ impl<'m> Program<'m> {
         options: &Options,
         observer: &mut dyn Observer,
     ) -> Result<Observed, Stop> {
-        Scheduler::run(
-            self.module,
-            &self.code,
-            Dispatch::new(self.module, launch, options)?,
-            options,
-            Some(observer),
-        )
+        self.run_watching(launch, options, Watch::Steps(observer))
+    }
+
+    fn run_watching<'a>(
+        &'a self,
+        launch: &'a Launch,
+        options: &'a Options,
+        watch: Watch<'a>,
+    ) -> Result<Observed, Stop> {
+        Scheduler::run(self.module, &self.code, Dispatch::new(self.module, launch, options)?, options, watch)
     }
 }

@@ -6,7 +6,8 @@ use wavecheck_launch::Observed;
 
 use crate::abi::Dispatch;
 use crate::code::Code;
-use crate::memory::{Lds, Memory};
+use crate::decisions::Decisions;
+use crate::memory::{Barriers, Lds, Memory};
 use crate::ops::Workspace;
 use crate::program::Options;
 use crate::stop::{Fault, Stop, Thread};
@@ -32,6 +33,13 @@ pub(crate) trait Observer {
     fn stored(&mut self, _: Thread) {}
 }
 
+/// What is to be learnt from a run, besides its results.
+pub(crate) enum Watch<'a> {
+    Nothing,
+    Decisions(&'a mut Decisions),
+    Steps(&'a mut dyn Observer),
+}
+
 pub(crate) struct Scheduler<'a> {
     module: &'a Module,
     code: &'a Code,
@@ -41,6 +49,7 @@ pub(crate) struct Scheduler<'a> {
     max_steps: u64,
     fuel: u64,
     observer: Option<&'a mut dyn Observer>,
+    decisions: Option<&'a mut Decisions>,
 }
 
 impl<'a> Scheduler<'a> {
@@ -49,14 +58,29 @@ impl<'a> Scheduler<'a> {
         code: &'a Code,
         dispatch: Dispatch<'a>,
         options: &Options,
-        observer: Option<&'a mut dyn Observer>,
+        watch: Watch<'a>,
     ) -> Result<Observed, Stop> {
+        let (observer, decisions) = match watch {
+            Watch::Nothing => (None, None),
+            Watch::Decisions(decisions) => (None, Some(decisions)),
+            Watch::Steps(observer) => (Some(observer), None),
+        };
         let (mut memory, launch) = (dispatch.memory()?, dispatch.launch);
         memory.watched = observer.as_ref().and_then(|observer| observer.watched_address());
+        memory.barriers.are_for_all = options.barriers_are_for_all;
         memory.seek(&options.sought);
         let (workspace, max_steps) = (Workspace::default(), options.max_steps);
-        let mut scheduler =
-            Self { module, code, dispatch, memory, workspace, max_steps, fuel: max_steps, observer };
+        let mut scheduler = Self {
+            module,
+            code,
+            dispatch,
+            memory,
+            workspace,
+            max_steps,
+            fuel: max_steps,
+            observer,
+            decisions,
+        };
         let [width, height, depth] = launch.grid;
         for index in 0..width * height * depth {
             scheduler.run_workgroup([index % width, index / width % height, index / width / height])?;
@@ -67,7 +91,9 @@ impl<'a> Scheduler<'a> {
     fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Stop> {
         let count = self.dispatch.waves_per_workgroup();
         let thread = |wave: u32| Thread { workgroup, wave, lane: None };
-        (self.memory.lds, self.memory.barriers) = (Lds::new(self.dispatch.lds_bytes(), count), 0);
+        self.memory.lds = Lds::new(self.dispatch.lds_bytes(), count);
+        self.memory.barriers =
+            Barriers { waves: count, are_for_all: self.memory.barriers.are_for_all, ..Barriers::default() };
         let start = |wave| self.dispatch.start_wave(thread(wave), self.code.named, &mut self.memory);
         let mut waves: Vec<Wave> = (0..count).map(start).collect::<Result<_, _>>()?;
         self.dispatch.lds_regions().for_each(|(number, start, _)| self.memory.copy_to_lds(number, start));
@@ -104,7 +130,7 @@ impl<'a> Scheduler<'a> {
         let mut left = turn;
         match self.observer.as_ref().and_then(|observer| observer.focus(thread)) {
             Some(lane) => self.run_observed(wave, thread, lane, &mut left)?,
-            None => self.run_freely(wave, thread, &mut left)?,
+            None => self.run_between_decisions(wave, thread, &mut left)?,
         }
         if let (Some(observer), Some(lane)) = (&mut self.observer, self.memory.watch_hit.take()) {
             observer.stored(Thread { lane: Some(lane as u32), ..thread });
@@ -119,6 +145,19 @@ impl<'a> Scheduler<'a> {
             return Err(Stop::Exhausted { line: self.module.insts[wave.pc].line, steps: self.max_steps });
         }
         Ok(())
+    }
+
+    fn run_between_decisions(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {
+        loop {
+            let free_steps = self.decisions.as_mut().map_or(u64::MAX, |it| it.look(self.module, wave));
+            let mut part = free_steps.min(*fuel);
+            *fuel -= part;
+            self.run_freely(wave, thread, &mut part)?;
+            *fuel += part;
+            if *fuel == 0 || wave.status != Status::Running || self.code.is_past_end(wave) {
+                return Ok(());
+            }
+        }
     }
 
     fn run_freely(&mut self, wave: &mut Wave, thread: Thread, fuel: &mut u64) -> Result<(), Stop> {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use wavecheck_launch::LaunchSpec;
 
 use crate::key::normalise;
 use crate::{Kind, Rule};
@@ -11,7 +12,7 @@ use crate::{Kind, Rule};
 const MAX_KEY_LENGTH: usize = 160;
 
 /// One thing that a compiler got wrong.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Kind,
     /// Folders that the first release wrote have none.
@@ -31,7 +32,7 @@ pub struct Finding {
 }
 
 /// What lets a reader confirm a finding.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
     /// The lines of the assembly at fault, the one that showed it first.
@@ -45,7 +46,7 @@ pub struct Evidence {
     pub details: Vec<String>,
     /// Which of the function's launches showed it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub launch: Option<usize>,
+    pub launch: Option<ShownBy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<WrongOutput>,
     /// The first optional pass with which it appears, if that was looked for and there is one.
@@ -54,6 +55,15 @@ pub struct Evidence {
     /// What a compiler that hung was allowed.
     #[serde(skip)]
     pub time_limit: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum ShownBy {
+    /// The launch with this number, among those that the IR alone decides.
+    Numbered(usize),
+    /// A launch that was aimed at the compiled code.
+    Steered(Box<LaunchSpec>),
 }
 
 /// The first dword that a kernel got wrong.

@@ -17,6 +17,7 @@ use wavecheck_numerics::{Product, ProductMode};
 
 use crate::Undef;
 use crate::coverage::Sites;
+use crate::exec::NamedBarrier;
 use crate::memory::{Contents, LdsVariable, Sharing, address};
 use crate::promise::{Claim, Contract, Permission, Provenance};
 use crate::scalar::{Flags, Kernel, MAX_OPERANDS, Operation};
@@ -251,6 +252,7 @@ pub(crate) enum Op {
     Fence,
     BarrierSignal,
     BarrierWait,
+    NamedBarrier(NamedBarrier),
 
     /// Nothing that follows can be relied on, for the reason given.
     Guess(&'static str),
@@ -372,7 +374,8 @@ pub(crate) enum Query {
     IdInCluster(usize, u32),
     WaveId,
     LaneId,
-    StackDepth,
+    /// The address that the next alloca would get.
+    NextAlloca,
     /// This dword of the address of the thread's outputs.
     Outputs(u32),
 }
@@ -445,6 +448,16 @@ pub(crate) struct BufferAddress {
     pub scalar_offset: Slot,
     pub constant_offset: u32,
     pub size: u32,
+    pub kind: BufferKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BufferKind {
+    Plain,
+    /// The compiler is told that the buffer may be swizzled. The whole access has so many bytes.
+    Swizzled(u32),
+    /// `s.buffer.load`, which reads only the base, the stride and the size from its descriptor.
+    Scalar,
 }
 
 /// Each lane takes a value from where `pick` says.

@@ -20,6 +20,8 @@ pub(crate) enum Space {
     Flat,
     /// Global or constant memory.
     Global,
+    /// Constant memory below 4 GiB.
+    Constant32,
     Local,
     Private,
     /// A buffer descriptor.
@@ -36,7 +38,7 @@ impl Scalar {
             Self::Int(bits) => bits as u32,
             Self::Float(format) => format.bits(),
             Self::Pointer(Space::Flat | Space::Global) => 64,
-            Self::Pointer(Space::Local | Space::Private) => 32,
+            Self::Pointer(Space::Constant32 | Space::Local | Space::Private) => 32,
             Self::Pointer(Space::Resource) => 128,
         }
     }

@@ -47,7 +47,10 @@ pub fn verify(name: &str, (text, assembly): (&str, &isa::Module)) -> (Judgement,
         assembly.functions.iter().map(|function| FunctionJudgement::new(&function.name)).collect();
     let mut judgement = Judgement { functions, ..Judgement::default() };
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for violation in report.violations {
+    for mut violation in report.violations {
+        // No guide has this rule, and hand-written kernels that ship do not keep it.
+        violation.only_llvm_asks |=
+            matches!(violation.rule, Rule::ReplaySourceOverwritten | Rule::ReplaySourceOverwrittenByMatrix);
         let (index, is_remark, source) =
             (violation.function, violation.only_llvm_asks, violation.source.clone());
         let (function, breach) =

@@ -14,7 +14,7 @@ use wavecheck_launch::{Expected, ExpectedBuffer, Observed};
 use crate::baseline::is_same_code;
 use crate::execution::Execution;
 use crate::judge::{Judge, JudgeError};
-use crate::oracles::Maker;
+use crate::maker::Maker;
 
 /// Each figure's name, and the mnemonics that count towards it.
 const COUNTED: [(&str, &[&str]); 4] = [

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wavecheck_emulator::{Convention, Explanation, Options, Program, Stop};
+use wavecheck_emulator::{Convention, Decisions, Explanation, Options, Program, Stop};
 use wavecheck_findings::{Breach, Evidence, Kind, Reason, ReasonId, Rule, WrongOutput};
 use wavecheck_launch::{Expectation, Launch, Mismatch, Observed, Origin, Space};
 
@@ -41,6 +41,7 @@ impl<'a> Execution<'a> {
             sought: answer.run.expected.overwritten.clone(),
             needs_no_waits: false,
             cluster: answer.run.cluster,
+            barriers_are_for_all: true,
         };
         Self { program, answer, expect, options }
     }
@@ -54,8 +55,12 @@ impl<'a> Execution<'a> {
     }
 
     /// The rules that the launch shows to be broken. The error is why the emulator cannot tell.
-    pub fn breaches(&self) -> Result<Vec<Breach>, Reason> {
-        let mut breaches = match self.run() {
+    pub fn breaches(&self, decisions: Option<&mut Decisions>) -> Result<Vec<Breach>, Reason> {
+        let outcome = match decisions {
+            Some(decisions) => self.program.run_noting(self.launch(), &self.options, decisions),
+            None => self.run(),
+        };
+        let mut breaches = match outcome {
             Ok(observed) => self.compare(&observed)?,
             Err(Stop::Exhausted { line, steps }) => {
                 let reference = self.answer.run.steps;

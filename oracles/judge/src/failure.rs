@@ -5,6 +5,7 @@ use wavecheck_findings::{Breach, Evidence, Judgement, ReasonId, Rule, Witness};
 use wavecheck_ir as ir;
 
 use crate::judge::{Judge, JudgeError, unmodelled};
+use crate::maker::is_shader_under_hsa;
 use crate::refusal::justification;
 
 /// How many lines of a compiler's log a finding keeps.
@@ -45,8 +46,7 @@ pub(crate) fn judge_failure(
         {
             return Err(JudgeError::Ir(error.clone()));
         }
-        _ if subject.early_stop().is_some() && compiler.llvm_major().is_some() => {
-            let option = subject.early_stop().unwrap_or_default();
+        _ if let Some(option) = subject.early_stop().filter(|_| compiler.llvm_major().is_some()) => {
             return lacks(
                 ReasonId::OptionLeftOut,
                 format!("{name} fails on it, but its RUN line asks only for what comes before `{option}`"),
@@ -80,6 +80,11 @@ pub(crate) fn judge_failure(
                 ReasonId::CompilerLacksFeature,
                 format!("{name} cannot compile the program: {why}"),
             );
+        }
+        (Failure::InvalidCode { .. }, Ok(module), _)
+            if module.definitions().any(|(_, it)| is_shader_under_hsa(subject, it)) =>
+        {
+            return lacks(ReasonId::CannotLaunch, "HSA starts no shaders".into());
         }
         (Failure::InvalidCode { .. } | Failure::Unavailable(_) | Failure::CannotStart(_), ..) => {}
     }

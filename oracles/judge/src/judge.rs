@@ -7,20 +7,20 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_case::panics::catch;
-use wavecheck_case::{Compiled, Compiler, Failure, Header, Job, Promise, Subject, function_names};
-use wavecheck_emulator::Program;
-use wavecheck_findings::{Finding, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule, Verdict};
+use wavecheck_case::{Compiled, Compiler, Failure, Job, Promise, Subject, function_names};
+use wavecheck_findings::{FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule, Verdict};
 use wavecheck_ir::{self as ir, CallGraph, FuncId, Module};
 use wavecheck_isa::{self as isa, Machine, Wave};
 use wavecheck_launch::{Expectation, LaunchSpec};
+use wavecheck_object::Places;
 
-use crate::execution::Execution;
 use crate::failure::judge_failure;
 use crate::float_options::with_float_options;
-use crate::inputs::Source;
+use crate::inputs::Runner;
 use crate::inputs::shape::Bounds;
-use crate::oracles::{Maker, Oracles};
-use crate::reference::Reference;
+use crate::maker::Maker;
+use crate::oracles::Oracles;
+use crate::reference::{Answer, Reference};
 use crate::shipped::{locate, lost_in_object};
 
 /// The references that are kept for the next compiler may hold this much. Others are worked out again.
@@ -34,6 +34,8 @@ pub struct Judge<'a> {
     /// A compiler's own flags may choose either wave size.
     references: RefCell<FxHashMap<(FuncId, Wave), Rc<Reference>>>,
     cached_bytes: Cell<usize>,
+    /// The steered launches that have shown a finding. Each later compiler runs them too, as a baseline must.
+    pub(crate) telling: RefCell<FxHashMap<(FuncId, Wave), Vec<Answer>>>,
 }
 
 /// The program, as the reference takes it.
@@ -115,8 +117,8 @@ impl<'a> Parsed<'a> {
 impl<'a> Judge<'a> {
     pub fn new(subject: &'a Subject) -> Result<Self, JudgeError> {
         let source = subject.module.as_ref().ok().map(|module| Parsed::new(subject, module)).transpose();
-        let (references, cached_bytes) = Default::default();
-        Ok(Self { subject, source: source.map_err(JudgeError::Launch)?, references, cached_bytes })
+        let (references, cached_bytes, telling) = Default::default();
+        Ok(Self { subject, source: source.map_err(JudgeError::Launch)?, references, cached_bytes, telling })
     }
 
     pub fn judge(&self, compiler: &dyn Compiler) -> Result<Judgement, JudgeError> {
@@ -277,10 +279,11 @@ impl<'a> Judge<'a> {
             return Ok(self.inconclusive(reason));
         }
         let mut judgement =
-            catch(|| Oracles::run(self, source, maker, &assembly)).unwrap_or_else(|panic| {
-                let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
-                Ok(self.inconclusive(ReasonId::InternalError.because(message)))
-            })?;
+            catch(|| Oracles::run(self, source, maker, &assembly, Places::of(text).is_some()))
+                .unwrap_or_else(|panic| {
+                    let message = format!("an oracle failed, which is a bug in wavecheck: {panic}");
+                    Ok(self.inconclusive(ReasonId::InternalError.because(message)))
+                })?;
         locate(&mut judgement, text);
         Ok(judgement)
     }
@@ -303,6 +306,19 @@ impl<'a> Judge<'a> {
             self.references.borrow_mut().insert(key, Rc::clone(&reference));
         }
         Ok(reference)
+    }
+
+    /// Calls `work` with an interpreter for a function that no launch file is for, if the function can be run.
+    pub(crate) fn with_runner<T>(
+        &self,
+        function: FuncId,
+        machine: Machine,
+        work: impl FnOnce(&Runner) -> T,
+    ) -> Option<T> {
+        let source = self.source.as_ref()?;
+        let program = wavecheck_interp::Program::load(&source.module, function, machine).ok()?;
+        let functions = source.reachable(&[function]);
+        Some(work(&Runner::new(self.subject, &source.module, &functions, (machine, &program), false)))
     }
 
     /// The launch file's expected outputs, if it is for this function.
@@ -340,47 +356,6 @@ impl<'a> Judge<'a> {
         let judgement = self.judge_alone(compiler, &job).ok().filter(has_key)?;
         let Some(baseline) = self.subject.baseline.as_deref() else { return Some(judgement) };
         Some(self.weigh_against(judgement, self.judge_alone(baseline, &job).ok()?)).filter(has_key)
-    }
-
-    /// The function whose launch showed a finding, its reference, and which of its answers that is.
-    fn launch_of(&self, finding: &Finding, machine: Machine) -> Option<(FuncId, Rc<Reference>, usize)> {
-        let function = self.source.as_ref()?.module.function_named(finding.function.as_ref()?)?;
-        let index = finding.evidence.launch?;
-        let reference = self.reference(function, machine).ok().filter(|it| index < it.answers.len())?;
-        Some((function, reference, index))
-    }
-
-    /// The launch that showed a finding, if one did.
-    pub fn launch_spec(&self, finding: &Finding) -> Option<LaunchSpec> {
-        let (_, reference, index) = self.launch_of(finding, self.subject.machine)?;
-        Some(reference.answers[index].trial.spec())
-    }
-
-    /// The subject's header, with only the launch that showed a finding. A static finding needs just one.
-    pub fn replay_header(&self, finding: &Finding) -> Header {
-        let mut header = self.subject.header.clone();
-        let source = self
-            .launch_of(finding, self.subject.machine)
-            .map(|(_, it, index)| it.answers[index].trial.source.clone());
-        match source {
-            _ if self.subject.launch_file.is_some() => {}
-            Some(Source::Set(index)) => header.inputs = Some(vec![index]),
-            Some(Source::Spec(spec)) => header.launches = vec![spec],
-            None => header.inputs.iter_mut().for_each(|inputs| inputs.truncate(1)),
-        }
-        header
-    }
-
-    /// The lanes that stored wrong values, in the launch that showed a finding.
-    pub fn failing_lanes(&self, compiler: &dyn Compiler, assembly: &str, finding: &Finding) -> Vec<u32> {
-        let lanes = || {
-            let assembly = isa::parse_for(assembly, self.subject.machine).ok()?;
-            let (function, reference, index) = self.launch_of(finding, assembly.machine)?;
-            let program = Program::load(&assembly);
-            let convention = Maker::Compiler(compiler).convention(self, function, &program).ok()?;
-            Execution::new(&program, &reference.answers[index], convention.as_ref(), &[]).failing_lanes()
-        };
-        lanes().unwrap_or_default()
     }
 }
 

@@ -20,10 +20,14 @@ mod float_options;
 mod hardware;
 mod inputs;
 mod judge;
+mod limitations;
+mod maker;
 mod oracles;
 mod reference;
 mod refusal;
+mod replay;
 mod share;
 mod shipped;
+mod stack_misuse;
 
 pub use judge::{Judge, JudgeError};

@@ -3,103 +3,31 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_case::{Compiler, Os, feature_in};
-use wavecheck_emulator::{Convention, Program};
-use wavecheck_findings::{Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Witness};
+use wavecheck_emulator::{Convention, Decisions, Program};
+use wavecheck_findings::{
+    Breach, FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule, ShownBy, Witness,
+};
 use wavecheck_interp::Reach;
 use wavecheck_ir::{FuncId, Linkage};
-use wavecheck_isa::budget::CURRENT_LLVM;
-use wavecheck_isa::{self as isa, Features, Opcode};
+use wavecheck_isa::{self as isa, Opcode};
 use wavecheck_launch::Space;
 use wavecheck_verifier::{self as verifier, Facts, Violation};
 
-use crate::convention::{Abi, conventions};
 use crate::execution::{Execution, cannot_emulate};
 use crate::hardware::other_hardware;
+use crate::inputs::steered_launches;
 use crate::judge::{Judge, JudgeError, Parsed};
-use crate::reference::Reference;
-
-const FLAT_SCRATCH: &str = "enable-flat-scratch";
-
-/// What made the assembly.
-#[derive(Clone, Copy)]
-pub(crate) enum Maker<'a> {
-    Compiler(&'a dyn Compiler),
-    /// It was compiled elsewhere, and has this name.
-    Unknown(&'a str),
-}
-
-impl<'a> Maker<'a> {
-    fn name(self) -> &'a str {
-        match self {
-            Self::Compiler(compiler) => compiler.name(),
-            Self::Unknown(name) => name,
-        }
-    }
-
-    fn compiler(self) -> Option<&'a dyn Compiler> {
-        if let Self::Compiler(compiler) = self { Some(compiler) } else { None }
-    }
-
-    pub fn is_llvm(self) -> bool {
-        self.compiler().is_some_and(|compiler| compiler.llvm_major().is_some())
-    }
-
-    /// How to start a function, unless it has a descriptor. The error says why it cannot be started.
-    pub fn convention(
-        self,
-        judge: &Judge,
-        id: FuncId,
-        program: &Program,
-    ) -> Result<Option<Convention>, String> {
-        let (subject, source) = (judge.subject, judge.parsed().map_err(|error| error.to_string())?);
-        let (assembly, function) = (program.module(), &source.module[id]);
-        let machine = assembly.machine;
-        let code = assembly.function_named(&function.name).ok_or("the assembly has no code for it")?;
-        let feature = |name| {
-            let in_attribute = function.attrs.get("target-features").and_then(|list| feature_in(list, name));
-            subject.feature(name).or(in_attribute) == Some(true)
-        };
-        // LLVM knows of clusters from version 22 on.
-        let is_too_old = self.compiler().and_then(|it| it.llvm_major()).is_some_and(|major| major < 22);
-        let dims =
-            function.attrs.get("amdgpu-cluster-dims").filter(|dims| !["0,0,0", "1,1,1"].contains(dims));
-        if dims.is_some() && (is_too_old || !function.is_kernel()) {
-            return Err("it has to run in a cluster of workgroups, which takes a kernel and LLVM 22".into());
-        } else if let Some(why) = other_hardware(subject, source, id, machine) {
-            return Err(why);
-        } else if assembly.kernels.iter().any(|kernel| kernel.function == code) {
-            return Ok(None);
-        } else if function.linkage.is_local() && !function.calling_conv.is_entry() && subject.has_ir_passes()
-        {
-            return Err("IR passes may have specialised it for its callers".into());
-        }
-        let llvm_major = self.compiler().map_or(Some(CURRENT_LLVM), |compiler| compiler.llvm_major());
-        let abi = Abi {
-            machine,
-            os: Os::of(&subject.triple),
-            has_flat_scratch: machine.has(Features::ARCHITECTED_FLAT_SCRATCH)
-                || (llvm_major.is_some() && feature(FLAT_SCRATCH)),
-            llvm_major,
-            has_ir_passes: subject.has_ir_passes(),
-            setup: assembly.functions[code].setup.as_ref(),
-        };
-        let mut all = conventions(&source.module, function, abi)?;
-        let reference =
-            (all.len() > 1).then(|| judge.reference(id, machine).ok()).flatten().unwrap_or_default();
-        let suits = |convention: &Convention| {
-            let run = |answer| Execution::new(program, answer, Some(convention), &[]).breaches();
-            reference.answers.iter().all(|answer| run(answer).map_or(true, |breaches| breaches.is_empty()))
-        };
-        Ok(Some(all.swap_remove(all.iter().position(suits).unwrap_or(0))))
-    }
-}
+use crate::maker::{Maker, is_shader_under_hsa};
+use crate::reference::{Answer, Reference};
+use crate::stack_misuse::misuses_stack;
 
 pub(crate) struct Oracles<'a> {
     judge: &'a Judge<'a>,
     source: &'a Parsed<'a>,
     maker: Maker<'a>,
     assembly: &'a isa::Module,
+    /// Whether the assembly is the listing of a code object, which counts registers only in blocks.
+    is_object: bool,
     program: Program<'a>,
     rows: FxHashMap<FuncId, Row>,
     /// The functions whose IR has undefined behaviour of its own, or is called by such IR.
@@ -128,10 +56,11 @@ impl<'a> Oracles<'a> {
         source: &'a Parsed<'a>,
         maker: Maker<'a>,
         assembly: &'a isa::Module,
+        is_object: bool,
     ) -> Result<Judgement, JudgeError> {
         let (program, (rows, undefined)) = (Program::load(assembly), Default::default());
         let mut oracles =
-            Self { judge, source, maker, assembly, program, rows, undefined, reference_steps: 0 };
+            Self { judge, source, maker, assembly, is_object, program, rows, undefined, reference_steps: 0 };
         let (header, judged) = (&judge.subject.header, source.judged());
         // A header that lists its kernels' inputs is about those kernels, and so is a choice of functions.
         let comes_first = |&id: &FuncId| match &source.chosen[..] {
@@ -170,7 +99,7 @@ impl<'a> Oracles<'a> {
             Err(_) if !function.calling_conv.is_entry() => Default::default(),
             _ => self.judge.reference(id, machine)?,
         };
-        if reference.is_undefined_by_itself {
+        if reference.is_undefined_by_itself || misuses_stack(&self.source.module, function) {
             self.undefined.extend(self.source.reachable(&[id]));
         }
         match &convention {
@@ -182,6 +111,7 @@ impl<'a> Oracles<'a> {
                     BTreeSet::from_iter(reference.shares.unreached().map(|it| it.line)).into_iter().collect();
                 own.unreached_stores.retain(|_| !reference.answers.is_empty());
                 let lacking = self.lacking(id);
+                let mut decisions = (steered_launches(self.judge.subject) > 0).then(Decisions::default);
                 for (index, answer) in reference.answers.iter().enumerate() {
                     self.reference_steps = self.reference_steps.max(answer.run.steps);
                     let execution = Execution::new(
@@ -190,11 +120,8 @@ impl<'a> Oracles<'a> {
                         convention.as_ref(),
                         self.judge.expectations(id),
                     );
-                    match execution.breaches() {
-                        Ok(found) => breaches.extend(found.into_iter().map(|mut breach: Breach| {
-                            breach.evidence.launch = Some(index);
-                            breach
-                        })),
+                    match execution.breaches(decisions.as_mut()) {
+                        Ok(found) => breaches.extend(shown_by(found, &ShownBy::Numbered(index))),
                         Err(reason) => {
                             own.compared = 0.0;
                             if lacking.is_empty() && own.reasons.iter().all(|other| other.id != reason.id) {
@@ -207,12 +134,48 @@ impl<'a> Oracles<'a> {
                     }
                 }
                 own.reasons.extend(lacking);
+                if let Some(decisions) = decisions.filter(|_| breaches.is_empty() && own.compared > 0.0) {
+                    breaches = self.steer(id, &reference, convention.as_ref(), decisions);
+                }
                 self.credit_callees(id, &own, &reference, own.reasons.is_empty() && breaches.is_empty());
             }
         }
         let row = self.rows.entry(id).or_default();
         (row.own, row.breaches) = (Some(own), breaches);
         Ok(())
+    }
+
+    /// What the first of the steered launches to break a rule shows. They add to the search's launches, so one
+    /// that the emulator cannot decide takes nothing from the verdict.
+    fn steer(
+        &mut self,
+        id: FuncId,
+        reference: &Reference,
+        convention: Option<&Convention>,
+        mut decisions: Decisions,
+    ) -> Vec<Breach> {
+        let (machine, mut breaches) = (self.assembly.machine, Vec::new());
+        let mut examine = |answer: &Answer, decisions: &mut Decisions| {
+            let found = Execution::new(&self.program, answer, convention, &[]).breaches(Some(decisions));
+            if let Some(found) = found.ok().filter(|found| !found.is_empty()) {
+                breaches = shown_by(found, &ShownBy::Steered(Box::new(answer.trial.spec())));
+                self.reference_steps = self.reference_steps.max(answer.run.steps);
+            }
+            breaches.is_empty()
+        };
+        let mut telling = self.judge.telling.borrow_mut();
+        let telling = telling.entry((id, machine.wave)).or_default();
+        if telling.iter().all(|answer| examine(answer, &mut decisions)) && decisions.has_goals() {
+            let mut examine_and_keep = |answer: &Answer, decisions: &mut Decisions| {
+                let passes = examine(answer, decisions);
+                telling.extend((!passes).then(|| answer.clone()));
+                passes
+            };
+            self.judge.with_runner(id, machine, |runner| {
+                runner.steer(reference.best_candidate.as_ref(), &mut decisions, &mut examine_and_keep);
+            });
+        }
+        breaches
     }
 
     /// What the emulator lacks of the code that a function can reach.
@@ -284,7 +247,8 @@ impl<'a> Oracles<'a> {
 
     /// Adds the verifier's word, and gathers the rows.
     fn conclude(mut self, judged: &[FuncId], is_generated: bool) -> Judgement {
-        let (module, target) = (&self.source.module, self.assembly.machine.target);
+        let (subject, module, target) =
+            (self.judge.subject, &self.source.module, self.assembly.machine.target);
         let mut facts = Facts::from_ir(module);
         facts.counts_every_input = self.maker.compiler().is_some_and(|it| it.counts_every_input());
         let report = verifier::examine(self.assembly, &facts);
@@ -298,7 +262,17 @@ impl<'a> Oracles<'a> {
             let is_unreached = is_generated && row.own.is_none() && row.unclean_caller.is_none();
             let mut function = self.settle(id, &mut row);
             let is_unreached = is_unreached && function.through.is_none();
-            let own = code.and_then(|code| violations.remove(&Some(code))).unwrap_or_default();
+            let own = code.and_then(|code| violations.remove(&Some(code)));
+            let is_foreign = || {
+                is_shader_under_hsa(subject, &module[id])
+                    || other_hardware(subject, self.source, id, self.assembly.machine).is_some()
+            };
+            let mut own = own.filter(|_| !is_foreign()).unwrap_or_default();
+            // A program can send the message that frees its registers by itself.
+            own.retain(|it| {
+                it.rule != Rule::DeallocationWithoutNop
+                    || !module.calls_any(&module[id], &["llvm.amdgcn.s.sendmsg"])
+            });
             let verified =
                 self.weigh(own, self.undefined.contains(&id), &mut function, &mut judgement.remarks);
             if code.is_some_and(|code| report.unchecked.binary_search(&code).is_ok())
@@ -358,7 +332,11 @@ impl<'a> Oracles<'a> {
             if violation.is_users && self.judge.subject.header.promise.is_some() {
                 let message = format!("the generator's asm is at fault: {}", violation.message);
                 function.add_reason(ReasonId::InternalError.because(message));
-            } else if violation.only_llvm_asks && (!is_llvm || violation.is_users) {
+            } else if violation.only_llvm_asks
+                && (!is_llvm
+                    || violation.is_users
+                    || (self.is_object && violation.rule.kind() == Kind::Resource))
+            {
                 remarks
                     .extend((!std::mem::replace(&mut is_remarked, true)).then(|| breach(violation).message));
             } else if !(is_undefined && violation.rule.may_follow_from_undefined_behaviour()) {
@@ -367,6 +345,11 @@ impl<'a> Oracles<'a> {
         }
         breaches
     }
+}
+
+fn shown_by(mut breaches: Vec<Breach>, launch: &ShownBy) -> Vec<Breach> {
+    breaches.iter_mut().for_each(|breach| breach.evidence.launch = Some(launch.clone()));
+    breaches
 }
 
 pub(crate) fn breach(Violation { line, rule, message, .. }: Violation) -> Breach {

@@ -6,7 +6,7 @@ use wavecheck_interp::{Program, Run};
 use wavecheck_ir::{FuncId, Module};
 use wavecheck_isa::Machine;
 
-use crate::inputs::{Found, Runner, Trial, Unsuitable};
+use crate::inputs::{Candidate, Found, Runner, Trial, Unsuitable};
 use crate::share::Shares;
 
 #[derive(Default)]
@@ -20,8 +20,11 @@ pub(crate) struct Reference {
     pub shares: Shares,
     /// The functions that ran.
     pub entered: Vec<FuncId>,
+    /// What the search made its best launch from, if it ran.
+    pub best_candidate: Option<Candidate>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Answer {
     pub trial: Trial,
     pub run: Run,
@@ -46,7 +49,7 @@ impl Reference {
             }
         };
         let runner = Runner::new(subject, module, functions, (machine, &program), is_launched);
-        let Found { kept, failure } = runner.find(is_launched)?;
+        let Found { kept, failure, best_candidate } = runner.find(is_launched)?;
         // Chosen inputs need not suit a user's kernel, but a generated one promises to take any.
         let is_promised = subject.header.promise.is_some() && module[functions[0]].calling_conv.is_kernel();
         let failure = failure.and_then(|it| it.outcome.err()).filter(|_| kept.is_empty() || is_promised);
@@ -66,6 +69,7 @@ impl Reference {
             failure: failure.map(|failure| failure.reason),
             shares: Shares::new(&runner, &kept),
             entered,
+            best_candidate,
             answers: kept
                 .into_iter()
                 .filter_map(|it| Some(Answer { run: it.outcome.ok()?, trial: it.trial }))

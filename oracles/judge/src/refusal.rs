@@ -7,21 +7,7 @@ use wavecheck_isa::Machine;
 use wavecheck_isa::budget::{CURRENT_LLVM, Ceilings, llvm_ceilings};
 use wavecheck_passes::request;
 
-/// Words with which LLVM blames the program for something other than its asm operands' registers.
-const PROGRAM_AT_FAULT: [&str; 12] = [
-    "exceeds limit",
-    "unsupported",
-    "not supported",
-    "not yet implemented",
-    "invalid operand for inline asm constraint",
-    "invalid operand in inline asm",
-    "invalid operand number",
-    "constraint 'n' expects",
-    "can't parse",
-    "requires an immediate",
-    "non-hsa intrinsic",
-    "without hsa target",
-];
+use crate::limitations::limitation;
 
 /// Why the program, and not the compiler, may be to blame for this refusal.
 pub(crate) fn justification(subject: &Subject, compiler: &dyn Compiler, message: &str) -> Option<String> {
@@ -35,6 +21,13 @@ pub(crate) fn justification(subject: &Subject, compiler: &dyn Compiler, message:
     match module {
         _ if !machine.target.is_modelled() && message.contains("regist") => {
             Some("wavecheck does not know how many registers the target has".into())
+        }
+        // The generators keep clear of every limitation.
+        Ok(module)
+            if header.promise.is_none()
+                && let Some(what) = limitation(module, message) =>
+        {
+            Some(what.into())
         }
         Ok(module) => excess(module, *machine, major, message).or_else(|| {
             compiles_without_pins(subject, compiler, message)
@@ -56,11 +49,7 @@ fn compiles_without_pins(subject: &Subject, compiler: &dyn Compiler, message: &s
 
 /// What the program asks for that this LLVM need not give.
 fn excess(module: &Module, machine: Machine, llvm_major: u32, message: &str) -> Option<String> {
-    let message = message.to_lowercase();
-    if PROGRAM_AT_FAULT.iter().any(|words| message.contains(words)) {
-        return Some("it is past a limit of the compiler or the target".into());
-    }
-    if has_divergent_scalar_operand(module) && message.contains("sgpr") {
+    if has_divergent_scalar_operand(module) && message.to_lowercase().contains("sgpr") {
         return Some("an asm operand that must be in SGPRs may differ between lanes".into());
     }
     module.definitions().find_map(|(_, function)| {

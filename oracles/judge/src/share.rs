@@ -106,7 +106,7 @@ impl Shares {
     /// Whether a store could write something that outlives the function.
     fn may_be_output(&self, store: &Store) -> bool {
         match store.space {
-            Space::Global => true,
+            Space::Global | Space::Constant32 => true,
             Space::Lds => self.has_lds_outputs,
             Space::Stack => self.has_stack_outputs,
         }

@@ -17,7 +17,7 @@ use wavecheck_object::{Difference, Places, differences};
 
 use crate::failure::judge_failure;
 use crate::judge::{Judge, JudgeError};
-use crate::oracles::Maker;
+use crate::maker::Maker;
 
 /// Of the generated cases, one in so many has its object judged. Each costs a compilation of its own.
 const SAMPLED_CASES: u64 = 32;

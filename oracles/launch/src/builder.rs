@@ -2,6 +2,7 @@
 
 use serde_json::Number;
 
+use crate::launch::LOW_STRIDE;
 use crate::{
     Arg, ArgSpec, Contents, Element, Field, FieldSpec, FieldValue, Generated, Launch, LaunchSpec, Origin,
     Region, Space, buffer_address,
@@ -93,6 +94,13 @@ impl Builder {
                 FieldValue::Pointer { region, offset: 0, stride: 0 }
             }
             ArgSpec::Buffer(Contents::Generated(it)) => self.pointer(Space::Global, it, origin)?,
+            ArgSpec::Constant32(it)
+                if it.size() as u64 > LOW_STRIDE
+                    || self.regions.len() as u64 + 2 > (1 << 32) / LOW_STRIDE =>
+            {
+                return Err("32-bit pointers reach 255 arrays at most, each of up to 16 MiB".into());
+            }
+            ArgSpec::Constant32(it) => self.pointer(Space::Constant32, it, origin)?,
             ArgSpec::Lds(it) => self.pointer(Space::Lds, it, origin)?,
             ArgSpec::Stack(it) => self.pointer(Space::Stack, it, origin)?,
             ArgSpec::Uniform(it) => FieldValue::Bytes(self.generate(it, origin, 1)?),
@@ -159,7 +167,7 @@ impl Origin {
         match self {
             Self::Field { arg, offset } => (*offset as u64) << 16 | *arg as u64,
             Self::Pointee(pointers) => pointers.salt() + (1 << 48),
-            Self::Variable(_) | Self::Result | Self::Outputs => 0,
+            Self::Variable(_) | Self::Null | Self::Result | Self::Outputs => 0,
         }
     }
 }
@@ -170,7 +178,7 @@ fn alignment(spec: &ArgSpec) -> usize {
         ArgSpec::Uniform(array) | ArgSpec::Divergent(array) => array.element.size(),
         ArgSpec::Bytes(_) | ArgSpec::I8(_) => 1,
         ArgSpec::I16(_) | ArgSpec::F16(_) | ArgSpec::Bf16(_) => 2,
-        ArgSpec::I32(_) | ArgSpec::F32(_) | ArgSpec::Lds(_) | ArgSpec::Stack(_) => 4,
+        ArgSpec::I32(_) | ArgSpec::F32(_) | ArgSpec::Constant32(_) | ArgSpec::Lds(_) | ArgSpec::Stack(_) => 4,
         ArgSpec::I64(_) | ArgSpec::F64(_) | ArgSpec::Buffer(_) | ArgSpec::Null(_) => 8,
     }
 }

@@ -20,6 +20,9 @@ pub struct Generated {
     /// Bit patterns that about half of the elements are drawn from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub among: Vec<u64>,
+    /// Once the elements are drawn, each aligned dword that equals a pair's first becomes its second.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replace: Vec<[u32; 2]>,
     /// The width of an integer that does not fill its element, such as an `i1`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub bits: Option<u32>,
@@ -161,8 +164,8 @@ fn ones(bits: u32) -> u64 {
 
 impl Generated {
     pub fn new(element: Element, count: usize) -> Self {
-        let (values, max, among, bits, to) = Default::default();
-        Self { element, count, values, max, among, bits, seed: 0, offset: 0, stride: 0, to }
+        let (values, max, among, replace, bits, to) = Default::default();
+        Self { element, count, values, max, among, replace, bits, seed: 0, offset: 0, stride: 0, to }
     }
 
     /// The size of the array in bytes.
@@ -190,6 +193,14 @@ impl Generated {
             };
             // The next element overwrites the excess.
             bytes[index * size..][..8].copy_from_slice(&(value & mask).to_le_bytes());
+        }
+        bytes[count * size..].fill(0);
+        for [from, to] in self.replace.iter().map(|pair| pair.map(u32::to_le_bytes)) {
+            bytes
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .for_each(|dword| *dword = if *dword == from { to } else { *dword });
         }
         bytes.truncate(count * size);
         bytes
@@ -278,5 +289,7 @@ mod tests {
         assert!(chosen.contains(&200) && chosen.iter().all(|&byte| byte == 200 || byte <= 16));
         let rows = Generated { values: Values::Ascending, max: Some(3), ..Generated::new(Element::I8, 4) };
         assert_eq!(rows.bytes(0, 1), [0, 3, 6, 9]);
+        let replaced = Generated { replace: vec![[0x0906_0300, 7], [7, 8]], ..rows };
+        assert_eq!(replaced.bytes(0, 1), [8, 0, 0, 0]);
     }
 }

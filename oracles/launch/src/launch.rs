@@ -12,6 +12,9 @@ const BUFFER_STRIDE: u64 = 1 << 34;
 /// Each buffer starts 256 bytes below a multiple of 4 GiB, which exposes a lost address carry.
 const FIRST_BUFFER: u64 = 0x7000_0000_0000 - 256;
 
+/// Memory for 32-bit constant pointers lies below 4 GiB, each region this far from the last.
+pub(crate) const LOW_STRIDE: u64 = 1 << 24;
+
 /// One dispatch of one kernel, or one wave's call of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
@@ -79,6 +82,8 @@ pub struct Region {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
     Global,
+    /// Global memory that a pointer of 32 bits can reach.
+    Constant32,
     Lds,
     Stack,
 }
@@ -92,6 +97,8 @@ pub enum Origin {
     Pointee(Box<Origin>),
     /// As the module's variable of this name. The program gives its contents, and the region its size.
     Variable(String),
+    /// Through the null pointer, which in global memory is an address like any other.
+    Null,
     /// It takes what a function returns, for each thread in turn.
     Result,
     /// It takes what a shader exports, and what probes keep, for each thread of the launch in turn.
@@ -105,6 +112,7 @@ impl std::fmt::Display for Origin {
             Self::Field { arg, offset } => write!(f, "the buffer at byte {offset} of argument {arg}"),
             Self::Pointee(pointers) => write!(f, "what {pointers} points to"),
             Self::Variable(name) => write!(f, "@{name}"),
+            Self::Null => f.write_str("the memory at address 0"),
             Self::Result => f.write_str("the results"),
             Self::Outputs => f.write_str("what is exported or passed to asm"),
         }
@@ -180,6 +188,17 @@ impl Launch {
 
     pub fn region(&self, number: usize) -> Option<&Region> {
         self.regions.get(number.checked_sub(self.args.len())?)
+    }
+
+    /// The address of the region with this number, if it lies below 4 GiB.
+    pub fn low_address(&self, number: usize) -> Option<u64> {
+        match self.region(number)? {
+            Region { origin: Origin::Null, .. } => Some(0),
+            Region { space: Space::Constant32, .. } => {
+                Some((number - self.args.len() + 1) as u64 * LOW_STRIDE)
+            }
+            _ => None,
+        }
     }
 
     /// How the program reaches the buffer or region with this number.
@@ -288,10 +307,10 @@ impl Launch {
             FieldValue::PerThread { size, ref bytes } => bytes[thread * size..][..size].to_vec(),
             FieldValue::Pointer { region, offset, stride } => {
                 let offset = offset.wrapping_add(stride.wrapping_mul(thread as u64));
+                let narrow = |start: u32| start.wrapping_add(offset as u32).to_le_bytes().to_vec();
                 match self.region(region).map(|region| region.space) {
-                    Some(Space::Lds | Space::Stack) => {
-                        place(region).wrapping_add(offset as u32).to_le_bytes().to_vec()
-                    }
+                    Some(Space::Lds | Space::Stack) => narrow(place(region)),
+                    Some(Space::Constant32) => narrow(self.low_address(region).unwrap_or(0) as u32),
                     _ => buffer_address(region).wrapping_add(offset).to_le_bytes().to_vec(),
                 }
             }

@@ -37,6 +37,8 @@ pub struct Dimensions(pub [u32; 3]);
 pub enum ArgSpec {
     /// A pointer to global memory.
     Buffer(Contents),
+    /// A pointer of 32 bits to constant memory, which is address space 6.
+    Constant32(Generated),
     /// A pointer to LDS.
     Lds(Generated),
     /// A pointer to the caller's stack, of which each thread has its own.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
-use wavecheck_findings::{Finding, FunctionJudgement, Judgement, ReasonId, Standing, Verdict};
+use wavecheck_findings::{FunctionJudgement, Judgement, ReasonId, Standing, Verdict};
 
 use super::file::Checked;
 use crate::verdicts::{comparison_line, write_finding};
@@ -177,16 +177,15 @@ impl Summary {
 
 /// Known findings are listed too, after the new ones.
 fn file_json(Checked { verdicts, filed }: &Checked) -> Value {
-    let describe = |finding: &Finding, fault: Option<&String>| {
-        let mut value = json!(finding);
+    let describe = |mut value: Value, fault: Option<&String>| {
         (value["file"], value["known"], value["fault"]) =
             (json!(verdicts.file), json!(fault.is_some()), json!(fault));
         value
     };
-    let new = verdicts.judgements().flat_map(|it| &it.findings).map(|finding| describe(finding, None));
-    let known =
-        filed.iter().filter(|it| it.fault.is_some()).map(|it| describe(&it.finding, it.fault.as_ref()));
     let mut value = verdicts.json();
+    let new = value["findings"].as_array().into_iter().flatten().map(|it| describe(it.clone(), None));
+    let known =
+        filed.iter().filter(|it| it.fault.is_some()).map(|it| describe(json!(it.finding), it.fault.as_ref()));
     value["findings"] = new.chain(known).collect();
     value
 }

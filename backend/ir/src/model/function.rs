@@ -129,6 +129,11 @@ impl Function {
         self.calling_conv.is_kernel() && !self.is_declaration()
     }
 
+    /// Whether its float instructions quiet signaling NaNs: see `amdgpu-ieee` in AMDGPUUsage.
+    pub fn has_ieee_mode(&self) -> bool {
+        self.attrs.get("amdgpu-ieee").map_or(!self.calling_conv.is_shader(), |it| it != "false")
+    }
+
     /// An intrinsic's name without its overload suffixes, such as `llvm.fma` for `llvm.fma.v2f32`.
     pub fn intrinsic(&self) -> Option<&str> {
         self.name.starts_with("llvm.").then(|| intrinsic_base_name(&self.name))

@@ -111,6 +111,11 @@ impl Module {
         self[call.direct_callee()?].intrinsic()
     }
 
+    /// Whether a function calls one of these intrinsics.
+    pub fn calls_any(&self, function: &Function, intrinsics: &[&str]) -> bool {
+        function.calls().any(|(_, call)| self.intrinsic(call).is_some_and(|name| intrinsics.contains(&name)))
+    }
+
     /// The type of an operand in `function`.
     pub fn type_of(&self, function: &Function, value: Value) -> TypeId {
         match value {

@@ -310,6 +310,8 @@ impl Types {
                 (self.alloc_size(element).saturating_mul(len).saturating_mul(8), self.align(element))
             }
             Type::Struct(ref body) => return self.lay_out_struct(body),
+            // LLVM lays a named barrier out as four dwords.
+            Type::Opaque(ref spelling) if spelling.contains("\"amdgcn.named.barrier\"") => (128, 16),
             Type::Void | Type::Function { .. } | Type::Metadata | Type::Token | Type::Opaque(_) => (0, 1),
         };
         let depth = match *ty {

@@ -29,7 +29,9 @@ impl Parser<'_> {
     /// The attributes after a call's arguments. A word on a later line starts the next instruction.
     pub(super) fn call_attributes(&mut self) -> Result<Attributes> {
         self.attributes(|parser| {
-            parser.peek().line == parser.previous().line && !is_opcode(parser.peek_word())
+            // The labels of a `callbr` start with `to`.
+            let word = parser.peek_word();
+            parser.peek().line == parser.previous().line && !is_opcode(word) && word != "to"
         })
     }
 

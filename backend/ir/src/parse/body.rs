@@ -88,8 +88,13 @@ impl<'a> Parser<'a> {
         self.define(name, Entity::Block(block));
         let mut insts = Vec::new();
         loop {
-            let inst = self.statement()?;
+            let mut inst = self.statement()?;
             insts.push(inst);
+            if self.body().function[inst].as_call().is_some() && self.eat_word("to") {
+                let branch = self.labels_of_call()?;
+                inst = self.body().function.create_inst(branch);
+                insts.push(inst);
+            }
             let function = &mut self.body().function;
             if function[inst].op.is_terminator() {
                 function.set_insts(block, insts);

@@ -3,8 +3,8 @@
 use super::lexer::{Kind, Token};
 use super::{Parser, Result, Symbol};
 use crate::{
-    Arg, Bundle, Call, Callee, Const, DebugRecord, FuncId, Function, InlineAsm, Metadata, Op, Type, TypeId,
-    Value,
+    Arg, Bundle, Call, Callee, Const, DebugRecord, FuncId, Function, InlineAsm, Inst, Metadata, Op, Place,
+    Type, TypeId, Value,
 };
 
 impl Parser<'_> {
@@ -45,6 +45,37 @@ impl Parser<'_> {
             Op::Call(Box::new(Call { callee, args, calling_conv, fixed_args, ret_attrs, attrs, bundles })),
             ret,
         ))
+    }
+
+    /// The call in a `callbr`. Only those are read that always go on to their first label: `llvm.amdgcn.kill`, whose
+    /// other label stands for the lanes that have ended, and asm without an instruction.
+    pub(super) fn call_that_branches(&mut self) -> Result<(Op, TypeId)> {
+        let start = self.peek();
+        let (mut op, ty) = self.call()?;
+        let Op::Call(call) = &mut op else { return Ok((op, ty)) };
+        match &mut call.callee {
+            Callee::Asm(asm) if asm.is_comment() && !asm.text.contains('$') => {
+                let is_label = |place: &Place| matches!(place, Place::Choice(codes) if codes[0] == Place::Other("!".into()));
+                asm.constraints.0.retain(|constraint| !is_label(&constraint.place));
+            }
+            &mut Callee::Direct(callee) if self.module[callee].name == "llvm.amdgcn.kill" => {}
+            _ => return Err(self.unsupported(start, "a `callbr` that may jump")),
+        }
+        Ok((op, ty))
+    }
+
+    /// The labels of a `callbr`, as a `switch` that has the same edges and takes the first.
+    pub(super) fn labels_of_call(&mut self) -> Result<Inst> {
+        let (line, default) = (self.peek().line, self.label()?);
+        self.expect(b'[')?;
+        let others = self.list(b']', Self::label)?;
+        let cases = (1..).map(|number| self.module.const_int(TypeId::I32, number)).zip(others).collect();
+        let value = self.module.const_int(TypeId::I32, 0).into();
+        let mut inst = Inst::new(Op::Switch { value, default, cases }, TypeId::VOID, line);
+        while self.eat(b',') {
+            inst.metadata.0.push(self.attachment()?);
+        }
+        Ok(inst)
     }
 
     fn is_undeclared_intrinsic(&self, token: Token) -> Result<bool> {

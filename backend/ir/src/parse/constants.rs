@@ -199,9 +199,9 @@ impl Parser<'_> {
     }
 }
 
-/// Reads a decimal or `u0x` integer, truncating it to the type as LLVM does.
+/// Reads a decimal, `u0x` or `s0x` integer, truncating it to the type as LLVM does.
 fn parse_int(text: &str, bits: u32) -> Option<Const> {
-    let (radix, digits) = match text.strip_prefix("u0x") {
+    let (radix, digits) = match text.strip_prefix("u0x").or(text.strip_prefix("s0x")) {
         Some(hex) => (16, hex),
         None => (10, text.strip_prefix('-').unwrap_or(text)),
     };
@@ -222,6 +222,11 @@ fn parse_int(text: &str, bits: u32) -> Option<Const> {
     if text.starts_with('-') {
         words.iter_mut().for_each(|word| *word = !*word);
         multiply_add(&mut words, 1, 1);
+    }
+    // The highest bit that is set in a signed hexadecimal number is its sign.
+    if let Some(top) = words.iter().rposition(|&word| word != 0).filter(|_| text.starts_with('s')) {
+        words[top] |= u64::MAX << words[top].ilog2();
+        words[top + 1..].fill(u64::MAX);
     }
     *words.last_mut()? &= u64::MAX >> (bits.next_multiple_of(64) - bits);
     Some(match words[..] {

@@ -33,6 +33,7 @@ fn reader<'a>(opcode: &str) -> Option<fn(&mut Parser<'a>) -> Parsed> {
         "cmpxchg" => Parser::cmpxchg,
         "fence" => |parser| Ok((Op::Fence(parser.atomic()?), TypeId::VOID)),
         "call" => Parser::call,
+        "callbr" => Parser::call_that_branches,
         "ret" => Parser::ret,
         "br" => Parser::br,
         "switch" => Parser::switch,
@@ -42,7 +43,7 @@ fn reader<'a>(opcode: &str) -> Option<fn(&mut Parser<'a>) -> Parsed> {
 }
 
 fn is_unsupported_opcode(word: &str) -> bool {
-    matches!(word, "invoke" | "callbr" | "indirectbr" | "resume" | "landingpad" | "va_arg")
+    matches!(word, "invoke" | "indirectbr" | "resume" | "landingpad" | "va_arg")
         || matches!(word, "catchswitch" | "catchret" | "catchpad" | "cleanupret" | "cleanuppad")
 }
 

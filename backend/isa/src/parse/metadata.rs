@@ -26,6 +26,7 @@ struct Pipeline {
 impl Parser {
     /// Reads the lines that follow the directive `start`, up to the one that ends it.
     pub(super) fn metadata_block(&mut self, start: &str, lines: &mut std::str::Lines<'_>) -> Result<()> {
+        self.module.has_pal_metadata |= start == ".amdgpu_pal_metadata";
         let (first_line, end) = (self.line, format!(".end_{}", &start[1..]));
         let mut yaml = String::new();
         loop {

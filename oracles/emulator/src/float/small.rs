@@ -110,6 +110,15 @@ pub(super) fn scaled(conversion: ScaledCvt, inst: &Inst, target: Target) -> Opti
             _ => None,
         };
     }
+    // The guides say what the high half of an inline float is only for packed arithmetic. LLVM takes it to repeat the low.
+    let is_inline_float = inst
+        .operands
+        .get(1)
+        .and_then(|source| source.imm())
+        .is_some_and(|bits| (65..=0xffff).contains(&bits));
+    if is_inline_float && conversion.count == 2 && wide != Ty::F32 {
+        return None;
+    }
     let offset = if width == 8 { 8 * (op_sel >> 2) } else { 16 * (op_sel >> 3) };
     let insert = move |mode, values, seed, scale, old: Word| {
         old.with_field(offset, width, converter.narrow_pair(mode, values, seed, exponent(scale)))

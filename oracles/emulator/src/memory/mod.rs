@@ -48,11 +48,10 @@ pub(crate) struct Memory<'a> {
     addresses: Vec<Option<u64>>,
     kernarg: Region,
     dispatch: Region,
-    /// The program's data sections, each with its address.
+    /// The program's data sections and the launch's memory below 4 GiB, each with its address.
     segments: Vec<(u64, Region)>,
     pub lds: Lds,
-    /// The most barriers that any wave of the workgroup has signalled.
-    pub barriers: u32,
+    pub barriers: Barriers,
     /// Stands in for all of the above while an inline-asm body runs.
     host: Option<&'a mut dyn inline::Memory>,
     /// The line of the instruction being run.
@@ -66,6 +65,18 @@ pub(crate) struct Memory<'a> {
     pub pins: PinTrace,
 }
 
+/// The state of a workgroup's barriers.
+#[derive(Default)]
+pub(crate) struct Barriers {
+    pub waves: u32,
+    /// The most that any wave has signalled.
+    pub signalled: u32,
+    /// How many signals complete each named barrier.
+    pub members: [u32; 32],
+    /// See [`crate::Options::barriers_are_for_all`].
+    pub are_for_all: bool,
+}
+
 /// What a wave adds to the launch's scratch address to reach the memory behind its own stack.
 pub(crate) fn stack_offset(wave: &Wave) -> u64 {
     u64::from(wave.number + 1) * STACK_STRIDE
@@ -75,7 +86,7 @@ pub(crate) fn stack_offset(wave: &Wave) -> u64 {
 pub(crate) fn address_of(module: &Module, launch: &Launch, number: usize) -> Option<u64> {
     match launch.region(number).map(|region| &region.origin) {
         Some(Origin::Variable(name)) => module.variable(name),
-        _ => Some(buffer_address(number)),
+        _ => launch.low_address(number).or(Some(buffer_address(number))),
     }
 }
 
@@ -87,7 +98,9 @@ impl<'a> Memory<'a> {
         for (number, bytes) in launch.buffers().filter(|&(it, _)| addresses[it] == Some(buffer_address(it))) {
             buffers[number] = Region::defined(bytes);
         }
-        let segments = module.segments.iter().map(|it| (it.address, Region::defined(&it.bytes))).collect();
+        let low = launch.buffers().filter_map(|(number, bytes)| Some((launch.low_address(number)?, bytes)));
+        let segments = module.segments.iter().map(|it| (it.address, &it.bytes[..])).chain(low);
+        let segments = segments.map(|(address, bytes)| (address, Region::defined(bytes))).collect();
         Self { buffers, addresses, kernarg, dispatch, segments, ..Self::default() }
     }
 

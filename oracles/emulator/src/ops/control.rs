@@ -1,4 +1,4 @@
-//! Branches, calls, waits, barriers and hardware registers.
+//! Branches, calls, waits and hardware registers.
 
 use wavecheck_findings::Rule;
 use wavecheck_isa::{self as isa, Control, Errata, Features, Generation, Module, Reg, Waits};
@@ -12,8 +12,6 @@ use crate::stop::{Fault, Try};
 use crate::wave::{Counter, Limits, Status, Wave};
 use crate::word::{Word, low_bits};
 
-const WORKGROUP_BARRIER: i16 = -1;
-const CLUSTER_BARRIER: i16 = -3;
 const DEBUG_TRAP: u64 = 3;
 
 /// A branch to a label.
@@ -91,13 +89,24 @@ impl Decoder<'_> {
                 let address = self.module.addresses.get(self.target()?).copied().unwrap_or(0);
                 self.jump(ScalarSource::Constant(address), 0, self.scalar_register(0, 2)?)
             }
-            AddPc => self.jump(self.scalar(0, 2)?, self.next_address(), Reg::NULL),
+            AddPc => {
+                let distance = match self.scalar(0, 2)? {
+                    // A literal of 32 bits is extended by its sign, as the operand is signed.
+                    ScalarSource::Constant(bits @ ..=0xffff_ffff) => {
+                        ScalarSource::Constant(bits as i32 as u64)
+                    }
+                    other => other,
+                };
+                self.jump(distance, self.next_address(), Reg::NULL)
+            }
             Endpgm => set_status(Status::Ended),
             Sleep | SleepVar | MonitorSleep => set_status(Status::Yielding),
             Trap if self.constant(0)? == DEBUG_TRAP => Ok(Step::Nop),
             Trap | CodeEnd => operation(|_, _| Err(Fault::breaking(Rule::Trap, "the kernel traps"))),
-            Barrier | BarrierSignal | BarrierSignalIsfirst | BarrierWait => self.barrier(op),
-            BarrierInit | BarrierJoin | BarrierLeave | GetBarrierState => unsupported("named barriers"),
+            Barrier | BarrierSignal | BarrierSignalIsfirst | BarrierWait | BarrierInit | BarrierJoin => {
+                self.barrier(op)
+            }
+            BarrierLeave | GetBarrierState => unsupported("a barrier's members and state are not modelled"),
             Sethalt if self.constant(0)? & 1 == 0 => Ok(Step::Nop),
             // Only a debugger resumes a halted wave. LLVM's traps on gfx11 end in a halt.
             Sethalt | Sendmsghalt => operation(|_, _| Err(Fault::breaking(Rule::Halt, "the kernel halts"))),
@@ -154,29 +163,6 @@ impl Decoder<'_> {
 
     fn jump(&self, address: ScalarSource, base: u64, link: Reg) -> Decoded {
         Ok(Step::Jump(Jump { address, base, link, return_address: self.next_address() }))
-    }
-
-    fn barrier(&self, op: Control) -> Decoded {
-        let id = if op == Control::Barrier { Some(WORKGROUP_BARRIER.into()) } else { self.operand(0).imm() };
-        match id.map(|id| id as i16) {
-            Some(WORKGROUP_BARRIER) => {}
-            // A cluster's workgroups run one after another.
-            Some(CLUSTER_BARRIER) => return Ok(Step::Nop),
-            _ => return unsupported("named barriers"),
-        }
-        operation(move |wave, memory| {
-            if op != Control::BarrierWait {
-                wave.signalled += 1;
-                if op == Control::BarrierSignalIsfirst {
-                    wave.set_scalar(Reg::SCC, Word::known((wave.signalled > memory.barriers).into()))?;
-                }
-                memory.barriers = memory.barriers.max(wave.signalled);
-            }
-            if matches!(op, Control::Barrier | Control::BarrierWait) {
-                wave.status = Status::AtBarrier;
-            }
-            Ok(())
-        })
     }
 
     /// Reads a value that the host or a timer supplies. It is defined, and grows.

@@ -1,5 +1,6 @@
 //! Turns each instruction, once, into a step that is quick to run.
 
+mod barrier;
 mod control;
 mod direct;
 mod export;

@@ -108,6 +108,8 @@ pub(crate) struct Wave {
     /// Barriers that the wave has signalled, and those that it has come out of.
     pub signalled: u32,
     pub passed: u32,
+    /// The number of its named barrier, or 0.
+    pub joined_barrier: usize,
     /// A compare-and-swap has ignored undefined bits, of which the program may hold further copies.
     pub has_ignored_bits: bool,
     /// It runs a function that is not a kernel.
@@ -187,6 +189,7 @@ impl Wave {
             launch_number: 0,
             signalled: 0,
             passed: 0,
+            joined_barrier: 0,
             has_ignored_bits: false,
             has_caller: false,
             shader: 0..0,

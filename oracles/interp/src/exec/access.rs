@@ -308,6 +308,8 @@ impl Dispatch<'_> {
         let flat = address::flat(pointer.ty, bits as u64);
         if pointer.ty == Scalar::Pointer(Space::Global) && address::segment(flat) != Space::Global {
             return undefined(format!("lane {lane} uses a global pointer to LDS or the stack"));
+        } else if pointer.ty == Scalar::Pointer(Space::Flat) && flat < 1 << 32 {
+            return undefined(format!("lane {lane} uses a flat pointer that is null, or near it"));
         }
         self.locate_flat(wave, flat, lane, size, writes)
     }

@@ -4,7 +4,7 @@ use wavecheck_isa::{Features, Generation, Target};
 
 use super::registers::Row;
 use super::{Dispatch, Wave};
-use crate::code::BufferAddress;
+use crate::code::{BufferAddress, BufferKind};
 use crate::stop::Fault;
 use crate::value::{lanes, ones};
 
@@ -14,6 +14,14 @@ struct Descriptor {
     records: u64,
     /// Which range check applies, after gfx9.
     check: u64,
+    swizzle: Option<Swizzle>,
+}
+
+/// "Swizzled Buffer Addressing" in each ISA guide: the elements of several records take turns.
+#[derive(Clone, Copy)]
+struct Swizzle {
+    element_bytes: u64,
+    records: u64,
 }
 
 /// One lane's access.
@@ -22,41 +30,61 @@ struct Request {
     offset: u64,
     scalar_offset: u64,
     size: u64,
+    is_scalar: bool,
 }
 
 impl Descriptor {
     fn decode(bits: u128, target: Target) -> Result<Self, Fault> {
         let field = |from: u32, length: u32| (bits >> from & ones(length)) as u64;
-        let (descriptor, is_linear) = if target.has(Features::WIDE_BUFFERS) {
+        let (descriptor, is_modelled) = if target.has(Features::WIDE_BUFFERS) {
             let stride = field(108, 14) * [1, 4, 8, 32][field(122, 2) as usize];
-            let descriptor =
-                Self { base: field(0, 57), stride, records: field(57, 45), check: field(125, 1) };
+            let descriptor = Self {
+                base: field(0, 57),
+                stride,
+                records: field(57, 45),
+                check: field(125, 1),
+                swizzle: None,
+            };
             (descriptor, field(124, 1) | field(126, 2) == 0)
         } else {
-            let descriptor = Self {
-                base: field(0, 48),
-                stride: field(48, 14),
-                records: field(64, 32),
-                check: field(124, 2),
+            let element_bytes = match (target.generation(), field(62, 2)) {
+                (Generation::Gfx9 | Generation::Gfx10, 2 | 3)
+                | (Generation::Gfx11 | Generation::Gfx12, 1) => Some(4),
+                (Generation::Gfx11 | Generation::Gfx12, 3) => Some(16),
+                _ => None,
             };
-            let swizzle = if matches!(target.generation(), Generation::Gfx9 | Generation::Gfx10) {
-                field(63, 1)
-            } else {
-                field(62, 2)
-            };
-            (descriptor, swizzle | field(119, 1) | field(126, 2) == 0 && field(108, 7) != 0)
+            let swizzle =
+                element_bytes.map(|element_bytes| Swizzle { element_bytes, records: 8 << field(117, 2) });
+            let (stride, check) = (field(48, 14), field(124, 2));
+            // The check for raw buffers looks at the index and the stride if they are swizzled.
+            let check = if check == 3 && swizzle.is_some() && stride != 0 { 0 } else { check };
+            let is_reserved = field(62, 2) == 2 && swizzle.is_none();
+            let descriptor = Self { base: field(0, 48), stride, records: field(64, 32), check, swizzle };
+            (descriptor, !is_reserved && field(119, 1) | field(126, 2) == 0 && field(108, 7) != 0)
         };
-        let unsupported =
-            || Fault::Unsupported("a buffer that is swizzled, per thread or without a format".into());
-        is_linear.then_some(descriptor).ok_or_else(unsupported)
+        let unsupported = || {
+            Fault::Unsupported("a buffer that is per thread, without a format, or swizzled on CDNA5".into())
+        };
+        is_modelled.then_some(descriptor).ok_or_else(unsupported)
+    }
+
+    /// How far from the base an access starts, before the scalar offset is added.
+    fn position(&self, index: u64, offset: u64) -> u64 {
+        let Some(Swizzle { element_bytes, records }) = self.swizzle else {
+            return index * self.stride + offset;
+        };
+        let (group, element) = (index / records, offset / element_bytes);
+        let start_of_elements = (group * self.stride + element * element_bytes) * records;
+        start_of_elements + index % records * element_bytes + offset % element_bytes
     }
 
     /// Whether an access is in range by the strictest reading of the guide, and by the most lenient.
     fn holds(&self, request: &Request, target: Target) -> [bool; 2] {
-        let &Request { index, offset, scalar_offset, size } = request;
+        let &Request { index, offset, scalar_offset, size, is_scalar } = request;
         let end = offset + scalar_offset + size;
         let has_record = index.unwrap_or(0) < self.records;
         match (target.generation(), self.check) {
+            _ if is_scalar => [end <= self.records, offset < self.records * self.stride.max(1)],
             _ if target.has(Features::WIDE_BUFFERS) => {
                 let fits = index.unwrap_or(0) * self.stride + end <= self.records;
                 [fits && (self.check == 0 || end <= self.stride); 2]
@@ -91,13 +119,22 @@ impl Dispatch<'_> {
                 offset: registers.bits(op.offset, lane) + u64::from(op.constant_offset),
                 scalar_offset: registers.bits(op.scalar_offset, lane),
                 size: op.size.into(),
+                is_scalar: op.kind == BufferKind::Scalar,
             };
             let [surely, perhaps] = descriptor.holds(&request, target);
             if surely != perhaps || (request.offset + request.size > 1 << 32 && op.constant_offset != 0) {
                 self.guess(|| "the ISA guide does not settle whether a buffer access is in range".into());
             }
-            let record = descriptor.base + request.index.unwrap_or(0) * descriptor.stride;
-            let address = record + request.offset + request.scalar_offset;
+            if let Some(Swizzle { element_bytes, .. }) = descriptor.swizzle {
+                // Unless it is told of the swizzling, a compiler may join accesses and move their offsets about.
+                let start = (request.offset - u64::from(op.constant_offset)) % element_bytes;
+                if !matches!(op.kind, BufferKind::Swizzled(bytes) if start + u64::from(bytes) <= element_bytes)
+                {
+                    self.guess(|| "a swizzled access lacks its `swz` bit, or leaves its element".into());
+                }
+            }
+            let position = descriptor.position(request.index.unwrap_or(0), request.offset);
+            let address = descriptor.base + position + request.scalar_offset;
             (low.0[lane], high.0[lane], in_range.0[lane]) =
                 (address as u32, (address >> 32) as u32, perhaps.into());
         }

@@ -11,7 +11,7 @@ use super::{Dispatch, Pause, Wave};
 use crate::code::{Code, Company, Edge, Label, Op, Signature, Slot};
 use crate::memory::address::{self, Window};
 use crate::stop::{Fault, undefined};
-use crate::value::lanes;
+use crate::value::{Scalar, Space, lanes};
 
 const MAX_CALL_DEPTH: usize = 1 << 14;
 /// The most rows that one wave's recursion may put aside.
@@ -297,10 +297,20 @@ impl Dispatch<'_> {
     }
 
     /// Frees allocas, unless lanes that are elsewhere may still use them.
-    pub(super) fn restore_stack(&mut self, wave: &mut Wave, depth: Slot) {
-        if !wave.control.has_diverged(wave.registers.exec()) {
-            let depths = lanes(wave.registers.exec()).map(|lane| wave.registers.bits(depth, lane) as usize);
-            self.memory.pop_to(&mut wave.stack, depths.fold(wave.control.frame.stack_depth, usize::max));
+    pub(super) fn restore_stack(&mut self, wave: &mut Wave, saved: Slot) -> Result<(), Fault> {
+        let mut deepest = 0;
+        for lane in lanes(wave.registers.exec()) {
+            let flat = address::flat(Scalar::Pointer(Space::Private), wave.registers.bits(saved, lane));
+            match address::window(flat) {
+                Some((Window::Private(depth), 0)) if depth >= wave.control.frame.stack_depth => {
+                    deepest = deepest.max(depth)
+                }
+                _ => return undefined("the stack is restored to what the function has not saved"),
+            }
         }
+        if !wave.control.has_diverged(wave.registers.exec()) {
+            self.memory.pop_to(&mut wave.stack, deepest);
+        }
+        Ok(())
     }
 }

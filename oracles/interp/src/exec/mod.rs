@@ -9,6 +9,7 @@ mod control;
 mod kernels;
 mod lanes;
 mod matrix;
+mod named_barrier;
 mod outputs;
 mod promises;
 mod registers;
@@ -19,6 +20,8 @@ use wavecheck_launch::{Launch, PinTrace, buffer_address};
 
 use self::atomic::Atomics;
 use self::control::Control;
+pub(crate) use self::named_barrier::NamedBarrier;
+use self::named_barrier::NamedBarriers;
 use self::outputs::Writes;
 use self::promises::Watch;
 use self::registers::Registers;
@@ -124,6 +127,7 @@ struct Dispatch<'a> {
     options: &'a Options,
     memory: Memory,
     atomics: Atomics,
+    named_barriers: NamedBarriers,
     pins: PinTrace,
     coverage: Coverage,
     writes: Writes,
@@ -199,6 +203,7 @@ impl<'a> Dispatch<'a> {
             options,
             memory: Memory::new(code, launch, [kernarg, packet, queue, records]),
             atomics,
+            named_barriers: NamedBarriers::default(),
             pins: PinTrace::default(),
             coverage,
             writes: Writes::default(),
@@ -223,6 +228,7 @@ impl<'a> Dispatch<'a> {
         for index in 0..width * height * depth {
             self.group = [index % width, index / width % height, index / width / height];
             self.memory.reset_lds();
+            self.named_barriers = NamedBarriers::default();
             phase = self.run_group(phase)? + 1;
         }
         Ok(())

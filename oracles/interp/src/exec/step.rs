@@ -5,6 +5,7 @@ use wavecheck_numerics::simd::vectorised;
 use super::registers::Row;
 use super::{Dispatch, Pause, TURN_STEPS, Wave, compute};
 use crate::code::{Op, Query, Rule, Slot};
+use crate::memory::address::Window;
 use crate::stop::{Fault, undefined};
 use crate::value::{Value, lanes, ones};
 
@@ -83,9 +84,10 @@ impl Dispatch<'_> {
             Op::BufferAddress(ref address) => self.buffer_address(wave, address)?,
             Op::Alloca { result, count, size } => self.alloca(wave, result, count, size)?,
             Op::Lifetime { pointer, starts } => self.mark_lifetime(wave, pointer, starts),
-            Op::StackRestore(depth) => self.restore_stack(wave, depth),
+            Op::StackRestore(saved) => self.restore_stack(wave, saved)?,
             Op::Fence => wave.clock.epoch = wave.clock.epoch.wrapping_add(1),
             Op::BarrierSignal => self.signal_barrier(wave)?,
+            Op::NamedBarrier(op) => self.use_named_barrier(wave, op)?,
             Op::BarrierWait => return Ok(Some(Pause::Barrier)),
             Op::InIrreducibleCycle if wave.control.has_diverged(wave.registers.exec()) => {
                 self.guess(|| "a convergent operation runs in a divergent, irreducible cycle".into());
@@ -151,7 +153,7 @@ impl Dispatch<'_> {
             Query::IdInCluster(axis, size) => Row::from_fn(|_| self.group[axis] % size),
             Query::WaveId => Row::from_fn(|_| index),
             Query::LaneId => Row::from_fn(|lane| lane as u32),
-            Query::StackDepth => Row::from_fn(|_| wave.stack.len() as u32),
+            Query::NextAlloca => Row::from_fn(|_| Window::Private(wave.stack.len()).base() as u32),
             Query::Outputs(dword) => {
                 let ([x, y, z], [columns, rows, _]) = (self.group, self.launch.grid);
                 let earlier = ((z * rows + y) * columns + x) * self.launch.block_size();

@@ -8,7 +8,7 @@ use super::emit::total_bits;
 use super::intrinsic::{Found, Site};
 use super::memory::{Place, Update};
 use super::{Lowered, Lowerer, Slots, unsupported};
-use crate::code::{BufferAddress, Op, Origin, Query, Slot, Transpose};
+use crate::code::{BufferAddress, BufferKind, Op, Origin, Query, Slot, Transpose};
 use crate::scalar::Flags;
 use crate::value::{Scalar, Space};
 
@@ -19,6 +19,7 @@ pub(super) struct BufferOperands {
     pub index: Option<Slot>,
     pub offset: Slot,
     pub scalar_offset: Slot,
+    pub kind: BufferKind,
 }
 
 impl Lowerer<'_> {
@@ -34,8 +35,13 @@ impl Lowerer<'_> {
             "make.buffer.rsrc" => smallvec![self.make_descriptor(site)?],
             "s.buffer.load" => {
                 let (descriptor, zero) = (self.packed(site.arg(0)?)?, self.number(Scalar::I32, 0));
-                let operands =
-                    BufferOperands { descriptor, index: None, offset: site.scalar(1)?, scalar_offset: zero };
+                let operands = BufferOperands {
+                    descriptor,
+                    index: None,
+                    offset: site.scalar(1)?,
+                    scalar_offset: zero,
+                    kind: BufferKind::Scalar,
+                };
                 self.buffer_load(site, operands)?
             }
             "global.load.lds" | "global.load.async.lds" | "load.to.lds" | "load.async.to.lds" => {
@@ -60,8 +66,15 @@ impl Lowerer<'_> {
                 self.store(Place::new(site.scalar(0)?, self.module.types.store_size(ty))?, ty, value)?;
                 Slots::new()
             }
+            // Each workgroup that a multicast reaches has asked for the same bytes itself.
+            "cluster.load.b32" | "cluster.load.b64" | "cluster.load.b128" => {
+                self.load(Place::new(site.scalar(0)?, 1)?, site.inst.ty)?
+            }
             "global.atomic.fmin.num" | "flat.atomic.fmin.num" => self.pointer_atomic(site, RmwOp::FMin)?,
             "global.atomic.fmax.num" | "flat.atomic.fmax.num" => self.pointer_atomic(site, RmwOp::FMax)?,
+            "atomic.inc" => self.pointer_atomic(site, RmwOp::UIncWrap)?,
+            "atomic.dec" => self.pointer_atomic(site, RmwOp::UDecWrap)?,
+            "atomic.cond.sub.u32" => self.pointer_atomic(site, RmwOp::USubCond)?,
             "global.atomic.fadd" | "flat.atomic.fadd" | "ds.fadd" => {
                 self.pointer_atomic(site, RmwOp::FAdd)?
             }
@@ -79,12 +92,19 @@ impl Lowerer<'_> {
     }
 
     fn pointer_atomic(&mut self, site: &Site, op: RmwOp) -> Lowered<Slots> {
+        // An old form passes `bfloat`s as integers.
+        if op.is_float() != self.element_type(site.inst.ty)?.format().is_some() {
+            return site.malformed();
+        }
         let place = Place::new(site.scalar(0)?, self.module.types.store_size(site.inst.ty))?;
         self.atomic(site.id, place, Some(&Update::of(op)), &[site.arg(1)?.clone()])
     }
 
     fn make_descriptor(&mut self, site: &Site) -> Lowered<Slot> {
         let (stride, flags) = (site.scalar(1)?, site.scalar(3)?);
+        if site.scalar(0)?.ty.bits() != 64 {
+            return site.malformed();
+        }
         // LLVM 21 and older pass the number of records as an `i32`.
         let [base, records] = [site.scalar(0)?, site.scalar(2)?].map(|slot| self.resize(slot, Scalar::I64));
         let (zero, ty) = (self.number(Scalar::I32, 0), Scalar::Pointer(Space::Resource));
@@ -104,9 +124,12 @@ impl Lowerer<'_> {
         // The descriptor is at `descriptor`, and the index and offsets start at `first`.
         let operands = |this: &mut Self, descriptor: usize, first: usize| {
             let swizzle = if this.code.machine.has(Features::SCOPE_FIELD) { 1 << 6 } else { 1 << 3 };
-            if this.immediate(site, site.args.len().saturating_sub(1))? & swizzle != 0 {
-                return unsupported("swizzled buffers");
-            }
+            let is_swizzled = this.immediate(site, site.args.len().saturating_sub(1))? & swizzle != 0;
+            let bytes = match name {
+                "buffer.store" => total_bits(site.arg(0)?) / 8,
+                _ if name.ends_with(".lds") => this.immediate(site, 2)? as u32,
+                _ => this.module.types.store_size(site.inst.ty) as u32,
+            };
             let (index, first) =
                 (is_indexed.then(|| site.scalar(first)).transpose()?, first + usize::from(is_indexed));
             let descriptor = this.packed(site.arg(descriptor)?)?;
@@ -115,6 +138,7 @@ impl Lowerer<'_> {
                 index,
                 offset: site.scalar(first)?,
                 scalar_offset: site.scalar(first + 1)?,
+                kind: if is_swizzled { BufferKind::Swizzled(bytes) } else { BufferKind::Plain },
             })
         };
         let result = match name {
@@ -178,7 +202,7 @@ impl Lowerer<'_> {
         ty: Scalar,
     ) -> Place {
         let (pointer, in_range) = (self.fresh(Scalar::Pointer(Space::Global)), self.fresh(Scalar::BOOL));
-        let BufferOperands { descriptor, index, offset, scalar_offset } = operands;
+        let BufferOperands { descriptor, index, offset, scalar_offset, kind } = operands;
         let size = ty.bytes() as u32;
         let address = BufferAddress {
             pointer,
@@ -189,6 +213,7 @@ impl Lowerer<'_> {
             scalar_offset,
             constant_offset,
             size,
+            kind,
         };
         self.emit(Op::BufferAddress(Box::new(address)));
         Place { pointer, align: 1, guard: Some(in_range) }

@@ -122,6 +122,9 @@ impl<'m> Lowerer<'m> {
         let align = by_reference.and(param.attrs.int("align")).unwrap_or(types.align(ty)).max(1);
         let previous = self.code.parameters.last().map_or(0, |last| last.end);
         self.leaves(ty)?;
+        if by_reference.is_some() && types.bits(param.ty) != 64 {
+            return unsupported("a 32-bit pointer to a kernel's arguments");
+        }
         let offset = previous.next_multiple_of(align.min(1 << 16) as usize);
         self.code.permissions.push(super::promises::permission(&param.attrs));
         self.code.parameters.push(offset..offset + types.alloc_size(ty) as usize);

@@ -21,6 +21,17 @@ pub(super) fn starts_at_zero(module: &ir::Module, kernel: &ir::Function) -> bool
         && variables.all(|it| module.types.alloc_size(it.ty) == 0)
 }
 
+/// Whether a function that is launched or called by itself can come by a valid pointer to LDS.
+pub(super) fn has_any_lds(module: &ir::Module, root: &ir::Function) -> bool {
+    let may_hold_one = |param: &ir::Param| {
+        module.types.addr_space(param.ty) == Some(AddrSpace::LOCAL)
+            || module.types.is_aggregate(param.ty)
+            || ["byref", "byval"].iter().any(|name| param.attrs.has(name))
+    };
+    module.globals.values().any(|it| it.addr_space == AddrSpace::LOCAL)
+        || root.params.iter().any(may_hold_one)
+}
+
 impl Lowerer<'_> {
     /// `None` unless it is such a cast.
     pub(super) fn cast_dynamic_lds(&mut self, op: CastOp, value: Slot, to: Scalar) -> Option<Slot> {

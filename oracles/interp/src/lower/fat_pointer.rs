@@ -8,7 +8,7 @@ use super::buffer::{BufferOperands, piece_types};
 use super::emit::total_bits;
 use super::memory::Place;
 use super::{Lowered, Lowerer, Slots, unsupported};
-use crate::code::Slot;
+use crate::code::{BufferKind, Slot};
 use crate::scalar::{Flags, int};
 use crate::value::{Scalar, Space};
 
@@ -63,8 +63,13 @@ impl Lowerer<'_> {
     /// Where a piece of an access lies, `offset` bytes past a fat pointer.
     pub(super) fn fat_place(&mut self, pointer: &[Slot], align: u64, offset: u32, ty: Scalar) -> Place {
         let scalar_offset = self.number(Scalar::I32, 0);
-        let operands =
-            BufferOperands { descriptor: pointer[1], index: None, offset: pointer[0], scalar_offset };
+        let operands = BufferOperands {
+            descriptor: pointer[1],
+            index: None,
+            offset: pointer[0],
+            scalar_offset,
+            kind: BufferKind::Plain,
+        };
         Place { align: if offset == 0 { align } else { 1 }, ..self.buffer_place(operands, offset, ty) }
     }
 

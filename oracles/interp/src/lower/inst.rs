@@ -105,7 +105,11 @@ impl Lowerer<'_> {
             }
             ir::Op::Select { condition, if_true, if_false } => {
                 let operands = [self.value(condition)?, self.value(if_true)?, self.value(if_false)?];
-                let chosen = self.each(&operands, |this, s| this.plain(int::SELECT, [s[0], s[1], s[2]]))?;
+                let chosen = self.each(&operands, |this, s| {
+                    let chosen = this.plain(int::SELECT, [s[0], s[1], s[2]]);
+                    // `nnan` and `ninf` are promises about the arguments, and so about the one not chosen too.
+                    this.poison_if_arguments_break(chosen, &s[1..], flags)
+                })?;
                 Ok(self.apply_fast_math(&chosen, flags))
             }
             ir::Op::GetElementPtr { source, base, ref indices } => {

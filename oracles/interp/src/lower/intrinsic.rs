@@ -7,6 +7,7 @@ use wavecheck_isa::matrix::Intrinsic;
 use super::float::{Written, mode_field};
 use super::{Lowered, Lowerer, Slots, unsupported};
 use crate::code::{Op, Query, Rule, Slot};
+use crate::exec::NamedBarrier;
 use crate::format::Format;
 use crate::memory::address::Window;
 use crate::scalar::{Flags, Function, MAX_OPERANDS, amdgcn, float, int, pointer};
@@ -170,8 +171,8 @@ impl<'m> Lowerer<'m> {
                 self.emit(Op::Lifetime { pointer, starts: site.name == "lifetime.start" });
             }
             "stacksave" => {
-                let depth = self.query(Query::StackDepth);
-                return Ok(Some(smallvec![self.resize(depth, self.element_type(site.inst.ty)?)]));
+                let address = self.query(Query::NextAlloca);
+                return Ok(Some(smallvec![self.resize(address, self.element_type(site.inst.ty)?)]));
             }
             "stackrestore" => self.emit(Op::StackRestore(site.scalar(0)?)),
             _ => return Ok(None),
@@ -326,10 +327,25 @@ impl<'m> Lowerer<'m> {
     fn synchronization(&mut self, site: &Site, name: &str) -> Found {
         let (signals, waits) = match name {
             "s.barrier" => (true, true),
+            "s.barrier.init" | "s.barrier.join" | "s.barrier.signal.var" => {
+                self.require_uniform(&site.args.concat(), "a named barrier is divergent");
+                let barrier = site.scalar(0)?;
+                self.emit(Op::NamedBarrier(match name {
+                    "s.barrier.join" => NamedBarrier::Join(barrier),
+                    "s.barrier.init" => NamedBarrier::Init { barrier, members: site.scalar(1)? },
+                    _ => NamedBarrier::Signal { barrier, members: site.scalar(1)? },
+                }));
+                (name == "s.barrier.signal.var", false)
+            }
+            // Any positive number stands for the barrier that the wave has joined.
+            "s.barrier.wait" if self.immediate(site, 0)? as i16 > 0 => {
+                self.emit(Op::NamedBarrier(NamedBarrier::Wait));
+                (false, true)
+            }
             "s.barrier.signal" | "s.barrier.wait"
                 if self.immediate(site, 0)? != site.scalar(0)?.ty.mask() =>
             {
-                return unsupported("barriers other than the workgroup's");
+                return unsupported("the barriers of traps");
             }
             "s.barrier.signal" => (true, false),
             "s.barrier.wait" => (false, true),

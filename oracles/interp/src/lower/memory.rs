@@ -232,7 +232,9 @@ impl Lowerer<'_> {
                 return unsupported(format!("`{}` in memory", self.module.display_type(ty)));
             }
             padding.extend((end < offset).then_some(end..offset));
-            fields.push((slot, offset));
+            // Without any LDS, a pointer to it is just a number, and not an address that the compiler chose.
+            let is_number = slot.ty == Scalar::Pointer(Space::Local) && !self.has_lds;
+            fields.push((if is_number { Slot { ty: Scalar::I32, ..slot } } else { slot }, offset));
             end = offset + slot.ty.bytes();
         }
         padding.extend((end < size).then_some(end..size));

@@ -98,6 +98,8 @@ struct Lowerer<'m> {
     /// The first fault that spoils the kernel even if it never runs, such as asm that clobbers a reserved
     /// register.
     broken_promise: Option<Cause>,
+    /// Whether the module has a variable in LDS, or the root a parameter that may point there.
+    has_lds: bool,
     /// Whether a contract may need to know what each pointer is derived from.
     has_contracts: bool,
     /// Each distinct pair of `!alias.scope` and `!noalias`, function by function.
@@ -186,6 +188,7 @@ impl<'m> Lowerer<'m> {
             root: kernel,
             causes: Vec::new(),
             broken_promise: promises::denied_input(module, &functions, code.machine),
+            has_lds: dynamic_lds::has_any_lds(module, &module[kernel]),
             has_contracts: promises::has_contracts(module, &functions),
             alias_scopes: Vec::new(),
             line: 0,

@@ -24,11 +24,19 @@ impl Lowerer<'_> {
             Type::Float(FloatKind::Double) => Scalar::Float(Format::Double),
             Type::Ptr(AddrSpace::FLAT) => Scalar::Pointer(Space::Flat),
             Type::Ptr(AddrSpace::GLOBAL | AddrSpace::CONSTANT) => Scalar::Pointer(Space::Global),
+            Type::Ptr(AddrSpace::CONSTANT_32BIT) if !self.has_high_address_bits() => {
+                Scalar::Pointer(Space::Constant32)
+            }
             Type::Ptr(AddrSpace::LOCAL) => Scalar::Pointer(Space::Local),
             Type::Ptr(AddrSpace::PRIVATE) => Scalar::Pointer(Space::Private),
             Type::Ptr(AddrSpace::BUFFER_RESOURCE) => Scalar::Pointer(Space::Resource),
             _ => return unsupported(format!("the type `{}`", self.module.display_type(ty))),
         })
+    }
+
+    /// Whether a function extends 32-bit pointers by other bits than zeros.
+    fn has_high_address_bits(&self) -> bool {
+        self.scope.function.attrs.int("amdgpu-32bit-address-high-bits").is_some_and(|bits| bits != 0)
     }
 
     pub(super) fn leaves(&self, ty: TypeId) -> Lowered<Leaves> {

@@ -15,9 +15,12 @@ pub(crate) const LOCAL_WINDOW: u64 = 1 << 20;
 pub(crate) const PRIVATE_WINDOW: u64 = 1 << 18;
 /// Hardware drops an access past the end of LDS, so Triton masks lanes by giving them 0x7fffffff.
 pub(crate) const MASKED_LDS: std::ops::Range<u64> = 0x7fff_0000..0x8001_0000;
-/// The first and last windows of a segment stay empty, for the null pointers.
-pub(crate) const MAX_LOCAL_OBJECTS: usize = (MASKED_LDS.start / LOCAL_WINDOW - 2) as usize;
-pub(crate) const MAX_PRIVATE_OBJECTS: usize = ((1 << 32) / PRIVATE_WINDOW - 2) as usize;
+/// Where the windows of LDS and of the stack start. A pointer that a program makes from its inputs is not valid in
+/// compiled code, so it must not be here by chance, as a small number or a power of two would be.
+const FIRST_WINDOW: u64 = 0x1d30_0000;
+/// The last window of a segment stays empty, for the null pointer.
+pub(crate) const MAX_LOCAL_OBJECTS: usize = ((MASKED_LDS.start - FIRST_WINDOW) / LOCAL_WINDOW - 1) as usize;
+pub(crate) const MAX_PRIVATE_OBJECTS: usize = (((1 << 32) - FIRST_WINDOW) / PRIVATE_WINDOW - 1) as usize;
 
 const FUNCTIONS: u64 = 0x0800_0000_0000;
 const FUNCTION_WINDOW: u64 = 1 << 16;
@@ -53,8 +56,8 @@ impl Window {
         match self {
             Self::Buffer(arg) => buffer_address(arg),
             Self::Static(index) => STATICS + index as u64 * STATIC_WINDOW,
-            Self::Local(index) => (index as u64 + 1) * LOCAL_WINDOW,
-            Self::Private(index) => (index as u64 + 1) * PRIVATE_WINDOW,
+            Self::Local(index) => FIRST_WINDOW + index as u64 * LOCAL_WINDOW,
+            Self::Private(index) => FIRST_WINDOW + index as u64 * PRIVATE_WINDOW,
             Self::Function(index) => FUNCTIONS + index as u64 * FUNCTION_WINDOW,
         }
     }
@@ -87,10 +90,8 @@ pub(crate) fn window(flat: u64) -> Option<(Window, u64)> {
         address.checked_sub(first).map(|distance| (kind((distance / size) as usize), distance % size))
     };
     match (segment(flat), flat) {
-        (Space::Local, _) => within(Window::Local, flat - SHARED_APERTURE, LOCAL_WINDOW, LOCAL_WINDOW),
-        (Space::Private, _) => {
-            within(Window::Private, flat - PRIVATE_APERTURE, PRIVATE_WINDOW, PRIVATE_WINDOW)
-        }
+        (Space::Local, _) => within(Window::Local, flat - SHARED_APERTURE, FIRST_WINDOW, LOCAL_WINDOW),
+        (Space::Private, _) => within(Window::Private, flat - PRIVATE_APERTURE, FIRST_WINDOW, PRIVATE_WINDOW),
         (_, ..STATICS) => within(Window::Function, flat, FUNCTIONS, FUNCTION_WINDOW),
         (_, STATICS..STATICS_END) => within(Window::Static, flat, STATICS, STATIC_WINDOW),
         (_, STATICS_END..BUFFERS_END) => locate(flat).map(|(arg, offset)| (Window::Buffer(arg), offset)),

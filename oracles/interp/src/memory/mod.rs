@@ -102,6 +102,8 @@ pub(crate) struct Memory {
     /// The object of each argument and region. A variable's is among the statics.
     outputs: Vec<ObjectId>,
     statics: Range<usize>,
+    /// The regions below 4 GiB, each after its address.
+    low: Vec<(u64, ObjectId)>,
     /// The object in each window of LDS.
     locals: Vec<ObjectId>,
     /// One for each of `locals` that is not a region.
@@ -148,11 +150,23 @@ impl Memory {
                     let index = index.map_or(number, |index| count + Window::RUNTIME_STATICS + index);
                     outputs[number] = ObjectId(index as u32);
                 }
-                (Space::Global, _) => {}
+                (Space::Global | Space::Constant32, _) => {}
             }
         }
         launch.buffers().for_each(|(number, _)| objects[outputs[number].0 as usize].output = Some(number));
-        Self { objects, outputs, statics, locals, lds, undef: code.undef, spare: Vec::new(), stack_bytes: 0 }
+        let low =
+            (0..count).filter_map(|number| Some((launch.low_address(number)?, outputs[number]))).collect();
+        Self {
+            objects,
+            outputs,
+            statics,
+            low,
+            locals,
+            lds,
+            undef: code.undef,
+            spare: Vec::new(),
+            stack_bytes: 0,
+        }
     }
 
     /// The address that the interpreter gives a region in LDS or on the stack.
@@ -185,7 +199,11 @@ impl Memory {
     /// The object whose window holds a flat address, and the offset into it. `stack` lists the
     /// wave's allocas.
     pub fn find(&self, flat: u64, stack: &[ObjectId]) -> Option<(ObjectId, u64)> {
-        let (window, offset) = address::window(flat)?;
+        let Some((window, offset)) = address::window(flat) else {
+            let is_inside =
+                |&&(start, id): &&(u64, ObjectId)| flat.wrapping_sub(start) <= self[id].size as u64;
+            return self.low.iter().find(is_inside).map(|&(start, id)| (id, flat - start));
+        };
         let index = match window {
             Window::Buffer(arg) => (0..self.statics.start).nth(arg)?,
             Window::Static(index) => self.statics.clone().nth(index)?,

@@ -64,6 +64,7 @@ pub(crate) const CAST: Function = Function::new(Whole, |o| {
     match (to, address::segment(flat)) {
         (Space::Local | Space::Private, _) if flat == 0 => unsigned(address::SEGMENT_NULL.into()),
         (Space::Flat, _) => unsigned(flat.into()),
+        (Space::Constant32, _) => unsigned(flat.into()).poison_if(flat >> 32 != 0),
         (_, segment) => unsigned(flat.into()).poison_if(segment != to),
     }
 })
@@ -74,9 +75,14 @@ pub(crate) const IS_SHARED: Function =
 pub(crate) const IS_PRIVATE: Function =
     Function::new(Whole, |o| boolean(address::segment(o.flat(0)) == Space::Private));
 
-/// `llvm.ptrmask`. Which bits it clears in a placed address depends on the placement.
+/// `llvm.ptrmask`. Which bits it clears in a placed address depends on the placement. It keeps those past the
+/// mask's width, such as the fields of a buffer resource.
 pub(crate) const MASK: Function = Function::new(Bits(2), |o| {
-    unsigned(o.u(0) & o.u(1)).with_open(if o.is_placed(0) && o.s(1) != -1 { !0 } else { 0 })
+    unsigned(o.u(0) & (o.u(1) | !o.ty(1).mask())).with_open(if o.is_placed(0) && o.s(1) != -1 {
+        !0
+    } else {
+        0
+    })
 });
 
 impl Operands<'_> {

@@ -30,7 +30,7 @@ fn an_access_must_be_within_its_object_and_aligned() {
     kernel(&load_at(2)).is_undefined("aligned");
     kernel(&(load_at(8) + ", align 16")).guesses("aligned");
     kernel(&(load_at(2) + ", align 2")).gives(|_| 0);
-    kernel("%r = load i32, ptr null").is_undefined("outside any object");
+    kernel("%r = load i32, ptr null").is_undefined("null");
     kernel(&exchange("", 256)).is_undefined("LDS variable");
     kernel("store i32 1, ptr addrspace(1) @c\n%r = add i32 0, 0 --- @c = addrspace(1) constant i32 0")
         .is_undefined("constant");

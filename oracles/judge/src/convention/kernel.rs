@@ -71,6 +71,6 @@ pub(super) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
 }
 
 pub(super) fn global_table(function: &Function, low: Reg) -> StackSource {
-    let high = function.attrs.get("amdgpu-git-ptr-high").and_then(super::number);
+    let high = function.attrs.int("amdgpu-git-ptr-high").map(|bits| bits as u32);
     StackSource::GlobalTable { low, high: high.filter(|&high| high != u32::MAX) }
 }

@@ -12,7 +12,7 @@ mod shader;
 use wavecheck_case::Os;
 use wavecheck_emulator::{Convention, Extension, Piece};
 use wavecheck_ir::{CallingConv, Function, Module};
-use wavecheck_isa::{KernelDescriptor, Machine};
+use wavecheck_isa::{Features, KernelDescriptor, Machine};
 
 /// What the convention depends on besides the function.
 #[derive(Clone, Copy)]
@@ -67,13 +67,13 @@ fn assumed_setup(function: &Function, machine: Machine) -> KernelDescriptor {
         let results = flushes.next().unwrap_or(false);
         u32::from(!results) << 1 | u32::from(!flushes.next().unwrap_or(results))
     };
+    // Where these two bits are gone, hardware behaves as if they were set.
+    let has_bits = machine.has(Features::IEEE_MODE);
     KernelDescriptor {
         float_denorm_mode_32: bits(single.or(any)),
         float_denorm_mode_16_64: bits(any),
-        ieee_mode: attributes
-            .get("amdgpu-ieee")
-            .map_or(!function.calling_conv.is_shader(), |it| it != "false"),
-        dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false"),
+        ieee_mode: function.has_ieee_mode() || !has_bits,
+        dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false") || !has_bits,
         enable_private_segment: true,
         uses_dynamic_stack: true,
         system_vgpr_workitem_id: 2,
@@ -89,9 +89,4 @@ fn stated_setup(function: &Function, abi: Abi) -> Option<KernelDescriptor> {
         dx10_clamp: assumed_setup(function, abi.machine).dx10_clamp,
         ..abi.setup?.clone()
     })
-}
-
-/// The value of a string attribute, in decimal or hexadecimal.
-fn number(text: &str) -> Option<u32> {
-    text.strip_prefix("0x").map_or(text.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
 }

@@ -53,6 +53,9 @@ fn add_pieces(
             add(start + 32, 128);
             add(start, 32);
         }
+        (Type::Vector { .. }, bits) if bits == u64::from(AddrSpace::BUFFER_FAT_POINTER.pointer_bits()) => {
+            return None;
+        }
         // Elements of 16 bits go two to a register, and other narrow ones have one each.
         (&Type::Vector { len, .. }, bits @ ..32) if bits != 16 => {
             (0..len.into()).for_each(|index: u64| add(start + index * bits, bits));

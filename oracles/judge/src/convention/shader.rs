@@ -8,7 +8,7 @@ use wavecheck_isa::{Features, KernelDescriptor, Reg, SgprInput};
 
 use super::kernel::global_table;
 use super::pieces::pieces;
-use super::{Abi, assumed_setup, number, stated_setup, widened};
+use super::{Abi, assumed_setup, stated_setup, widened};
 use crate::inputs::signature::parameter_sizes;
 
 const SGPRS: u16 = 44;
@@ -32,7 +32,7 @@ pub(super) fn conventions(module: &Module, function: &Function, abi: Abi) -> Res
         return Err("wavecheck cannot pass an aggregate as a pixel shader's input".into());
     }
     let used = inputs.enumerate().filter(|(_, (index, _))| operands.contains(&Value::Param(*index)));
-    let forced = function.attrs.get("InitialPSInputAddr").and_then(number).unwrap_or(0);
+    let forced = function.attrs.int("InitialPSInputAddr").unwrap_or(0) as u32;
     let optional = used.fold(0, |bits, (input, _)| bits | 1 << input) & !forced;
     let subsets = std::iter::successors(Some(optional), |&bits: &u32| Some(bits.checked_sub(1)? & optional));
     let mut subsets = Vec::from_iter(subsets);

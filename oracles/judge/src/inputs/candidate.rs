@@ -91,7 +91,7 @@ impl Template<'_> {
             let lds = candidate.lds as usize;
             let Some((space, array)) = self.array_at(candidate, &origin) else { continue };
             let limit = match space {
-                Space::Global => MAX_BUFFER_BYTES,
+                Space::Global | Space::Constant32 => MAX_BUFFER_BYTES,
                 Space::Lds => (array.size() + spare_lds).saturating_sub(lds),
                 Space::Stack => MAX_STACK_BYTES,
             };
@@ -149,6 +149,7 @@ impl Choice {
             (Self::Literal(value), _) => ArgSpec::Bytes(value.to_le_bytes()[..kind.size()].into()),
             (Self::Uniform(array), _) => ArgSpec::Uniform(array.clone()),
             (Self::Divergent(array), _) => ArgSpec::Divergent(array.clone()),
+            (Self::Memory(array), LeafKind::Pointer(Space::Constant32)) => ArgSpec::Constant32(array.clone()),
             (Self::Memory(array), LeafKind::Pointer(Space::Lds)) => ArgSpec::Lds(array.clone()),
             (Self::Memory(array), LeafKind::Pointer(Space::Stack)) => ArgSpec::Stack(array.clone()),
             (Self::Memory(array), _) => ArgSpec::Buffer(Contents::Generated(array.clone())),

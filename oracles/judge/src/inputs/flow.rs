@@ -305,23 +305,29 @@ fn offset_of(module: &Module, ty: ir::TypeId, indices: impl IntoIterator<Item = 
 }
 
 /// The parameter that a pointer lies at a constant offset from, and that offset.
-fn constant_address(module: &Module, function: &Function, mut pointer: Value) -> Option<(usize, u64)> {
+fn constant_address(module: &Module, function: &Function, pointer: Value) -> Option<(usize, u64)> {
+    let (Value::Param(arg), offset) = base_and_offset(module, function, pointer)? else { return None };
+    Some((arg as usize, offset))
+}
+
+/// What a pointer is derived from by casts and steps, and its distance from that if every step is constant.
+pub(crate) fn base_and_offset(
+    module: &Module,
+    function: &Function,
+    mut pointer: Value,
+) -> Option<(Value, u64)> {
     let mut offset = 0u64;
     // In unreachable code, an instruction can be its own operand.
-    for _ in 0..function.inst_id_bound() {
-        pointer = match pointer {
-            Value::Param(arg) => return Some((arg as usize, offset)),
-            value => match function[value.as_inst()?].op {
-                Op::Cast { op: CastOp::AddrSpaceCast, value } => value,
-                Op::GetElementPtr { source, base, ref indices } => {
-                    let mut indices =
-                        indices.iter().map(|&index| module.as_int(index).map(|index| index as u64));
-                    let whole = indices.next()??.wrapping_mul(module.types.alloc_size(source));
-                    offset = offset.wrapping_add(whole).wrapping_add(offset_of(module, source, indices)?);
-                    base
-                }
-                _ => return None,
-            },
+    for _ in 0..=function.inst_id_bound() {
+        pointer = match pointer.as_inst().map(|inst| &function[inst].op) {
+            Some(&Op::Cast { op: CastOp::AddrSpaceCast, value }) => value,
+            Some(&Op::GetElementPtr { source, base, ref indices }) => {
+                let mut indices = indices.iter().map(|&index| module.as_int(index).map(|index| index as u64));
+                let whole = indices.next()??.wrapping_mul(module.types.alloc_size(source));
+                offset = offset.wrapping_add(whole).wrapping_add(offset_of(module, source, indices)?);
+                base
+            }
+            _ => return Some((pointer, offset)),
         };
     }
     None

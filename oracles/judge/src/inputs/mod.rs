@@ -1,10 +1,11 @@
 //! Chooses the launches on which a function is judged, and runs the interpreter on them.
 //!
 //! A launch file or a case's header may settle them (`sets`). Whatever they leave open is searched for
-//! (`search`), guided by what the program does with its arguments (`flow`, `hints`).
+//! (`search`), guided by what the program does with its arguments (`flow`, `hints`). Further launches are aimed
+//! at the compiled code (`steering`).
 
 mod candidate;
-mod flow;
+pub(crate) mod flow;
 mod hints;
 mod proposals;
 mod resources;
@@ -12,16 +13,19 @@ mod search;
 pub(crate) mod sets;
 pub(crate) mod shape;
 pub(crate) mod signature;
+mod steering;
 
 use wavecheck_case::{Subject, default_max_steps};
 use wavecheck_findings::{Reason, ReasonId};
 use wavecheck_interp::{Coverage, Options, Program, Reach, Run, Stop};
-use wavecheck_ir::{FuncId, Module};
+use wavecheck_ir::{AddrSpace, Const, FuncId, Function, Module, Op, Type};
 use wavecheck_isa::Machine;
 use wavecheck_launch::{
-    Arg, ArgSpec, Contents, Dimensions, Expectation, Launch, LaunchSpec, Origin, Region, Space,
+    Arg, ArgSpec, Contents, Dimensions, Element, Expectation, Generated, Launch, LaunchSpec, Origin, Region,
+    Space, Values,
 };
 
+pub(crate) use self::candidate::Candidate;
 use self::candidate::Template;
 use self::flow::{Flow, Inputs};
 use self::hints::Hints;
@@ -29,11 +33,16 @@ use self::proposals::{DYNAMIC_LDS_BYTES, Proposals};
 pub(crate) use self::search::Found;
 use self::search::Search;
 use self::shape::Bounds;
+pub(crate) use self::steering::steered_launches;
+use crate::reference::Answer;
 
 /// What a compiler may add between LDS variables to align them.
 const LDS_PADDING: u32 = 256;
 /// What a function's result holds until it returns one.
 const NO_RESULT: u8 = 0xcd;
+/// These switch on the rest of each quad from the start of a function, whether or not they then run.
+const WHOLE_QUAD_MODE: [&str; 2] = ["llvm.amdgcn.wqm", "llvm.amdgcn.strict.wqm"];
+const NULL_DWORDS: usize = 4096;
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
 
 /// A launch, and how a file can ask for it again.
@@ -78,6 +87,8 @@ pub(crate) struct Runner<'a> {
     pub expect: &'a [Expectation],
     /// The variables that are compared after a run, each with its size.
     variables: Vec<(&'a str, usize)>,
+    /// Whether the program names the null pointer of global memory as an address, as many of LLVM's tests do.
+    uses_null: bool,
 }
 
 impl Trial {
@@ -156,7 +167,8 @@ impl<'a> Runner<'a> {
                 || module.globals.values().any(|it| it.name == name && !it.linkage.is_local())
         };
         let variables = program.variables().filter(|(name, _)| is_kept(name)).collect();
-        Self { subject, module, functions, machine, program, options, expect, variables }
+        let uses_null = functions.iter().any(|&id| accesses_global_null(module, &module[id]));
+        Self { subject, module, functions, machine, program, options, expect, variables, uses_null }
     }
 
     /// The function's trials. The error is a launch file that does not suit it.
@@ -170,9 +182,7 @@ impl<'a> Runner<'a> {
         for spec in &listed {
             found.add(self.search(&self.fitted(spec))?);
         }
-        let [grid, block] = [header.grid, header.block].map(|it| it.filter(|_| is_kernel).map(Dimensions));
-        let lds = header.lds.filter(|_| is_kernel);
-        let free = LaunchSpec { kernel: function.name.clone(), grid, block, lds, ..LaunchSpec::default() };
+        let free = self.free_launch();
         if listed.is_empty() && !(is_kernel && header.inputs.is_some()) {
             found.add(self.search(&free)?);
         }
@@ -181,7 +191,7 @@ impl<'a> Runner<'a> {
                 let attempt = self.attempt(Trial { launch, source: Source::Set(index) }, u64::MAX);
                 let (kept, failure) =
                     if attempt.outcome.is_ok() { (vec![attempt], None) } else { (Vec::new(), Some(attempt)) };
-                found.add(Found { kept, failure });
+                found.add(Found { kept, failure, best_candidate: None });
             }
         }
         // A reproducer's one input may show only a store that should not have run.
@@ -191,6 +201,15 @@ impl<'a> Runner<'a> {
             found.kept.extend(self.search(&free)?.kept);
         }
         Ok(found)
+    }
+
+    /// A launch of which only the header's shape is settled.
+    fn free_launch(&self) -> LaunchSpec {
+        let (header, function) = (&self.subject.header, &self.module[self.functions[0]]);
+        let is_kernel = function.calling_conv.is_kernel();
+        let [grid, block] = [header.grid, header.block].map(|it| it.filter(|_| is_kernel).map(Dimensions));
+        let lds = header.lds.filter(|_| is_kernel);
+        LaunchSpec { kernel: function.name.clone(), grid, block, lds, ..LaunchSpec::default() }
     }
 
     /// A header's launch, less the arguments that no longer suit a function which has been edited.
@@ -207,6 +226,20 @@ impl<'a> Runner<'a> {
     }
 
     fn search(&self, given: &LaunchSpec) -> Result<Found, String> {
+        let function = &self.module[self.functions[0]];
+        let shape = LaunchSpec { args: Vec::new(), ..given.clone() }.build()?;
+        let block = given.block.filter(|_| function.calling_conv.is_kernel());
+        if let Some(why) = block.and_then(|it| Bounds::of(self.module, function).check(it.0).err()) {
+            let outcome = Err(Unsuitable { reason: ReasonId::CannotLaunch.because(why), line: 0 });
+            let trial = Trial { launch: shape, source: Source::Spec(given.clone()) };
+            let failure = Some(Attempt { trial, outcome, coverage: Coverage::default() });
+            return Ok(Found { failure, ..Found::default() });
+        }
+        self.with_proposals(given, |proposals| Search::run(self, proposals))
+    }
+
+    /// Calls `work` with what makes candidates for all that `given` leaves open.
+    fn with_proposals<T>(&self, given: &LaunchSpec, work: impl FnOnce(&Proposals) -> T) -> T {
         let (module, function) = (self.module, &self.module[self.functions[0]]);
         let (leaves, sizes) = (
             signature::leaves(module, function, self.machine.target),
@@ -217,18 +250,7 @@ impl<'a> Runner<'a> {
         let padding = if own_lds == 0 { 0 } else { LDS_PADDING };
         let spare_lds = self.machine.facts().lds_bytes.saturating_sub(padding).saturating_sub(own_lds as u32);
         let bounds = Bounds::of(module, function);
-        let shape = LaunchSpec { args: Vec::new(), ..given.clone() }.build()?;
-        if let Some(why) =
-            given.block.filter(|_| function.calling_conv.is_kernel()).and_then(|it| bounds.check(it.0).err())
-        {
-            let outcome = Err(Unsuitable { reason: ReasonId::CannotLaunch.because(why), line: 0 });
-            let trial = Trial { launch: shape, source: Source::Spec(given.clone()) };
-            return Ok(Found {
-                kept: Vec::new(),
-                failure: Some(Attempt { trial, outcome, coverage: Coverage::default() }),
-            });
-        }
-        let proposals = Proposals {
+        work(&Proposals {
             template: &Template { given, leaves: &leaves, sizes, spare_lds },
             function,
             hints: &hints,
@@ -236,8 +258,7 @@ impl<'a> Runner<'a> {
             callers: (!function.calling_conv.is_kernel()).then(|| self.machine.lanes().min(bounds.most)),
             dynamic_lds: if has_dynamic_lds { DYNAMIC_LDS_BYTES.min(spare_lds) } else { 0 },
             seed: self.subject.header.seed,
-        };
-        Search::run(self, &proposals)
+        })
     }
 
     /// Whether a line has an address, a condition or a divisor that depends on the function's arguments.
@@ -258,20 +279,39 @@ impl<'a> Runner<'a> {
         let outputs =
             self.program.output_bytes().saturating_mul(trial.launch.threads()).min(MAX_OUTPUT_BYTES);
         let outputs = (outputs > 0).then(|| region(Origin::Outputs, vec![NO_RESULT; outputs]));
-        trial.launch.regions.extend(variables.chain(results).chain(outputs));
+        let at_null =
+            || Generated { values: Values::Random, ..Generated::new(Element::I32, NULL_DWORDS) }.bytes(0, 1);
+        let at_null = self.uses_null.then(|| region(Origin::Null, at_null()));
+        trial.launch.regions.extend(variables.chain(results).chain(outputs).chain(at_null));
 
         self.program.cluster().into_iter().for_each(|cluster| trial.launch.fill_clusters(cluster));
         let options = Options { max_steps: max_steps.min(self.options.max_steps), ..self.options.clone() };
         let (outcome, coverage) = self.program.explore(&trial.launch, &options);
         Attempt {
-            outcome: outcome.map_err(Unsuitable::from).and_then(|run| self.accept(run)),
+            outcome: outcome.map_err(Unsuitable::from).and_then(|run| self.accept(run, &trial.launch)),
             trial,
             coverage,
         }
     }
 
+    /// The result of a launch that leaves nothing open, if it has one, and the steps that it took.
+    pub fn answer(&self, spec: LaunchSpec, max_steps: u64) -> (Option<Answer>, u64) {
+        let Ok(launch) = spec.build() else { return (None, 0) };
+        let Attempt { trial, outcome, coverage } =
+            self.attempt(Trial { launch, source: Source::Spec(spec) }, max_steps);
+        (outcome.ok().map(|run| Answer { trial, run }), coverage.steps)
+    }
+
     /// A run that took a guess is of use only with expected outputs, and one that misses those of none.
-    fn accept(&self, run: Run) -> Result<Run, Unsuitable> {
+    fn accept(&self, run: Run, launch: &Launch) -> Result<Run, Unsuitable> {
+        let splits_a_quad = launch
+            .exec
+            .is_some_and(|exec| (0..64).step_by(4).any(|lane| ![0, 15].contains(&(exec >> lane & 15))));
+        if splits_a_quad && self.module.calls_any(&self.module[self.functions[0]], &WHOLE_QUAD_MODE) {
+            let reason =
+                ReasonId::OpenOutcome.because("whole-quad mode runs lanes that the launch gives no inputs");
+            return Err(Unsuitable { reason, line: 0 });
+        }
         for expectation in self.expect {
             let buffer = run.expected.buffers.iter().find(|buffer| buffer.arg == expectation.arg);
             if let Some(first) = expectation.deviations(buffer.map_or(&[], |it| &it.bytes), &[]).first() {
@@ -293,9 +333,25 @@ impl<'a> Runner<'a> {
     }
 }
 
+/// Only in address space 0 is an access at null undefined ("Pointer Type" in the Language Reference).
+fn accesses_global_null(module: &Module, function: &Function) -> bool {
+    function.insts().any(|inst| match function[inst].op {
+        Op::Load { ptr, .. }
+        | Op::Store { ptr, .. }
+        | Op::AtomicRmw { ptr, .. }
+        | Op::CmpXchg { ptr, .. }
+        | Op::GetElementPtr { base: ptr, .. } => {
+            let is_global = |ty| matches!(module[ty], Type::Ptr(AddrSpace::GLOBAL | AddrSpace::CONSTANT));
+            ptr.as_const().is_some_and(|id| module[id].kind == Const::Zero && is_global(module[id].ty))
+        }
+        _ => false,
+    })
+}
+
 impl Found {
     fn add(&mut self, other: Self) {
         self.kept.extend(other.kept);
         self.failure = self.failure.take().or(other.failure);
+        self.best_candidate = self.best_candidate.take().or(other.best_candidate);
     }
 }

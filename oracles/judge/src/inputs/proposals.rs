@@ -50,14 +50,14 @@ pub(crate) struct Proposals<'a> {
 
 impl Proposals<'_> {
     /// The leaves that the search may change, and that are among these inputs.
-    fn free_leaves(&self, inputs: Inputs) -> impl Iterator<Item = (usize, &Leaf)> {
+    pub fn free_leaves(&self, inputs: Inputs) -> impl Iterator<Item = (usize, &Leaf)> {
         let leaves = self.template.leaves.iter().enumerate();
         leaves.filter(move |(index, leaf)| {
             !self.template.is_given(leaf.arg) && inputs.meets(leaf.input(*index))
         })
     }
 
-    fn param(&self, leaf: &Leaf) -> &Param {
+    pub fn param(&self, leaf: &Leaf) -> &Param {
         &self.function.params[leaf.arg]
     }
 
@@ -107,7 +107,7 @@ impl Proposals<'_> {
     }
 
     /// An integer, moved into the range that its parameter promises.
-    fn literal(&self, leaf: &Leaf, value: u64) -> Choice {
+    pub fn literal(&self, leaf: &Leaf, value: u64) -> Choice {
         Choice::Literal(match range_of(&self.param(leaf).attrs) {
             Some((low, high)) if low < high => {
                 (low + (i128::from(value as i64) - low).rem_euclid(high - low)) as u64
@@ -145,7 +145,7 @@ impl Proposals<'_> {
         let offset = if align > 256 && space == Space::Global { 256 } else { 0 };
         let least = promised.max().unwrap_or(0).min(1 << 24) + offset + 64 * stride;
         let size = match space {
-            Space::Global => BUFFER_BYTES,
+            Space::Global | Space::Constant32 => BUFFER_BYTES,
             Space::Lds => LDS_BYTES.min(self.template.spare_lds as usize / (2 * in_lds)),
             Space::Stack => STACK_BYTES,
         };
@@ -324,8 +324,16 @@ impl Proposals<'_> {
         grids.chain(blocks.map(|block| Candidate { block, ..candidate.clone() })).collect()
     }
 
-    /// The same launch on other values, for all inputs but `kept`.
-    pub fn varied(&self, candidate: &Candidate, values: Values, kept: Inputs, seed: u64) -> Candidate {
+    /// The same launch on other values, for all inputs but `kept`. Edge values include the program's constants,
+    /// and those that are `wished`.
+    pub fn varied(
+        &self,
+        candidate: &Candidate,
+        values: Values,
+        kept: Inputs,
+        seed: u64,
+        wished: &[u64],
+    ) -> Candidate {
         let mut varied = candidate.clone();
         for (index, leaf) in
             self.free_leaves(self.hints.used).filter(|(index, it)| !kept.meets(it.input(*index)))
@@ -337,7 +345,11 @@ impl Proposals<'_> {
             let Some(array) = choice.data_mut() else { continue };
             array.seed = self.seed.wrapping_add(seed);
             if range_of(&self.param(leaf).attrs).is_none() {
-                let among = self.hints.leaves[index].constants.iter().filter(|_| values == Values::Edges);
+                let among = self.hints.leaves[index]
+                    .constants
+                    .iter()
+                    .chain(wished)
+                    .filter(|_| values == Values::Edges);
                 (array.values, array.among, array.max) = (values, among.copied().collect(), None);
             }
             // Integers in memory may be floats that the program unpacks by hand. The bits of well-scaled

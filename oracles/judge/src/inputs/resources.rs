@@ -20,19 +20,35 @@ pub(super) struct Resources<'a> {
     /// The vectors that buffer intrinsics take as resources.
     vectors: FxHashSet<Value>,
     is_indexed: bool,
+    /// Whether every access says that its buffer may be swizzled, and fits in an element.
+    is_swizzled: bool,
 }
 
 impl<'a> Resources<'a> {
     pub fn of(module: &'a Module, function: &'a Function, target: Target) -> Self {
         let (mut vectors, mut is_indexed) = (FxHashSet::default(), false);
-        for (_, call) in function.calls() {
+        let (swizzle_bit, mut is_swizzled) =
+            (if target.has(Features::SCOPE_FIELD) { 1 << 6 } else { 1 << 3 }, None);
+        for (inst, call) in function.calls() {
             let Some(name) = module.intrinsic(call).filter(|name| name.contains("buffer.")) else { continue };
             is_indexed |= name.starts_with("llvm.amdgcn.struct.");
             // Any data comes first, and may be as wide.
             let is_wide = |value: &Value| module.types.bits(module.type_of(function, *value)) == 128;
             vectors.extend(call.args.iter().map(|arg| arg.value).rfind(is_wide));
+            let has_bit = call
+                .args
+                .last()
+                .and_then(|aux| module.as_uint(aux.value))
+                .is_some_and(|aux| aux & swizzle_bit != 0);
+            let data = if name.ends_with(".store") {
+                call.args.first().map(|it| it.value)
+            } else {
+                Some(inst.into())
+            };
+            let is_dword = data.is_some_and(|data| module.types.bits(module.type_of(function, data)) == 32);
+            *is_swizzled.get_or_insert(true) &= has_bit && is_dword;
         }
-        Self { module, function, target, vectors, is_indexed }
+        Self { module, function, target, vectors, is_indexed, is_swizzled: is_swizzled == Some(true) }
     }
 
     /// The leaves of a parameter, each with its offset. There are none if it is of another kind.
@@ -66,6 +82,12 @@ impl<'a> Resources<'a> {
             Generation::Gfx10 => 77 << 12 | 1 << 24 | check,
             _ => 63 << 12 | check,
         };
-        vec![(6, 2, stride), (8, 4, bytes / stride.max(1)), (12, 4, CHANNELS_IN_ORDER | format)]
+        // Elements of a dword, of eight records in turn.
+        let swizzle = match self.target.generation() {
+            _ if !self.is_swizzled => 0,
+            Generation::Gfx9 | Generation::Gfx10 => 1 << 15,
+            _ => 1 << 14,
+        };
+        vec![(6, 2, stride | swizzle), (8, 4, bytes / stride.max(1)), (12, 4, CHANNELS_IN_ORDER | format)]
     }
 }

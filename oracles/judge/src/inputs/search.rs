@@ -53,6 +53,8 @@ pub(crate) struct Found {
     pub kept: Vec<Attempt>,
     /// The run that got furthest, of those that gave no result.
     pub failure: Option<Attempt>,
+    /// What the best of the kept runs was made from.
+    pub best_candidate: Option<Candidate>,
 }
 
 pub(crate) struct Search<'a> {
@@ -121,6 +123,7 @@ impl<'a> Search<'a> {
         };
         search.guess()?;
         search.explore()?;
+        search.found.best_candidate = search.found.best_index().map(|best| search.parents[best].clone());
         search.vary()?;
         Ok(search.found)
     }
@@ -260,25 +263,27 @@ impl<'a> Search<'a> {
                 let base = Candidate { exec, ..base.clone() };
                 // Some variations change what branches depend on too, and fall back if that skips the work.
                 let (bold, kept) =
-                    (proposals.varied(&base, values, hints.addressing, seed), self.parents.len());
+                    (proposals.varied(&base, values, hints.addressing, seed, &[]), self.parents.len());
                 if seed <= 3 || proposals.callers.is_some() {
                     self.attempt(bold, true, max_steps)?;
                 }
                 if self.found.kept.get(kept).is_none_or(|it| 2 * progress(&it.coverage) < base_progress) {
-                    self.attempt(proposals.varied(&base, values, hints.steering, seed), true, max_steps)?;
+                    self.attempt(
+                        proposals.varied(&base, values, hints.steering, seed, &[]),
+                        true,
+                        max_steps,
+                    )?;
                 }
             }
         }
-        let (module, function) = (self.runner.module, proposals.function);
-        if function.calls().any(|(_, call)| module.intrinsic(call).is_some_and(|name| KILLS.contains(&name)))
-        {
+        if self.runner.module.calls_any(proposals.function, &KILLS) {
             let divergent = self.parents[0].clone();
             for candidate in proposals.in_pairs_of_lanes(&divergent) {
                 self.attempt(candidate, true, max_steps)?;
             }
         }
         for other in others {
-            self.attempt(proposals.varied(&other, Values::Mixed, hints.steering, 7), true, max_steps)?;
+            self.attempt(proposals.varied(&other, Values::Mixed, hints.steering, 7, &[]), true, max_steps)?;
         }
         Ok(())
     }

@@ -112,6 +112,9 @@ fn add_leaves(module: &Module, ty: TypeId, offset: usize, found: &mut Vec<(usize
         (Type::Ptr(AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT), ..) => {
             found.push((offset, LeafKind::Pointer(Space::Global)));
         }
+        (Type::Ptr(AddrSpace::CONSTANT_32BIT), ..) => {
+            found.push((offset, LeafKind::Pointer(Space::Constant32)))
+        }
         (Type::Ptr(AddrSpace::LOCAL), ..) => found.push((offset, LeafKind::Pointer(Space::Lds))),
         (Type::Ptr(AddrSpace::PRIVATE), ..) => found.push((offset, LeafKind::Pointer(Space::Stack))),
         _ if is_packed_bits || types.int_bits(ty).is_some() => {

@@ -114,14 +114,19 @@ fn compare(kernel: &Kernel, launch: &Launch, expected: &Expected, observed: &Obs
     let Some(first) = mismatches.first() else { return Ok(()) };
     let (arg, offset, thread) = (first.arg, first.offset, kernel.thread_at(first.arg, first.first_byte()));
     let bound = first.outside.map(|(bound, bits)| format!("; {} is not {bound}", bound.show(bits)));
+    let (stride, lanes) = (kernel.case.result.stride(), kernel.machine.lanes() as usize);
+    let results = observed.buffers[0].bytes.chunks(stride * lanes);
+    let is_uniform =
+        arg == 0 && results.into_iter().all(|wave| wave.chunks(stride).all(|it| it == &wave[..stride]));
     Err(format!(
-        "{} dwords differ; argument {arg} at {offset} should be {:#010x}, is {:#010x} (wrong {:#x}, undefined {:#x}); thread {thread} has {}{}",
+        "{} dwords differ; argument {arg} at {offset} should be {:#010x}, is {:#010x} (wrong {:#x}, undefined {:#x}); thread {thread} has {}{}{}",
         mismatches.len(),
         first.expected,
         first.actual,
         first.wrong,
         first.undefined,
         kernel.describe_thread(launch, thread),
-        bound.unwrap_or_default()
+        bound.unwrap_or_default(),
+        if is_uniform { "; all of a wave's lanes store one value" } else { "" }
     ))
 }

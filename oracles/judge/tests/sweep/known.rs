@@ -8,6 +8,8 @@ pub struct Known {
     pub reason: String,
     /// Each has patterns for the case, the variant, the target and the pipeline.
     patterns: Vec<Vec<&'static str>>,
+    /// What the report of a disagreement must hold, if the fault leaves such a mark. Any one will do.
+    marks: Vec<&'static str>,
     /// One kernel on which it shows, as a line of the report starts.
     pub example: &'static str,
 }
@@ -19,13 +21,14 @@ impl Known {
             Some(Self {
                 reason: field("# ").collect::<Vec<_>>().join(" "),
                 patterns: field("affects ").map(|line| line.split(' ').collect()).collect(),
+                marks: field("shows ").collect(),
                 example: field("example ").next()?,
             })
         };
         crate::table::read("known").leak().split("\n\n").filter_map(parse).collect()
     }
 
-    pub fn covers(&self, kernel: &Kernel, configuration: Configuration) -> bool {
+    pub fn explains(&self, kernel: &Kernel, configuration: Configuration, report: &str) -> bool {
         let label = configuration.label(kernel);
         let matches_all = |patterns: &Vec<&str>| {
             patterns
@@ -34,6 +37,7 @@ impl Known {
                 .all(|(choices, word)| choices.split('|').any(|p| matches(p, word)))
         };
         self.patterns.iter().any(matches_all)
+            && (self.marks.is_empty() || self.marks.iter().any(|mark| report.contains(mark)))
     }
 }
 

@@ -99,7 +99,7 @@ fn the_emulator_agrees_with_the_interpreter_wherever_llvm_is_right() {
                     continue;
                 }
             };
-            if let Some(cause) = known.iter().find(|cause| cause.covers(kernel, configuration)) {
+            if let Some(cause) = known.iter().find(|cause| cause.explains(kernel, configuration, &message)) {
                 *explained.entry(&cause.reason).or_default() += 1;
                 continue;
             }
@@ -133,11 +133,12 @@ fn each_known_bug_still_shows_on_its_example() {
             Configuration::all().flat_map(|c| c.kernels(&cases[case..=case]).map(move |kernel| (c, kernel)));
         let (configuration, kernel) =
             kernels.find(|(c, kernel)| c.label(kernel) == cause.example).expect(cause.example);
-        assert!(cause.covers(&kernel, configuration), "{} is not among those it affects", cause.example);
         // A fault in rounding shows only on some values.
-        let shows =
-            |seed| matches!(configuration.judge(&[Kernel { seed, ..kernel }])[0], Outcome::Disagrees(_));
-        assert!((SEED..SEED + 400).any(shows), "{} now agrees", cause.example);
+        let shows = |seed| match &configuration.judge(&[Kernel { seed, ..kernel }])[0] {
+            Outcome::Disagrees(report) => cause.explains(&kernel, configuration, report),
+            _ => false,
+        };
+        assert!((SEED..SEED + 400).any(shows), "{} no longer shows its fault", cause.example);
     }
 }
 

@@ -75,6 +75,8 @@ fn constraints(asm: &InlineAsm) -> Option<Probe> {
             }
             Place::VgprOrAgpr => ProbeFile::Vector,
             Place::Immediate(_) => ProbeFile::Immediate,
+            // Half of a VGPR has a name such as `v0.h`.
+            Place::Named(name) if name.contains('.') => return None,
             Place::Named(_) => ProbeFile::Sgpr,
             _ => return None,
         };

@@ -64,6 +64,8 @@ pub(crate) struct FunctionFacts {
 pub(crate) struct CodeFacts {
     pub undefined: Undefined,
     pub lds: Lds,
+    /// The most threads that its attributes allow in a workgroup, if they say.
+    pub workgroup_limit: Option<u32>,
     /// Whether a function or a call follows a convention other than C's.
     pub has_unusual_calls: bool,
 }
@@ -172,6 +174,10 @@ impl CodeFacts {
                 Undefined::Never
             },
             lds: lds.of_function(function),
+            workgroup_limit: function
+                .attrs
+                .int_pair("amdgpu-flat-work-group-size")
+                .and_then(|(_, most)| most),
             has_unusual_calls: !is_usual(function.calling_conv)
                 || function.calls().any(|(_, call)| is_unusual(call)),
         }
@@ -181,6 +187,7 @@ impl CodeFacts {
         Self {
             undefined: self.undefined.max(other.undefined),
             lds: self.lds.max(other.lds),
+            workgroup_limit: self.workgroup_limit.into_iter().chain(other.workgroup_limit).min(),
             has_unusual_calls: self.has_unusual_calls || other.has_unusual_calls,
         }
     }

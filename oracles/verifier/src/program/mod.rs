@@ -80,7 +80,7 @@ impl<'a> Program<'a> {
             let (steps, mut facts) = (&steps[insts], facts.of(&function.name));
             // Only the IR names conventions, and PAL's shaders have several.
             facts.code.has_unusual_calls |=
-                facts.code.undefined == Undefined::Unknown && !module.pal_stages.is_empty();
+                facts.code.undefined == Undefined::Unknown && module.has_pal_metadata;
             let never_returns = steps.iter().all(|step| step.flow != Flow::Leave);
             let halves = steps.iter().flat_map(Step::writes).filter(|access| access.reg.half.is_some());
             routines.push(Routine {

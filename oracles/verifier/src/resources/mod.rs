@@ -25,8 +25,16 @@ pub(crate) fn check(
     let needs = Needs::of_all(program, summaries, calls);
     for kernel in &program.module.kernels {
         let (summary, needs) = (&summaries[kernel.function], needs[kernel.function]);
-        let mut checker =
-            Checker { program, summary, needs, is_exact: facts.counts_every_input, kernel, violations };
+        let workgroup_limit = facts.of(&program.module.functions[kernel.function].name).code.workgroup_limit;
+        let mut checker = Checker {
+            program,
+            summary,
+            needs,
+            is_exact: facts.counts_every_input,
+            workgroup_limit,
+            kernel,
+            violations,
+        };
         checker.vector_registers();
         checker.scalar_registers();
         checker.memory();
@@ -44,6 +52,8 @@ struct Checker<'a> {
     needs: Needs,
     /// Whether the compiler promises exact counts, even where hardware does not need them.
     is_exact: bool,
+    /// The most threads that the kernel and its callees allow in a workgroup, if the IR says.
+    workgroup_limit: Option<u32>,
     kernel: &'a Kernel,
     violations: &'a mut Vec<Violation>,
 }
@@ -248,6 +258,7 @@ impl Checker<'_> {
         let declared = required.map(|size| size.into_iter().fold(1, u32::saturating_mul));
         let workgroup_size =
             declared.or(metadata.map(|metadata| metadata.max_flat_workgroup_size)).unwrap_or(1);
+        let workgroup_size = workgroup_size.min(self.workgroup_limit.unwrap_or(u32::MAX));
         let addressable = |file| machine.target.addressable(file).into();
         let limit = total_vgprs(machine, addressable(RegFile::Vgpr), addressable(RegFile::Agpr));
         if vgprs > limit {
@@ -256,6 +267,8 @@ impl Checker<'_> {
                 None,
                 format!("asks for {vgprs} vector registers, but a wave can have {limit}"),
             );
+        } else if workgroup_size > DEFAULT_MAX_WORKGROUP_SIZE {
+            // The program asks for a workgroup that no number of registers would allow.
         } else if occupancy(machine, &Resources { vgprs, workgroup_size, ..Resources::default() }) == 0 {
             let (waves, pool) = (waves_per_simd(machine, workgroup_size), machine.vgpr_pool());
             let message = format!(

@@ -59,7 +59,7 @@ impl Lowerer<'_> {
         match name {
             "is.fpclass" => self.class_flags(),
             // Without the IEEE mode, no instruction quiets a NaN.
-            "canonicalize" if self.scope.function.attrs.get("amdgpu-ieee") == Some("false") => {
+            "canonicalize" if !self.scope.function.has_ieee_mode() => {
                 self.float_flags(written.flags) | Flags::KEEPS_SIGNALING
             }
             _ => self.float_flags(written.flags),
@@ -94,16 +94,21 @@ impl Lowerer<'_> {
 
     /// Applies a call's flags to its result, which is also poison if an argument breaks `nnan` or `ninf`.
     pub(super) fn apply_call_flags(&mut self, result: &[Slot], args: &[Slots], written: ir::Flags) -> Slots {
-        let mut result = self.apply_fast_math(result, written);
-        if written.intersects(ir::Flags::NNAN | ir::Flags::NINF) {
-            for &arg in args.iter().flatten().filter(|arg| arg.ty.format().is_some()) {
-                let checked = self.apply_fast_math(&[arg], written)[0];
-                for slot in &mut result {
-                    *slot = self.plain(float::INFECT, [checked, *slot]);
-                }
-            }
-        }
-        result
+        let (result, args) = (self.apply_fast_math(result, written), args.concat());
+        result.iter().map(|&slot| self.poison_if_arguments_break(slot, &args, written)).collect()
+    }
+
+    pub(super) fn poison_if_arguments_break(
+        &mut self,
+        result: Slot,
+        args: &[Slot],
+        written: ir::Flags,
+    ) -> Slot {
+        let has_promise = written.intersects(ir::Flags::NNAN | ir::Flags::NINF);
+        args.iter().filter(|arg| has_promise && arg.ty.format().is_some()).fold(result, |result, &arg| {
+            let checked = self.apply_fast_math(&[arg], written)[0];
+            self.plain(float::INFECT, [checked, result])
+        })
     }
 
     pub(super) fn float_binary(&mut self, op: BinaryOp, written: Written, a: Slot, b: Slot) -> Slot {

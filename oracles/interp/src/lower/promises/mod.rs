@@ -182,7 +182,10 @@ impl Lowerer<'_> {
             return Ok(());
         };
         let (module, &[pointer]) = (self.module, &self.value(ptr)?[..]) else { return Ok(()) };
-        let is_constant = module.types.addr_space(self.type_of(ptr)) == Some(AddrSpace::CONSTANT);
+        let is_constant = matches!(
+            module.types.addr_space(self.type_of(ptr)),
+            Some(AddrSpace::CONSTANT | AddrSpace::CONSTANT_32BIT)
+        );
         match inst.op {
             ir::Op::Load { .. } => {
                 let size = module.types.store_size(inst.ty) as usize;

@@ -2,8 +2,8 @@
 
 use wavecheck_isa::Arch::{Cdna2, Cdna3, Cdna4};
 use wavecheck_isa::{
-    Control, Features, Format, Implicit, LdsCopy, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Select,
-    Space, TargetSet, Traits, Unit, Unused, VFloat, VInt, VLane,
+    Control, Features, Format, Implicit, LdsCopy, Mem, Opcode, Operand, Reg, RegFile, Role, Salu, Scale,
+    Select, Space, TargetSet, Traits, Unit, Unused, VFloat, VInt, VLane,
 };
 
 use super::row::Gap::Fixed;
@@ -301,7 +301,8 @@ fn result_field(step: &Step) -> Option<u32> {
         // These fill the byte that the two highest bits of `op_sel` choose.
         _ if step.info.traits.contains(Traits::SEL4) && writes_small_floats(step) => {
             let first_bit = 8 * u32::from(mods.op_sel >> 2 & 3);
-            let is_fp4 = matches!(step.opcode(), Opcode::ScaledCvt(cvt) if cvt.to == Format::Fp4);
+            // LLVM's `HasFP4DstByteSel` has those that round stochastically wait in any byte.
+            let is_fp4 = matches!(step.opcode(), Opcode::ScaledCvt(cvt) if cvt.to == Format::Fp4 && cvt.scale == Scale::Stochastic);
             (first_bit > 0 || is_fp4).then_some(first_bit)
         }
         _ => (mods.op_sel & 8 != 0).then_some(16),

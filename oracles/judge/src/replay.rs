@@ -1,0 +1,57 @@
+//! Gives back the launch that showed a finding.
+
+use wavecheck_case::{Compiler, Header};
+use wavecheck_emulator::Program;
+use wavecheck_findings::{Finding, ShownBy};
+use wavecheck_ir::FuncId;
+use wavecheck_isa::{self as isa, Machine};
+use wavecheck_launch::LaunchSpec;
+
+use crate::execution::Execution;
+use crate::inputs::Source;
+use crate::judge::Judge;
+use crate::maker::Maker;
+use crate::reference::Answer;
+
+impl Judge<'_> {
+    /// The function whose launch showed a finding, and that launch with its right results.
+    fn launch_of(&self, finding: &Finding, machine: Machine) -> Option<(FuncId, Answer)> {
+        let function = self.source.as_ref()?.module.function_named(finding.function.as_ref()?)?;
+        let answer = match finding.evidence.launch.as_ref()? {
+            ShownBy::Numbered(index) => self.reference(function, machine).ok()?.answers.get(*index)?.clone(),
+            ShownBy::Steered(spec) => {
+                self.with_runner(function, machine, |runner| runner.answer((**spec).clone(), u64::MAX).0)??
+            }
+        };
+        Some((function, answer))
+    }
+
+    /// The launch that showed a finding, if one did.
+    pub fn launch_spec(&self, finding: &Finding) -> Option<LaunchSpec> {
+        Some(self.launch_of(finding, self.subject.machine)?.1.trial.spec())
+    }
+
+    /// The subject's header, with only the launch that showed a finding. A static finding needs just one.
+    pub fn replay_header(&self, finding: &Finding) -> Header {
+        let mut header = Header { steered: 0, ..self.subject.header.clone() };
+        match self.launch_of(finding, self.subject.machine).map(|(_, answer)| answer.trial.source) {
+            _ if self.subject.launch_file.is_some() => {}
+            Some(Source::Set(index)) => header.inputs = Some(vec![index]),
+            Some(Source::Spec(spec)) => header.launches = vec![spec],
+            None => header.inputs.iter_mut().for_each(|inputs| inputs.truncate(1)),
+        }
+        header
+    }
+
+    /// The lanes that stored wrong values, in the launch that showed a finding.
+    pub fn failing_lanes(&self, compiler: &dyn Compiler, assembly: &str, finding: &Finding) -> Vec<u32> {
+        let lanes = || {
+            let assembly = isa::parse_for(assembly, self.subject.machine).ok()?;
+            let (function, answer) = self.launch_of(finding, assembly.machine)?;
+            let program = Program::load(&assembly);
+            let convention = Maker::Compiler(compiler).convention(self, function, &program).ok()?;
+            Execution::new(&program, &answer, convention.as_ref(), &[]).failing_lanes()
+        };
+        lanes().unwrap_or_default()
+    }
+}
