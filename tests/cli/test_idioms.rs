@@ -362,3 +362,22 @@ fn a_refusal_is_excused_only_by_what_the_program_holds() {
     verdict("%wide = uitofp i32 %x to fp128\n%y = fptosi fp128 %wide to i32")
         .expect(125, &["only a library"]);
 }
+
+#[test]
+fn a_failure_that_only_the_runnable_form_of_a_test_has_is_no_finding() {
+    let scratch = Scratch::new();
+    let file = scratch.write(
+        "test.ll",
+        "define amdgpu_kernel void @k() {\n  store volatile i32 1, ptr addrspace(1) poison\n  ret void\n}",
+    );
+    let verdict = |word: &str| {
+        let script = format!(
+            "ir=$(cat); case $ir in *{word}*) echo 'error: no registers' >&2; exit 1;; esac; echo \"$ir\" | llc-22 \"$@\""
+        );
+        wavecheck(&format!("check {file} --mcpu gfx900 --compiler {}", scratch.fake_compiler(&script)))
+    };
+    if has_tools(&["llc-22"]) {
+        verdict("null").expect(125, &["undefined behaviour"]);
+        verdict("volatile").expect(1, &["rejected"]);
+    }
+}

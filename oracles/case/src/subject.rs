@@ -23,6 +23,8 @@ const MAX_CONFIGURATIONS: usize = 1000;
 pub struct Subject {
     /// The IR, with its lines as they were given.
     pub text: String,
+    /// The user's own text, where `text` is a test that was changed so that it can run.
+    pub written: Option<String>,
     /// IR that we cannot read may still crash a compiler that can.
     pub module: Result<Module, ir::Error>,
     pub machine: Machine,
@@ -184,7 +186,8 @@ impl Subject {
             with_null_addresses(probed.as_ref().unwrap_or(&subject.text), module).or(probed)
         });
         if let Some(text) = runnable {
-            (subject.module, subject.text) = (read_ir(&text), text);
+            subject.module = read_ir(&text);
+            subject.written = Some(std::mem::replace(&mut subject.text, text));
         }
         match &subject.module {
             Err(error) if error.kind == ir::ErrorKind::TooLarge => Err(SubjectError::Ir(error.clone())),
@@ -212,6 +215,12 @@ impl Subject {
             deadline: self.deadline,
             ..Self::with_header(ir, header, self.machine, &self.triple)
         }
+    }
+
+    /// The test as the user wrote it, if this one was changed so that it can run.
+    pub fn as_written(&self) -> Option<Self> {
+        let text = self.written.clone()?;
+        Some(Self { module: read_ir(&text), text, written: None, ..self.clone() })
     }
 
     /// Whether IR passes run before code generation. They may change or remove a local function or variable.
@@ -254,6 +263,7 @@ impl Subject {
         Self {
             module: read_ir(&text),
             text,
+            written: None,
             machine,
             triple: triple.into(),
             header,

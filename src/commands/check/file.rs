@@ -7,7 +7,7 @@ use wavecheck_case::panics::catch;
 use wavecheck_case::{Compiler, Overrides, Subject, function_names, tests_another_tool};
 use wavecheck_compilers::OpenError;
 use wavecheck_compilers::process::Limits;
-use wavecheck_findings::{Judgement, Reason, ReasonId};
+use wavecheck_findings::{Judgement, Kind, Reason, ReasonId};
 use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reports::{Known, Store, StoreError};
 
@@ -122,7 +122,12 @@ impl<'a> Checker<'a> {
     fn judge_compilers(&self, input: &Input, filer: &mut Filer) -> Result<Verdicts> {
         judge_each(input, &self.overrides, &self.compilers, |subject, judge, compilers| {
             let judged = compilers.iter().map(|&compiler| {
-                let mut judgement = judge.judge(compiler).map_err(|error| input.judge_error(error))?;
+                let judgement = judge.judge(compiler).map_err(|error| input.judge_error(error))?;
+                let (written, mut judgement) = match compiles_as_written(subject, compiler, &judgement) {
+                    Some((written, judgement)) => (Some(written), judgement),
+                    None => (None, judgement),
+                };
+                let subject = written.as_ref().unwrap_or(subject);
                 if self.args.blame || subject.baseline.is_some() {
                     blame(subject, compiler, &mut judgement);
                 }
@@ -166,6 +171,21 @@ impl<'a> Checker<'a> {
         let judged = vec![(Setting::of_file(&assembly.name, subject.machine), judgement)];
         Ok(Verdicts { file: input.name.clone(), judged, compares: true })
     }
+}
+
+/// A test that was changed so that it can run may need more registers than it did. If the compiler fails less
+/// often on what the user wrote, this gives that and its judgement.
+fn compiles_as_written(
+    subject: &Subject,
+    compiler: &dyn Compiler,
+    judgement: &Judgement,
+) -> Option<(Subject, Judgement)> {
+    let failures = |judgement: &Judgement| {
+        judgement.findings.iter().filter(|it| matches!(it.kind, Kind::Crash | Kind::Rejected)).count()
+    };
+    let written = (failures(judgement) > 0).then(|| subject.as_written())??;
+    let second = Judge::new(&written).and_then(|judge| judge.judge(compiler)).ok()?;
+    (failures(&second) < failures(judgement)).then_some((written, second))
 }
 
 /// A compiler that cannot start says nothing of the program, and `git bisect run` must not take that for a

@@ -54,9 +54,9 @@ fn check_wmma(op: &MatrixOp, machine: Machine, modifiers: &Modifiers) -> Result<
     } else {
         let is_narrow = op.elements(modifiers)[0].bits() < 16;
         let is_disputed = is_cdna5 && !is_narrow && negates_inputs;
-        refuse_if(is_disputed, Refusal::Disputed("negating A or B on gfx1250"))?;
+        refuse_if(is_disputed, Refusal::Disputed("negating A or B of 16-bit floats"))?;
         let is_disputed = !is_cdna5 && is_narrow && changes_c;
-        refuse_if(is_disputed, Refusal::Disputed("whether gfx1201 negates the C of 8-bit floats"))?;
+        refuse_if(is_disputed, Refusal::Disputed("whether the C of 8-bit floats is negated"))?;
         (is_narrow && negates_inputs) || (changes_c && op.sparse)
     };
     refuse_if(has_bad_sign, Refusal::Undefined("this neg_lo or neg_hi for this instruction"))?;
