@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
-"""Adds the intrinsics of some LLVM versions to backend/ir/src/model/intrinsics.txt.
+"""Adds the intrinsics of an LLVM version to backend/ir/src/model/intrinsics.txt.
 
-    scripts/intrinsic-names.py /usr/include/llvm-22/llvm/IR/IntrinsicImpl.inc
+    llvm-tblgen --dump-json -I include include/llvm/IR/Intrinsics.td | scripts/intrinsic-names.py
 
 Names that the file already has are kept, so that IR for older versions stays readable.
 """
 
+import json
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 TABLE = Path(__file__).parent.parent / "backend/ir/src/model/intrinsics.txt"
 
@@ -17,25 +19,22 @@ TABLE = Path(__file__).parent.parent / "backend/ir/src/model/intrinsics.txt"
 UPGRADED = {"amdgcn.flat.atomic.fadd.v2bf16", "amdgcn.global.atomic.fadd.v2bf16"}
 
 
-def section(text: str, name: str) -> str:
-    return text.split(f"#ifdef GET_INTRINSIC_{name}\n")[1].split("#ifdef GET_")[0]
+def is_overloaded(record: dict[str, Any]) -> bool:
+    return bool(record["isAny"]) or "LLVMVectorOfAnyPointersToElt" in record["!superclasses"]
 
 
-def intrinsics(text: str) -> Iterator[tuple[str, bool]]:
-    """Each generic or amdgcn intrinsic's name, and whether it is overloaded."""
-    other_targets = set(re.findall(r'"(\w+)"', section(text, "TARGET_DATA"))) - {"amdgcn"}
-    # One bit for each intrinsic, numbered from 1.
-    bytes_ = section(text, "OVERLOAD_TABLE").split("{")[1].split("}")[0].split(",")
-    overloaded = {8 * i + int(bit) for i, byte in enumerate(bytes_) for bit in re.findall(r"1<<(\d)", byte)}
-    for number, name in enumerate(re.findall(r'"llvm\.([^"\\]+)', section(text, "NAME_TABLE")), 1):
-        if name.split(".")[0] not in other_targets and name not in UPGRADED:
-            yield name, number in overloaded
+def rows(records: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each generic or amdgcn intrinsic's name, and the pattern of its suffix."""
+    for key in records["!instanceof"]["Intrinsic"]:
+        record = records[key]
+        name = record["LLVMName"].removeprefix("llvm.") or key.removeprefix("int_").replace("_", ".")
+        if record["TargetPrefix"] in ("", "amdgcn") and name not in UPGRADED:
+            types = [records[entry["def"]] for entry in record["RetTypes"] + record["ParamTypes"]]
+            yield name, "".join(f".{{{position}}}" for position, ty in enumerate(types) if is_overloaded(ty))
 
 
 lines = TABLE.read_text().splitlines()
 comments = [line for line in lines if line.startswith("#")]
-table = {line.removesuffix(".*"): line.endswith(".*") for line in lines if line not in comments}
-for path in sys.argv[1:]:
-    table.update(intrinsics(Path(path).read_text()))
-rows = [name + ".*" * is_overloaded for name, is_overloaded in sorted(table.items())]
-TABLE.write_text("\n".join(comments + rows) + "\n")
+table = {re.sub(r"\.[*{].*", "", line): line for line in lines if line not in comments}
+table.update((name, name + suffix) for name, suffix in rows(json.load(sys.stdin)))
+TABLE.write_text("\n".join(comments + [row for _, row in sorted(table.items())]) + "\n")

@@ -100,7 +100,7 @@ fn parse_hexadecimal(text: &str) -> Option<f64> {
 }
 
 /// Rounds to nearest even. A NaN keeps the top of its payload, and so stays signalling if it was.
-fn narrow(kind: FloatKind, value: f64) -> Option<u128> {
+pub fn narrow(kind: FloatKind, value: f64) -> Option<u128> {
     let (exponent, fraction) = fields(kind)?;
     let infinity = ((1u64 << exponent) - 1) << fraction;
     let magnitude = if kind == FloatKind::Double {
@@ -115,6 +115,23 @@ fn narrow(kind: FloatKind, value: f64) -> Option<u128> {
         (((power + bias - 1) as u64) << fraction).saturating_add(significand).min(infinity)
     };
     Some((magnitude | u64::from(value.is_sign_negative()) << (exponent + fraction)).into())
+}
+
+/// The number that a format's bits stand for. All NaNs are one.
+pub fn widen(kind: FloatKind, bits: u128) -> Option<f64> {
+    let (exponent, fraction) = fields(kind)?;
+    let (bits, top) = (bits as u64, (1 << exponent) - 1);
+    let (biased, significand) = (bits >> fraction & top, bits & ((1 << fraction) - 1));
+    let magnitude = match (biased, significand) {
+        _ if kind == FloatKind::Double => f64::from_bits(bits).abs(),
+        (_, 0) if biased == top => f64::INFINITY,
+        _ if biased == top => f64::NAN,
+        _ => {
+            let power = biased.max(1) as i32 - (top / 2) as i32 - fraction as i32;
+            (significand | u64::from(biased > 0) << fraction) as f64 * 2f64.powi(power)
+        }
+    };
+    Some(if bits >> (exponent + fraction) == 1 { -magnitude } else { magnitude })
 }
 
 /// Writes a literal that LLVM 14 and later read back exactly.
@@ -144,6 +161,16 @@ pub fn write(f: &mut impl fmt::Write, kind: FloatKind, bits: u128) -> fmt::Resul
 mod tests {
     use super::*;
     use FloatKind::*;
+
+    #[test]
+    fn every_small_float_widens_and_narrows_back() {
+        for (kind, bits) in [Half, BFloat].into_iter().flat_map(|kind| (0..1 << 16).map(move |it| (kind, it)))
+        {
+            let value = widen(kind, bits).unwrap();
+            assert!(value.is_nan() || narrow(kind, value) == Some(bits), "{kind} {bits:#x}");
+        }
+        assert_eq!(widen(Half, 0xbe00), Some(-1.5));
+    }
 
     #[test]
     fn reads_every_spelling() {

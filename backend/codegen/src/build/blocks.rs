@@ -8,7 +8,7 @@ use wavecheck_isa::{self as isa, Control};
 
 use super::{Bool, Builder, Mask, WordOp, ZERO};
 use crate::error::Result;
-use crate::mir::{Bank, Block, BlockId, Dword, Phi};
+use crate::mir::{Bank, Block, BlockId, Dword, Phi, Tuple};
 
 /// A way out of a block that has no target yet.
 #[derive(Clone, Copy, Debug)]
@@ -147,22 +147,36 @@ impl Builder {
 
     /// Runs `body` on 0, 1, 2 and so on, in each lane as many times as its own `count` says.
     pub fn repeat(&mut self, count: Dword, body: impl FnOnce(&mut Self, Dword)) {
+        self.fold(count, &[], |b, index, _| {
+            body(b, index);
+            Tuple::new()
+        });
+    }
+
+    /// Like [`Self::repeat`], but each round turns a state into the next one. It gives each lane's last.
+    pub fn fold(
+        &mut self,
+        count: Dword,
+        initial: &[Dword],
+        body: impl FnOnce(&mut Self, Dword, &[Dword]) -> Tuple,
+    ) -> Tuple {
         let all = self.lanes_where(Bool::Const(true));
         let before = self.current;
         self.loop_depth += 1;
         let head = self.next_block();
         let index = self.fresh(Bank::Scalar, 1)[0];
-        self.add_phis(&[index]);
-        self.feed_phis(head, 0, before, &[ZERO]);
+        let state = self.fresh(Bank::Vector, initial.len());
+        self.add_phis(&[&[index], &state[..]].concat());
+        self.feed_phis(head, 0, before, &[&[ZERO], initial].concat());
         let goes_on = self.compare_words(IntPredicate::Ult, index, count);
         let going_on = self.lanes_where(goes_on);
         self.next_block();
         self.set_exec(going_on);
         let done = self.branch(Control::CbranchExecz);
         let round = self.next_block();
-        body(self, index);
+        let next_state = body(self, index, &state);
         let next = self.word_by(WordOp::Add, index, 1);
-        self.feed_phis(head, 0, round, &[next]);
+        self.feed_phis(head, 0, round, &[&[next], &next_state[..]].concat());
         let again = self.leave();
         self.land(again, head);
         self.loop_depth -= 1;
@@ -173,6 +187,7 @@ impl Builder {
         for (from, to) in [(before, head), (head, round), (round, head), (head, after)] {
             self.link_lanes(from, to);
         }
+        state
     }
 
     pub(super) fn write_jumps(&mut self) {

@@ -114,7 +114,7 @@ impl Builder {
 
     /// Computes in a wider format and rounds back. For a basic operation, rounding twice does no
     /// harm if the wider one has over twice the precision.
-    fn in_format(
+    pub(super) fn in_format(
         &mut self,
         wider: Format,
         operands: &[&Float],
@@ -218,28 +218,6 @@ impl Builder {
         })
     }
 
-    /// Within one unit, for all but doubles. The instruction cannot give a denormal, so that is scaled.
-    pub fn exp2(&mut self, x: &Float) -> Float {
-        self.in_format(Format::Single, &[x], |b, x| {
-            let is_tiny = b.compare_floats(FloatPredicate::Olt, x[0], &x[0].like(-126.0));
-            let bias = b.select_float(is_tiny, &x[0].like(64.0), &x[0].like(0.0));
-            let raised = b.float(FloatOp::Add, &[x[0], &bias]);
-            let power = Float::new(Format::Single, &b.alu(VFloat::ExpF32, sources![&raised]));
-            b.ldexp_if(is_tiny, &power, -64)
-        })
-    }
-
-    /// Within one unit, for all but doubles. The instruction cannot take a denormal, so that is scaled.
-    pub fn log2(&mut self, x: &Float) -> Float {
-        self.in_format(Format::Single, &[x], |b, x| {
-            let is_tiny = b.compare_floats(FloatPredicate::Olt, x[0], &x[0].like(f32::MIN_POSITIVE.into()));
-            let scaled = b.ldexp_if(is_tiny, x[0], 32);
-            let logarithm = Float::new(Format::Single, &b.alu(VFloat::LogF32, sources![&scaled]));
-            let bias = b.select_float(is_tiny, &x[0].like(32.0), &x[0].like(0.0));
-            b.float_sub(&logarithm, &bias)
-        })
-    }
-
     /// Multiplies by a power of two.
     pub fn ldexp(&mut self, x: &Float, exponent: Dword) -> Float {
         let opcode = match x.format {
@@ -251,7 +229,7 @@ impl Builder {
         Float::new(x.format, &self.alu(opcode, sources![x, exponent]))
     }
 
-    fn ldexp_if(&mut self, condition: Bool, x: &Float, exponent: i32) -> Float {
+    pub(super) fn ldexp_if(&mut self, condition: Bool, x: &Float, exponent: i32) -> Float {
         let exponent = self.select_word(condition, Dword::Const(exponent as u32), ZERO);
         self.ldexp(x, exponent)
     }
@@ -315,7 +293,7 @@ impl Builder {
         self.convert_float(x, if x.format == Format::BFloat { Format::Single } else { x.format })
     }
 
-    fn select_float(&mut self, condition: Bool, if_true: &Float, if_false: &Float) -> Float {
+    pub(super) fn select_float(&mut self, condition: Bool, if_true: &Float, if_false: &Float) -> Float {
         Float::new(if_true.format, &self.select(condition, &if_true.dwords, &if_false.dwords))
     }
 

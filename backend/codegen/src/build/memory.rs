@@ -150,22 +150,18 @@ impl Builder {
         }
     }
 
-    /// Loads so many bytes from a buffer or, given data, stores them. The offsets are one for each
-    /// lane, and a scalar one.
+    /// Loads so many bytes from a buffer or, given data, stores them. Each lane has an offset, after an
+    /// index if the buffer is structured.
     pub fn buffer_transfer(
         &mut self,
         resource: Tuple,
-        offsets: [Dword; 2],
+        (per_lane, scalar_offset): (Tuple, Dword),
         width: Width,
         data: Option<Tuple>,
         scope: Option<SyncScope>,
     ) -> Tuple {
-        let location = Location {
-            per_lane: smallvec![offsets[0]],
-            scalar: resource,
-            scalar_offset: smallvec![offsets[1]],
-            offset: 0,
-        };
+        let location =
+            Location { per_lane, scalar: resource, scalar_offset: smallvec![scalar_offset], offset: 0 };
         match data {
             Some(data) => self.transfer_at(Opcode::store(Space::Buffer, width), location, scope, &[data]),
             None => self.transfer_at(Opcode::load(Space::Buffer, width), location, scope, &[]),
@@ -178,10 +174,12 @@ impl Builder {
         let space = self.vector_space(access.memory);
         let returns = wanted || (space, op) == (Space::Lds, AtomicOp::Swap);
         let opcode = Opcode::Atomic(Atomic { space, op, ty, returns });
-        match space {
+        let mut old = match space {
             Space::Lds => self.transfer(opcode, access, data),
             _ => self.transfer(opcode, access, &[data.iter().flatten().copied().collect()]),
-        }
+        };
+        old.truncate(data[0].len());
+        old
     }
 
     /// Cuts an access into instructions: the start, width and space of each.
@@ -282,6 +280,7 @@ impl Builder {
         let is_buffer = opcode.space() == Some(Space::Buffer);
         let mut mods = Modifiers { offset: location.offset as i32, ..self.coherence(opcode, scope) };
         mods.flags.set(Flags::OFFEN, is_buffer && !location.per_lane.is_empty());
+        mods.flags.set(Flags::IDXEN, is_buffer && location.per_lane.len() == 2);
         let data_place = match (opcode, self.machine.facts().agprs) {
             _ if opcode.space() == Some(Space::Scalar) => Place::SGPR,
             (Opcode::Load(_) | Opcode::Store(_), Agprs::Unified) => Place::AnyVector,
@@ -289,11 +288,19 @@ impl Builder {
         };
         let mut template = isa::Inst::new(opcode, []).with_mods(mods);
         let (mut operands, mut result, mut data) = (Vec::new(), Tuple::new(), data.iter());
+        let mut tied = None;
         for (slot, spec) in opcode.info().operands.iter().enumerate() {
             let (role, dwords, place) = match spec.role {
                 isa::Role::Dst => {
                     result =
                         self.fresh(data_place.bank(), spec.ty.dwords(self.machine.wave).unwrap_or(1).into());
+                    (Role::Def, result.clone(), data_place)
+                }
+                // A buffer atomic returns the old value in place of its data.
+                isa::Role::Data if spec.is_written() => {
+                    let data = data.next().cloned().unwrap_or_default();
+                    result = self.fresh(data_place.bank(), data.len());
+                    tied = Some(Operand::new(Role::TiedUse(0), data, data_place));
                     (Role::Def, result.clone(), data_place)
                 }
                 isa::Role::Data | isa::Role::Src => {
@@ -313,6 +320,7 @@ impl Builder {
                 _ => isa::Operand::Off,
             });
         }
+        operands.extend(tied);
         self.machine_inst(template, operands, matches!(opcode, Opcode::Load(_)) && scope.is_none());
         result
     }

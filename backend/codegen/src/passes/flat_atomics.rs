@@ -68,11 +68,5 @@ pub fn guard(module: &mut Module, id: FuncId, atomic: InstId) {
     function.set_insts(on_stack, vec![cast, copies[0], jumps[0]]);
     function.set_insts(elsewhere, vec![copies[1], jumps[1]]);
     function.set_insts(tail, after);
-    for successor in function[function.terminator(tail)].op.successors() {
-        for phi in function.phis(successor).map(|(phi, _)| phi).collect::<Vec<_>>() {
-            if let Op::Phi(incoming) = &mut function[phi].op {
-                incoming.iter_mut().filter(|(from, _)| *from == head).for_each(|(from, _)| *from = tail);
-            }
-        }
-    }
+    function.take_over_edges(head, tail);
 }

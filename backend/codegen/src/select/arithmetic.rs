@@ -6,7 +6,7 @@ use wavecheck_isa::VPacked;
 use super::Selector;
 use super::value::{Elements, Packing, Part, Value};
 use crate::build::{Builder, Float, FloatOp, Format, Int, Logic, Shift, Sign, is_vector};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::mir::Tuple;
 
 impl Selector<'_> {
@@ -46,7 +46,7 @@ impl Selector<'_> {
             BinaryOp::FMul => |b, x| b.float(FloatOp::Mul, x),
             BinaryOp::FSub => |b, x| b.float_sub(x[0], x[1]),
             BinaryOp::FDiv => |b, x| b.float_div(x[0], x[1]),
-            _ => return Err(Error::unsupported(format!("`{op}`"))),
+            _ => |b, x| b.remainder(x[0], x[1]),
         };
         self.map_floats(ty, &[lhs, rhs], on_floats)
     }

@@ -125,6 +125,10 @@ impl Selector<'_> {
         if self.frame.makes_calls {
             return Err(Error::unsupported("a call from a shader"));
         }
+        // Mesa puts SGPRs of its own before the arguments.
+        if self.module.triple.as_deref().is_some_and(|triple| triple.contains("mesa3d")) {
+            return Err(Error::unsupported("a shader for Mesa"));
+        }
         let mut params = Vec::new();
         for param in &function.params {
             let dwords = self.dword_count(param.ty, Packing::Arguments)? as u16;

@@ -21,11 +21,7 @@ impl Selector<'_> {
             AddrSpace::CONSTANT => Memory::Constant,
             AddrSpace::LOCAL => Memory::Lds,
             AddrSpace::PRIVATE => Memory::Private,
-            AddrSpace::BUFFER_FAT_POINTER
-                if scope.is_none() && !is_vector(&self.int(pointer)?.dwords[1..]) =>
-            {
-                Memory::Buffer
-            }
+            AddrSpace::BUFFER_FAT_POINTER if !is_vector(&self.int(pointer)?.dwords[1..]) => Memory::Buffer,
             AddrSpace(space) => {
                 return Err(Error::unsupported(format!("an access to address space {space}")));
             }

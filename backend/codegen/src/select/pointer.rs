@@ -80,6 +80,9 @@ impl Selector<'_> {
         self.map(ty, &[value], |b, x| match (from, to) {
             (AddrSpace::LOCAL | AddrSpace::PRIVATE, AddrSpace::FLAT) => Ok(to_flat(b, x[0].low(), from)),
             (AddrSpace::FLAT, AddrSpace::LOCAL | AddrSpace::PRIVATE) => Ok(from_flat(b, &x[0], to)),
+            (AddrSpace::BUFFER_RESOURCE, AddrSpace::BUFFER_FAT_POINTER) => {
+                Ok(Int::new(&[&[ZERO], &x[0].dwords[..]].concat(), to.pointer_bits()))
+            }
             _ if is_wide(from) && is_wide(to) => Ok(x[0].clone()),
             _ => Err(Error::unsupported(format!("a cast from address space {} to {}", from.0, to.0))),
         })

@@ -123,7 +123,7 @@ fn overflow() {
 
 #[test]
 fn float_arithmetic() {
-    sweep(FLOATS, "T", each("fadd fsub fmul fdiv", "%r = OP T %a, %b"));
+    sweep(FLOATS, "T", each("fadd fsub fmul fdiv frem", "%r = OP T %a, %b"));
     sweep(
         FLOATS,
         "T",
@@ -132,6 +132,21 @@ fn float_arithmetic() {
     sweep(FLOATS, "T", each("copysign minnum maxnum minimum maximum", "%r = call T @llvm.OP(T %a, T %b)"));
     sweep(FLOATS, "T", each("fma", "%r = call T @llvm.OP(T %a, T %b, T %c)"));
     sweep(SCALAR_FLOATS, "T", each("23 0", "%e = ashr i32 %x, OP\n%r = call T @llvm.ldexp(T %a, i32 %e)"));
+}
+
+#[test]
+fn elementary_functions() {
+    sweep(&["half", "bfloat", "float"], "T", each("exp exp10 log log10", "%r = call T @llvm.OP(T %a)"));
+    sweep(&["float"], "T", each("sin cos", "%r = call T @llvm.OP(T %a)"));
+    for exponent in ["%b", "3.0", "-2.0", "0.5", "0.0", "0x7FF0000000000000"] {
+        sweep(&["float"], "T", each(exponent, "%r = call T @llvm.pow(T %a, T OP)"));
+    }
+}
+
+#[test]
+fn reductions_over_a_wave() {
+    let body = "%r = call T @llvm.amdgcn.wave.reduce.OP(T %a, i32 0)";
+    sweep(&["i32", "i64"], "T", each("add sub and or xor min max umin umax", body));
 }
 
 #[test]
@@ -191,7 +206,7 @@ fn uniform_integers_stay_on_the_scalar_unit() {
 #[test]
 fn what_cannot_be_compiled_is_named() {
     for (body, cause) in [
-        ("%f = bitcast i32 %x to float\n%r = frem float %f, %f", "`frem`"),
+        ("%f = sitofp i32 %x to double\n%r = call double @llvm.exp(double %f)", "llvm.exp"),
         ("%r = load fp128, ptr addrspace(1) %from", "fp128"),
         ("%w = load i128, ptr addrspace(1) %from\n%r = udiv i128 %w, %w", "wider than 64 bits"),
         ("%r = call i64 @llvm.readcyclecounter()", "llvm.readcyclecounter"),
@@ -202,6 +217,13 @@ fn what_cannot_be_compiled_is_named() {
         assert_eq!((error.kind, error.function.as_deref()), (ErrorKind::Unsupported, Some("k")));
         assert!(error.message.contains(cause) && error.line.is_some_and(|line| line >= 9), "{error}");
     }
+}
+
+#[test]
+fn a_shader_for_mesa_is_refused() {
+    let ir =
+        "target triple = \"amdgcn-mesa-mesa3d\"\ndefine amdgpu_cs i32 @f(i32 inreg %a) {\n ret i32 %a\n}";
+    assert!(compile(ir, Target::GFX942).unwrap_err().message.contains("Mesa"));
 }
 
 #[test]

@@ -262,6 +262,16 @@ impl Function {
         }
     }
 
+    /// Makes the PHIs after `new` name it in place of `old`, whose terminator it has taken over.
+    pub fn take_over_edges(&mut self, old: BlockId, new: BlockId) {
+        for successor in self[self.terminator(new)].op.successors() {
+            for &inst in &self.blocks[successor].insts {
+                let Op::Phi(incoming) = &mut self.insts[inst].op else { break };
+                incoming.iter_mut().filter(|(from, _)| *from == old).for_each(|(from, _)| *from = new);
+            }
+        }
+    }
+
     /// Replaces every use of one value, in time linear in the function's size.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         self.map_operands(|value| if value == old { new } else { value });

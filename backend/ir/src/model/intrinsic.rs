@@ -4,14 +4,15 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{FloatKind, Type, TypeId, Types};
+use super::{FloatKind, FuncId, Module, Type, TypeId, Types};
 
 /// What a name without `llvm.` stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Entry {
     /// An intrinsic with one signature, whose name takes no suffix.
     Plain,
-    Overloaded,
+    /// With the pattern of its suffix, as the table has it.
+    Overloaded(&'static str),
     /// Only the start of longer names, as `amdgcn.workitem` is.
     Stem,
 }
@@ -19,8 +20,10 @@ enum Entry {
 static NAMES: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
     let mut names = FxHashMap::default();
     for line in include_str!("intrinsics.txt").lines().filter(|line| !line.starts_with('#')) {
-        let (name, entry) =
-            line.strip_suffix(".*").map_or((line, Entry::Plain), |name| (name, Entry::Overloaded));
+        let (name, entry) = match line.find(['{', '*']) {
+            Some(start) => (&line[..start - 1], Entry::Overloaded(&line[start..])),
+            None => (line, Entry::Plain),
+        };
         for stem in prefixes(name) {
             names.entry(stem).or_insert(Entry::Stem);
         }
@@ -37,7 +40,7 @@ static NAMES: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
 pub fn known_intrinsic(name: &str) -> Option<&str> {
     let rest = name.strip_prefix("llvm.")?;
     let (prefix, entry) = prefixes(rest).find_map(|prefix| Some((prefix, *NAMES.get(prefix)?)))?;
-    let matches = entry == Entry::Overloaded || (entry == Entry::Plain && prefix == rest);
+    let matches = matches!(entry, Entry::Overloaded(_)) || (entry == Entry::Plain && prefix == rest);
     matches.then(|| &name[.."llvm.".len() + prefix.len()])
 }
 
@@ -49,6 +52,24 @@ pub fn intrinsic_base_name(name: &str) -> &str {
 /// A name, and then each part of it that ends before a dot, longest first.
 fn prefixes(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0))
+}
+
+impl Module {
+    /// Declares the intrinsic `llvm.<name>` with this signature. An overloaded one gets the suffix that spells its
+    /// types, unless `name` has one already.
+    pub fn declare_intrinsic(&mut self, name: &str, ret: TypeId, params: &[TypeId]) -> FuncId {
+        let results = match &self[ret] {
+            Type::Void => &[],
+            Type::Struct(body) => &body.fields[..],
+            _ => std::slice::from_ref(&ret),
+        };
+        let pattern = if let Some(&Entry::Overloaded(pattern)) = NAMES.get(name) { pattern } else { "" };
+        let positions = pattern.split('.').filter_map(|part| part.trim_matches(['{', '}']).parse().ok());
+        let overloaded = positions.filter_map(|position| results.iter().chain(params).nth(position));
+        let full_name =
+            overloaded.fold(format!("llvm.{name}"), |name, &ty| name + "." + &self.types.overload_suffix(ty));
+        self.declare(&full_name, ret, params)
+    }
 }
 
 impl Types {
@@ -68,6 +89,33 @@ impl Types {
                 )
             }
             _ => "isVoid".to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_declaration_spells_the_overloaded_types() {
+        let mut module = Module::default();
+        let pair = module.types.literal_struct(&[TypeId::HALF, TypeId::I32]);
+        for (name, ret, params, spelled) in [
+            ("ctlz", TypeId::I16, &[TypeId::I16, TypeId::I1][..], "llvm.ctlz.i16"),
+            ("is.fpclass", TypeId::I1, &[TypeId::BFLOAT, TypeId::I32], "llvm.is.fpclass.bf16"),
+            ("frexp", pair, &[TypeId::HALF], "llvm.frexp.f16.i32"),
+            (
+                "memset",
+                TypeId::VOID,
+                &[TypeId::PTR, TypeId::I8, TypeId::I64, TypeId::I1],
+                "llvm.memset.p0.i64",
+            ),
+            ("amdgcn.lerp", TypeId::I32, &[TypeId::I32; 3], "llvm.amdgcn.lerp"),
+            ("fabs.f32", TypeId::FLOAT, &[TypeId::FLOAT], "llvm.fabs.f32"),
+        ] {
+            let declared = module.declare_intrinsic(name, ret, params);
+            assert_eq!(module[declared].name, spelled);
         }
     }
 }

@@ -9,6 +9,7 @@ use super::{
     AddrSpace, Attachments, Attributes, Call, Callee, Const, ConstId, Constant, Constants, Constraint,
     Function, InstId, Metadata, Role, Type, TypeId, Types, Value,
 };
+use crate::float_text;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FuncId(u32);
@@ -181,6 +182,23 @@ impl Module {
         self.const_splat(ty, scalar)
     }
 
+    /// The value of a scalar float constant of up to 64 bits.
+    pub fn as_float(&self, constant: ConstId) -> Option<f64> {
+        let Const::Float(bits) = self[constant].kind else { return None };
+        float_text::widen(self.types.float_kind(self[constant].ty)?, bits)
+    }
+
+    /// The float constant that is nearest to a number, or a vector of them.
+    ///
+    /// # Panics
+    /// If the type holds no floats of up to 64 bits.
+    pub fn const_float(&mut self, ty: TypeId, value: f64) -> ConstId {
+        let bits = self.types.float_kind(ty).and_then(|kind| float_text::narrow(kind, value));
+        let kind = Const::Float(bits.expect("the type of a float constant holds floats"));
+        let scalar = self.constants.intern(self.types.scalar(ty), kind);
+        self.const_splat(ty, scalar)
+    }
+
     /// A vector with `scalar` in every element; for a scalar type, `scalar` itself.
     pub(crate) fn const_splat(&mut self, ty: TypeId, scalar: ConstId) -> ConstId {
         match self.types.vector_len(ty) {
@@ -201,7 +219,7 @@ impl Module {
         self.const_splat(ty, zero)
     }
 
-    pub(crate) fn const_poison(&mut self, ty: TypeId) -> ConstId {
+    pub fn const_poison(&mut self, ty: TypeId) -> ConstId {
         self.constants.intern(ty, Const::Poison)
     }
 

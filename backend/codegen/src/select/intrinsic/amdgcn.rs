@@ -78,6 +78,14 @@ const CONTROLS: &[(&str, Control)] = &[
     ("s.wait.tensorcnt", Control::WaitTensorcnt),
 ];
 
+/// `load` or `store`, if the name is that of a plain access to a raw or a structured buffer.
+fn buffer_operation(name: &str) -> Option<&str> {
+    let (kind, access) = name.split_once(".buffer.")?;
+    let is_plain =
+        ["raw", "raw.ptr", "struct", "struct.ptr"].contains(&kind) && ["load", "store"].contains(&access);
+    is_plain.then_some(access)
+}
+
 impl Selector<'_> {
     /// None if there is no such intrinsic.
     pub(super) fn amdgcn(&mut self, site: &Site) -> Result<Option<Value>> {
@@ -88,6 +96,8 @@ impl Selector<'_> {
             whole(&self.input(input)?)
         } else if let Some(opcode) = look_up(DIRECT, name) {
             self.direct(site, opcode, &site.args, 0)?
+        } else if name == "fmed3" && site.ty == ir::TypeId::HALF {
+            self.direct(site, VFloat::Med3F16.into(), &site.args, 0)?
         } else if let Some(by_width) = look_up(DIRECT_BY_WIDTH, name) {
             let is_double = self.shape(self.type_of(site.first(1)?[0]))?.bits == 64;
             self.direct(site, by_width[usize::from(is_double)].into(), &site.args, 0)?
@@ -139,9 +149,12 @@ impl Selector<'_> {
                 return Ok(Some(smallvec![Part::Bool(points_into(&mut self.b, &pointer, space))]));
             }
             "make.buffer.rsrc" => return self.make_buffer(site).map(Some),
-            "raw.buffer.load" | "raw.ptr.buffer.load" => return self.buffer_access(site, None).map(Some),
-            "raw.buffer.store" | "raw.ptr.buffer.store" => {
-                return self.buffer_access(site, Some(site.first(1)?[0])).map(Some);
+            name if let Some(access) = buffer_operation(name) => {
+                let data = (access == "store").then(|| site.first(1)).transpose()?;
+                return self.buffer_access(site, data.map(|args| args[0])).map(Some);
+            }
+            name if let Some(step) = name.strip_prefix("wave.reduce.") => {
+                return self.reduce_wave(step, site);
             }
             _ => return self.lds_operation(site),
         }

@@ -1,4 +1,4 @@
-//! Buffer resources, and raw loads and stores through them.
+//! Buffer resources, and loads and stores through them.
 
 use wavecheck_ir as ir;
 use wavecheck_isa::{Features, Target, Width};
@@ -33,20 +33,22 @@ impl Selector<'_> {
         Ok(whole(&[&[ZERO][..is_fat.into()], &resource.dwords].concat()))
     }
 
-    /// After any data come the resource, an offset for each lane, a scalar offset and the cache policy.
+    /// After any data come the resource, for a structured buffer an index, an offset for each lane, a scalar
+    /// offset and the cache policy.
     pub(super) fn buffer_access(&mut self, site: &Site, data: Option<ir::Value>) -> Result<Value> {
         let first = usize::from(data.is_some());
-        let &[resource, offset, scalar_offset] = &site.first(first + 3)?[first..] else {
+        let policy = first + 3 + usize::from(site.name.starts_with("struct."));
+        let &[resource, ref per_lane @ .., scalar_offset] = &site.first(policy)?[first..] else {
             return Err(site.wrong_signature());
         };
         let bytes = self.shape(data.map_or(site.ty, |data| self.type_of(data)))?.bytes();
         let width =
             Width::from_bytes(bytes as u32).filter(|_| bytes <= 16).ok_or_else(|| site.wrong_signature())?;
-        let scope = (self.constant_argument(site, first + 3)? != 0).then_some(SyncScope::System);
-        let (resource, offsets) =
-            (self.uniform(resource)?, [self.int(offset)?.low(), self.uniform(scalar_offset)?[0]]);
+        let scope = (self.constant_argument(site, policy)? != 0).then_some(SyncScope::System);
+        let per_lane = per_lane.iter().map(|&it| Ok(self.int(it)?.low())).collect::<Result<_>>()?;
+        let (resource, scalar_offset) = (self.uniform(resource)?, self.uniform(scalar_offset)?[0]);
         let data = data.map(|data| self.packed(data, Packing::Dense)).transpose()?;
-        let loaded = self.b.buffer_transfer(resource, offsets, width, data, scope);
+        let loaded = self.b.buffer_transfer(resource, (per_lane, scalar_offset), width, data, scope);
         self.unpack(&loaded, site.ty, Packing::Dense)
     }
 

@@ -1,12 +1,13 @@
 //! The intrinsics that all of LLVM's targets have.
 
 use wavecheck_ir::IntPredicate::{Sgt, Slt, Ugt, Ult};
-use wavecheck_isa::{self as isa, Control};
+use wavecheck_isa::{self as isa, Control, VFloat, VLane};
 
 use super::{Selector, Site, look_up};
 use crate::build::Sign::{Signed, Unsigned};
-use crate::build::{Builder, Checked, Float, FloatOp, Format, Int, Logic, Shift};
+use crate::build::{Base, Bool, Builder, Checked, Float, FloatOp, Format, Int, Logic, Shift, is_vector};
 use crate::error::Result;
+use crate::mir::{Dword, Tuple};
 use crate::select::value::{Elements, Part, Value, whole};
 
 /// The code of `s_trap` that aborts the dispatch.
@@ -45,6 +46,21 @@ const REDUCTION_STEPS: &[(&str, IntRule)] = &[
     ("xor", (2, |b, x| Ok(b.bitwise(Logic::Xor, &x[0], &x[1])))),
 ];
 
+/// The step of each reduction over a wave, and the value that leaves a total of so many bits as it is.
+type WaveRule = (&'static str, fn(u32) -> i128);
+
+const WAVE_REDUCTIONS: &[(&str, WaveRule)] = &[
+    ("add", ("add", |_| 0)),
+    ("sub", ("add", |_| 0)),
+    ("and", ("and", |_| -1)),
+    ("or", ("or", |_| 0)),
+    ("xor", ("xor", |_| 0)),
+    ("umin", ("umin", |_| -1)),
+    ("umax", ("umax", |_| 0)),
+    ("min", ("smin", |bits| !(-1 << (bits.min(128) - 1)))),
+    ("max", ("smax", |bits| -1 << (bits.min(128) - 1))),
+];
+
 /// The steps of float reductions. Those of two operands start from the first.
 const FLOAT_REDUCTIONS: &[(&str, FloatRule)] = &[
     ("fadd", (2, |b, x| b.float(FloatOp::Add, x))),
@@ -75,6 +91,19 @@ const FLOAT: &[(&str, FloatRule)] = &[
     ("round", (1, |b, x| b.round(x[0]))),
     ("sqrt", (1, |b, x| b.sqrt(x[0]))),
     ("canonicalize", (1, |b, x| b.canonicalize(x[0]))),
+];
+
+/// These have no form for doubles.
+const ELEMENTARY: &[(&str, FloatRule)] = &[
+    ("exp2", (1, |b, x| b.exp2(x[0]))),
+    ("exp", (1, |b, x| b.exp(Base::E, x[0]))),
+    ("exp10", (1, |b, x| b.exp(Base::Ten, x[0]))),
+    ("log2", (1, |b, x| b.log2(x[0]))),
+    ("log", (1, |b, x| b.log(Base::E, x[0]))),
+    ("log10", (1, |b, x| b.log(Base::Ten, x[0]))),
+    ("sin", (1, |b, x| b.periodic(VFloat::SinF32, x[0]))),
+    ("cos", (1, |b, x| b.periodic(VFloat::CosF32, x[0]))),
+    ("pow", (2, |b, x| b.pow(x[0], x[1]))),
 ];
 
 const OVERFLOWING: &[(&str, Checked)] = &[
@@ -125,9 +154,10 @@ impl Selector<'_> {
                 self.restore_stack(saved);
                 Value::new()
             }
-            "exp2" | "log2" if self.format(ty)? != Format::Double => {
-                let rule = if name == "exp2" { Builder::exp2 } else { Builder::log2 };
-                self.map_floats(ty, site.first(1)?, |b, x| rule(b, x[0]))?
+            _ if let Some((count, rule)) = look_up(ELEMENTARY, name)
+                && self.format(ty)? != Format::Double =>
+            {
+                self.map_floats(ty, site.first(count)?, rule)?
             }
             "trap" | "ubsantrap" => {
                 self.b.effect(isa::Inst::new(Control::Trap, [isa::Operand::Imm(TRAP_ABORT)]));
@@ -147,6 +177,29 @@ impl Selector<'_> {
         })?;
         value.extend(overflows);
         Ok(value)
+    }
+
+    /// Each active lane's value is taken in turn, and a difference starts from zero.
+    pub(super) fn reduce_wave(&mut self, step: &str, site: &Site) -> Result<Option<Value>> {
+        let Some((name, identity)) = look_up(WAVE_REDUCTIONS, step) else { return Ok(None) };
+        let (_, combine) = look_up(REDUCTION_STEPS, name).or(look_up(INTEGER, name)).expect("a table has it");
+        let (own, b) = (self.int(site.first(1)?[0])?, &mut self.b);
+        let lanes = b.lanes_where(Bool::Const(true));
+        let active = Int::new(&b.mask_dwords(lanes), b.machine.lanes());
+        let start = own.like(identity(own.bits));
+        let total = b.fold(Dword::Const(active.bits), &start.dwords, |b, lane, total| {
+            let read = |&dword: &Dword| {
+                if is_vector(&[dword]) { b.op(VLane::Readlane, &[dword, lane]) } else { dword }
+            };
+            let term = Int::new(&Tuple::from_iter(own.dwords.iter().map(read)), own.bits);
+            let bit = b.shift(Shift::Right(Unsigned), &active, &Int::new(&[lane], active.bits));
+            let is_active = b.bool_of(bit.low());
+            let terms = [Int::new(total, own.bits), b.select_int(is_active, &term, &start)];
+            combine(b, &terms).expect("these steps take any width").dwords
+        });
+        let total = Int::new(&Tuple::from_iter(total.into_iter().map(|dword| b.first_lane(dword))), own.bits);
+        let total = if step == "sub" { b.sub(&start, &total) } else { total };
+        Ok(Some(whole(&total.dwords)))
     }
 
     fn reduce(&mut self, step: &str, site: &Site) -> Result<Option<Value>> {

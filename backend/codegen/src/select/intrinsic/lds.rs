@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use wavecheck_isa::{self as isa, Flags, LdsCopy, Mem, Modifiers, Opcode, Reg, Salu, Width};
 
 use super::{Selector, Site, look_up};
-use crate::build::{PLACEHOLDER, SyncScope, sources};
+use crate::build::{Int, PLACEHOLDER, SyncScope, WordOp, sources};
 use crate::error::Result;
 use crate::mir::{Operand, Place, Role, Tuple};
 use crate::select::value::{Packing, Value};
@@ -46,6 +46,7 @@ impl Selector<'_> {
             ("raw.buffer.load.async.lds" | "raw.ptr.buffer.load.async.lds", _) => {
                 self.copy_from_buffer(site)?
             }
+            ("global.load.lds", _) => self.copy_from_global(site)?,
             // A wait covers every copy, and so needs no marks.
             ("asyncmark", _) => {}
             ("wait.asyncmark", _) => self.b.drain(SyncScope::Workgroup),
@@ -67,6 +68,22 @@ impl Selector<'_> {
             operands.push(Operand::new(Role::Use, dwords, Place::SGPR).in_slot(slot as u8));
         }
         self.b.machine_inst(template, operands, false);
+        Ok(())
+    }
+
+    /// Each lane's dwords go to the next place in LDS, by way of registers.
+    fn copy_from_global(&mut self, site: &Site) -> Result<()> {
+        let [source, start] = site.args()?;
+        let (bytes, offset) = (self.constant_argument(site, 2)?, self.constant_argument(site, 3)? as i32);
+        if ![4, 16].contains(&bytes) {
+            return Err(site.wrong_signature());
+        }
+        let (from, mut to, lane) =
+            (self.access(source, 4, None)?, self.access(start, 4, None)?, self.b.lane_id());
+        let own = self.b.word_by(WordOp::Mul, lane, bytes);
+        to.address = self.b.displace(to.address, &Int::word(own));
+        let [to, from] = [to, from].map(|access| access.advanced(i64::from(offset) as u64));
+        self.b.copy(&to, &from, bytes.into(), false);
         Ok(())
     }
 
