@@ -208,6 +208,11 @@ fn legal_changes_to_fences_and_atomics_are_no_faults() {
     // An update that changes nothing becomes a load.
     let load = "global_load_dword v1, v0, s[0:1] glc / s_waitcnt vmcnt(0) / buffer_wbinvl1_vol";
     compiled(Target::GFX908, "atomicrmw or ptr addrspace(1) %q, i32 0 acquire", load).is_silent();
+    // An unordered store may have cache bits, and is not the release store that follows it.
+    let source = "store atomic i32 1, ptr addrspace(1) %p unordered, align 4
+                  store atomic i32 1, ptr addrspace(1) %q release, align 4";
+    let code = format!("{STORE} sc0 sc1 / buffer_wbl2 sc0 sc1 / s_waitcnt vmcnt(0) / {STORE} sc0 sc1");
+    compiled(Target::GFX942, source, &code).is_silent();
     // An atomic on the stack is no atomic.
     let private = "%a = alloca i32, addrspace(5) / %f = addrspacecast ptr addrspace(5) %a to ptr
                    store atomic i32 1, ptr %f seq_cst, align 4";

@@ -83,6 +83,8 @@ impl Reader<'_> {
         atomic: Option<ir::Atomic>,
     ) -> Effect {
         let (bytes, space) = (self.module.types.store_size(ty), self.space_of(pointer));
+        let has_cache_bits =
+            atomic.is_some() || inst.flags.contains(Flags::VOLATILE) || inst.metadata.has("nontemporal");
         let atomic = atomic.filter(|atomic| atomic.ordering != Ordering::Unordered);
         let is_constant = matches!(space, Some(AddrSpace::CONSTANT | AddrSpace::CONSTANT_32BIT));
         let place = match space {
@@ -101,7 +103,7 @@ impl Reader<'_> {
             operation: atomic
                 .map_or(Operation::relaxed(kind, place), |atomic| self.ordered(inst, kind, place, &atomic)),
             bytes: bytes.try_into().unwrap_or(u32::MAX),
-            has_cache_bits: inst.flags.contains(Flags::VOLATILE) || inst.metadata.has("nontemporal"),
+            has_cache_bits,
             origin: match self.origin(pointer, MAX_POINTER_DEPTH) {
                 origin if origin == Origin::Launch || !is_invariant => origin,
                 _ => Origin::Invariant,
