@@ -44,7 +44,7 @@ jobs:
           key: corpus-${{ matrix.target }}-${{ github.run_id }}
           restore-keys: corpus-${{ matrix.target }}-
       - run: scripts/cargo-fuzz.sh "$TARGET" -max_total_time=3600
-      - run: cargo +nightly fuzz cmin "$TARGET"
+      - run: scripts/cargo-fuzz.sh --minimize "$TARGET"
       - uses: actions/cache/save@v4
         if: always()
         with:

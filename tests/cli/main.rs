@@ -3,6 +3,7 @@
 mod arrays;
 mod bad_input;
 mod baseline;
+mod cargo_fuzz;
 mod cdna5;
 mod check;
 mod compilers;
