@@ -17,15 +17,16 @@ pub fn is_named_like_one(path: &Path) -> bool {
     hash.is_some_and(|hash| hash.len() == SHA1_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
-/// cargo fuzz keeps a target's files in a folder of its name, which gives the profile if `config` has none.
+/// cargo fuzz keeps a target's files in a folder of its name, which gives the profile if `config` has none,
+/// and says whether the case was made for LLVM.
 pub fn read(path: &Path, mut config: Config) -> Result<Input> {
     let name = path.display().to_string();
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let path = std::path::absolute(path)?;
+    let target = path.parent().and_then(|folder| folder.file_name()?.to_str()).unwrap_or_default();
     if config.profiles.is_empty() {
-        let path = std::path::absolute(path)?;
-        config
-            .profiles
-            .extend(path.parent().and_then(|folder| folder.file_name()?.to_str()?.parse::<Profile>().ok()));
+        config.profiles.extend(target.parse::<Profile>().ok());
     }
+    config.is_for_llvm = target == "llvm";
     Ok(Input::new(name, property::subject(&bytes, &config, Effort::Thorough).text))
 }

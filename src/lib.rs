@@ -73,7 +73,8 @@ impl Compiler {
     /// A function that gives AMDGPU assembly for a program, or a message if it refuses it. A panic
     /// counts as a crash.
     pub fn from_fn(compile: impl Fn(&Program) -> Result<String, String> + Send + Sync + 'static) -> Self {
-        Self { inner: Box::new(FnCompiler(compile)), baseline: None, config: Config::default() }
+        let config = Config { allows_shaders: false, ..Config::default() };
+        Self { inner: Box::new(FnCompiler(compile)), baseline: None, config }
     }
 
     /// Counts a finding only if `baseline` is right about its function, so that only regressions fail.
@@ -81,6 +82,8 @@ impl Compiler {
     /// # Errors
     /// If the two have no target in common.
     pub fn against(mut self, baseline: Self) -> Result<Self, Error> {
+        self.config.allows_shaders &= baseline.config.allows_shaders;
+        self.config.is_for_llvm &= baseline.config.is_for_llvm;
         self.config.targets.retain(|target| baseline.config.targets.contains(target));
         let config = suited_config(&self.config, &[baseline.inner.as_ref()]).map_err(Error::new)?;
         Ok(Self { baseline: Some(baseline.inner.into()), config, ..self })

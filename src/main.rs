@@ -7,6 +7,7 @@ mod artifact;
 mod code;
 mod commands;
 mod configurations;
+mod corpus;
 mod dumps;
 mod input;
 mod options;

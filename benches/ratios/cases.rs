@@ -67,7 +67,7 @@ fn batches(effort: Effort) -> impl Iterator<Item = Vec<Subject>> {
 fn judge_in_batches(compiler: &dyn Compiler) {
     for batch in batches(Effort::suiting(compiler)) {
         let judges = Vec::from_iter(batch.iter().map(|subject| Judge::new(subject).unwrap()));
-        Judge::judge_all(&judges, compiler).for_each(|judgement| drop(judgement.unwrap()));
+        Judge::judge_all(&Vec::from_iter(&judges), compiler).for_each(|judgement| drop(judgement.unwrap()));
     }
 }
 

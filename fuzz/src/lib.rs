@@ -12,6 +12,8 @@ use wavecheck_generate::{Config, Profile};
 
 /// The profile number that lets each case draw its own mix.
 pub const MIXED: usize = Profile::ALL.len();
+/// The same, with what only LLVM compiles.
+pub const FOR_LLVM: usize = MIXED + 1;
 
 /// The case that a fuzzer's input describes. `cargo fuzz fmt` prints it as a `.ll` file.
 pub struct Case<const PROFILE: usize>(Subject);
@@ -33,7 +35,7 @@ impl<'a, const PROFILE: usize> Arbitrary<'a> for Case<PROFILE> {
         let profiles = Profile::ALL.get(PROFILE).copied().into_iter().collect();
         Ok(Self(property::subject(
             bytes.bytes(bytes.len())?,
-            &Config { profiles, ..Config::default() },
+            &Config { profiles, is_for_llvm: PROFILE == FOR_LLVM, ..Config::default() },
             Effort::Quick,
         )))
     }

@@ -138,7 +138,7 @@ fn replay_script(finding: &Finding, source: &Source) -> String {
 }
 
 /// FNV-1a in hexadecimal. Unlike the standard library's hashes, it is the same in every release.
-pub(crate) fn digest(text: &str) -> String {
+pub fn digest(text: &str) -> String {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }

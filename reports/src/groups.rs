@@ -9,7 +9,8 @@ use wavecheck_findings::Kind;
 use crate::{Hits, Known, Record};
 
 /// How GlobalISel says that it lacks a rule for an operation. It lacks hundreds.
-const GLOBAL_ISEL_REFUSALS: [&str; 4] = [
+const GLOBAL_ISEL_REFUSALS: [&str; 5] = [
+    "rejected: AMDGPU RegBankLegalize",
     "rejected: unable to legalize instruction",
     "rejected: unable to translate",
     "rejected: unable to map instruction",

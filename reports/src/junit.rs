@@ -6,6 +6,7 @@ use crate::Report;
 
 impl Report {
     pub(crate) fn junit(&self) -> String {
+        let remarks = Vec::from_iter(self.remarks()).join("\n");
         let document = html! {
             testsuite name="wavecheck" tests=(self.groups.len() + 1) failures=(self.new_groups().count())
                 errors=(u8::from(!self.gaps.is_empty())) skipped=(self.known_groups().count())
@@ -26,7 +27,7 @@ impl Report {
                 }
                 testcase classname="wavecheck" name="the campaign judges cases" {
                     @if !self.gaps.is_empty() { error type="inconclusive" message=(self.gaps.join("; ")) {} }
-                    @if let Some(comparison) = self.comparison() { system-out { (comparison) } }
+                    @if !remarks.is_empty() { system-out { (remarks) } }
                 }
             }
         };

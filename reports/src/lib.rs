@@ -16,11 +16,13 @@ mod report;
 mod run;
 mod store;
 
-pub use folder::{Fingerprint, Folder, Record, Source};
+pub use folder::{Fingerprint, Folder, Record, Source, digest};
 pub use known::{Entry, Known, KnownError, Sighting};
 pub use merge::Contents;
 pub use report::Report;
-pub use run::{Compared, Deferred, Hits, Inconclusive, Length, Origin, Plan, Run, Shard, Signature, Tally};
+pub use run::{
+    Compared, Deferred, Hits, Inconclusive, Length, Mutants, Origin, Plan, Run, Shard, Signature, Tally,
+};
 pub use store::{Store, StoreError};
 
 /// The version of `finding.json`, of a run's file and of `--json` output.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wavecheck_findings::Verdict;
 
 use crate::groups::{Group, Member, grouped};
-use crate::{Compared, Contents, Inconclusive, Known, Record, Run, Store, Tally};
+use crate::{Compared, Contents, Inconclusive, Known, Mutants, Record, Run, Store, Tally};
 
 /// How many of the reasons for inconclusive cases the text shows, and of each group's folders.
 const SHOWN_REASONS: usize = 8;
@@ -109,8 +109,17 @@ impl Report {
         line
     }
 
+    /// What is worth knowing of the cases besides their verdicts, a sentence each.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let Mutants { made, kept, judged } = self.tally.mutants;
+        let mutants = (made > 0).then(|| {
+            format!("Of {made} mutants, the interpreter could run {kept}, and {judged} got a verdict.")
+        });
+        mutants.into_iter().chain(self.comparison())
+    }
+
     /// How the cases stood to the baseline, if there was one.
-    pub fn comparison(&self) -> Option<String> {
+    fn comparison(&self) -> Option<String> {
         self.runs.iter().find(|run| run.plan.baseline.is_some())?;
         let (Compared { reached, failed_on_both, fixed, .. }, cases) =
             (self.tally.compared, self.tally.all_cases());
@@ -141,6 +150,7 @@ impl Report {
             "new": self.new_groups().count(),
             "findings": Vec::from_iter(findings),
             "unexamined": self.unexamined(),
+            "mutants": (self.tally.mutants.made > 0).then_some(self.tally.mutants),
             "baseline": self.comparison().map(|_| self.tally.compared),
             "cases": self.tally.cases,
             "inconclusive": self.tally.inconclusive,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
+use std::ops::AddAssign;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -54,6 +55,9 @@ pub struct Origin {
     pub seed: u64,
     /// The seeds of the variations that lead from that seed's case to this one.
     pub variations: Vec<u64>,
+    /// Whether the seed chooses mutants of the campaign's files, and not a generated case.
+    #[serde(default)]
+    pub is_mutated: bool,
 }
 
 /// The findings that looked alike before they were reduced.
@@ -81,6 +85,9 @@ pub struct Plan {
     /// The files and folders that `check` was given. Its cases are their functions, once for each configuration.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
+    /// A digest of the files that are mutated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corpus: Option<String>,
     pub targets: Vec<String>,
     pub profiles: Vec<String>,
     /// The seed, if the user chose it.
@@ -124,6 +131,26 @@ pub struct Tally {
     pub unexamined: BTreeMap<String, u64>,
     #[serde(default)]
     pub compared: Compared,
+    #[serde(default)]
+    pub mutants: Mutants,
+}
+
+/// What became of the mutated functions. A case holds several.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Mutants {
+    pub made: u64,
+    /// Those that the interpreter ran to a result, and that were therefore compiled.
+    pub kept: u64,
+    /// Those that were clean or had a finding, on every compiler.
+    pub judged: u64,
+}
+
+impl AddAssign for Mutants {
+    fn add_assign(&mut self, other: Self) {
+        self.made += other.made;
+        self.kept += other.kept;
+        self.judged += other.judged;
+    }
 }
 
 /// How the cases stood to the baseline.
@@ -189,6 +216,7 @@ impl Tally {
         self.compared.reached += other.compared.reached;
         self.compared.failed_on_both += other.compared.failed_on_both;
         self.compared.fixed += other.compared.fixed;
+        self.mutants += other.mutants;
     }
 
     /// The numbered cases and their variations.

@@ -14,6 +14,7 @@ use wavecheck_reports::{Contents, Length, Shard, Store};
 
 use super::generate::CaseArgs;
 use super::report::ReportArgs;
+use crate::corpus;
 use crate::options::{BaselineArgs, CompilerArgs, JobsArgs, interruption, parse_time};
 use crate::output::Status;
 
@@ -32,6 +33,7 @@ const BAR_LENGTH: u64 = 1000;
 Examples:
   wavecheck fuzz --time 60s
   wavecheck fuzz --compiler build/bin/llc --baseline llc-22 --time 10m
+  wavecheck fuzz --compiler build/bin/llc --mutate llvm/test/CodeGen/AMDGPU --time 1h
   wavecheck fuzz --compiler build/bin/llc --mcpu gfx942 --profile asm --time 8h --known known.txt")]
 pub struct Args {
     #[command(flatten)]
@@ -40,6 +42,9 @@ pub struct Args {
     baseline: BaselineArgs,
     #[command(flatten)]
     generator: CaseArgs,
+    /// Make most cases from the IR in this file or folder, such as LLVM's tests or Triton's cache; may be repeated
+    #[arg(long, value_name = "PATH")]
+    mutate: Vec<PathBuf>,
     /// The campaign's seed [default: from the clock]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -67,6 +72,7 @@ pub fn run(args: Args) -> Result<Status> {
         bail!("--baseline needs the --compiler to hold to it");
     }
     let compilers = open_compilers(&args.compilers)?;
+    let corpus = (!args.mutate.is_empty()).then(|| corpus::read(&args.mutate)).transpose()?;
     let store = Store::create(&args.out)?;
     let interrupted = interruption()?;
     let campaign = Campaign {
@@ -74,6 +80,7 @@ pub fn run(args: Args) -> Result<Status> {
         baseline: args.baseline.open(args.compilers.limits(COMPILE_TIME))?,
         known: &known,
         config: args.generator.config(),
+        corpus: corpus.as_ref(),
         // Shards have to agree on the seed without talking to each other.
         seed: args.seed.or(args.shard.map(|_| 0)),
         shard: args.shard.unwrap_or(Shard::WHOLE),

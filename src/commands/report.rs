@@ -44,8 +44,8 @@ impl ReportArgs {
         print(&if self.json {
             format!("{:#}\n", report.json())
         } else {
-            let comparison = report.comparison().map(|line| line + "\n").unwrap_or_default();
-            format!("{report}Report: {}\n{comparison}", page.display())
+            let remarks = String::from_iter(report.remarks().map(|line| line + "\n"));
+            format!("{report}Report: {}\n{remarks}", page.display())
         })?;
         Ok(report.verdict().into())
     }

@@ -18,7 +18,7 @@ fn fuzz(scratch: &Scratch, out: &str, options: &str) -> Outcome {
 }
 
 /// What must not depend on how a campaign was run.
-fn essence(outcome: &Outcome) -> serde_json::Value {
+pub fn essence(outcome: &Outcome) -> serde_json::Value {
     let mut json = outcome.json();
     json["seconds"].take();
     for finding in json["findings"].as_array_mut().unwrap() {
@@ -173,7 +173,7 @@ fn a_common_cause_is_not_reduced_again_and_hides_no_other() {
     let (own, calls) = (word(env!("CARGO_BIN_EXE_wavecheck").as_ref()), scratch.path("calls"));
     let compiler = scratch.fake_compiler(&format!(
         "case \"$*\" in *filetype=obj*) exit;; esac; echo >> {calls}; ir=$(cat)
-         case $ir in *' urem '*) kill -SEGV $$;; esac
+         case $ir in *' urem '* | *strict.wwm*) kill -SEGV $$;; esac
          echo \"$ir\" | {own} compile - --mcpu gfx942 | grep -v 's_waitcnt.*lgkm'"
     ));
     let compilations = |cases: u64| {

@@ -372,7 +372,7 @@ fn a_failure_that_only_the_runnable_form_of_a_test_has_is_no_finding() {
     );
     let verdict = |word: &str| {
         let script = format!(
-            "ir=$(cat); case $ir in *{word}*) echo 'error: no registers' >&2; exit 1;; esac; echo \"$ir\" | llc-22 \"$@\""
+            "ir=$(cat); case $ir in *{word}*) echo 'error: no registers' >&2; exit 1;; esac; printf %s \"$ir\" | llc-22 \"$@\""
         );
         wavecheck(&format!("check {file} --mcpu gfx900 --compiler {}", scratch.fake_compiler(&script)))
     };
@@ -380,4 +380,10 @@ fn a_failure_that_only_the_runnable_form_of_a_test_has_is_no_finding() {
         verdict("null").expect(125, &["undefined behaviour"]);
         verdict("volatile").expect(1, &["rejected"]);
     }
+}
+
+#[test]
+fn a_shortage_of_registers_that_an_option_causes_is_no_finding() {
+    let ir = "define void @f() {\n  %x = call <16 x i32> asm sideeffect \"\", \"=v\"()\n  call { i32, i32, i32 } asm sideeffect \"\", \"=v,=v,=v\"()\n  ret void\n}";
+    assert_status("-mcpu=gfx900 -stress-regalloc=2", ir, 125, "only a few registers");
 }

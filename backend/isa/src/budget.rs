@@ -34,7 +34,7 @@ pub enum FunctionKind {
 
 /// How many registers of each file lie within a function's budget. A compiler keeps a few of them for
 /// the stack and for spills.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ceilings {
     pub sgprs: u16,
     pub vgprs: u16,

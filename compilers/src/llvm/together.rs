@@ -1,7 +1,7 @@
 //! Compiles several programs as one module, since starting `llc` costs as much as a small one does.
 
 use wavecheck_case::{Compiler, Failure, Job};
-use wavecheck_ir::CallGraph;
+use wavecheck_ir::{AddrSpace, CallGraph, Global};
 
 use super::merge::{self, Member};
 use super::{Llvm, Stage, unknown_intrinsics};
@@ -69,7 +69,7 @@ impl Llvm {
 }
 
 /// Whether LLVM gives a program the same code whatever else its module holds. It takes the register
-/// counts of indirect and recursive calls from the whole module, and lays out callees' LDS for all
+/// counts of indirect and recursive calls from the whole module, and lays out callees' LDS and dynamic LDS for all
 /// kernels at once.
 fn is_independent(job: &Job) -> bool {
     job.module.is_some_and(|module| {
@@ -77,6 +77,10 @@ fn is_independent(job: &Job) -> bool {
         let callees_may_use_lds = !module.globals.is_empty() && module.definitions().count() > 1;
         let has_open_call =
             module.definitions().any(|(id, _)| graph.calls_unknown(id) || graph.is_recursive(id));
-        !callees_may_use_lds && !has_open_call && module.named_metadata.0.is_empty()
+        // Only the assembly of kernels with no data can be taken apart again.
+        let is_fixed_lds =
+            |it: &Global| it.addr_space == AddrSpace::LOCAL && module.types.alloc_size(it.ty) > 0;
+        let is_plain = module.kernels().next().is_some() && module.globals.values().all(is_fixed_lds);
+        is_plain && !callees_may_use_lds && !has_open_call && module.named_metadata.0.is_empty()
     })
 }

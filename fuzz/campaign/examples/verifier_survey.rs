@@ -4,10 +4,10 @@
 use std::error::Error;
 
 use wavecheck_campaign::{Effort, subject_of};
-use wavecheck_case::{Compiler, Job};
+use wavecheck_case::{Compiler, Job, Promise};
 use wavecheck_compilers::process::Limits;
 use wavecheck_compilers::{Llvm, serve_if_worker};
-use wavecheck_generate::{Config, Expectation, from_seed};
+use wavecheck_generate::{Config, from_seed};
 use wavecheck_verifier::{Facts, verify};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -21,14 +21,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     for seed in first_seed.. {
         let mut case = from_seed(seed, &Config::default());
         // It changes no output, and costs more than the compilation.
-        case.flags.verify_machine_code = false;
+        case.header.flags.verify_machineinstrs = false;
         let subject = subject_of(&case, Effort::Quick);
         if outputs == count {
             break;
         }
         let compiled = llvm.compile(&Job { assemble: false, ..subject.job() });
         let (Ok(compiled), Ok(module), false) =
-            (compiled, &subject.module, case.expectation == Expectation::Invalid)
+            (compiled, &subject.module, case.promise() == Promise::Invalid)
         else {
             continue;
         };
@@ -41,8 +41,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         outputs += 1;
         if let Some((mode, violation)) = violations {
             flagged += 1;
-            let (selector, level) =
-                (if case.flags.global_isel { "GlobalISel" } else { "DAG" }, case.flags.opt_level);
+            let (selector, level) = (
+                if case.header.flags.global_isel { "GlobalISel" } else { "DAG" },
+                case.header.flags.opt_level.unwrap_or(2),
+            );
             println!(
                 "{seed}\t{}\t{selector} -O{level}\t{mode}\t{:?}\t{}",
                 case.machine,

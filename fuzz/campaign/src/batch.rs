@@ -25,6 +25,11 @@ impl Batch {
         first..first.saturating_add(size(self.0))
     }
 
+    /// Whether its cases are mutants, in a campaign that has files to mutate. One batch in four is generated.
+    pub fn is_mutated(self) -> bool {
+        self.0 % 4 != 3
+    }
+
     /// The seed with which `generate` gives one of its cases. Case 0 has the campaign's own.
     pub fn seed_of(self, case: u64, campaign_seed: u64) -> u64 {
         let eldest = campaign_seed.wrapping_add(self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15));
@@ -39,7 +44,8 @@ pub(crate) fn case_seeds(campaign_seed: u64) -> impl Iterator<Item = u64> {
 
 #[cfg(test)]
 mod tests {
-    use wavecheck_generate::{Config, from_seed};
+    use wavecheck_case::llc_arguments;
+    use wavecheck_generate::{Case, Config, from_seed};
 
     use super::*;
 
@@ -55,7 +61,8 @@ mod tests {
         let mut cases = batch.cases().map(|case| from_seed(batch.seed_of(case, 7), &Config::default()));
         let first = cases.next().unwrap();
         for case in cases {
-            assert_eq!((case.machine, case.flags), (first.machine, first.flags));
+            let arguments = |it: &Case| llc_arguments(it.machine, it.triple, &it.header.flags);
+            assert_eq!(arguments(&case), arguments(&first));
             assert_ne!(case.ir, first.ir);
         }
     }

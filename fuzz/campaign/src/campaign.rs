@@ -12,6 +12,7 @@ use wavecheck_reports::{Known, Length, Plan, Record, Run, Shard, Store, StoreErr
 
 use crate::backlog;
 use crate::batch::Batch;
+use crate::corpus::Corpus;
 use crate::filing::Filing;
 use crate::worker::{End, Worker};
 
@@ -30,6 +31,8 @@ pub struct Campaign<'a> {
     pub known: &'a Known,
     /// The cases to test, as far as the compilers can take them.
     pub config: Config,
+    /// The user's files, of which most cases are then mutants.
+    pub corpus: Option<&'a Corpus>,
     /// Without one, the seed comes from the clock.
     pub seed: Option<u64>,
     pub shard: Shard,
@@ -62,7 +65,8 @@ impl Campaign<'_> {
         let mut config =
             suited_config(&self.config, &Vec::from_iter(self.compilers.iter().map(AsRef::as_ref)))?;
         if let Some(baseline) = &self.baseline {
-            config = suited_config(&config, &[baseline.as_ref()])?;
+            let both = suited_config(&config, &[baseline.as_ref()])?;
+            config = Config { is_for_llvm: config.is_for_llvm && both.is_for_llvm, ..both };
         }
         let plan = self.plan(&config);
         let resumed = store.unfinished_run(&plan, self.length)?;
@@ -132,6 +136,7 @@ impl Campaign<'_> {
         Plan {
             targets: config.targets.iter().map(ToString::to_string).collect(),
             profiles: config.profiles.iter().map(ToString::to_string).collect(),
+            corpus: self.corpus.map(Corpus::digest),
             seed: self.seed,
             shard: self.shard,
             ..plan_for(self.compilers, self.baseline.as_deref(), self.known)
@@ -145,6 +150,7 @@ pub fn suited_config(wanted: &Config, compilers: &[&dyn Compiler]) -> Result<Con
     config.targets.retain(|&target| compilers.iter().any(|compiler| compiler.has_target(target)));
     let oldest = compilers.iter().filter_map(|compiler| compiler.llvm_major()).min();
     config.llvm_major = oldest.map_or(config.llvm_major, |oldest| oldest.min(config.llvm_major));
+    config.is_for_llvm = oldest.is_some();
     if config.targets.is_empty() { Err(CampaignError::NoTarget) } else { Ok(config) }
 }
 
@@ -174,6 +180,7 @@ pub fn plan_for(compilers: &[Box<dyn Compiler>], baseline: Option<&dyn Compiler>
         builds: compilers.map(|it| it.build()).chain(baseline.map(|it| it.build())).map(Into::into).collect(),
         known: known.digest(),
         paths: Vec::new(),
+        corpus: None,
         targets: Vec::new(),
         profiles: Vec::new(),
         seed: None,
@@ -208,6 +215,7 @@ mod tests {
             baseline: None,
             known: &KNOWN,
             config: Config::default(),
+            corpus: None,
             seed: Some(1),
             shard,
             length,

@@ -1,7 +1,7 @@
 //! Makes subjects of generated cases.
 
-use wavecheck_case::{Compiler, DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, Subject};
-use wavecheck_generate::{Case, Expectation};
+use wavecheck_case::{Compiler, Header, Subject};
+use wavecheck_generate::Case;
 
 /// The launches that a thorough case may aim at the compiled code, after its input sets.
 const STEERED_LAUNCHES: u16 = 24;
@@ -23,30 +23,10 @@ impl Effort {
 
 /// A generated case, as a file that replays it.
 pub fn subject_of(case: &Case, effort: Effort) -> Subject {
-    let flags = Flags {
-        opt_level: Some(case.flags.opt_level),
-        global_isel: case.flags.global_isel,
-        verify_machineinstrs: case.flags.verify_machine_code,
-        pins: if case.flags.pins_as_asm { PinLowering::Asm } else { PinLowering::Drop },
-        llvm_passes: case.passes.llvm.map(str::to_owned),
-        embedded_passes: case.passes.embedded.map(str::to_owned),
-        ..Flags::default()
-    };
-    let promise = match case.expectation {
-        Expectation::Compiles => Promise::Compiles,
-        Expectation::OverBudget => Promise::MayNotFit,
-        Expectation::Invalid => Promise::Invalid,
-    };
     let header = Header {
-        flags,
-        grid: Some(case.grid),
-        block: Some(case.block),
-        seed: case.input_seed,
         inputs: Some((0..effort as u32).collect()),
         steered: if effort == Effort::Thorough { STEERED_LAUNCHES } else { 0 },
-        any_arguments: true,
-        promise: Some(promise),
-        ..Header::default()
+        ..case.header.clone()
     };
-    Subject::with_header(&case.ir, header, case.machine, DEFAULT_TRIPLE)
+    Subject::with_header(&case.ir, header, case.machine, case.triple)
 }

@@ -104,6 +104,7 @@ impl<'a> Filing<'a> {
         tally.compared.reached += result.compared.reached;
         tally.compared.failed_on_both += result.compared.failed_on_both;
         tally.compared.fixed += result.compared.fixed;
+        tally.mutants += result.mutants;
         tally.instructions += result.instructions as u64;
         result.features.iter().for_each(|feature| count(&mut tally.features, feature.name()));
         for (compiler, mnemonics) in result.mnemonics {
@@ -114,7 +115,8 @@ impl<'a> Filing<'a> {
             tally.inconclusive += 1;
             let mut seen = BTreeSet::new();
             for Reason { id, message } in result.reasons.into_iter().filter(|reason| seen.insert(reason.id)) {
-                let fresh = Inconclusive { cases: 0, seed: Some(result.origin.seed), example: Some(message) };
+                let seed = (!result.origin.is_mutated).then_some(result.origin.seed);
+                let fresh = Inconclusive { cases: 0, seed, example: Some(message) };
                 tally.reasons.entry(id.id().into()).or_insert(fresh).cases += 1;
             }
         }

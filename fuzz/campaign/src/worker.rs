@@ -9,15 +9,16 @@ use std::time::{Duration, Instant};
 use arbitrary::Unstructured;
 use wavecheck_case::{Compiler, Subject};
 use wavecheck_findings::{Comparison, Reason, ReasonId, Verdict};
-use wavecheck_generate::{Config, Features, generate, seed_bytes, sibling_seed, vary};
+use wavecheck_generate::{Config, Feature, Features, generate, seed_bytes, sibling_seed, vary};
 use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
-use wavecheck_reports::{Compared, Deferred, Entry, Folder, Origin, Run};
+use wavecheck_reports::{Compared, Deferred, Entry, Folder, Mutants, Origin, Run};
 
 use crate::batch::{BATCH_SIZE, Batch};
 use crate::campaign::Campaign;
 use crate::cases::{Effort, subject_of};
 use crate::cause::{Clue, facts_of_case};
+use crate::corpus::Mutated;
 use crate::gate::{Gate, Ration};
 use crate::triage::Triage;
 
@@ -58,6 +59,7 @@ pub(crate) struct CaseResult {
     pub reasons: Vec<Reason>,
     /// Each count is 0 or 1.
     pub compared: Compared,
+    pub mutants: Mutants,
     pub hits: Vec<Hit>,
 }
 
@@ -166,31 +168,33 @@ impl<'a> Worker<'a> {
 
     /// Reduces a finding from the backlog. There is none if the compiler does not fail again.
     pub fn examine(&self, deferred: &Deferred) -> Result<Option<Folder>, JudgeError> {
-        let (subject, compiler) =
-            (self.generate(deferred.origin.clone()).1, self.campaign.compilers[deferred.compiler].as_ref());
+        let Some(subject) = self.generate(deferred.origin.clone()).1 else { return Ok(None) };
+        let compiler = self.campaign.compilers[deferred.compiler].as_ref();
         let judgement = Judge::new(&subject)?.judge(compiler)?;
         Ok(Triage::of_first(Reproducer { subject, judgement }, compiler).map(|it| self.finish(it)))
     }
 
-    /// Judges cases of one target. The results end before any whose compilation the deadline may have cut short.
+    /// Judges some cases. The results end before any whose compilation the deadline may have cut short.
     fn judge_cases(
         &self,
-        cases: Vec<(CaseResult, Subject)>,
+        cases: Vec<(CaseResult, Option<Subject>)>,
         results: &mut Vec<CaseResult>,
         found: &mut Vec<Found<'a>>,
     ) -> Result<(), JudgeError> {
         let (start, (fresh, subjects)): (_, (Vec<_>, Vec<_>)) = (results.len(), cases.into_iter().unzip());
         results.extend(fresh);
-        let valid = Vec::from_iter((start..).zip(&subjects).filter(|(_, subject)| subject.module.is_ok()));
-        let judges = valid.iter().map(|(_, subject)| Judge::new(subject)).collect::<Result<Vec<_>, _>>()?;
-        let has_target =
-            |it: &dyn Compiler| subjects.first().is_some_and(|first| it.has_target(first.machine.target));
+        let subjects = (start..).zip(&subjects).filter_map(|(case, subject)| Some((case, subject.as_ref()?)));
+        let subjects = Vec::from_iter(subjects);
+        let judges =
+            subjects.iter().map(|(_, subject)| Judge::new(subject)).collect::<Result<Vec<_>, _>>()?;
         let mut judged = results.len();
-        for (index, compiler) in
-            self.campaign.compilers.iter().enumerate().filter(|(_, it)| has_target(it.as_ref()))
-        {
+        for (index, compiler) in self.campaign.compilers.iter().enumerate() {
+            let takes =
+                |&(case, subject): &(usize, &Subject)| self.takes(compiler.as_ref(), &results[case], subject);
+            let taken = Vec::from_iter(subjects.iter().zip(&judges).filter(|(case, _)| takes(case)));
+            let (cases, judges): (Vec<_>, Vec<_>) = taken.into_iter().unzip();
             for (&(case, subject), judgement) in
-                valid.iter().zip(Judge::judge_all(&judges, compiler.as_ref()))
+                cases.into_iter().zip(Judge::judge_all(&judges, compiler.as_ref()))
             {
                 let mut judgement = judgement?;
                 let is_late = self.end.deadline.is_some_and(|deadline| Instant::now() >= deadline);
@@ -201,6 +205,10 @@ impl<'a> Worker<'a> {
                 let result = &mut results[case];
                 result.mnemonics.push((compiler.name().into(), std::mem::take(&mut judgement.mnemonics)));
                 result.reasons.extend(judgement.all_reasons().cloned());
+                let undecided =
+                    judgement.functions.iter().filter(|it| judgement.verdict_on(it) == Verdict::Inconclusive);
+                let Mutants { kept, judged: decided, .. } = &mut result.mutants;
+                *decided = kept.saturating_sub(undecided.count() as u64).min(*decided);
                 if let Some(Comparison { differs, old, fixed, .. }) = &judgement.comparison {
                     result.compared.reached |= u64::from(*differs);
                     result.compared.failed_on_both |= u64::from(!old.is_empty());
@@ -225,38 +233,65 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
+    /// Where an LLVM is under test, the other compilers are spared what they were not made for.
+    fn takes(&self, compiler: &dyn Compiler, case: &CaseResult, subject: &Subject) -> bool {
+        let is_for_llvm = Feature::ONLY_FOR_LLVM.iter().any(|&feature| case.features.contains(feature))
+            || (case.origin.is_mutated && self.config.is_for_llvm);
+        compiler.has_target(subject.machine.target) && (compiler.llvm_major().is_some() || !is_for_llvm)
+    }
+
     /// One of a batch's cases or, mostly, a sibling in place of one that has a known fault's trigger.
-    fn steered(&self, batch: Batch, case: u64) -> (CaseResult, Subject) {
-        let Campaign { compilers, known, .. } = self.campaign;
-        let origin = Origin { case, seed: batch.seed_of(case, self.seed), variations: Vec::new() };
+    fn steered(&self, batch: Batch, case: u64) -> (CaseResult, Option<Subject>) {
+        let Campaign { compilers, known, corpus, .. } = self.campaign;
+        let (seed, is_mutated) = (batch.seed_of(case, self.seed), corpus.is_some() && batch.is_mutated());
+        let origin = Origin { case, seed, variations: Vec::new(), is_mutated };
         let first = self.generate(origin.clone());
+        let has_trigger = |subject| {
+            compilers.iter().any(|compiler| known.avoids(&facts_of_case(subject, compiler.as_ref())))
+        };
         let is_avoided = !known.entries().is_empty()
             && !case.is_multiple_of(KEPT_TRIGGERS)
-            && compilers.iter().any(|compiler| known.avoids(&facts_of_case(&first.1, compiler.as_ref())));
+            && first.1.as_ref().is_some_and(has_trigger);
         let sibling = Origin { seed: sibling_seed(origin.seed, BATCH_SIZE as u8), ..origin };
         if is_avoided { self.generate(sibling) } else { first }
     }
 
-    fn generate(&self, origin: Origin) -> (CaseResult, Subject) {
-        let Campaign { compilers, baseline, .. } = self.campaign;
-        let bytes = origin.variations.iter().fold(seed_bytes(origin.seed), |bytes, &seed| vary(&bytes, seed));
-        let case = generate(&mut Unstructured::new(&bytes), self.config);
-        let effort = compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
-        let subject = subject_of(&case, effort.unwrap_or(Effort::Quick));
-        let mut result = CaseResult { origin, features: case.features, ..CaseResult::default() };
-        match &subject.module {
-            Ok(module) => result.instructions = instruction_count(module),
-            Err(error) => {
-                let why = &error.message;
-                let message = format!("the generator wrote bad IR, which is a bug in wavecheck: {why}");
-                result.reasons.push(ReasonId::InternalError.because(message));
+    /// A case, or a result that says why there is none.
+    fn generate(&self, origin: Origin) -> (CaseResult, Option<Subject>) {
+        let Campaign { compilers, baseline, corpus, .. } = self.campaign;
+        let mut result = CaseResult { origin: origin.clone(), ..CaseResult::default() };
+        let subject = if let Some(corpus) = corpus.filter(|_| origin.is_mutated) {
+            let Mutated { subject, features, counts } = corpus.mutate(&origin, self.config);
+            (result.features, result.mutants) = (features, counts);
+            subject
+        } else {
+            let bytes =
+                origin.variations.iter().fold(seed_bytes(origin.seed), |bytes, &seed| vary(&bytes, seed));
+            let case = generate(&mut Unstructured::new(&bytes), self.config);
+            let effort = compilers.iter().map(|compiler| Effort::suiting(compiler.as_ref())).max();
+            result.features = case.features;
+            Ok(subject_of(&case, effort.unwrap_or(Effort::Quick)))
+        };
+        let valid = subject.and_then(|subject| match &subject.module {
+            Ok(module) => Ok((instruction_count(module), subject)),
+            Err(error) => Err(ReasonId::InternalError.because(format_args!(
+                "the generator wrote bad IR, which is a bug in wavecheck: {}",
+                error.message
+            ))),
+        });
+        match valid {
+            Ok((instructions, subject)) => {
+                let compiler_options = compilers.iter().flat_map(|it| it.arguments()).cloned().collect();
+                let subject = Subject {
+                    deadline: self.end.deadline,
+                    compiler_options,
+                    baseline: baseline.clone(),
+                    ..subject
+                };
+                (CaseResult { instructions, ..result }, Some(subject))
             }
+            Err(reason) => (CaseResult { reasons: vec![reason], ..result }, None),
         }
-        let compiler_options = compilers.iter().flat_map(|it| it.arguments()).cloned().collect();
-        (
-            result,
-            Subject { deadline: self.end.deadline, compiler_options, baseline: baseline.clone(), ..subject },
-        )
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use wavecheck_isa::Target;
 use wavecheck_isa::budget::CURRENT_LLVM;
 
-/// Limits on the cases to generate. The default allows all of them.
+/// Limits on the cases to generate. The default allows all that the embedded back end compiles.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     /// The targets to draw from. Empty means all.
@@ -16,11 +16,21 @@ pub struct Config {
     /// The major version of the oldest LLVM under test. Cases use nothing that it lacks, but the
     /// caller leaves its unknown targets out of `targets`.
     pub llvm_major: u32,
+    /// Whether cases may use what [only LLVM compiles](crate::Feature::ONLY_FOR_LLVM).
+    pub is_for_llvm: bool,
+    /// Whether a case may be a shader for PAL, in place of a kernel for HSA.
+    pub allows_shaders: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { targets: Target::ALL.to_vec(), profiles: Vec::new(), llvm_major: CURRENT_LLVM }
+        Self {
+            targets: Target::ALL.to_vec(),
+            profiles: Vec::new(),
+            llvm_major: CURRENT_LLVM,
+            is_for_llvm: false,
+            allows_shaders: true,
+        }
     }
 }
 

@@ -13,7 +13,11 @@ impl Dice {
     pub const BYTES: usize = size_of::<u32>();
 
     pub fn take(bytes: &mut Unstructured) -> Self {
-        Self(fastrand::Rng::with_seed(bytes.arbitrary::<u32>().unwrap_or(0).into()))
+        Self::with_seed(bytes.arbitrary::<u32>().unwrap_or(0).into())
+    }
+
+    pub fn with_seed(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
     }
 
     pub fn bits(&mut self) -> u64 {

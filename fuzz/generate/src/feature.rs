@@ -44,10 +44,19 @@ features! {
     OddWidth "arith/odd-width",
     Past64Bits "arith/past-64-bits",
     ThreeWayCompare "arith/three-way-compare",
+    NoWrap "arith/no-wrap-flags",
+    GuardedCount "arith/guarded-bit-count",
+    Median "arith/median",
+    Difference "arith/difference-or-mean",
     Float "arith/float",
     BFloat "arith/bfloat",
     FloatCompare "arith/float-compare",
     FloatToInt "arith/float-to-int",
+    FloatRemainder "arith/frem",
+    FastMath "arith/fast-math",
+    Transcendental "arith/transcendental",
+    FloatInstruction "arith/float-instruction",
+    FlushedDenormals "arith/flushed-denormals",
 
     Element "vector/element",
     DynamicIndex "vector/dynamic-index",
@@ -63,6 +72,8 @@ features! {
     WriteLane "lanes/writelane",
     Dpp "lanes/dpp",
     LanePermute "lanes/permute",
+    WaveReduction "lanes/reduction",
+    WholeWave "lanes/whole-wave",
 
     Load "memory/load",
     Store "memory/store",
@@ -76,6 +87,20 @@ features! {
     BarrierLoop "memory/barrier-loop",
     Atomic "memory/atomic",
     SharedAtomic "memory/shared-atomic",
+    FloatAtomic "memory/float-atomic",
+    StackAtomic "memory/stack-atomic",
+    Fence "memory/fence",
+    Neighbours "memory/neighbours",
+    Table "memory/constant-table",
+    FatPointer "memory/fat-pointer",
+    StructuredBuffer "memory/structured-buffer",
+    DynamicLds "memory/dynamic-lds",
+    CalleeLds "memory/lds-in-callee",
+    LoadToLds "memory/load-to-lds",
+
+    SchedulingBarrier "hints/scheduling-barrier",
+    Iglp "hints/iglp-opt",
+    Priority "hints/priority",
 
     If "cfg/if",
     Switch "cfg/switch",
@@ -91,6 +116,7 @@ features! {
     UniformLoop "cfg/uniform-loop",
     DivergentLoop "cfg/divergent-loop",
     EmptyBlock "cfg/empty-block",
+    Kill "cfg/kill",
     PhiSwap "cfg/phi-swap",
     BooleanPhi "cfg/i1-phi",
     WidePhi "cfg/wide-phi",
@@ -158,12 +184,41 @@ features! {
     PartialWave "launch/partial-wave",
     SeveralGroups "launch/several-groups",
     PreloadedArguments "launch/preloaded-arguments",
+    StructArguments "launch/struct-arguments",
+    Dimensions "launch/dimensions",
+    Shader "launch/shader",
     OtherWaveSize "launch/wave64-on-rdna",
 
     Unoptimised "flags/O0",
     GlobalIsel "flags/global-isel",
     MachineVerifier "flags/machine-verifier",
     IrPasses "flags/ir-passes",
+    TargetFeatures "flags/target-features",
+    Options "flags/options",
+
+    MutatedOperation "mutation/operation",
+    MutatedConstant "mutation/constant",
+    MutatedOperand "mutation/operand",
+    MutatedFlags "mutation/flags",
+    MutatedAccess "mutation/access",
+    MutatedType "mutation/type",
+    MutatedUniformity "mutation/uniformity",
+    Spliced "mutation/splice",
+    InBranch "mutation/in-branch",
+    InLoop "mutation/in-loop",
+    UnderPressure "mutation/under-pressure",
+    Routed "mutation/pin-or-tie",
+    NewStatements "mutation/new-statements",
+}
+
+impl Feature {
+    /// What the embedded back end does not compile.
+    pub const ONLY_FOR_LLVM: [Self; 2] = [Self::WholeWave, Self::Kill];
+
+    /// Whether only a mutant can have it.
+    pub fn is_mutation(self) -> bool {
+        self >= Self::MutatedOperation
+    }
 }
 
 impl fmt::Display for Feature {
@@ -190,10 +245,16 @@ impl Features {
     }
 }
 
+impl Extend<Feature> for Features {
+    fn extend<I: IntoIterator<Item = Feature>>(&mut self, features: I) {
+        features.into_iter().for_each(|feature| self.insert(feature));
+    }
+}
+
 impl FromIterator<Feature> for Features {
     fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
         let mut set = Self::default();
-        features.into_iter().for_each(|feature| set.insert(feature));
+        set.extend(features);
         set
     }
 }

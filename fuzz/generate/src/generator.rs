@@ -1,16 +1,18 @@
 //! The state of a case under construction, and the loop that turns bytes into statements.
 
 use arbitrary::Unstructured;
+use wavecheck_case::Promise;
+use wavecheck_ir::Module;
 use wavecheck_isa::Target;
 
 use crate::buffers::Buffers;
+use crate::builder::{Builder, Spread, Ty, Value};
 use crate::dice::Dice;
 use crate::families::{self, CallGraph, Cell, Held, Row};
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::registers::Attributes;
-use crate::text::{Builder, Spread, Ty, Value};
-use crate::{Expectation, Feature, Features};
+use crate::{Feature, Features};
 
 /// The bytes of one statement: its family, its row and its dice.
 pub const STATEMENT_BYTES: usize = 2 + Dice::BYTES;
@@ -34,16 +36,21 @@ pub struct Generator<'a, 'bytes> {
     pub calls: CallGraph,
     /// Bytes of each thread's part of the output buffer handed out so far.
     pub output_bytes: u32,
+    /// The same for the part that nothing reads.
+    pub sink_bytes: u32,
     pub lds_bytes: u32,
+    /// The variable that stands for the launch's dynamic LDS, once there is one.
+    pub dynamic_lds: Option<Value>,
     pub features: Features,
-    pub expectation: Expectation,
+    pub promise: Promise,
     statements: u32,
     nesting: u32,
 }
 
 /// The state of the function being written.
 pub struct Frame {
-    pub is_kernel: bool,
+    /// Whether it is the kernel or the shader.
+    pub is_entry: bool,
     pub attributes: Attributes,
     pub results: Vec<Ty>,
     pub buffers: Buffers,
@@ -91,13 +98,13 @@ pub enum Convergence {
 }
 
 impl Frame {
-    /// A function that returns nothing and is not the kernel.
-    pub fn new(attributes: Attributes, buffers: Buffers, flow: Flow) -> Self {
+    /// A function that returns nothing, is no entry point, and has no buffers yet.
+    pub fn new(attributes: Attributes, flow: Flow) -> Self {
         Self {
-            is_kernel: false,
+            is_entry: false,
             attributes,
             results: Vec::new(),
-            buffers,
+            buffers: Buffers::default(),
             pool: Pool::default(),
             cells: Vec::new(),
             scalar_outputs: Vec::new(),
@@ -112,20 +119,22 @@ impl Frame {
 }
 
 impl<'a, 'bytes> Generator<'a, 'bytes> {
-    pub fn new(bytes: &'a mut Unstructured<'bytes>, plan: &'a Plan, frame: Frame) -> Self {
+    pub fn new(bytes: &'a mut Unstructured<'bytes>, plan: &'a Plan, module: Module, frame: Frame) -> Self {
         Self {
             dice: Dice::take(bytes),
             bytes,
             plan,
-            ir: Builder::default(),
+            ir: Builder::new(module),
             spread: Spread::Lane,
             last_operand: None,
             frame,
             calls: CallGraph::default(),
             output_bytes: 0,
+            sink_bytes: 0,
             lds_bytes: 0,
+            dynamic_lds: None,
             features: Features::default(),
-            expectation: Expectation::Compiles,
+            promise: Promise::Compiles,
             statements: 0,
             nesting: 0,
         }
@@ -209,9 +218,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
 
     /// Whether every lane of the wave is active.
     pub fn has_all_lanes(&self) -> bool {
-        self.flow().control <= Spread::Wave
-            && self.allows_convergent()
-            && self.plan.threads().is_multiple_of(self.plan.machine.lanes())
+        self.flow().control <= Spread::Wave && self.allows_convergent() && self.plan.has_full_waves()
     }
 
     /// Whether an operation may rely on uniform values being uniform.

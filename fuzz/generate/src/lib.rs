@@ -3,28 +3,32 @@
 //! Internal to wavecheck: this API may change in any release.
 //!
 //! A case is valid LLVM IR that terminates and has no undefined behaviour, whatever its buffers
-//! hold. Each pointer argument of its kernel is a separate buffer of 64 KiB.
+//! hold. Each pointer argument of its kernel is a separate buffer of 64 KiB. A [`Mutant`] of an existing function is
+//! valid too, but promises no more.
 
 mod buffers;
-mod case;
+mod builder;
+mod bytes;
 mod config;
 mod dice;
+mod entry;
 mod families;
 mod feature;
+mod flags;
 mod generator;
-mod kernel;
-mod mutate;
+mod mutation;
 mod plan;
 mod pool;
 mod registers;
-mod text;
 
 use arbitrary::Unstructured;
+use wavecheck_case::{Header, Promise};
+use wavecheck_isa::Machine;
 
-pub use case::{Case, Expectation, Flags, Passes};
+pub use bytes::{mutate, vary};
 pub use config::{Config, Profile, UnknownProfile};
 pub use feature::{Feature, Features};
-pub use mutate::{mutate, vary};
+pub use mutation::{Host, Mutant, Mutants};
 
 use dice::Dice;
 use generator::STATEMENT_BYTES;
@@ -33,10 +37,29 @@ use plan::Plan;
 /// How many of a seed's top bits have no say in the target and the flags.
 const SIBLING_BITS: u32 = 4;
 
+/// One test program with all that is needed to compile and run it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    /// A module of LLVM IR with one kernel or shader. It may hold pins, which stock LLVM needs lowered.
+    pub ir: String,
+    pub machine: Machine,
+    pub triple: &'static str,
+    /// Its flags, its launch and its promise, but no input sets.
+    pub header: Header,
+    pub features: Features,
+}
+
+impl Case {
+    /// Whether a compiler may refuse it.
+    pub fn promise(&self) -> Promise {
+        self.header.promise.expect("a generated case makes a promise")
+    }
+}
+
 /// Generates the case that these bytes describe. Any bytes do, and running out ends the case.
 pub fn generate(bytes: &mut Unstructured, config: &Config) -> Case {
     let plan = Plan::take(bytes, config);
-    kernel::write(bytes, &plan)
+    entry::write(bytes, &plan)
 }
 
 /// Generates the case with this seed.
@@ -51,6 +74,11 @@ pub fn seed_bytes(seed: u64) -> Vec<u8> {
         bytes[range.clone()].copy_from_slice(&eldest[range]);
     }
     bytes
+}
+
+/// The machine of the case with this seed.
+pub fn machine_of(seed: u64, config: &Config) -> Machine {
+    Plan::take(&mut Unstructured::new(&seed_bytes(seed)), config).machine
 }
 
 /// The seed of another case with the same target and flags. There are 16, and number 0 is `seed`.

@@ -3,18 +3,29 @@
 use std::ops::Range;
 
 use arbitrary::Unstructured;
-use wavecheck_isa::{Arch, Machine, Target};
+use wavecheck_case::Flags;
+use wavecheck_ir::CallingConv;
+use wavecheck_isa::{Arch, Machine, Mem, Opcode, Target};
 
 use crate::dice::Dice;
 use crate::families::Mix;
 use crate::registers::Attributes;
-use crate::{Config, Feature, Features, Flags, Passes, Profile};
+use crate::{Config, Feature, Features, Host, Profile, flags};
+
+/// The function in which statements start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    Kernel,
+    Shader(CallingConv),
+    /// A copy of a user's function, of whose launch nothing is known.
+    Mutant,
+}
 
 pub struct Plan {
     pub machine: Machine,
     pub llvm_major: u32,
     pub flags: Flags,
-    pub passes: Passes,
+    pub entry: Entry,
     pub block: [u32; 3],
     pub groups: u32,
     pub input_seed: u64,
@@ -32,6 +43,8 @@ impl Plan {
     pub const BYTES: usize = 6 * Dice::BYTES;
     /// The bytes that choose the machine, and the flags.
     pub const COMPILER_BYTES: [Range<usize>; 2] = [0..Dice::BYTES, 2 * Dice::BYTES..3 * Dice::BYTES];
+    /// Those that choose how often each kind of statement occurs.
+    pub const MIX_BYTES: Range<usize> = Dice::BYTES..2 * Dice::BYTES;
     /// The most threads in a launch.
     pub const MAX_THREADS: u32 = 256;
 
@@ -41,9 +54,12 @@ impl Plan {
         let mix = Mix::choose(&mut dice, &config.profiles);
         let uniform_percent = dice.pick(&[5, 20, 20, 35, 70]);
         let mut dice = Dice::take(bytes);
-        let (flags, passes) = (choose_flags(&mut dice), choose_passes(&mut dice, &mix));
-        let omitted = choose_omissions(&mut dice, flags);
-        let (block, groups) = choose_launch(&mut Dice::take(bytes), machine, &mix);
+        let flags = flags::choose(&mut dice, machine.target, config.llvm_major);
+        let entry = choose_entry(&mut dice, machine.target, config);
+        let omitted = choose_omissions(&mut dice, &flags, entry, config);
+        let flags = flags::with_passes(flags, &mut dice, mix.has(Profile::Calls) || mix.has(Profile::Asm));
+        let launch = choose_launch(&mut Dice::take(bytes), machine, &mix);
+        let (block, groups) = if entry == Entry::Kernel { launch } else { ([machine.lanes(), 1, 1], 1) };
         let attributes = Attributes::for_kernel(
             &mut Dice::take(bytes),
             machine,
@@ -55,7 +71,7 @@ impl Plan {
             machine,
             llvm_major: config.llvm_major,
             flags,
-            passes,
+            entry,
             block,
             groups,
             input_seed: Dice::take(bytes).bits() >> 32,
@@ -66,6 +82,23 @@ impl Plan {
         }
     }
 
+    /// A plan for the statements that are added to a user's function.
+    pub fn for_mutant(dice: &mut Dice, &Host { machine, flags, .. }: &Host, config: &Config) -> Self {
+        Self {
+            machine,
+            llvm_major: config.llvm_major,
+            flags: flags.clone(),
+            entry: Entry::Mutant,
+            block: [1; 3],
+            groups: 1,
+            input_seed: 0,
+            mix: Mix::choose(dice, &config.profiles).without_buffers(),
+            uniform_percent: 20,
+            omitted: choose_omissions(dice, flags, Entry::Mutant, config),
+            attributes: Attributes::default(),
+        }
+    }
+
     pub fn allows(&self, feature: Feature) -> bool {
         !self.omitted.contains(feature)
     }
@@ -73,6 +106,10 @@ impl Plan {
     /// The threads in a workgroup.
     pub fn threads(&self) -> u32 {
         self.block.iter().product()
+    }
+
+    pub fn has_full_waves(&self) -> bool {
+        self.threads().is_multiple_of(self.machine.lanes())
     }
 }
 
@@ -87,18 +124,22 @@ fn choose_machine(dice: &mut Dice, config: &Config) -> Machine {
     Machine { target, wave: if dice.percent(30) { waves[waves.len() - 1] } else { waves[0] } }
 }
 
-fn choose_flags(dice: &mut Dice) -> Flags {
-    Flags {
-        opt_level: dice.pick(&[0, 1, 2, 2, 2, 2, 3, 3]),
-        global_isel: dice.percent(15),
-        verify_machine_code: dice.percent(15),
-        pins_as_asm: dice.percent(75),
-    }
+/// A shader makes no calls, so no case of that profile is one. A target that cannot export has no graphics stages.
+fn choose_entry(dice: &mut Dice, target: Target, config: &Config) -> Entry {
+    let stage = dice.pick(&[
+        CallingConv::AmdgpuCs,
+        CallingConv::AmdgpuPs,
+        CallingConv::AmdgpuPs,
+        CallingConv::AmdgpuVs,
+    ]);
+    let stage = if Opcode::from(Mem::Export).exists_on(target) { stage } else { CallingConv::AmdgpuCs };
+    let is_shader = dice.percent(8) && config.allows_shaders && !config.profiles.contains(&Profile::Calls);
+    if is_shader { Entry::Shader(stage) } else { Entry::Kernel }
 }
 
 /// A compiler that stops at one feature shows nothing about the rest of the case. So the features
 /// that often stop LLVM are in only some cases, though every combination stays possible.
-fn choose_omissions(dice: &mut Dice, flags: Flags) -> Features {
+fn choose_omissions(dice: &mut Dice, flags: &Flags, entry: Entry, config: &Config) -> Features {
     use Feature::*;
     const STOP_GLOBAL_ISEL: &[Feature] = &[
         BFloat,
@@ -111,11 +152,22 @@ fn choose_omissions(dice: &mut Dice, flags: Flags) -> Features {
         Irreducible,
         EarlyReturn,
     ];
-    let chances: [(&[Feature], u32); 4] = [
-        (&[AsmOverBudget, AsmInvalid], 95),
+    let always_if = |condition: bool| if condition { 100 } else { 0 };
+    let splits_workgroups = flags.features.iter().any(|feature| feature == flags::SPLIT_WORKGROUPS);
+    let chances: [(&[Feature], u32); 9] = [
+        (&[AsmOverBudget, AsmInvalid], if entry == Entry::Mutant { 100 } else { 95 }),
         (&[Inreg], 60),
         (&[AsmComputedSgpr], 80),
         (STOP_GLOBAL_ISEL, if flags.global_isel { 85 } else { 0 }),
+        // AMDGPUUsage does not let these two meet.
+        (if dice.flip() { &[Iglp] } else { &[SchedulingBarrier] }, 100),
+        (
+            &[Call, IndirectCall, FlatMemory, DynamicAlloca, Dimensions, Table],
+            always_if(entry != Entry::Kernel),
+        ),
+        (&[Lds], always_if(entry != Entry::Kernel || splits_workgroups)),
+        (&[Kill], always_if(entry != Entry::Shader(CallingConv::AmdgpuPs))),
+        (&Feature::ONLY_FOR_LLVM, always_if(!config.is_for_llvm)),
     ];
     chances
         .into_iter()
@@ -123,18 +175,6 @@ fn choose_omissions(dice: &mut Dice, flags: Flags) -> Features {
         .flat_map(|(group, _)| group)
         .copied()
         .collect()
-}
-
-fn choose_passes(dice: &mut Dice, mix: &Mix) -> Passes {
-    const EMBEDDED: [&str; 4] = ["agpr-alloc", "inreg", "inreg-trivial", "agpr-alloc,inreg"];
-    let has_contracts = mix.has(Profile::Calls) || mix.has(Profile::Asm);
-    let llvm = match dice.below(20) {
-        0..=1 => Some("amdgpu-attributor"),
-        2..=3 if has_contracts => Some("amdgpu-attributor"),
-        4..=5 => Some(dice.pick(&["default<O1>", "default<O2>", "default<O3>"])),
-        _ => None,
-    };
-    Passes { llvm, embedded: (has_contracts && dice.flip()).then(|| dice.pick(&EMBEDDED)) }
 }
 
 /// Most launches are one wave, since the oracles' time grows with the number of waves.

@@ -4,9 +4,15 @@
 //! operand passes that debt on to the new result, and whatever is still owed when its scope ends
 //! is stored. So nothing that a case computes is dead.
 
+use std::f64::consts::TAU;
+
+use wavecheck_ir::AddrSpace;
+use wavecheck_ir::BinaryOp::*;
+use wavecheck_ir::IntPredicate::*;
+
 use crate::Feature;
+use crate::builder::{BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, Spread, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, Space, Spread, Ty, Value};
 
 /// How many of the newest suitable values an operand usually comes from.
 const RECENT: usize = 5;
@@ -67,7 +73,7 @@ impl Generator<'_, '_> {
     /// A number from 0 to `mask`, which is one less than a power of two.
     pub fn masked(&mut self, ty: Ty, mask: u32) -> Value {
         let bits = self.steering(ty);
-        self.ir.with_constant("and", bits, mask.into())
+        self.ir.with_constant(And, bits, mask.into())
     }
 
     /// A value in scope, which costs no instruction and stays owed.
@@ -146,23 +152,21 @@ impl Generator<'_, '_> {
     pub fn comparison(&mut self) -> Value {
         let ty = self.dice.pick(&[I32, I32, I32, I32, I32, I64, I16, I8]);
         let a = self.steering(ty);
-        let order = self.dice.pick(&["ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"]);
-        let equality = self.dice.pick(&["eq", "ne"]);
+        let order = self.dice.pick(&[Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge]);
+        let equality = self.dice.pick(&[Eq, Ne]);
         match self.dice.below(8) {
             0..=2 => {
                 let b = Some(self.steering(ty)).filter(|&b| b != a).unwrap_or_else(|| self.load_input(ty));
                 self.ir.compare(if self.dice.percent(85) { order } else { equality }, a, b)
             }
-            3 => {
-                self.ir.compare(self.dice.pick(&["slt", "sgt"]), a, Value::int(ty, self.dice.pick(&[0, !0])))
-            }
+            3 => self.ir.compare(self.dice.pick(&[Slt, Sgt]), a, Value::int(ty, self.dice.pick(&[0, !0]))),
             4 => {
                 let bound = self.constant(ty);
                 self.ir.compare(order, a, bound)
             }
             _ => {
                 let mask = self.dice.pick(&[1, 1, 3]) << self.dice.below(ty.bits());
-                let bits = self.ir.with_constant("and", a, mask);
+                let bits = self.ir.with_constant(And, a, mask);
                 self.ir.compare(equality, bits, Value::zero(ty))
             }
         }
@@ -170,7 +174,8 @@ impl Generator<'_, '_> {
 
     /// A constant that is often an edge value, a mask, or at the limit of an inline operand.
     pub fn constant(&mut self, ty: Ty) -> Value {
-        const FLOATS: [f64; 12] = [0.0, -0.0, 0.5, 1.0, -1.0, 2.0, -2.0, 4.0, 0.25, 3.0, 1.5, -160.0];
+        const FLOATS: [f64; 15] =
+            [0.0, -0.0, 0.5, 1.0, -1.0, 2.0, -2.0, 4.0, 0.25, 3.0, 1.5, -160.0, 10.0, 0.1, 1.0 / TAU];
         let elements: [u64; 3] = std::array::from_fn(|_| match () {
             _ if ty.is_pointer() => 0,
             _ if ty.is_float() => self.dice.pick(&FLOATS).to_bits(),
@@ -206,7 +211,7 @@ impl Generator<'_, '_> {
 
     /// A type of exactly this many dwords.
     pub fn type_of_dwords(&mut self, dwords: u32) -> Ty {
-        const POINTERS: [Ty; 2] = [Ty::pointer(Space::Global), Ty::pointer(Space::Flat)];
+        const POINTERS: [Ty; 2] = [Ty::pointer(AddrSpace::GLOBAL), Ty::pointer(AddrSpace::FLAT)];
         let element = match self.dice.below(10) {
             0..=6 => self.dice.pick(&[I32, I32, I32, FLOAT]),
             _ if !dwords.is_power_of_two() => I32,

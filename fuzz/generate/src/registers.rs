@@ -1,8 +1,7 @@
-//! The attributes that set a function's register budget, and the registers that it can count on.
+//! The attributes that set a function's register budget and float mode, and the registers that it can count on.
 
-use std::fmt;
-
-use wavecheck_isa::budget::{self, CURRENT_LLVM, FunctionKind, Request};
+use wavecheck_ir::{Attribute, Function};
+use wavecheck_isa::budget::{self, CURRENT_LLVM, Ceilings, FunctionKind, Request};
 use wavecheck_isa::{Agprs, Machine, RegFile};
 
 use crate::Profile;
@@ -18,37 +17,36 @@ const MIN_VGPRS: u32 = 32;
 /// A least value and perhaps a greatest.
 type Bounds = (u32, Option<u32>);
 
-/// A function's budget attributes, which print with a space before each.
+/// The attributes that flush denormals: those of `float`, or those of every type.
+pub const DENORMAL_MODES: [&str; 2] = ["denormal-fp-math-f32", "denormal-fp-math"];
+
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
     work_group_size: Option<(u32, u32)>,
     pub waves_per_eu: Option<Bounds>,
     pub agpr_alloc: Option<Bounds>,
+    /// One of [`DENORMAL_MODES`], if the function may flush some.
+    pub flushes: Option<&'static str>,
     /// What every compiler grants both this function and those that call it.
-    pub ceilings: Ceilings,
+    ceilings: Ceilings,
 }
 
-/// How many registers of each file, counting from 0.
-#[derive(Clone, Copy, Default)]
-pub struct Ceilings {
-    pub sgprs: u32,
-    pub vgprs: u32,
-    pub agprs: u32,
+fn least(a: Ceilings, b: Ceilings) -> Ceilings {
+    Ceilings { sgprs: a.sgprs.min(b.sgprs), vgprs: a.vgprs.min(b.vgprs), agprs: a.agprs.min(b.agprs) }
 }
 
-impl Ceilings {
-    pub fn of(self, file: RegFile) -> u32 {
-        match file {
-            RegFile::Sgpr => self.sgprs,
-            RegFile::Vgpr => self.vgprs,
-            RegFile::Agpr => self.agprs,
-        }
+/// The registers that every LLVM from this version on grants, and the embedded back end too.
+fn granted(request: &Request, machine: Machine, llvm_major: u32) -> Ceilings {
+    let of_version = |major| budget::llvm_ceilings(machine, major, request);
+    let mut granted = (llvm_major..CURRENT_LLVM).map(of_version).fold(of_version(CURRENT_LLVM), least);
+    if let Some((least, most)) = request.agpr_alloc {
+        // To need more AGPRs than the least is undefined, and the most comes out of the VGPRs.
+        let reserved = most.unwrap_or(least).saturating_add(3) & !3;
+        let left = request.vector_registers(machine, CURRENT_LLVM).saturating_sub(reserved);
+        granted.agprs = least.min(granted.agprs.into()) as u16;
+        granted.vgprs = granted.vgprs.min(left as u16);
     }
-
-    fn min(self, other: Self) -> Self {
-        let [sgprs, vgprs, agprs] = RegFile::ALL.map(|file| self.of(file).min(other.of(file)));
-        Self { sgprs, vgprs, agprs }
-    }
+    granted
 }
 
 impl Attributes {
@@ -66,13 +64,25 @@ impl Attributes {
                 chosen.waves_per_eu = None;
             }
         }
-        chosen.ceilings = chosen.granted(machine, llvm_major, FunctionKind::Kernel);
+        chosen.ceilings = granted(&chosen.request(FunctionKind::Kernel), machine, llvm_major);
         if machine.facts().agprs == Agprs::Unified && llvm_major >= AGPR_ALLOC_SINCE && dice.percent(30) {
-            let total = chosen.ceilings.vgprs + chosen.ceilings.agprs;
+            let total = u32::from(chosen.ceilings.vgprs + chosen.ceilings.agprs);
             chosen.agpr_alloc = Some(choose_agpr_alloc(dice, (total - MIN_VGPRS).min(256)));
-            chosen.ceilings = chosen.granted(machine, llvm_major, FunctionKind::Kernel);
+            chosen.ceilings = granted(&chosen.request(FunctionKind::Kernel), machine, llvm_major);
         }
-        chosen
+        Self { flushes: dice.percent(10).then(|| dice.pick(&DENORMAL_MODES)), ..chosen }
+    }
+
+    /// What an existing function's attributes say, as far as new statements need to know.
+    pub fn of(function: &Function, machine: Machine, llvm_major: u32) -> Self {
+        let flushes = function.attrs.iter().any(|attribute| attribute.name().starts_with("denormal"));
+        let ceilings = granted(&wavecheck_passes::request(function), machine, llvm_major);
+        Self { flushes: flushes.then_some(DENORMAL_MODES[1]), ceilings, ..Self::default() }
+    }
+
+    /// How many registers of a file the function can count on, from 0.
+    pub fn ceiling(&self, file: RegFile) -> u32 {
+        [self.ceilings.sgprs, self.ceilings.vgprs, self.ceilings.agprs][file as usize].into()
     }
 
     /// Attributes for a function that this one calls.
@@ -83,10 +93,10 @@ impl Attributes {
         }
         let may_split = plan.machine.facts().agprs == Agprs::Unified && plan.llvm_major >= AGPR_ALLOC_SINCE;
         if may_split && dice.percent(if self.agpr_alloc.is_some() { 60 } else { 25 }) {
-            chosen.agpr_alloc = Some(choose_agpr_alloc(dice, self.ceilings.agprs));
+            chosen.agpr_alloc = Some(choose_agpr_alloc(dice, self.ceilings.agprs.into()));
         }
-        let granted = chosen.granted(plan.machine, plan.llvm_major, FunctionKind::Callable);
-        Self { ceilings: granted.min(self.ceilings), ..chosen }
+        let own = granted(&chosen.request(FunctionKind::Callable), plan.machine, plan.llvm_major);
+        Self { ceilings: least(own, self.ceilings), ..chosen }
     }
 
     /// Whether this function may call one that was written for another caller.
@@ -95,13 +105,12 @@ impl Attributes {
             (Some((own, _)), Some((needed, _))) => needed <= own,
             (own, _) => own.is_none(),
         };
-        has_agprs_for_it
-            && RegFile::ALL.iter().all(|&file| callee.ceilings.of(file) <= self.ceilings.of(file))
+        has_agprs_for_it && least(callee.ceilings, self.ceilings) == callee.ceilings
     }
 
     /// Whether there are VGPRs to spare once a call has all the argument registers.
     pub fn allows_calls(&self) -> bool {
-        self.ceilings.vgprs >= MIN_VGPRS + 8
+        self.ceiling(RegFile::Vgpr) >= MIN_VGPRS + 8
     }
 
     fn request(&self, kind: FunctionKind) -> Request {
@@ -109,42 +118,29 @@ impl Attributes {
         Request { kind, flat_work_group_size, waves_per_eu, agpr_alloc, ..Request::default() }
     }
 
-    /// The registers that every LLVM from this version on grants, and the embedded back end too.
-    fn granted(&self, machine: Machine, llvm_major: u32, kind: FunctionKind) -> Ceilings {
-        let request = self.request(kind);
-        let of_version = |major| {
-            let budget::Ceilings { sgprs, vgprs, agprs } = budget::llvm_ceilings(machine, major, &request);
-            Ceilings { sgprs: sgprs.into(), vgprs: vgprs.into(), agprs: agprs.into() }
-        };
-        let mut granted =
-            (llvm_major..CURRENT_LLVM).map(of_version).fold(of_version(CURRENT_LLVM), Ceilings::min);
-        if let Some((least, most)) = self.agpr_alloc {
-            // To need more AGPRs than the least is undefined, and the most comes out of the VGPRs.
-            let reserved = most.unwrap_or(least).next_multiple_of(4);
-            granted.agprs = granted.agprs.min(least);
-            granted.vgprs = granted.vgprs.min(request.vector_registers(machine, CURRENT_LLVM) - reserved);
-        }
-        granted
+    /// As the IR has them, after these keywords.
+    pub fn after(&self, keywords: &[&str]) -> wavecheck_ir::Attributes {
+        let size = self.work_group_size.map(|(least, most)| (least, Some(most)));
+        let budget = [
+            ("amdgpu-flat-work-group-size", size),
+            ("amdgpu-waves-per-eu", self.waves_per_eu),
+            ("amdgpu-agpr-alloc", self.agpr_alloc),
+        ];
+        let budget = budget.into_iter().filter_map(|(name, bounds)| {
+            let (least, most) = bounds?;
+            Some(Attribute::string(name, &most.map_or(least.to_string(), |most| format!("{least},{most}"))))
+        });
+        let mode = self.flushes.map(flushing);
+        keywords.iter().map(|keyword| Attribute::keyword(keyword)).chain(budget).chain(mode).collect()
     }
+}
+
+/// One of [`DENORMAL_MODES`], set to flush both operands and results.
+pub fn flushing(mode: &str) -> Attribute {
+    Attribute::string(mode, "preserve-sign,preserve-sign")
 }
 
 fn choose_agpr_alloc(dice: &mut Dice, limit: u32) -> Bounds {
     let least = if dice.percent(35) { 0 } else { dice.range(0..=limit / 4 * 4) };
     (least, dice.percent(30).then(|| dice.range(least..=limit / 4 * 4)))
-}
-
-impl fmt::Display for Attributes {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let size = self.work_group_size.map(|(least, most)| (least, Some(most)));
-        let named = [
-            ("flat-work-group-size", size),
-            ("waves-per-eu", self.waves_per_eu),
-            ("agpr-alloc", self.agpr_alloc),
-        ];
-        named.into_iter().try_for_each(|(name, bounds)| match bounds {
-            None => Ok(()),
-            Some((least, None)) => write!(f, " \"amdgpu-{name}\"=\"{least}\""),
-            Some((least, Some(most))) => write!(f, " \"amdgpu-{name}\"=\"{least},{most}\""),
-        })
-    }
 }

@@ -47,30 +47,36 @@ pub fn asm_calls(function: &Function) -> impl Iterator<Item = (InstId, &Call, &I
 
 /// Whether some asm takes an input in SGPRs that a compiler cannot prove to be uniform.
 pub fn has_divergent_scalar_operand(module: &Module) -> bool {
-    module.definitions().filter(|(_, function)| asm_calls(function).next().is_some()).any(|(_, function)| {
-        let cfg = Cfg::new(function);
-        let uniformity = Uniformity::new(module, function, &cfg, &Cycles::new(&cfg));
-        asm_calls(function).any(|(inst, call, asm)| {
-            let is_scalar = |place: &Place| {
-                let own = if let Place::Tied(output) = place {
-                    &asm.constraints.0[*output as usize].place
-                } else {
-                    place
-                };
-                matches!(
-                    own,
-                    Place::File(ir::RegFile::Sgpr)
-                        | Place::Physical(ir::RegRange { file: ir::RegFile::Sgpr, .. })
-                )
+    module.definitions().any(|(_, function)| gives_asm_a_divergent_scalar(module, function))
+}
+
+/// The same for one function.
+pub fn gives_asm_a_divergent_scalar(module: &Module, function: &Function) -> bool {
+    if asm_calls(function).next().is_none() {
+        return false;
+    }
+    let cfg = Cfg::new(function);
+    let uniformity = Uniformity::new(module, function, &cfg, &Cycles::new(&cfg));
+    asm_calls(function).any(|(inst, call, asm)| {
+        let is_scalar = |place: &Place| {
+            let own = if let Place::Tied(output) = place {
+                &asm.constraints.0[*output as usize].place
+            } else {
+                place
             };
-            let is_divergent = |value| {
-                function[inst].block().is_some_and(|block| uniformity.is_divergent_at(function, value, block))
-            };
-            asm.constraints
-                .inputs()
-                .zip(&call.args)
-                .any(|(input, arg)| is_scalar(&input.place) && is_divergent(arg.value))
-        })
+            matches!(
+                own,
+                Place::File(ir::RegFile::Sgpr)
+                    | Place::Physical(ir::RegRange { file: ir::RegFile::Sgpr, .. })
+            )
+        };
+        let is_divergent = |value| {
+            function[inst].block().is_some_and(|block| uniformity.is_divergent_at(function, value, block))
+        };
+        asm.constraints
+            .inputs()
+            .zip(&call.args)
+            .any(|(input, arg)| is_scalar(&input.place) && is_divergent(arg.value))
     })
 }
 

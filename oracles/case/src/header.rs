@@ -83,6 +83,11 @@ impl Flags {
             .chain(self.options.iter().cloned())
     }
 
+    /// Whether an option takes registers away from every function, as tests of the allocator do.
+    pub fn limits_registers(&self) -> bool {
+        self.options.iter().any(|option| option.contains("-stress-regalloc"))
+    }
+
     /// The first option or feature after which only the compiler's own failures can be judged.
     pub fn not_modelled(&self) -> Option<&str> {
         crate::options::not_modelled(&self.options, &self.features)
@@ -170,6 +175,15 @@ impl Header {
     pub(crate) fn line(&self) -> String {
         format!("{MARKER} {}", serde_json::to_string(self).expect("a header is plain data"))
     }
+}
+
+/// The text without the comment lines that say nothing to wavecheck. In LLVM's tests those are most of it.
+pub fn without_idle_comments(text: &str) -> String {
+    let says_something = |line: &&str| {
+        let line = line.trim_start();
+        !line.starts_with(';') || line.starts_with(MARKER) || line.contains("RUN:")
+    };
+    text.split_inclusive('\n').filter(says_something).collect()
 }
 
 /// The comments and blank lines at the top of a file, which name its target and its launch.

@@ -19,7 +19,9 @@ mod target;
 pub use compiler::{
     BISECT_LINE, Compiled, Compiler, FUNCTION_START, Failure, Job, catch_crash, llc_arguments,
 };
-pub use header::{DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments};
+pub use header::{
+    DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments, without_idle_comments,
+};
 pub use options::{LeftOut, option_parts, unmodelled_feature};
 pub use run_line::{ExpectedFailure, tests_another_tool};
 pub use subject::{

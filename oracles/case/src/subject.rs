@@ -126,17 +126,17 @@ impl Subject {
         text: &str,
         overrides: &Overrides,
     ) -> Result<impl Iterator<Item = Configuration>, SubjectError> {
-        let text = text.trim_start_matches('\u{feff}');
-        let header = Header::read(text).map_err(|(line, message)| SubjectError::Header { line, message })?;
-        let mut runs = run_lines(text);
-        if runs.len() > MAX_CONFIGURATIONS {
-            return Err(SubjectError::TooManyConfigurations);
-        }
-        runs.extend(runs.is_empty().then(RunLine::default));
+        let (text, header, runs) = read_comments(text)?;
         let configure = move |run: RunLine| {
             Self::configured(text, header.clone(), &run, overrides).map_err(|it| (run.line, it))
         };
         Ok(runs.into_iter().map(configure))
+    }
+
+    /// One of the configurations, counting round again after the last.
+    pub fn nth_configuration(text: &str, overrides: &Overrides, nth: u32) -> Result<Self, SubjectError> {
+        let (text, header, runs) = read_comments(text)?;
+        Self::configured(text, header, &runs[nth as usize % runs.len()], overrides)
     }
 
     fn configured(
@@ -282,6 +282,18 @@ impl Subject {
             deadline: None,
         }
     }
+}
+
+/// A file's text without a byte-order mark, its header, and at least one call of `llc`.
+fn read_comments(text: &str) -> Result<(&str, Option<Header>, Vec<RunLine>), SubjectError> {
+    let text = text.trim_start_matches('\u{feff}');
+    let header = Header::read(text).map_err(|(line, message)| SubjectError::Header { line, message })?;
+    let mut runs = run_lines(text);
+    if runs.len() > MAX_CONFIGURATIONS {
+        return Err(SubjectError::TooManyConfigurations);
+    }
+    runs.extend(runs.is_empty().then(RunLine::default));
+    Ok((text, header, runs))
 }
 
 /// The command line outranks the RUN line, which outranks the header.

@@ -38,6 +38,7 @@ macro_rules! reasons {
 reasons! {
     UnsupportedTarget "unsupported-target" "The configuration names no target that wavecheck has";
     NotForLlc "not-for-llc" "The file is a test of another tool than llc";
+    NoMutant "no-mutant" "The files to mutate gave no mutant that the interpreter could run";
     OptionLeftOut "option-left-out" "An option that can change the code was not passed on";
     OptionNotModelled "option-not-modelled" "An option or feature changes what the oracles take for granted";
     UnreadableIr "unreadable-ir" "wavecheck cannot read the IR";

@@ -128,11 +128,11 @@ impl<'a> Judge<'a> {
     /// Judges a compiler on each of several programs. It may compile them together, but whatever is
     /// not then clean is judged again alone, so each finding replays by itself.
     pub fn judge_all(
-        judges: &[Self],
+        judges: &[&Self],
         compiler: &dyn Compiler,
     ) -> impl Iterator<Item = Result<Judgement, JudgeError>> {
         let should_compile =
-            |judge: &&Self| judge.subject.header.promise == Some(Promise::Compiles) && !judge.wants_object();
+            |judge: &&&Self| judge.subject.header.promise == Some(Promise::Compiles) && !judge.wants_object();
         let jobs = Vec::from_iter(judges.iter().filter(should_compile).map(|judge| judge.subject.job()));
         let baseline = judges.first().and_then(|judge| judge.subject.baseline.as_deref());
         let mut assemblies = compiler.compile_together(&jobs).into_iter();
@@ -337,6 +337,15 @@ impl<'a> Judge<'a> {
     /// Whether the program runs to a result: it has no undefined behaviour, and nothing open steers it.
     pub fn is_well_defined(&self) -> bool {
         !self.any_top(|reference| reference.failure.is_some())
+    }
+
+    /// The functions that nothing calls, and of which the reference fixes enough for a verdict.
+    pub fn comparable_functions(&self) -> Vec<FuncId> {
+        let is_comparable = |&id: &FuncId| {
+            let reference = catch(|| self.reference(id, self.subject.machine).ok()).ok().flatten();
+            reference.is_some_and(|it| it.reasons().is_empty() && it.shares.has_fixed_bytes())
+        };
+        self.source.iter().flat_map(Parsed::tops).filter(is_comparable).collect()
     }
 
     /// Whether two lanes of one plain store write the same byte. The reference accepts that where

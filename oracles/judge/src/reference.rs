@@ -49,9 +49,18 @@ impl Reference {
             }
         };
         let runner = Runner::new(subject, module, functions, (machine, &program), is_launched);
-        let Found { kept, failure, best_candidate } = runner.find(is_launched)?;
+        let header = &subject.header;
+        let has_given_shape =
+            header.grid.or(header.block).is_some() || header.lds.is_some() || !header.launches.is_empty();
+        let Found { kept, failure, best_candidate } = match runner.find(is_launched) {
+            // The function itself asks for a shape that no launch can have.
+            Err(why) if !is_launched && !has_given_shape => {
+                return Ok(Self { failure: Some(ReasonId::CannotLaunch.because(why)), ..Self::default() });
+            }
+            found => found?,
+        };
         // Chosen inputs need not suit a user's kernel, but a generated one promises to take any.
-        let is_promised = subject.header.promise.is_some() && module[functions[0]].calling_conv.is_kernel();
+        let is_promised = subject.header.promise.is_some() && module[functions[0]].calling_conv.is_entry();
         let failure = failure.and_then(|it| it.outcome.err()).filter(|_| kept.is_empty() || is_promised);
         if let Some(Unsuitable { reason, .. }) =
             failure.as_ref().filter(|it| is_launched && it.reason.id == ReasonId::CannotLaunch)

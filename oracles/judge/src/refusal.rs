@@ -22,6 +22,9 @@ pub(crate) fn justification(subject: &Subject, compiler: &dyn Compiler, message:
         _ if !machine.target.is_modelled() && message.contains("regist") => {
             Some("wavecheck does not know how many registers the target has".into())
         }
+        _ if header.flags.limits_registers() && message.contains("regist") => {
+            Some("an option leaves it only a few registers".into())
+        }
         // The generators keep clear of every limitation.
         Ok(module)
             if header.promise.is_none()

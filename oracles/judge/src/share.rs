@@ -92,6 +92,10 @@ impl Shares {
         total
     }
 
+    pub fn has_fixed_bytes(&self) -> bool {
+        self.total().fixed > 0
+    }
+
     /// From 0 to 1. It is 1 if there is nothing to compare.
     pub fn compared(&self) -> f64 {
         let Tally { fixed, open, nan, .. } = self.total();

@@ -45,7 +45,7 @@ impl Report {
             @if self.new_groups().next().is_some() { (table(self.new_groups())) }
             ul {
                 @for gap in &self.gaps { li { "Inconclusive: " (gap) } }
-                @if let Some(comparison) = self.comparison() { li { (comparison) } }
+                @for remark in self.remarks() { li { (remark) } }
                 @for run in &self.runs {
                     li { (run.plan) " with seed " (run.seed) ": " (run) }
                 }

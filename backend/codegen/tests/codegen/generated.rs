@@ -1,12 +1,13 @@
 //! Generated cases from all profiles and targets.
 
 use wavecheck_campaign::{Effort, subject_of};
+use wavecheck_case::Promise;
 use wavecheck_codegen::ErrorKind;
-use wavecheck_generate::{Case, Config, Expectation, Feature, from_seed};
+use wavecheck_generate::{Case, Config, Feature, from_seed};
 use wavecheck_isa as isa;
 use wavecheck_testkit::{cases, has_tools};
 
-use crate::support::{HSA, assert_assembles, compile, judge, llvm};
+use crate::support::{assert_assembles, compile, judge, llvm};
 
 fn all_cases() -> impl Iterator<Item = Case> {
     let config = Config::default();
@@ -14,7 +15,7 @@ fn all_cases() -> impl Iterator<Item = Case> {
 }
 
 fn fitting_cases() -> impl Iterator<Item = Case> {
-    all_cases().filter(|case| case.expectation == Expectation::Compiles)
+    all_cases().filter(|case| case.promise() == Promise::Compiles)
 }
 
 #[test]
@@ -30,13 +31,13 @@ fn are_clean() {
 #[test]
 fn assemble() {
     for case in fitting_cases().take(cases(60) as usize) {
-        assert_assembles(&compile(&case.ir, case.machine).unwrap(), case.machine, HSA);
+        assert_assembles(&compile(&case.ir, case.machine).unwrap(), case.machine, case.triple);
     }
 }
 
 #[test]
 fn that_are_invalid_get_a_diagnostic() {
-    for case in all_cases().filter(|case| case.expectation == Expectation::Invalid).take(10) {
+    for case in all_cases().filter(|case| case.promise() == Promise::Invalid).take(10) {
         assert_eq!(
             compile(&case.ir, case.machine).unwrap_err().kind,
             ErrorKind::InvalidConstraint,
@@ -57,7 +58,8 @@ fn use_about_as_many_vgprs_as_llvm() {
         let vgprs = code.kernels.first()?.metadata.as_ref()?.vgpr_count;
         Some([f64::from(vgprs.max(1)), code.insts.len() as f64])
     };
-    let unpinned = fitting_cases().filter(|case| !case.features.contains(Feature::Pin));
+    let unpinned = fitting_cases()
+        .filter(|case| !case.features.contains(Feature::Pin) && !case.features.contains(Feature::Shader));
     let logs = unpinned.filter_map(|case| {
         let theirs = measure(&llvm("llc-22", &["-O2"], case.machine, &case.ir).ok()?)?;
         let ours = measure(&compile(&case.ir, case.machine).unwrap()).unwrap();

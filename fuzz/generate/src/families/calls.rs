@@ -1,15 +1,17 @@
 //! The `calls` profile: call graphs, and all that crosses a call.
 
-use std::fmt;
 use std::rc::Rc;
+
+use wavecheck_ir::BinaryOp::{Add, Sub};
+use wavecheck_ir::IntPredicate::Ne;
+use wavecheck_ir::{self as ir, AddrSpace, Attribute, CallingConv, CastOp, Flags, Linkage};
 
 use super::memory::{self, Cell};
 use super::{Row, row};
 use crate::Feature;
-use crate::buffers::Buffers;
+use crate::builder::{I1, I32, Spread, Ty, Value};
 use crate::generator::{Convergence, Flow, Frame, Generator};
 use crate::registers::Attributes;
-use crate::text::{I1, I32, Name, Space, Spread, Ty, Value, list, result_type};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Call, 8, can_define, call_new),
@@ -32,6 +34,7 @@ pub struct CallGraph {
 }
 
 struct Function {
+    address: Value,
     signature: Rc<Signature>,
     attributes: Attributes,
     /// What its body assumes of the threads that call it.
@@ -41,7 +44,7 @@ struct Function {
 }
 
 struct Signature {
-    convention: &'static str,
+    convention: CallingConv,
     parameters: Vec<Parameter>,
     results: Vec<Ty>,
 }
@@ -51,7 +54,7 @@ struct Parameter {
     purpose: Purpose,
     ty: Ty,
     inreg: bool,
-    extension: &'static str,
+    extension: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,17 +71,16 @@ enum Purpose {
 
 impl Parameter {
     fn new(purpose: Purpose, ty: Ty) -> Self {
-        Self { purpose, ty, inreg: false, extension: "" }
+        Self { purpose, ty, inreg: false, extension: None }
     }
 
     fn spread(self) -> Spread {
         if self.inreg { Spread::Wave } else { Spread::Lane }
     }
 
-    /// A value as this parameter, or as the argument for it.
-    fn holding(self, value: Value) -> impl fmt::Display {
-        let inreg = if self.inreg { " inreg" } else { "" };
-        fmt::from_fn(move |f| write!(f, "{}{inreg}{} {}", self.ty, self.extension, value.bare()))
+    /// The attributes of this parameter, and of the argument for it.
+    fn attributes(self) -> ir::Attributes {
+        self.inreg.then_some("inreg").into_iter().chain(self.extension).map(Attribute::keyword).collect()
     }
 }
 
@@ -87,7 +89,7 @@ impl Signature {
         let inreg_percent = if g.plan.allows(Feature::Inreg) { g.dice.pick(&[30, 30, 90]) } else { 0 };
         let (count, width) = g.dice.pick(&[(1, 2), (2, 2), (2, 4), (3, 4), (4, 4), (3, 32), (8, 8)]);
         let mut parameters: Vec<_> = (0..count).map(|_| data_parameter(g, width, inreg_percent)).collect();
-        let pointer = Ty::pointer(Space::Global);
+        let pointer = Ty::pointer(AddrSpace::GLOBAL);
         parameters.push(Parameter {
             inreg: g.dice.percent(inreg_percent),
             ..Parameter::new(Purpose::Input, pointer)
@@ -100,14 +102,18 @@ impl Signature {
         if allows_cell && g.dice.percent(20) {
             parameters.push(Parameter::new(
                 Purpose::Cell,
-                Ty::pointer(g.dice.pick(&[Space::Private, Space::Flat])),
+                Ty::pointer(g.dice.pick(&[AddrSpace::PRIVATE, AddrSpace::FLAT])),
             ));
         }
         g.dice.shuffle(&mut parameters);
         g.note_if(parameters.iter().any(|parameter| parameter.inreg), Feature::Inreg);
         let vector_dwords: u32 = parameters.iter().filter(|p| !p.inreg).map(|p| p.ty.dwords()).sum();
         g.note_if(vector_dwords > 32, Feature::StackArguments);
-        Rc::new(Self { convention: g.dice.pick(&["", "", "fastcc "]), parameters, results })
+        Rc::new(Self {
+            convention: g.dice.pick(&[CallingConv::C, CallingConv::C, CallingConv::Fast]),
+            parameters,
+            results,
+        })
     }
 
     fn has(&self, purpose: Purpose) -> bool {
@@ -120,7 +126,7 @@ fn data_parameter(g: &mut Generator, width: u32, inreg_percent: u32) -> Paramete
     let inreg = ty != I1 && g.dice.percent(inreg_percent);
     let spread = if inreg || g.dice.percent(30) { Spread::Wave } else { Spread::Lane };
     let is_narrow = ty.is_int() && !ty.is_vector() && ty.bits() < 32;
-    let extension = if is_narrow { g.dice.pick(&["", " signext", " zeroext"]) } else { "" };
+    let extension = g.dice.pick(&[None, Some("signext"), Some("zeroext")]).filter(|_| is_narrow);
     Parameter { purpose: Purpose::Data(spread), ty, inreg, extension }
 }
 
@@ -154,31 +160,27 @@ fn reusable<'g>(g: &'g Generator) -> impl Iterator<Item = usize> + Clone + 'g {
 fn call_new(g: &mut Generator) {
     let signature = any_signature(g);
     let callee = define(g, &signature, Spread::Wave);
-    call_and_offer(g, &signature, address(callee));
+    call_and_offer(g, &signature, callee);
 }
 
 fn call_again(g: &mut Generator) {
     let candidates: Vec<_> = reusable(g).collect();
     let callee = g.dice.pick(&candidates);
-    let Function { signature, work, .. } = &g.calls.functions[callee];
+    let &Function { address: callee, ref signature, work, .. } = &g.calls.functions[callee];
     let signature = Rc::clone(signature);
     g.frame.work += work.unwrap_or(0) * g.frame.flow.repeats;
-    call_and_offer(g, &signature, address(callee));
+    call_and_offer(g, &signature, callee);
 }
 
 fn call_indirectly(g: &mut Generator) {
     let (signature, condition) = (any_signature(g), g.condition());
-    let [a, b] = [(); 2].map(|()| address(define(g, &signature, condition.spread.max(Spread::Wave))));
+    let [a, b] = [(); 2].map(|()| define(g, &signature, condition.spread.max(Spread::Wave)));
     let callee = g.ir.select(condition, a, b);
     call_and_offer(g, &signature, callee);
 }
 
-fn address(function: usize) -> Value {
-    Value { ty: Ty::pointer(Space::Flat), name: Name::Function(function), spread: Spread::Group }
-}
-
-/// Writes a function to be called from the current point by threads chosen with this spread.
-fn define(g: &mut Generator, signature: &Rc<Signature>, chosen_by: Spread) -> usize {
+/// Writes a function to be called from the current point by threads chosen with this spread, and gives its address.
+fn define(g: &mut Generator, signature: &Rc<Signature>, chosen_by: Spread) -> Value {
     let mut flow = Flow { in_loop: false, may_return: true, ..g.flow() };
     flow.control = flow.control.max(chosen_by);
     let has_fuel = signature.has(Purpose::Fuel);
@@ -190,46 +192,47 @@ fn define(g: &mut Generator, signature: &Rc<Signature>, chosen_by: Spread) -> us
         None => g.frame.attributes.for_callee(&mut g.dice, g.plan),
     };
     let number = g.calls.functions.len();
-    g.calls.functions.push(Function { signature: Rc::clone(signature), attributes, flow, work: None });
+    let (outer_body, address) =
+        (g.ir.begin_function(&format!("f{number}"), &signature.results), g.ir.own_address());
+    g.calls.functions.push(Function {
+        address,
+        signature: Rc::clone(signature),
+        attributes,
+        flow,
+        work: None,
+    });
 
-    let outer_body = g.ir.begin_function();
-    let frame = Frame::new(attributes, Buffers::new(Spread::Lane, Spread::Lane), flow);
+    let frame = Frame::new(attributes, flow);
     let caller = std::mem::replace(&mut g.frame, Frame { results: signature.results.clone(), ..frame });
-    let values: Vec<_> = signature.parameters.iter().map(|&parameter| receive(g, parameter)).collect();
+    signature.parameters.iter().for_each(|&parameter| receive(g, parameter));
     g.with_spread(Spread::Lane, write_body);
     let work = std::mem::replace(&mut g.frame, caller).work * if has_fuel { 8 } else { 1 };
     g.calls.functions[number].work = Some(work);
     g.frame.work += work;
 
-    let linkage = g.dice.pick(&["internal ", "internal ", "internal ", "hidden "]);
-    let inlining = g.dice.pick(&[" noinline", " noinline", " noinline", ""]);
-    let (convention, result, name) =
-        (signature.convention, result_type(&signature.results), address(number).bare());
-    let parameters = list(signature.parameters.iter().zip(&values).map(|(p, &value)| p.holding(value)));
+    let function = g.ir.end_function(outer_body);
+    if g.dice.percent(75) {
+        function.linkage = Linkage::Internal;
+    } else {
+        function.qualifiers.push("hidden".into());
+    }
     // Merging calls from both arms of a branch could make an `inreg` argument divergent.
-    let header = format_args!(
-        "{linkage}{convention}{result} {name}({parameters}) convergent nomerge nounwind{inlining}{attributes}"
-    );
-    g.ir.end_function(header, outer_body);
-    number
+    let keywords = ["convergent", "nomerge", "nounwind", "noinline"];
+    function.attrs = attributes.after(&keywords[..g.dice.pick(&[3, 4, 4, 4])]);
+    function.calling_conv = signature.convention;
+    address
 }
 
-/// Brings a parameter into scope.
-fn receive(g: &mut Generator, parameter: Parameter) -> Value {
-    let value = g.ir.fresh(parameter.ty, parameter.spread());
+/// Adds a parameter, and brings it into scope.
+fn receive(g: &mut Generator, parameter: Parameter) {
+    let value = g.ir.parameter(parameter.ty, parameter.spread(), parameter.attributes());
     match parameter.purpose {
         Purpose::Data(_) => g.offer(value),
         Purpose::Fuel => g.frame.recursion_fuel = Some(value),
-        Purpose::Cell => {
-            g.frame.cells.push(Cell { pointer: value, bytes: CELL_BYTES, allows_atomics: false })
-        }
-        Purpose::Output => return g.frame.buffers.output,
-        Purpose::Input => {
-            g.frame.buffers.input.spread = parameter.spread();
-            return g.frame.buffers.input;
-        }
+        Purpose::Cell => g.frame.cells.push(Cell { pointer: value, bytes: CELL_BYTES }),
+        Purpose::Output => g.frame.buffers.output = value,
+        Purpose::Input => g.frame.buffers.input = value,
     }
-    value
 }
 
 fn write_body(g: &mut Generator) {
@@ -251,39 +254,39 @@ fn write_body(g: &mut Generator) {
     let callee = define(g, &signature, Spread::Wave);
     let (arguments, _) = arguments(g, &signature, g.frame.recursion_fuel);
     g.settle(0);
-    let results = call(g, "tail call", &signature, address(callee), &arguments);
+    let results = call(g, Flags::TAIL, &signature, callee, &arguments);
     g.ir.ret(&results);
 }
 
 /// While fuel lasts, calls this function or one that is calling it.
 fn recurse(g: &mut Generator, fuel: Value) {
     let is_open = |function: &&Function| function.work.is_none() && function.signature.has(Purpose::Fuel);
-    let open = g.calls.functions.iter().enumerate().filter(|(_, function)| is_open(function));
-    let Some((callee, function)) = g.dice.among(open) else { return };
-    let signature = Rc::clone(&function.signature);
+    let open = g.calls.functions.iter().filter(is_open);
+    let Some(function) = g.dice.among(open) else { return };
+    let (callee, signature) = (function.address, Rc::clone(&function.signature));
     g.calls.recursive_calls += 1;
     g.note(Feature::Recursion);
 
-    let (more, less) = (g.ir.compare("ne", fuel, Value::i32(0)), g.ir.with_constant("sub", fuel, 1));
+    let (more, less) = (g.ir.compare(Ne, fuel, Value::i32(0)), g.ir.with_constant(Sub, fuel, 1));
     let (arguments, cell) = arguments(g, &signature, Some(less));
-    let (before, deeper, after) = (g.ir.block(), g.ir.new_label(), g.ir.new_label());
+    let (before, deeper, after) = (g.ir.block(), g.ir.new_block(), g.ir.new_block());
     g.ir.branch(more, deeper, after);
     g.ir.start_block(deeper);
-    let results = call(g, "call", &signature, address(callee), &arguments);
+    let results = call(g, Flags::empty(), &signature, callee, &arguments);
     g.ir.jump(after);
     g.ir.start_block(after);
     for result in results {
-        let ((joined, phi), otherwise) = (g.ir.phi(result.ty, Spread::Lane), g.constant(result.ty));
+        let (phi, otherwise) = (g.ir.phi(result.ty, Spread::Lane), g.constant(result.ty));
         g.ir.add_incoming(phi, otherwise, before);
         g.ir.add_incoming(phi, result, deeper);
-        g.offer(joined);
+        g.offer(phi);
     }
     cell.into_iter().for_each(|cell| memory::read_back(g, cell));
 }
 
 fn call_and_offer(g: &mut Generator, signature: &Signature, callee: Value) {
     let (arguments, cell) = arguments(g, signature, g.frame.recursion_fuel);
-    let results = call(g, "call", signature, callee, &arguments);
+    let results = call(g, Flags::empty(), signature, callee, &arguments);
     results.into_iter().for_each(|result| g.offer(result));
     cell.into_iter().for_each(|cell| memory::read_back(g, cell));
 }
@@ -298,11 +301,11 @@ fn arguments(g: &mut Generator, signature: &Signature, fuel: Option<Value>) -> (
         Purpose::Output => g.own_output(),
         Purpose::Fuel => fuel.unwrap_or_else(|| {
             let extra = g.masked(I32, 1);
-            g.ir.with_constant("add", extra, g.dice.below(2).into())
+            g.ir.with_constant(Add, extra, g.dice.below(2).into())
         }),
         Purpose::Cell => {
             let cell = *lent.insert(memory::new_private_cell(g, CELL_BYTES));
-            g.ir.cast("addrspacecast", cell.pointer, parameter.ty)
+            g.ir.cast(CastOp::AddrSpaceCast, cell.pointer, parameter.ty)
         }
     };
     let arguments = signature.parameters.iter().map(argument).collect();
@@ -311,15 +314,17 @@ fn arguments(g: &mut Generator, signature: &Signature, fuel: Option<Value>) -> (
 
 fn call(
     g: &mut Generator,
-    opcode: &str,
+    flags: Flags,
     signature: &Signature,
     callee: Value,
     arguments: &[Value],
 ) -> Vec<Value> {
-    let Signature { convention, parameters, results } = signature;
-    let (result, callee) = (result_type(results), callee.bare());
-    let arguments =
-        list(parameters.iter().zip(arguments).map(|(parameter, &value)| parameter.holding(value)));
-    let instruction = format_args!("{opcode} {convention}{result} {callee}({arguments}) convergent");
-    g.ir.assign_all(results, Spread::Lane, instruction)
+    let mut call = g.ir.call_of(callee, arguments);
+    call.args
+        .iter_mut()
+        .zip(&signature.parameters)
+        .for_each(|(arg, parameter)| arg.attrs = parameter.attributes());
+    call.calling_conv = signature.convention;
+    call.attrs.set(Attribute::keyword("convergent"));
+    g.ir.call(call, flags, &signature.results, Spread::Lane)
 }

@@ -1,15 +1,16 @@
 //! The `matrix` profile: chains of MFMA or WMMA on inputs whose products are exact.
 
-use wavecheck_isa::Arch;
+use wavecheck_ir::BinaryOp::*;
 use wavecheck_isa::matrix::{Intrinsic, IrScalar, IrType, Modifiers, Param, Role};
+use wavecheck_isa::{Arch, RegFile};
 use wavecheck_numerics::ExactInputs;
 
 use super::cfg::graph::{self, Shape};
 use super::cfg::region::{self, MAX_TRIPS, Variable, can_loop};
 use super::pins::Place;
 use super::{Row, cfg, memory, row};
+use crate::builder::{BFLOAT, DOUBLE, FLOAT, HALF, I32, I64, Spread, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{BFLOAT, DOUBLE, FLOAT, HALF, I32, I64, Spread, Ty, Value};
 use crate::{Feature, Profile};
 
 pub const ROWS: &[Row] = &[
@@ -77,11 +78,10 @@ fn ty_of(ty: IrType) -> Ty {
 /// Whether the intrinsic has one known meaning, is in every LLVM under test, and fits the budget
 /// with its result apart from its accumulator.
 fn is_usable(g: &Generator, intrinsic: &Intrinsic) -> bool {
-    let (op, ceilings) = (intrinsic.op, g.frame.attributes.ceilings);
+    let (op, [_, vgprs, agprs]) = (intrinsic.op, RegFile::ALL.map(|file| g.frame.attributes.ceiling(file)));
     let dwords = |role| op.registers(role, g.plan.machine, &Modifiers::default());
     let (inputs, results) = (dwords(Role::A) + dwords(Role::B), dwords(Role::C) + dwords(Role::D));
-    let fits = inputs + results + SPARE_VGPRS <= ceilings.vgprs
-        && (ceilings.agprs == 0 || results <= ceilings.agprs);
+    let fits = inputs + results + SPARE_VGPRS <= vgprs && (agprs == 0 || results <= agprs);
     fits && !op.has_disputed_result() && (op.arch != Arch::Cdna5 || g.plan.llvm_major >= CDNA5_WMMA_SINCE)
 }
 
@@ -240,9 +240,7 @@ fn exact_operand(g: &mut Generator, product: Product, role: Role) -> Value {
         _ => g.steering(words),
     };
     let masks = [0, 1, 2].map(|register| product.exact().mask(role, register));
-    for (opcode, identity, dwords) in
-        [("and", u32::MAX, masks.map(|m| m.and)), ("or", 0, masks.map(|m| m.or))]
-    {
+    for (opcode, identity, dwords) in [(And, u32::MAX, masks.map(|m| m.and)), (Or, 0, masks.map(|m| m.or))] {
         let elements = match words.element() {
             I64 => [u64::from(dwords[1]) << 32 | u64::from(dwords[0]); 3],
             _ => dwords.map(u64::from),
@@ -256,7 +254,7 @@ fn exact_operand(g: &mut Generator, product: Product, role: Role) -> Value {
 
 fn load_row(g: &mut Generator, ty: Ty) -> Value {
     let (input, id) = (g.frame.buffers.input, g.local_id());
-    let row = g.ir.with_constant("and", id, 15);
+    let row = g.ir.with_constant(And, id, 15);
     let base = g.ir.index(input, 32, row);
     let (address, align) = g.input_address(base, ty);
     g.ir.load(ty, address, align)

@@ -4,14 +4,17 @@ mod arith;
 mod asm;
 mod calls;
 mod cfg;
+mod hints;
 mod matrix;
 mod memory;
 mod pins;
 mod pressure;
+pub mod probes;
 
 pub use calls::CallGraph;
-pub use memory::Cell;
-pub use pressure::Held;
+pub use memory::{Cell, atomics};
+pub use pins::Place;
+pub use pressure::{Held, hold_across};
 
 use crate::dice::Dice;
 use crate::generator::Generator;
@@ -53,21 +56,28 @@ struct Family {
     background: u32,
 }
 
-const FAMILIES: [Family; 13] = [
-    Family { profile: Profile::Arith, rows: arith::INTEGER, weight: 10, background: 8 },
-    Family { profile: Profile::Arith, rows: arith::IDIOMS, weight: 14, background: 4 },
-    Family { profile: Profile::Arith, rows: arith::VECTOR, weight: 3, background: 2 },
-    Family { profile: Profile::Arith, rows: arith::WIDTHS, weight: 3, background: 1 },
-    Family { profile: Profile::Arith, rows: arith::FLOAT, weight: 5, background: 2 },
-    Family { profile: Profile::Arith, rows: arith::LANES, weight: 3, background: 1 },
-    Family { profile: Profile::Calls, rows: memory::ROWS, weight: 4, background: 4 },
-    Family { profile: Profile::Cfg, rows: cfg::ROWS, weight: 9, background: 3 },
-    Family { profile: Profile::Asm, rows: asm::ROWS, weight: 12, background: 0 },
-    Family { profile: Profile::Pins, rows: pins::ROWS, weight: 10, background: 0 },
-    Family { profile: Profile::Matrix, rows: matrix::ROWS, weight: 5, background: 0 },
-    Family { profile: Profile::Pressure, rows: pressure::ROWS, weight: 7, background: 0 },
-    Family { profile: Profile::Calls, rows: calls::ROWS, weight: 6, background: 0 },
+const fn family(profile: Profile, rows: &'static [Row], weight: u32, background: u32) -> Family {
+    Family { profile, rows, weight, background }
+}
+
+/// A mutant can have those before [`FIRST_WITH_BUFFERS`].
+const FAMILIES: [Family; 14] = [
+    family(Profile::Arith, arith::INTEGER, 10, 8),
+    family(Profile::Arith, arith::IDIOMS, 14, 4),
+    family(Profile::Arith, arith::VECTOR, 3, 2),
+    family(Profile::Arith, arith::WIDTHS, 3, 1),
+    family(Profile::Arith, arith::FLOAT, 10, 3),
+    family(Profile::Arith, arith::LANES, 3, 1),
+    family(Profile::Cfg, cfg::ROWS, 9, 3),
+    family(Profile::Asm, asm::ROWS, 12, 0),
+    family(Profile::Pins, pins::ROWS, 10, 0),
+    family(Profile::Pressure, pressure::ROWS, 7, 0),
+    family(Profile::Matrix, hints::ROWS, 1, 1),
+    family(Profile::Matrix, matrix::ROWS, 5, 0),
+    family(Profile::Calls, memory::ROWS, 6, 6),
+    family(Profile::Calls, calls::ROWS, 6, 0),
 ];
+const FIRST_WITH_BUFFERS: usize = 10;
 
 /// How often a case uses each row. Every case leaves some rows out, so that the rest meet more
 /// often, and so that one common bug does not hide all others.
@@ -96,6 +106,13 @@ impl Mix {
         Self { profiles, weights, rows }
     }
 
+    pub fn without_buffers(mut self) -> Self {
+        self.weights[FIRST_WITH_BUFFERS..].fill(0);
+        // The user's function may have matrix operations of its own, from which asm has to keep away.
+        self.profiles.push(Profile::Matrix);
+        self
+    }
+
     pub fn has(&self, profile: Profile) -> bool {
         self.profiles.contains(&profile)
     }
@@ -120,7 +137,7 @@ fn choose_row(g: &Generator, rows: &'static [Row], used: u64, byte: u8) -> Optio
 }
 
 /// Divides a byte's range among items in proportion to their weights.
-fn weighted<T>(mut items: impl Iterator<Item = (T, u32)> + Clone, byte: u8) -> Option<T> {
+pub fn weighted<T>(mut items: impl Iterator<Item = (T, u32)> + Clone, byte: u8) -> Option<T> {
     let total: u32 = items.clone().map(|(_, weight)| weight).sum();
     let (point, mut end) = (total * u32::from(byte) / 256, 0);
     let holds_point = |&(_, weight): &(T, u32)| {

@@ -5,8 +5,8 @@ use wavecheck_isa::RegFile;
 use super::cfg::region::{self, Variable, can_loop};
 use super::{Row, always, can_nest, cfg, row};
 use crate::Feature;
+use crate::builder::{I32, Spread, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{I32, Spread, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Pin, 5, always, any_value),
@@ -28,10 +28,10 @@ pub struct Place {
 impl Place {
     /// Usually the registers after the last pin's, and sometimes ones that cannot be granted.
     pub fn choose(g: &mut Generator, dwords: u32) -> Self {
-        let ceilings = g.frame.attributes.ceilings;
-        let wants_agprs = g.dice.percent(if ceilings.agprs >= dwords { 40 } else { 4 });
+        let attributes = g.frame.attributes;
+        let wants_agprs = g.dice.percent(if attributes.ceiling(RegFile::Agpr) >= dwords { 40 } else { 4 });
         let file = if wants_agprs { RegFile::Agpr } else { RegFile::Vgpr };
-        let (ceiling, addressable) = (ceilings.of(file), u32::from(g.target().addressable(file)));
+        let (ceiling, addressable) = (attributes.ceiling(file), u32::from(g.target().addressable(file)));
         let last_end = g.frame.next_pin[usize::from(wants_agprs)];
         let (first, oddity) = match g.dice.below(30) {
             0 | 1 => (last_end.saturating_sub(g.dice.range(1..=4)) & !1, Some(Feature::PinOverlapping)),
@@ -65,7 +65,7 @@ impl Place {
 }
 
 fn pinnable_type(g: &mut Generator) -> Ty {
-    let dwords = g.tuple_dwords(g.frame.attributes.ceilings.vgprs / 2);
+    let dwords = g.tuple_dwords(g.frame.attributes.ceiling(RegFile::Vgpr) / 2);
     g.type_of_dwords(dwords)
 }
 

@@ -8,8 +8,8 @@ use super::cfg::graph::{self, Shape};
 use super::cfg::region::{self, Variable, can_loop};
 use super::{Row, always, asm, cfg, row};
 use crate::Feature;
+use crate::builder::{I32, Spread, Value};
 use crate::generator::Generator;
-use crate::text::{I32, Spread, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Pressure, 5, |g| g.can_nest() && !is_holding(g), hold),
@@ -31,8 +31,20 @@ fn is_holding(g: &Generator) -> bool {
     !g.frame.held.is_empty()
 }
 
-/// Fills some files to about their ceilings, and keeps those values live across other statements.
+/// Keeps values live across other statements.
 fn hold(g: &mut Generator) {
+    hold_across(g, |g| {
+        if is_holding(g) && g.dice.percent(40) {
+            return churn(g);
+        }
+        for _ in 0..g.dice.range(1..=3) {
+            if g.dice.percent(65) { cfg::any_region(g) } else { g.statements(1..=2) }
+        }
+    });
+}
+
+/// Fills some files to about their ceilings, and reads those values after what `between` writes.
+pub fn hold_across(g: &mut Generator, between: impl FnOnce(&mut Generator)) {
     let files = if g.dice.percent(40) { 0b011 } else { g.dice.range(1..=7) };
     let grain = g.dice.pick(&[0, 0, 1, 2, 3]);
     for file in RegFile::ALL {
@@ -40,13 +52,7 @@ fn hold(g: &mut Generator) {
             fill(g, file, grain);
         }
     }
-    if is_holding(g) && g.dice.percent(40) {
-        churn(g);
-    } else {
-        for _ in 0..g.dice.range(1..=3) {
-            if g.dice.percent(65) { cfg::any_region(g) } else { g.statements(1..=2) }
-        }
-    }
+    between(g);
     let mut held = std::mem::take(&mut g.frame.held);
     g.dice.shuffle(&mut held);
     while !held.is_empty() {
@@ -61,7 +67,7 @@ fn hold(g: &mut Generator) {
 
 /// Each step of `grain` makes the values half as many and twice as wide.
 fn fill(g: &mut Generator, file: RegFile, grain: u32) {
-    let (ceiling, widest) = (g.frame.attributes.ceilings.of(file), Room::new(g, 50).allowance(file));
+    let (ceiling, widest) = (g.frame.attributes.ceiling(file), Room::new(g, 50).allowance(file));
     if widest == 0 {
         return;
     }

@@ -69,9 +69,9 @@ fn mutation_gives_whole_cases_from_nothing_and_keeps_them_bounded() {
 
 #[test]
 fn every_feature_occurs() {
-    let mut missing = Feature::ALL.to_vec();
+    let mut missing = Vec::from_iter(Feature::ALL.iter().copied().filter(|feature| !feature.is_mutation()));
     for seed in 0..5000 {
-        let features = from_seed(seed, &Config::default()).features;
+        let features = from_seed(seed, &Config { is_for_llvm: true, ..Config::default() }).features;
         missing.retain(|&feature| !features.contains(feature));
     }
     assert_eq!(missing, []);
@@ -96,11 +96,16 @@ fn one_case_can_mix_asm_pins_loops_and_matrices() {
 
 #[test]
 fn the_configuration_is_obeyed() {
-    let config = Config { targets: vec![Target::GFX942], profiles: vec![Profile::Arith], llvm_major: 19 };
+    let config = Config {
+        targets: vec![Target::GFX942],
+        profiles: vec![Profile::Arith],
+        llvm_major: 19,
+        ..Config::default()
+    };
     for seed in 0..300 {
         let case = from_seed(seed, &config);
         assert_eq!(case.machine.target, Target::GFX942);
-        for absent in [" asm ", "mfma", "amdgcn.pin", "agpr-alloc"] {
+        for absent in [" asm ", "mfma", "amdgcn.pin", "agpr-alloc", "strict.wwm"] {
             assert!(!case.ir.contains(absent), "seed {seed} has {absent}");
         }
     }

@@ -1,5 +1,8 @@
-//! LLVM's own parser and verifier accept the cases.
+//! LLVM's own parser and verifier accept the cases, and its `llc` their options.
 
+use std::collections::BTreeSet;
+
+use wavecheck_case::{Overrides, Subject};
 use wavecheck_generate::Config;
 use wavecheck_isa::Target;
 use wavecheck_testkit::{has_tools, pipe};
@@ -11,7 +14,7 @@ fn verify_with(opt: &str, llvm_major: u32, lacks: &[Target]) {
         return;
     }
     let targets = Target::EXEMPLARS.into_iter().filter(|target| !lacks.contains(target)).collect();
-    for (seed, case) in cases(100, &Config { targets, llvm_major, ..Config::default() }) {
+    for (seed, case) in cases(100, &Config { targets, llvm_major, is_for_llvm: true, ..Config::default() }) {
         match pipe(opt, &["-passes=verify", "-S"], &case.ir) {
             // LLVM gives attributes to every intrinsic that it knows, and takes any other for a function.
             Ok(ir) => {
@@ -37,4 +40,25 @@ fn llvm_21_accepts_cases() {
 #[test]
 fn llvm_22_accepts_cases() {
     verify_with("opt-22", 22, &[]);
+}
+
+#[test]
+fn each_llvm_has_the_options_that_are_drawn_for_it() {
+    for llvm_major in 19..=22 {
+        let (llc, config) = (format!("llc-{llvm_major}"), Config { llvm_major, ..Config::default() });
+        let options = cases(1000, &config).flat_map(|(_, case)| case.header.flags.options);
+        for option in BTreeSet::from_iter(options).into_iter().filter(|_| has_tools(&[&llc])) {
+            assert_eq!(pipe(&llc, &["-mtriple=amdgcn", "-mcpu=gfx942", &option], "").err(), None, "{llc}");
+        }
+    }
+}
+
+#[test]
+fn a_cases_file_gives_back_its_flags() {
+    for (seed, case) in cases(300, &Config::default()) {
+        let text = Subject::with_header(&case.ir, case.header.clone(), case.machine, case.triple).text;
+        let read = Subject::new(&text, &Overrides::default()).unwrap();
+        assert_eq!((&read.header.flags, &read.left_out[..]), (&case.header.flags, &[][..]), "seed {seed}");
+        assert_eq!(read.header.flags.not_modelled(), None, "seed {seed}");
+    }
 }

@@ -3,6 +3,7 @@
 mod behaviour;
 mod bytes;
 mod llvm;
+mod mutation;
 mod structure;
 
 use wavecheck_generate::{Case, Config, Profile, from_seed};

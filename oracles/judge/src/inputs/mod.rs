@@ -15,7 +15,7 @@ pub(crate) mod shape;
 pub(crate) mod signature;
 mod steering;
 
-use wavecheck_case::{Subject, default_max_steps};
+use wavecheck_case::{Header, Subject, default_max_steps};
 use wavecheck_findings::{Reason, ReasonId};
 use wavecheck_interp::{Coverage, Options, Program, Reach, Run, Stop};
 use wavecheck_ir::{AddrSpace, Const, FuncId, Function, Module, Op, Type};
@@ -177,16 +177,16 @@ impl<'a> Runner<'a> {
         if let Some(file) = self.subject.launch_file.as_ref().filter(|_| is_launched) {
             return self.search(&LaunchSpec { kernel: function.name.clone(), ..file.spec.clone() });
         }
-        let (mut found, is_kernel) = (Found::default(), function.calling_conv.is_kernel());
+        let (mut found, takes_sets) = (Found::default(), takes_input_sets(header, function));
         let listed = Vec::from_iter(header.launches.iter().filter(|spec| spec.kernel == function.name));
         for spec in &listed {
             found.add(self.search(&self.fitted(spec))?);
         }
         let free = self.free_launch();
-        if listed.is_empty() && !(is_kernel && header.inputs.is_some()) {
+        if listed.is_empty() && !(takes_sets && header.inputs.is_some()) {
             found.add(self.search(&free)?);
         }
-        if listed.is_empty() && is_kernel && self.subject.has_header {
+        if listed.is_empty() && takes_sets && self.subject.has_header {
             for (index, launch) in sets::launches(self.module, function, header) {
                 let attempt = self.attempt(Trial { launch, source: Source::Set(index) }, u64::MAX);
                 let (kept, failure) =
@@ -195,7 +195,7 @@ impl<'a> Runner<'a> {
             }
         }
         // A reproducer's one input may show only a store that should not have run.
-        let is_listed = !listed.is_empty() || (is_kernel && header.inputs.is_some());
+        let is_listed = !listed.is_empty() || (takes_sets && header.inputs.is_some());
         let lacks_store = !found.kept.iter().any(Attempt::has_output) && !self.program.stores().is_empty();
         if is_listed && lacks_store && found.failure.is_none() && !self.subject.keeps_to_header {
             found.kept.extend(self.search(&free)?.kept);
@@ -331,6 +331,11 @@ impl<'a> Runner<'a> {
             _ => Ok(run),
         }
     }
+}
+
+/// Whether a function runs on the numbered input sets: a kernel does, and so does a generated shader.
+fn takes_input_sets(header: &Header, function: &Function) -> bool {
+    function.calling_conv.is_kernel() || (function.calling_conv.is_shader() && header.promise.is_some())
 }
 
 /// Only in address space 0 is an access at null undefined ("Pointer Type" in the Language Reference).

@@ -104,7 +104,7 @@ impl<'a> Search<'a> {
         let (tried, best, parents, closest, found) = Default::default();
         let (rng, steps_left) = (
             Rng::with_seed(proposals.seed),
-            runner.options.max_steps.max(STAGE_ALLOWANCE * SHORT_RUN)
+            runner.options.max_steps.max(STAGE_ALLOWANCE * SHORT_RUN.min(runner.options.max_steps))
                 / if proposals.callers.is_some() { CALL_BUDGET_SHARE } else { 1 },
         );
         let mut search = Self {

@@ -1,7 +1,8 @@
 //! The verifier on LLVM's output for generated cases.
 
+use wavecheck_case::Promise;
 use wavecheck_findings::Kind;
-use wavecheck_generate::{Case, Config, Expectation, from_seed};
+use wavecheck_generate::{Case, Config, Feature, from_seed};
 use wavecheck_isa::{Control, Inst, Operand};
 use wavecheck_testkit::{cases, has_tools, pipe};
 use wavecheck_verifier::{Facts, verify};
@@ -11,8 +12,9 @@ use crate::llvm_faults::{FAULTS, Report};
 /// The assembly of each case that `llc-22` compiles, at the case's own flags.
 fn compiled(count: u64) -> impl Iterator<Item = (u64, Case, String)> {
     let all = (0..).map(|seed| (seed, from_seed(seed, &Config::default())));
-    let plain =
-        all.filter(|(_, case)| case.expectation == Expectation::Compiles && !case.ir.contains("amdgcn.pin."));
+    let is_left_out =
+        |case: &Case| [Feature::Pin, Feature::Shader].iter().any(|&it| case.features.contains(it));
+    let plain = all.filter(move |(_, case)| case.promise() == Promise::Compiles && !is_left_out(case));
     let compile = |(seed, case): (u64, Case)| llc(&case, false).ok().map(|assembly| (seed, case, assembly));
     plain.filter_map(compile).take(count as usize)
 }
@@ -21,8 +23,8 @@ pub fn llc(case: &Case, verifies: bool) -> Result<String, String> {
     let flags = [
         format!("-mcpu={}", case.machine.target),
         format!("-mattr=+wavefrontsize{}", case.machine.lanes()),
-        format!("-O{}", case.flags.opt_level),
-        format!("-global-isel={}", case.flags.global_isel),
+        format!("-O{}", case.header.flags.opt_level.unwrap_or(2)),
+        format!("-global-isel={}", case.header.flags.global_isel),
         "-global-isel-abort=2".into(),
         format!("-verify-machineinstrs={verifies}"),
     ];

@@ -1,12 +1,15 @@
 //! Sequences that compilers fold into one instruction, with the variations that should stop them.
 
+use wavecheck_ir::BinaryOp::{self, *};
+use wavecheck_ir::CastOp;
+use wavecheck_ir::IntPredicate::*;
 use wavecheck_isa::{Features, Opcode, Target, VPacked};
 
-use super::integer::shift_amount;
+use super::integer::{EXTREMES, shift_amount};
 use crate::Feature;
+use crate::builder::{I1, I8, I16, I32, I64, Ty, Value};
 use crate::families::{Row, always, row};
 use crate::generator::Generator;
-use crate::text::{I1, I8, I16, I32, I64, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::ByteShuffle, 8, always, byte_shuffle),
@@ -18,10 +21,13 @@ pub const ROWS: &[Row] = &[
     row(Feature::Dot, 2, always, written_dot),
     row(Feature::Pack, 3, always, clamp_and_pack),
     row(Feature::TargetIntrinsic, 3, always, target_intrinsic),
+    row(Feature::GuardedCount, 2, always, guarded_count),
+    row(Feature::Median, 2, always, median),
+    row(Feature::Difference, 2, always, difference_or_mean),
 ];
 
-fn right_shift(signed: bool) -> &'static str {
-    if signed { "ashr" } else { "lshr" }
+fn right_shift(signed: bool) -> BinaryOp {
+    if signed { AShr } else { LShr }
 }
 
 /// Joins bytes of a few values, each moved by a shift and cut out by a mask.
@@ -38,7 +44,7 @@ fn byte_shuffle(g: &mut Generator) {
         next_byte += width;
     }
     g.dice.shuffle(&mut fields);
-    let join = g.dice.pick(&["or", "or", "or", "or", "xor", "add"]);
+    let join = g.dice.pick(&[Or, Or, Or, Or, Xor, Add]);
     let mut result = None;
     for (source, first, width) in fields {
         let field = byte_field(g, source, first, width);
@@ -51,13 +57,13 @@ fn byte_shuffle(g: &mut Generator) {
 fn byte_field(g: &mut Generator, source: Value, first: u32, width: u32) -> Value {
     let (bytes, mut field) = (source.ty.bytes(), source);
     if first > 0 && first + width == bytes && g.dice.flip() {
-        return g.ir.with_constant("shl", field, (8 * first).into());
+        return g.ir.with_constant(Shl, field, (8 * first).into());
     }
     for _ in 0..g.dice.pick(&[0, 1, 1, 1, 2]) {
-        let opcode = g.dice.pick(&["shl", "lshr", "ashr"]);
+        let opcode = g.dice.pick(&[Shl, LShr, AShr]);
         field = g.ir.with_constant(opcode, field, (8 * g.dice.range(1..=bytes - 1)).into());
     }
-    g.ir.with_constant("and", field, ((1 << (8 * width)) - 1) << (8 * first))
+    g.ir.with_constant(And, field, ((1 << (8 * width)) - 1) << (8 * first))
 }
 
 /// A byte or a half of a value, extended to `ty` by one of the routes that programs take.
@@ -68,9 +74,9 @@ fn extended_part(g: &mut Generator, source: Value, ty: Ty) -> Value {
         part = match g.dice.below(5) {
             0 | 1 if bits > 8 => {
                 let distance = 8 * g.dice.range(1..=bits / 8 - 1);
-                g.ir.with_constant(g.dice.pick(&["lshr", "ashr", "ashr", "shl"]), part, distance.into())
+                g.ir.with_constant(g.dice.pick(&[LShr, AShr, AShr, Shl]), part, distance.into())
             }
-            2 if bits > 8 => g.ir.with_constant("and", part, g.dice.pick(&[0xff, 0xffff, 0xff00])),
+            2 if bits > 8 => g.ir.with_constant(And, part, g.dice.pick(&[0xff, 0xffff, 0xff00])),
             _ => g.ir.resize(part, g.dice.pick(&[I8, I16, I16, I32]), g.dice.flip()),
         };
     }
@@ -89,12 +95,11 @@ fn subword(g: &mut Generator) {
             g.operand_or_constant(ty)
         }
     });
-    let mut result =
-        match g.dice.pick(&["add", "add", "sub", "mul", "and", "or", "xor", "smax", "umin", "icmp"]) {
-            name @ ("smax" | "umin") => g.ir.overloaded(name, &[a, b]),
-            "icmp" => return offer_comparison(g, a, b),
-            opcode => g.ir.binary(opcode, a, b),
-        };
+    let mut result = match g.dice.below(10) {
+        0 => return offer_comparison(g, a, b),
+        1 | 2 => g.ir.overloaded(g.dice.pick(&["smax", "umin"]), &[a, b]),
+        _ => g.ir.binary(g.dice.pick(&[Add, Add, Sub, Mul, And, Or, Xor]), a, b),
+    };
     if g.dice.percent(30) {
         result = extended_part(g, result, I32);
     }
@@ -102,12 +107,12 @@ fn subword(g: &mut Generator) {
 }
 
 fn offer_comparison(g: &mut Generator, a: Value, b: Value) {
-    let result = g.ir.compare(g.dice.pick(&["ult", "slt", "sge", "ugt", "eq"]), a, b);
+    let result = g.ir.compare(g.dice.pick(&[Ult, Slt, Sge, Ugt, Eq]), a, b);
     g.offer(result);
 }
 
 fn with_overflow(g: &mut Generator, name: &str, a: Value, b: Value) -> (Value, Value) {
-    let results = g.ir.intrinsic_all(format_args!("{name}.with.overflow.{}", a.ty), &[a.ty, I1], &[a, b]);
+    let results = g.ir.intrinsic_all(&format!("{name}.with.overflow"), &[a.ty, I1], &[a, b]);
     (results[0], results[1])
 }
 
@@ -115,10 +120,10 @@ fn with_overflow(g: &mut Generator, name: &str, a: Value, b: Value) -> (Value, V
 fn add_with_carry(g: &mut Generator, subtract: bool, a: Value, b: Value) -> (Value, Value) {
     match (g.dice.percent(65), subtract) {
         (true, _) => with_overflow(g, if subtract { "usub" } else { "uadd" }, a, b),
-        (false, true) => (g.ir.binary("sub", a, b), g.ir.compare("ult", a, b)),
+        (false, true) => (g.ir.binary(Sub, a, b), g.ir.compare(Ult, a, b)),
         (false, false) => {
-            let sum = g.ir.binary("add", a, b);
-            (sum, g.ir.compare("ult", sum, g.dice.pick(&[a, b])))
+            let sum = g.ir.binary(Add, a, b);
+            (sum, g.ir.compare(Ult, sum, g.dice.pick(&[a, b])))
         }
     }
 }
@@ -139,9 +144,9 @@ fn carry_chain(g: &mut Generator) {
         for term in terms {
             if is_first || g.dice.percent(60) {
                 let (sum, out) = add_with_carry(g, subtract, word, term);
-                (word, carry) = (sum, Some(carry.map_or(out, |earlier| g.ir.binary("or", earlier, out))));
+                (word, carry) = (sum, Some(carry.map_or(out, |earlier| g.ir.binary(Or, earlier, out))));
             } else {
-                word = g.ir.binary(if subtract { "sub" } else { "add" }, word, term);
+                word = g.ir.binary(if subtract { Sub } else { Add }, word, term);
             }
         }
         g.offer(word);
@@ -163,21 +168,21 @@ fn bit_field(g: &mut Generator) {
     let (source, position) = (g.operand(ty), shift_amount(g, ty));
     let result = match g.dice.below(4) {
         0 => {
-            let raised = g.ir.binary("shl", source, position);
+            let raised = g.ir.binary(Shl, source, position);
             let down = if g.dice.flip() { position } else { shift_amount(g, ty) };
             g.ir.binary(right_shift(g.dice.flip()), raised, down)
         }
         1 => {
             let (lowered, mask) =
                 (g.ir.binary(right_shift(g.dice.flip()), source, position), low_mask(g, ty));
-            g.ir.binary("and", lowered, mask)
+            g.ir.binary(And, lowered, mask)
         }
         _ => {
             let ones = if g.dice.flip() { low_mask(g, ty) } else { g.operand_or_constant(ty) };
-            let (mask, other) = (g.ir.binary("shl", ones, position), g.operand_or_constant(ty));
-            let inverse = g.ir.with_constant("xor", mask, u64::MAX);
-            let (new, kept) = (g.ir.binary("and", source, mask), g.ir.binary("and", other, inverse));
-            g.ir.binary(g.dice.pick(&["or", "or", "xor", "add"]), new, kept)
+            let (mask, other) = (g.ir.binary(Shl, ones, position), g.operand_or_constant(ty));
+            let inverse = g.ir.with_constant(Xor, mask, u64::MAX);
+            let (new, kept) = (g.ir.binary(And, source, mask), g.ir.binary(And, other, inverse));
+            g.ir.binary(g.dice.pick(&[Or, Or, Xor, Add]), new, kept)
         }
     };
     g.offer(result);
@@ -188,8 +193,8 @@ fn low_mask(g: &mut Generator, ty: Ty) -> Value {
         return Value::int(ty, (1 << g.dice.range(1..=ty.bits() - 1)) - 1);
     }
     let width = g.masked(ty, ty.bits() - 1);
-    let bit = g.ir.binary("shl", Value::int(ty, 1), width);
-    g.ir.with_constant("add", bit, u64::MAX)
+    let bit = g.ir.binary(Shl, Value::int(ty, 1), width);
+    g.ir.with_constant(Add, bit, u64::MAX)
 }
 
 /// Products of factors that have about 16, 24 or 32 significant bits.
@@ -200,21 +205,21 @@ fn wide_multiply(g: &mut Generator) {
         let (mut factor, signed) = (g.operand(I32), signed ^ g.dice.percent(15));
         if spare_bits > 0 {
             if g.dice.flip() {
-                factor = g.ir.with_constant("shl", factor, spare_bits);
+                factor = g.ir.with_constant(Shl, factor, spare_bits);
             }
             factor = g.ir.with_constant(right_shift(signed), factor, spare_bits);
         }
         g.ir.resize(factor, ty, signed)
     });
-    let mut result = g.ir.binary("mul", a, b);
+    let mut result = g.ir.binary(Mul, a, b);
     if g.dice.flip() {
         let addend = g.operand_or_constant(ty);
-        result = g.ir.binary(g.dice.pick(&["add", "add", "sub"]), result, addend);
+        result = g.ir.binary(g.dice.pick(&[Add, Add, Sub]), result, addend);
     }
     if ty == I64 && g.dice.flip() {
         let high =
             g.ir.with_constant(right_shift(g.dice.flip()), result, g.dice.pick(&[32, 32, 32, 31, 33, 24]));
-        result = g.ir.cast("trunc", high, I32);
+        result = g.ir.cast(CastOp::Trunc, high, I32);
     }
     g.offer(result);
 }
@@ -229,8 +234,8 @@ fn written_dot(g: &mut Generator) {
             let element = g.ir.extract(vector, Value::i32(position));
             g.ir.resize(element, I32, signed ^ g.dice.percent(8))
         });
-        let product = g.ir.binary("mul", a, b);
-        sum = g.ir.binary("add", sum, product);
+        let product = g.ir.binary(Mul, a, b);
+        sum = g.ir.binary(Add, sum, product);
     }
     g.offer(sum);
 }
@@ -252,10 +257,71 @@ fn clamp_and_pack(g: &mut Generator) {
             part = g.ir.overloaded("smax", &[part, Value::int(source, if signed { !top } else { 0 })]);
             part = g.ir.overloaded("smin", &[part, Value::int(source, top)]);
         }
-        let part = g.ir.cast("trunc", part, narrow);
+        let part = g.ir.cast(CastOp::Trunc, part, narrow);
         packed = g.ir.insert(packed, part, Value::i32(position));
     }
     g.offer(packed);
+}
+
+/// A count of leading or trailing zeros with its own answer for zero, as `ffs` and `clz` are written.
+fn guarded_count(g: &mut Generator) {
+    let ty = g.int_type();
+    let (value, is_equal) = (g.operand(ty), g.dice.flip());
+    let count = g.ir.overloaded(g.dice.pick(&["ctlz", "cttz"]), &[value, Value::int(I1, g.dice.bits())]);
+    let for_zero = Value::int(ty, g.dice.pick(&[u64::MAX, u64::MAX, ty.element_bits().into(), 32, 0]));
+    let test = g.ir.compare(if is_equal { Eq } else { Ne }, value, Value::zero(ty));
+    let result =
+        if is_equal { g.ir.select(test, for_zero, count) } else { g.ir.select(test, count, for_zero) };
+    g.offer(result);
+}
+
+fn median(g: &mut Generator) {
+    let (ty, first) = (g.int_type(), g.dice.pick(&[0, 2]));
+    let terms = [g.operand(ty), g.operand_or_constant(ty), g.operand_or_constant(ty)];
+    let result = median_of(g, terms, [EXTREMES[first], EXTREMES[first + 1]], |_, step| step);
+    g.offer(result);
+}
+
+/// The middle one of three, from extremes in any order of operands. Now and then one step is the wrong one.
+pub fn median_of(
+    g: &mut Generator,
+    [a, b, c]: [Value; 3],
+    mut names: [&str; 2],
+    mut finish: impl FnMut(&mut Generator, Value) -> Value,
+) -> Value {
+    g.dice.shuffle(&mut names);
+    let mut step = |which: usize, mut operands: [Value; 2]| {
+        g.dice.shuffle(&mut operands);
+        let result = g.ir.overloaded(names[which ^ usize::from(g.dice.percent(5))], &operands);
+        finish(g, result)
+    };
+    let (low, high) = (step(0, [a, b]), step(1, [a, b]));
+    let capped = step(0, [high, c]);
+    step(1, [low, capped])
+}
+
+/// The distance between two numbers, perhaps added to a third, or their mean.
+fn difference_or_mean(g: &mut Generator) {
+    let (ty, signed) = (g.int_type(), g.dice.percent(35));
+    let [a, b] = g.operands(ty);
+    let [first, second] = match g.dice.below(3) {
+        0 => [1, 0].map(|which| g.ir.overloaded(EXTREMES[which + if signed { 0 } else { 2 }], &[a, b])),
+        1 => {
+            let is_greater = g.ir.compare(if signed { Sgt } else { Ugt }, a, b);
+            let [forwards, backwards] = [[a, b], [b, a]].map(|[x, y]| g.ir.binary(Sub, x, y));
+            [g.ir.select(is_greater, forwards, backwards), g.operand_or_constant(ty)]
+        }
+        _ => {
+            let (common, differing) = (g.ir.binary(g.dice.pick(&[And, Or]), a, b), g.ir.binary(Xor, a, b));
+            [common, g.ir.with_constant(right_shift(signed), differing, 1)]
+        }
+    };
+    let mut result = g.ir.binary(g.dice.pick(&[Add, Sub, Sub]), first, second);
+    if g.dice.flip() {
+        let addend = g.operand_or_constant(ty);
+        result = g.ir.binary(Add, result, addend);
+    }
+    g.offer(result);
 }
 
 /// An argument of a target intrinsic.
@@ -280,12 +346,12 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
     const SIGNED: fn(Target) -> bool = |target| target.has(Features::SIGNED_DOTS);
     const UNSIGNED: fn(Target) -> bool = |target| target.has(Features::UNSIGNED_DOTS);
     &[
-        ("ubfe.i32", &[WORD, Small(31), Small(31)], |_| true),
-        ("sbfe.i32", &[WORD, Small(31), Small(31)], |_| true),
+        ("ubfe", &[WORD, Small(31), Small(31)], |_| true),
+        ("sbfe", &[WORD, Small(31), Small(31)], |_| true),
         ("perm", &[WORD, WORD, Selector], |_| true),
         ("alignbyte", &[WORD, WORD, Small(3)], |_| true),
-        ("mul.u24.i32", &[WORD; 2], |_| true),
-        ("mul.i24.i32", &[WORD; 2], |_| true),
+        ("mul.u24", &[WORD; 2], |_| true),
+        ("mul.i24", &[WORD; 2], |_| true),
         ("sad.u8", &[WORD; 3], |_| true),
         ("sad.u16", &[WORD; 3], |_| true),
         ("msad.u8", &[WORD; 3], |_| true),
@@ -315,6 +381,6 @@ fn target_intrinsic(g: &mut Generator) {
         Argument::Flag => Value::int(I1, g.dice.bits()),
     };
     let arguments: Vec<_> = parameters.iter().map(argument).collect();
-    let result = g.ir.intrinsic(format_args!("amdgcn.{name}"), I32, &arguments);
+    let result = g.ir.intrinsic(&format!("amdgcn.{name}"), I32, &arguments);
     g.offer(result);
 }

@@ -1,9 +1,12 @@
 //! Single integer operations, and small graphs of them.
 
+use wavecheck_ir::BinaryOp::{self, *};
+use wavecheck_ir::IntPredicate::*;
+
 use crate::Feature;
+use crate::builder::{I1, I8, I16, I32, I64, Operation, Ty, Value};
 use crate::families::{Row, always, row};
 use crate::generator::Generator;
-use crate::text::{I1, I8, I16, I32, I64, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Binary, 8, always, binary),
@@ -16,11 +19,12 @@ pub const ROWS: &[Row] = &[
     row(Feature::BitCount, 2, always, bit_count),
     row(Feature::Funnel, 2, always, funnel),
     row(Feature::Divide, 1, always, divide),
+    row(Feature::NoWrap, 4, always, super::bounded::chain),
 ];
 
-const ARITHMETIC: &[&str] = &["add", "add", "sub", "mul", "and", "or", "xor", "xor"];
-const SHIFTS: [&str; 3] = ["shl", "lshr", "ashr"];
-const EXTREMES: [&str; 4] = ["smin", "smax", "umin", "umax"];
+const ARITHMETIC: &[BinaryOp] = &[Add, Add, Sub, Mul, And, Or, Xor, Xor];
+const SHIFTS: [BinaryOp; 3] = [Shl, LShr, AShr];
+pub const EXTREMES: [&str; 4] = ["smin", "smax", "umin", "umax"];
 
 fn binary(g: &mut Generator) {
     let ty = g.int_type();
@@ -53,15 +57,23 @@ fn shift(g: &mut Generator) {
 /// A graph of related operations over a few leaves. Terms are used several times, which is what
 /// folds into three-operand instructions tend to get wrong.
 fn shared_subterms(g: &mut Generator) {
-    const THEMES: [&[&str]; 8] = [
-        &["and", "or", "xor"],
-        &["and", "or", "xor"],
-        &["and", "or", "xor", "xor"],
-        &["and", "or", "xor", "xor", "not"],
-        &["and", "or", "xor", "not", "shl", "lshr", "add"],
-        &["add", "add", "sub", "mul", "shl"],
-        &["smin", "smax", "umin", "umax", "sub"],
-        &["add", "sub", "xor", "ashr", "lshr", "and"],
+    /// The operations of one graph. `None` is a complement.
+    type Theme = &'static [Option<Operation>];
+    const fn of(op: BinaryOp) -> Option<Operation> {
+        Some(Operation::Binary(op))
+    }
+    const fn extreme(index: usize) -> Option<Operation> {
+        Some(Operation::Intrinsic(EXTREMES[index]))
+    }
+    const THEMES: [Theme; 8] = [
+        &[of(And), of(Or), of(Xor)],
+        &[of(And), of(Or), of(Xor)],
+        &[of(And), of(Or), of(Xor), of(Xor)],
+        &[of(And), of(Or), of(Xor), of(Xor), None],
+        &[of(And), of(Or), of(Xor), None, of(Shl), of(LShr), of(Add)],
+        &[of(Add), of(Add), of(Sub), of(Mul), of(Shl)],
+        &[extreme(0), extreme(1), extreme(2), extreme(3), of(Sub)],
+        &[of(Add), of(Sub), of(Xor), of(AShr), of(LShr), of(And)],
     ];
     let (ty, theme) = (if g.dice.flip() { I32 } else { g.int_type() }, g.dice.pick(&THEMES));
     let mut terms: Vec<_> = (0..g.dice.range(2..=3)).map(|_| g.operand(ty)).collect();
@@ -76,18 +88,16 @@ fn shared_subterms(g: &mut Generator) {
             unused.retain(|&other| other != term);
             term
         };
-        let (opcode, a) = (g.dice.pick(theme), term(g, 85));
-        let result = if opcode == "not" {
-            g.ir.with_constant("xor", a, u64::MAX)
-        } else if SHIFTS.contains(&opcode) {
-            g.ir.with_constant(opcode, a, g.dice.range(1..=ty.element_bits() - 1).into())
-        } else {
-            let b = Some(term(g, 50)).filter(|&b| b != a).unwrap_or_else(|| term(g, 100));
-            let [a, b] = if g.dice.flip() { [a, b] } else { [b, a] };
-            if EXTREMES.contains(&opcode) {
-                g.ir.overloaded(opcode, &[a, b])
-            } else {
-                g.ir.binary(opcode, a, b)
+        let (operation, a) = (g.dice.pick(theme), term(g, 85));
+        let result = match operation {
+            None => g.ir.with_constant(Xor, a, u64::MAX),
+            Some(Operation::Binary(shift)) if SHIFTS.contains(&shift) => {
+                g.ir.with_constant(shift, a, g.dice.range(1..=ty.element_bits() - 1).into())
+            }
+            Some(operation) => {
+                let b = Some(term(g, 50)).filter(|&b| b != a).unwrap_or_else(|| term(g, 100));
+                let [a, b] = if g.dice.flip() { [a, b] } else { [b, a] };
+                g.ir.apply(operation, a, b)
             }
         };
         terms.push(result);
@@ -102,13 +112,13 @@ fn select(g: &mut Generator) {
     let condition = match ty.is_vector() && ty.is_int() && ty.len <= 4 && g.dice.flip() {
         true => {
             let other = g.steering(ty);
-            g.ir.compare(g.dice.pick(&["ult", "sgt", "ne", "sle"]), a, other)
+            g.ir.compare(g.dice.pick(&[Ult, Sgt, Ne, Sle]), a, other)
         }
         false => g.condition(),
     };
     let mut result = g.ir.select(condition, a, b);
     if g.dice.percent(10) {
-        result = g.ir.unary("freeze", result);
+        result = g.ir.freeze(result);
     }
     g.offer(result);
 }
@@ -118,13 +128,13 @@ fn predicate(g: &mut Generator) {
     let mut result = g.comparison();
     for _ in 0..g.dice.below(3) {
         let other = if g.dice.percent(20) { Value::int(I1, 1) } else { g.condition() };
-        result = g.ir.binary(g.dice.pick(&["and", "or", "xor"]), result, other);
+        result = g.ir.binary(g.dice.pick(&[And, Or, Xor]), result, other);
     }
     if g.dice.flip() {
         g.share(result);
         let ty = g.scalar_int_type();
         let (number, other) = (g.convert(result, ty), g.operand(ty));
-        result = g.ir.binary(g.dice.pick(&["add", "sub", "and", "or", "xor"]), other, number);
+        result = g.ir.binary(g.dice.pick(&[Add, Sub, And, Or, Xor]), other, number);
     }
     g.offer(result);
 }
@@ -171,9 +181,9 @@ fn funnel(g: &mut Generator) {
 /// Divisors are never 0 or -1. Narrow operands lead compilers to divide through floats.
 fn divide(g: &mut Generator) {
     let ty = g.dice.pick(&[I32, I32, I32, I32, I16, I16, I8, I64]);
-    let opcode = g.dice.pick(&["udiv", "urem", "sdiv", "srem"]);
+    let opcode = g.dice.pick(&[UDiv, URem, SDiv, SRem]);
     let narrow = |g: &mut Generator, value: Value| {
-        let shift = if opcode.starts_with('s') { "ashr" } else { "lshr" };
+        let shift = if matches!(opcode, SDiv | SRem) { AShr } else { LShr };
         if g.dice.flip() { g.ir.with_constant(shift, value, g.dice.below(ty.bits()).into()) } else { value }
     };
     let dividend = g.operand(ty);
@@ -183,8 +193,8 @@ fn divide(g: &mut Generator) {
     } else {
         let bits = g.operand(ty);
         let bits = narrow(g, bits);
-        let even = g.ir.with_constant("and", bits, !1);
-        g.ir.with_constant("or", even, 2)
+        let even = g.ir.with_constant(And, bits, !1);
+        g.ir.with_constant(Or, even, 2)
     };
     let result = g.ir.binary(opcode, dividend, divisor);
     g.offer(result);

@@ -1,11 +1,15 @@
 //! Operations across the lanes of a wave.
 
+use wavecheck_ir::BinaryOp::*;
+use wavecheck_ir::CastOp;
 use wavecheck_isa::{Features, Opcode, Target, VLane, Wave};
 
+use super::integer::EXTREMES;
 use crate::Feature;
+use crate::builder::{I1, I32, I64, Operation, Spread, Ty, Value};
+use crate::dice::Dice;
 use crate::families::{Row, row};
 use crate::generator::{Convergence, Generator};
-use crate::text::{I1, I32, I64, Spread, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::ReadFirstLane, 4, |g| g.allows_convergent(), read_first_lane),
@@ -16,7 +20,12 @@ pub const ROWS: &[Row] = &[
     row(Feature::LanePermute, 3, has_all_lanes, lds_permute),
     row(Feature::LanePermute, 2, has_all_lanes, swizzle),
     row(Feature::LanePermute, 3, |g| g.has_all_lanes() && has(g, VLane::Permlane16), permute_rows),
+    row(Feature::WaveReduction, 4, knows_lanes, reduce),
+    row(Feature::WholeWave, 3, |g| knows_lanes(g) && g.plan.has_full_waves(), whole_wave),
 ];
+
+/// The first LLVM that has more reductions than the unsigned extremes of an `i32`.
+const ALL_REDUCTIONS_SINCE: u32 = 22;
 
 fn knows_lanes(g: &Generator) -> bool {
     g.flow().convergence == Convergence::Exact
@@ -45,15 +54,15 @@ fn read_first_lane(g: &mut Generator) {
 fn ballot(g: &mut Generator) {
     let (ty, condition) =
         (Ty::int(g.plan.machine.lanes()), g.with_spread(Spread::Lane, Generator::condition));
-    let mask = g.ir.intrinsic(format_args!("amdgcn.ballot.{ty}"), ty, &[condition]);
+    let mask = g.ir.intrinsic("amdgcn.ballot", ty, &[condition]);
     let mut result = Value { spread: Spread::Wave, ..mask };
     if g.dice.percent(40) {
         let (mask, start) = (result, g.operand_or_constant(I32));
-        let low = g.ir.cast("trunc", mask, I32);
+        let low = g.ir.cast(CastOp::Trunc, mask, I32);
         result = g.ir.intrinsic("amdgcn.mbcnt.lo", I32, &[low, start]).at_least(Spread::Lane);
         if ty == I64 {
-            let high = g.ir.with_constant("lshr", mask, 32);
-            let high = g.ir.cast("trunc", high, I32);
+            let high = g.ir.with_constant(LShr, mask, 32);
+            let high = g.ir.cast(CastOp::Trunc, high, I32);
             result = g.ir.intrinsic("amdgcn.mbcnt.hi", I32, &[high, result]);
         }
     }
@@ -101,18 +110,57 @@ const DPP_CONTROLS: &[Controls] = &[
 /// A DPP move, usually with a user that it can fold into. Whether it may depends on the old value,
 /// the masks and the bound control.
 fn dpp(g: &mut Generator) {
-    let target = g.target();
-    let controls = DPP_CONTROLS.iter().filter(|(_, _, exists)| exists(target));
-    let Some(&(first, last, _)) = g.dice.among(controls) else { return };
     let source = divergent_operand(g, I32);
     let old = match g.dice.below(4) {
         0 => g.operand(I32),
         _ => Value::i32(g.dice.pick(&[0, 0, 0, 1, u32::MAX, 1 << 31, u32::MAX >> 1])),
     };
+    let moved = move_by_dpp(g, old, source);
+    offer_with_user(g, moved);
+}
+
+fn move_by_dpp(g: &mut Generator, old: Value, source: Value) -> Value {
+    let controls = Vec::from_iter(DPP_CONTROLS.iter().filter(|(_, _, exists)| exists(g.target())));
+    let &(first, last, _) = g.dice.pick(&controls);
     let [rows, banks] = [(); 2].map(|()| Value::i32(if g.dice.percent(70) { 0xf } else { g.dice.below(16) }));
     let (control, bound) = (Value::i32(g.dice.range(first..=last)), Value::int(I1, g.dice.bits()));
-    let moved = g.ir.overloaded("amdgcn.update.dpp", &[old, source, control, rows, banks, bound]);
-    offer_with_user(g, moved);
+    g.ir.overloaded("amdgcn.update.dpp", &[old, source, control, rows, banks, bound]).at_least(Spread::Lane)
+}
+
+/// A reduction over the active lanes. Its last argument chooses how the compiler is to do it.
+fn reduce(g: &mut Generator) {
+    const STEPS: [&str; 9] = ["umin", "umax", "min", "max", "add", "sub", "and", "or", "xor"];
+    let (step, ty) = match g.plan.llvm_major >= ALL_REDUCTIONS_SINCE {
+        true => (g.dice.pick(&STEPS), g.dice.pick(&[I32, I32, I64])),
+        false => (g.dice.pick(&STEPS[..2]), I32),
+    };
+    let source = if g.dice.percent(70) { divergent_operand(g, ty) } else { g.operand_or_constant(ty) };
+    let total =
+        g.ir.overloaded(&format!("amdgcn.wave.reduce.{step}"), &[source, Value::i32(g.dice.below(3))]);
+    g.offer(Value { spread: Spread::Wave, ..total });
+}
+
+/// A scan or a reduction in whole-wave mode, where inactive lanes take part with a constant.
+fn whole_wave(g: &mut Generator) {
+    let (own, inactive) = (divergent_operand(g, I32), g.constant(I32));
+    let mut value = g.ir.overloaded("amdgcn.set.inactive", &[own, inactive]).at_least(Spread::Lane);
+    for _ in 0..g.dice.range(1..=4) {
+        let moved = move_by_dpp(g, inactive, value);
+        value = g.ir.apply(any_operation(&mut g.dice), value, moved);
+    }
+    if g.dice.percent(40) {
+        value =
+            g.ir.overloaded("amdgcn.readlane", &[value, Value::i32(g.dice.below(g.plan.machine.lanes()))]);
+    }
+    let result = g.ir.overloaded("amdgcn.strict.wwm", &[value]);
+    g.offer(result);
+}
+
+fn any_operation(dice: &mut Dice) -> Operation {
+    match dice.percent(60) {
+        true => Operation::Binary(dice.pick(&[Add, Sub, And, Or, Xor, Mul])),
+        false => Operation::Intrinsic(dice.pick(&EXTREMES)),
+    }
 }
 
 fn offer_with_user(g: &mut Generator, moved: Value) {
@@ -120,11 +168,7 @@ fn offer_with_user(g: &mut Generator, moved: Value) {
     if g.dice.percent(75) {
         let mut operands = [result, g.operand_or_constant(I32)];
         g.dice.shuffle(&mut operands);
-        result = match g.dice.pick(&["add", "sub", "and", "or", "xor", "mul", "umin", "umax", "smin", "smax"])
-        {
-            name @ ("umin" | "umax" | "smin" | "smax") => g.ir.overloaded(name, &operands),
-            opcode => g.ir.binary(opcode, operands[0], operands[1]),
-        };
+        result = g.ir.apply(any_operation(&mut g.dice), operands[0], operands[1]);
     }
     g.offer(result);
 }
@@ -134,9 +178,9 @@ fn lds_permute(g: &mut Generator) {
     let (name, spread) =
         g.dice.pick(&[("amdgcn.ds.bpermute", Spread::Lane), ("amdgcn.ds.permute", Spread::Wave)]);
     let (id, distance) = (g.local_id(), g.with_spread(spread, |g| g.masked(I32, 31)));
-    let lane = g.ir.with_constant("and", id, (g.plan.machine.lanes() - 1).into());
-    let other = g.ir.binary("xor", lane, distance);
-    let arguments = [g.ir.with_constant("shl", other, 2), divergent_operand(g, I32)];
+    let lane = g.ir.with_constant(And, id, (g.plan.machine.lanes() - 1).into());
+    let other = g.ir.binary(Xor, lane, distance);
+    let arguments = [g.ir.with_constant(Shl, other, 2), divergent_operand(g, I32)];
     let result = g.ir.intrinsic(name, I32, &arguments);
     g.offer(result);
 }

@@ -1,5 +1,6 @@
 //! The `arith` profile: operations on values in registers.
 
+mod bounded;
 mod float;
 mod idioms;
 mod integer;
@@ -7,6 +8,7 @@ mod lanes;
 mod vector;
 mod widths;
 
+pub use bounded::Bounded;
 pub use float::ROWS as FLOAT;
 pub use idioms::ROWS as IDIOMS;
 pub use integer::ROWS as INTEGER;

@@ -1,9 +1,11 @@
 //! Operations on the elements of vectors.
 
+use wavecheck_ir::BinaryOp::*;
+
 use crate::Feature;
+use crate::builder::{HALF, I8, I16, I32, I64, Ty, Value};
 use crate::families::{Row, always, row};
 use crate::generator::Generator;
-use crate::text::{HALF, I8, I16, I32, I64, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Element, 4, always, |g| element(g, false)),
@@ -55,7 +57,7 @@ fn shuffle(g: &mut Generator) {
 fn wide_arithmetic(g: &mut Generator) {
     let ty = vector_type(g).as_int();
     let (a, b) = (g.operand(ty), g.operand_or_constant(ty));
-    let result = g.ir.binary(g.dice.pick(&["add", "xor", "sub", "and", "or"]), a, b);
+    let result = g.ir.binary(g.dice.pick(&[Add, Xor, Sub, And, Or]), a, b);
     g.offer(result);
 }
 
@@ -69,10 +71,11 @@ fn cast(g: &mut Generator) {
 }
 
 fn reduce(g: &mut Generator) {
-    let (ty, name) =
-        (vector_type(g).as_int(), g.dice.pick(&["add", "add", "xor", "and", "or", "umax", "smin"]));
+    let (ty, name) = (
+        vector_type(g).as_int(),
+        g.dice.pick(&["add", "add", "mul", "xor", "and", "or", "umax", "umin", "smax", "smin"]),
+    );
     let vector = g.operand(ty);
-    let result =
-        g.ir.intrinsic(format_args!("vector.reduce.{name}.{}", ty.mangled()), ty.element(), &[vector]);
+    let result = g.ir.intrinsic(&format!("vector.reduce.{name}"), ty.element(), &[vector]);
     g.offer(result);
 }

@@ -1,10 +1,14 @@
 //! Types that no register holds: integers of odd widths, and vectors of conditions. Compilers have to
 //! widen or split them, and to remember which bits are then left over.
 
+use wavecheck_ir::BinaryOp::*;
+use wavecheck_ir::CastOp;
+use wavecheck_ir::IntPredicate::*;
+
 use crate::Feature;
+use crate::builder::{I8, I16, I32, Ty, Value};
 use crate::families::{Row, always, row};
 use crate::generator::Generator;
-use crate::text::{I8, I16, I32, Ty, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::OddWidth, 6, always, |g| chain(g, &[2, 4, 7, 12, 17, 23, 24, 24, 25, 31, 33, 40, 48, 63])),
@@ -47,16 +51,16 @@ fn constant(g: &mut Generator, ty: Ty) -> Value {
 }
 
 fn binary(g: &mut Generator, a: Value, b: Value) -> Value {
-    g.ir.binary(g.dice.pick(&["add", "sub", "mul", "and", "or", "xor"]), a, b)
+    g.ir.binary(g.dice.pick(&[Add, Sub, Mul, And, Or, Xor]), a, b)
 }
 
 fn shift(g: &mut Generator, a: Value, b: Value) -> Value {
     let width = a.ty.bits();
     let amount = match b.is_constant() {
         true => Value::int(a.ty, g.dice.below(width).into()),
-        false => g.ir.with_constant("and", b, (1 << width.ilog2()) - 1),
+        false => g.ir.with_constant(And, b, (1 << width.ilog2()) - 1),
     };
-    g.ir.binary(g.dice.pick(&["shl", "lshr", "ashr"]), a, amount)
+    g.ir.binary(g.dice.pick(&[Shl, LShr, AShr]), a, amount)
 }
 
 fn intrinsic(g: &mut Generator, a: Value, b: Value) -> Value {
@@ -65,7 +69,7 @@ fn intrinsic(g: &mut Generator, a: Value, b: Value) -> Value {
     match g.dice.pick(&NAMES) {
         "fshl" => g.ir.overloaded("fshl", &[a, b, Value::int(a.ty, g.dice.below(a.ty.bits()).into())]),
         name @ ("ctpop" | "bitreverse") => {
-            let both = g.ir.binary("xor", a, b);
+            let both = g.ir.binary(Xor, a, b);
             g.ir.overloaded(name, &[both])
         }
         name => g.ir.overloaded(name, &[a, b]),
@@ -73,7 +77,7 @@ fn intrinsic(g: &mut Generator, a: Value, b: Value) -> Value {
 }
 
 fn choose(g: &mut Generator, a: Value, b: Value) -> Value {
-    let condition = g.ir.compare(g.dice.pick(&["ult", "uge", "slt", "sge", "eq"]), a, b);
+    let condition = g.ir.compare(g.dice.pick(&[Ult, Uge, Slt, Sge, Eq]), a, b);
     let other = constant(g, a.ty);
     g.ir.select(condition, a, other)
 }
@@ -83,19 +87,19 @@ fn divide(g: &mut Generator, a: Value, b: Value) -> Value {
     if a.ty.bits() > 64 {
         return binary(g, a, b);
     }
-    let even = g.ir.with_constant("and", b, !1);
-    let divisor = g.ir.with_constant("or", even, 2);
-    g.ir.binary(g.dice.pick(&["udiv", "urem", "sdiv", "srem"]), a, divisor)
+    let even = g.ir.with_constant(And, b, !1);
+    let divisor = g.ir.with_constant(Or, even, 2);
+    g.ir.binary(g.dice.pick(&[UDiv, URem, SDiv, SRem]), a, divisor)
 }
 
 /// Compares two vectors, and takes the conditions as a bit mask or widens each.
 fn conditions(g: &mut Generator) {
     let ty = g.dice.pick(&[I8, I16, I32]).times(g.dice.pick(&[2, 4, 4, 8]));
     let (a, b) = (g.steering(ty), g.operand_or_constant(ty));
-    let mut flags = g.ir.compare(g.dice.pick(&["ult", "sgt", "sle", "ne"]), a, b);
+    let mut flags = g.ir.compare(g.dice.pick(&[Ult, Sgt, Sle, Ne]), a, b);
     if g.dice.flip() {
-        let low_bits = g.ir.cast("trunc", a, flags.ty);
-        flags = g.ir.binary(g.dice.pick(&["and", "or", "xor"]), flags, low_bits);
+        let low_bits = g.ir.cast(CastOp::Trunc, a, flags.ty);
+        flags = g.ir.binary(g.dice.pick(&[And, Or, Xor]), flags, low_bits);
     }
     let result = if g.dice.flip() {
         let mask = g.ir.reinterpret(flags, Ty::int(ty.len));
@@ -109,6 +113,6 @@ fn conditions(g: &mut Generator) {
 fn three_way_compare(g: &mut Generator) {
     let (from, to) = (g.scalar_int_type(), g.scalar_int_type());
     let (operands, name) = ([g.steering(from), g.operand_or_constant(from)], g.dice.pick(&["scmp", "ucmp"]));
-    let result = g.ir.intrinsic(format_args!("{name}.{to}.{from}"), to, &operands);
+    let result = g.ir.intrinsic(name, to, &operands);
     g.offer(result);
 }

@@ -7,18 +7,18 @@ pub mod statement;
 
 use room::{Room, Span};
 use statement::{Constraint, Statement};
+use wavecheck_case::Promise;
 use wavecheck_isa::{Agprs, Reg, RegFile};
 
 use super::{Row, always, row};
+use crate::Feature;
+use crate::builder::{HALF, I16, I32, Spread, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{HALF, I16, I32, Spread, Ty, Value};
-use crate::{Expectation, Feature, Profile};
 
 pub const ROWS: &[Row] = &[
     row(Feature::Probe, 12, always, probe),
     row(Feature::AsmEmpty, 4, always, opaque),
-    // Compilers leave no gaps round asm, and a matrix instruction needs long ones.
-    row(Feature::AsmInstruction, 5, |g| !g.plan.mix.has(Profile::Matrix), real::instruction),
+    row(Feature::AsmInstruction, 5, always, real::instruction),
     row(Feature::AsmOverBudget, 2, may_be_refused, refused::over_budget),
     row(Feature::AsmInvalid, 2, may_be_refused, refused::invalid),
 ];
@@ -27,7 +27,7 @@ pub const ROWS: &[Row] = &[
 const EITHER_FILE_SINCE: u32 = 22;
 
 fn may_be_refused(g: &Generator) -> bool {
-    g.expectation == Expectation::Compiles
+    g.promise == Promise::Compiles
 }
 
 /// Chooses the operands of one statement so that they fit.
@@ -90,7 +90,7 @@ fn operand_type(g: &mut Generator, file: RegFile, limit: u32) -> Ty {
 }
 
 /// Whether a type fills a tuple of a width that exists, with elements that compilers keep there.
-fn is_operand_type(ty: Ty) -> bool {
+pub fn is_operand_type(ty: Ty) -> bool {
     let has_tuple = matches!(ty.dwords(), 1..=12 | 16 | 32) && ty.bits().is_multiple_of(32);
     let is_regular = ty.len.is_power_of_two() && (16..=64).contains(&ty.element_bits()) && ty.len <= 32;
     has_tuple && (is_regular || ty.element_bits() == 32)

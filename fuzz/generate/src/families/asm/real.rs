@@ -4,8 +4,14 @@ use wavecheck_isa::{Generation, RegFile};
 
 use super::statement::{self, Constraint};
 use super::value_for;
+use crate::Profile;
+use crate::builder::{I32, I64, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{I32, I64, Ty, Value};
+
+/// The longest gaps that a matrix instruction needs: on CDNA1 to CDNA4, and on later targets, where only vector
+/// instructions count. `docs/verifier.md` has the tables.
+const MATRIX_WAIT_STATES: usize = 20;
+const MATRIX_ISSUE_SLOTS: usize = 9;
 
 /// Instructions that every target spells alike. The output is `$0`, and the inputs follow.
 struct Body {
@@ -29,14 +35,14 @@ const BODIES: &[Body] = &[
     body("v_mul_lo_u32 $0, $1, $2", "=v,v,v", &[I32; 3]),
     body("v_bfi_b32 $0, $1, $2, $3", "=v,v,v,v", &[I32; 4]),
     body("v_lshlrev_b64 $0, 3, $1", "=v,v", &[I64; 2]),
-    body("v_not_b32 $0, $1\\0Av_xad_u32 $0, $0, 7, $2", "=&v,v,v", &[I32; 3]),
+    body("v_not_b32 $0, $1\nv_xad_u32 $0, $0, 7, $2", "=&v,v,v", &[I32; 3]),
     body("v_mov_b32 $0, $1", "=v,s", &[I32; 2]),
     body("s_mov_b64 $0, $1", "=s,s", &[I64; 2]),
     body("s_mul_i32 $0, $1, $2", "=s,s,s", &[I32; 3]),
     body("s_xor_b64 $0, $1, $2", "=s,s,s,~{scc}", &[I64; 3]),
     body("s_xor_b32 $0, $0, $2", "=s,0,n,~{scc}", &[I32; 3]),
-    body("s_brev_b32 $0, $1\\0As_xor_b32 $0, $0, $2", "=&s,s,s,~{scc}", &[I32; 3]),
-    body("s_cmp_lt_u32 $1, $2\\0As_cselect_b32 $0, $1, $2", "=s,s,s,~{scc}", &[I32; 3]),
+    body("s_brev_b32 $0, $1\ns_xor_b32 $0, $0, $2", "=&s,s,s,~{scc}", &[I32; 3]),
+    body("s_cmp_lt_u32 $1, $2\ns_cselect_b32 $0, $1, $2", "=s,s,s,~{scc}", &[I32; 3]),
     body("v_accvgpr_write_b32 $0, $1", "=a,v", &[I32; 2]),
     body("v_accvgpr_read_b32 $0, $1", "=v,a", &[I32; 2]),
 ];
@@ -55,7 +61,7 @@ impl Body {
     fn is_possible(&self, g: &Generator) -> bool {
         self.operands().all(|constraint| match constraint {
             Constraint::File(RegFile::Sgpr) => g.allows_convergent(),
-            Constraint::File(RegFile::Agpr) => g.frame.attributes.ceilings.agprs > 0,
+            Constraint::File(RegFile::Agpr) => g.frame.attributes.ceiling(RegFile::Agpr) > 0,
             _ => true,
         })
     }
@@ -76,7 +82,12 @@ pub fn instruction(g: &mut Generator) {
         Generation::Gfx10 | Generation::Gfx11 => "s_waitcnt_depctr 0",
         Generation::Gfx12 => "s_wait_alu 0",
     };
-    let (text, is_volatile) = (format!("{gap}\\0A{}\\0A{gap}", body.text), g.dice.flip());
+    let gap = match g.target().generation() {
+        _ if !g.plan.mix.has(Profile::Matrix) => gap.into(),
+        Generation::Gfx9 => "s_nop 7\n".repeat(MATRIX_WAIT_STATES.div_ceil(8)) + gap,
+        _ => "v_nop\n".repeat(MATRIX_ISSUE_SLOTS) + gap,
+    };
+    let (text, is_volatile) = (format!("{gap}\n{}\n{gap}", body.text), g.dice.flip());
     let result = statement::call(g, &text, body.constraints, &body.types[..1], &arguments, is_volatile)[0];
     g.offer(Value { spread: operands[0].0.spread(), ..result });
 }

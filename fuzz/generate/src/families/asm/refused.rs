@@ -1,18 +1,18 @@
 //! Asm statements that a compiler should refuse with a diagnostic, and never crash on.
 
+use wavecheck_case::Promise;
 use wavecheck_isa::{Features, RegFile, Target};
 
 use super::statement::{self, Constraint, Statement};
-use crate::Expectation;
+use crate::builder::{I32, Ty};
 use crate::generator::Generator;
-use crate::text::{I32, Ty};
 
 /// Outputs that need more VGPRs than the function is sure to have.
 pub fn over_budget(g: &mut Generator) {
     const WIDTH: u32 = 32;
-    g.expectation = Expectation::OverBudget;
+    g.promise = Promise::MayNotFit;
     let mut statement = Statement::default();
-    for _ in 0..g.frame.attributes.ceilings.vgprs.min(256) / WIDTH + g.dice.range(1..=2) {
+    for _ in 0..g.frame.attributes.ceiling(RegFile::Vgpr).min(256) / WIDTH + g.dice.range(1..=2) {
         statement.output(Constraint::File(RegFile::Vgpr), I32.times(WIDTH), false);
     }
     statement.write_probe(g, true).into_iter().for_each(|result| g.offer(result));
@@ -40,7 +40,7 @@ pub fn invalid(g: &mut Generator) {
     let target = g.target();
     let candidates = INVALID.iter().filter(|(_, _, is_invalid)| is_invalid(target));
     let Some(&(constraint, ty, _)) = g.dice.among(candidates) else { return };
-    g.expectation = Expectation::Invalid;
+    g.promise = Promise::Invalid;
     let result = statement::call(g, &"", constraint, &[ty], &[], true)[0];
     let first = g.convert(result, I32);
     g.offer(first);

@@ -38,9 +38,9 @@ pub struct Room {
 impl Room {
     /// Room for operands that take up to this share of each file.
     pub fn new(g: &Generator, percent: u32) -> Self {
-        let ceilings = g.frame.attributes.ceilings;
-        let sgprs = if g.allows_convergent() { ceilings.sgprs - TOP_SGPRS } else { 0 };
-        let sizes = [sgprs, (ceilings.vgprs - TOP_VGPRS).min(NAMEABLE), ceilings.agprs];
+        let [sgprs, vgprs, agprs] = RegFile::ALL.map(|file| g.frame.attributes.ceiling(file));
+        let sgprs = if g.allows_convergent() { sgprs - TOP_SGPRS } else { 0 };
+        let sizes = [sgprs, (vgprs - TOP_VGPRS).min(NAMEABLE), agprs];
         let mut taken = sizes.map(|size| vec![0; size as usize]);
         let scratch = if g.target().has(Features::ARCHITECTED_FLAT_SCRATCH) { 0..0 } else { SCRATCH_SGPRS };
         for reserved in scratch.chain(STACK_SGPRS) {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use wavecheck_ir::{Attribute, Callee, Flags, InlineAsm};
 use wavecheck_isa::probe::{Probe, ProbeFile, ProbeOperand, ProbeRole};
 use wavecheck_isa::{Reg, RegFile};
 
 use crate::Feature;
+use crate::builder::{Spread, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{Spread, Ty, Value, list, result_type};
 
 /// Where an operand may be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +59,8 @@ pub struct Statement {
     outputs: Vec<Operand>,
     inputs: Vec<(Operand, Value)>,
     clobbers: Vec<Reg>,
+    /// Where among the thread's outputs a probe's inputs go, if they are compared.
+    pub keep: Option<u16>,
 }
 
 impl Statement {
@@ -108,7 +111,8 @@ impl Statement {
         let operand =
             |operand: &Operand| ProbeOperand::new(operand.role, operand.constraint.file(), operand.ty.bits());
         let operands = self.operands().map(operand).collect();
-        let probe = Probe { salt: g.dice.below(100), operands, clobbers: runs(&self.clobbers), keep: None };
+        let probe =
+            Probe { salt: g.dice.below(100), operands, clobbers: runs(&self.clobbers), keep: self.keep };
         self.write(g, &probe, is_volatile)
     }
 
@@ -165,12 +169,15 @@ pub fn call(
     arguments: &[Value],
     is_volatile: bool,
 ) -> Vec<Value> {
-    let effects = if is_volatile || results.is_empty() { " sideeffect" } else { "" };
-    let convergent = if g.allows_convergent() { " convergent" } else { "" };
-    let (ty, arguments) = (result_type(results), list(arguments));
-    let instruction =
-        format_args!("call {ty} asm{effects} \"{body}\", \"{constraints}\"({arguments}){convergent}");
-    g.ir.assign_all(results, Spread::Lane, instruction)
+    let asm = InlineAsm {
+        text: body.to_string(),
+        constraints: constraints.parse().expect("even the invalid constraints are well formed"),
+        side_effects: is_volatile || results.is_empty(),
+        align_stack: false,
+    };
+    let mut call = g.ir.call_to(Callee::Asm(asm), arguments);
+    call.attrs = g.allows_convergent().then(|| Attribute::keyword("convergent")).into_iter().collect();
+    g.ir.call(call, Flags::empty(), results, Spread::Lane)
 }
 
 /// Joins neighbouring registers, to keep a probe's text short.

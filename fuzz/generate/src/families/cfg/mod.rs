@@ -3,14 +3,16 @@
 pub mod graph;
 pub mod region;
 
+use wavecheck_ir::BinaryOp::*;
+
 use graph::{Graph, Shape};
 use region::{Variable, can_loop};
 
 use super::{Row, can_nest, row};
 use crate::Feature;
+use crate::builder::{I1, I32, Spread, Value};
 use crate::dice::Dice;
 use crate::generator::Generator;
-use crate::text::{I1, I32, Spread, Value};
 
 pub const ROWS: &[Row] = &[
     row(Feature::If, 4, can_nest, |g| shaped(g, &[graph::IF])),
@@ -22,6 +24,7 @@ pub const ROWS: &[Row] = &[
     row(Feature::Irreducible, 1, can_loop, |g| shaped(g, &[graph::TWO_ENTRIES])),
     row(Feature::Unstructured, 3, can_loop, |g| planned(g, |dice| Graph::random(dice, 2))),
     row(Feature::EarlyReturn, 1, can_return, |g| shaped(g, &[graph::RETURN_IF, graph::RETURN_IF_BOTH])),
+    row(Feature::Kill, 8, |g| g.flow().may_return && g.allows_convergent(), kill),
 ];
 
 pub const LOOPS: [Shape; 5] =
@@ -29,6 +32,17 @@ pub const LOOPS: [Shape; 5] =
 
 fn can_return(g: &Generator) -> bool {
     g.can_nest() && g.flow().may_return
+}
+
+/// Ends some of a pixel shader's lanes. Most go on, so that later statements still show.
+fn kill(g: &mut Generator) {
+    let mut lives = g.condition();
+    for _ in 0..g.dice.below(3) {
+        let other = g.comparison();
+        lives = g.ir.binary(Or, lives, other);
+    }
+    g.ir.intrinsic_all("amdgcn.kill", &[], &[lives]);
+    g.frame.returned = Spread::Lane;
 }
 
 /// A region of any shape that the current point allows, for families that need one.
@@ -43,7 +57,7 @@ pub fn pick_graph(g: &mut Generator, shapes: &[Shape]) -> Graph {
 
 /// The spread of a region's branches: at most `limit`, and at times as narrow as barriers need.
 pub fn pick_branching(g: &mut Generator, limit: Spread) -> Spread {
-    let narrowest = if g.frame.is_kernel { Spread::Group } else { Spread::Wave };
+    let narrowest = if g.frame.is_entry { Spread::Group } else { Spread::Wave };
     limit.min(g.dice.pick(&[narrowest, Spread::Wave, Spread::Lane, Spread::Lane, Spread::Lane, Spread::Lane]))
 }
 
@@ -143,7 +157,7 @@ pub fn combine(g: &mut Generator, old: Value) -> Value {
         return g.ir.insert(old, element, index);
     }
     let (bits, other) = (g.ir.reinterpret(old, ty.as_int()), g.operand_or_constant(ty.as_int()));
-    let opcodes = if ty == I1 { ["xor", "and", "or"] } else { ["xor", "add", "sub"] };
+    let opcodes = if ty == I1 { [Xor, And, Or] } else { [Xor, Add, Sub] };
     let combined = g.ir.binary(g.dice.pick(&opcodes), bits, other);
     g.ir.reinterpret(combined, ty)
 }

@@ -1,10 +1,14 @@
 //! Writes a planned graph as blocks, carrying variables through it in SSA form.
 
+use wavecheck_ir::BinaryOp::*;
+use wavecheck_ir::BlockId;
+use wavecheck_ir::IntPredicate::*;
+
 use super::graph::Graph;
 use crate::Feature;
+use crate::builder::{I1, I8, I16, I32, I64, Spread, Value};
 use crate::generator::{Convergence, Flow, Generator};
 use crate::pool::Entry;
-use crate::text::{I1, I8, I16, I32, I64, Label, PhiId, Spread, Value};
 
 /// The most times that a thread may repeat any point, counting all the loops round it.
 const MAX_REPEATS: u32 = 24;
@@ -73,13 +77,12 @@ struct Region<'a> {
     nodes: Vec<NodeState>,
 }
 
-#[derive(Default)]
 struct NodeState {
-    label: Label,
+    block: BlockId,
     /// The forward edges written so far: the block each leaves, and the variables there.
-    arrivals: Vec<(Label, Vec<Variable>)>,
+    arrivals: Vec<(BlockId, Vec<Variable>)>,
     /// The PHI of each variable, once a node that has back edges is written.
-    phis: Vec<PhiId>,
+    phis: Vec<Value>,
     /// The region's part of the pool at the node's end.
     pool: Vec<Entry>,
 }
@@ -92,10 +95,10 @@ impl<'a> Region<'a> {
                 return Value::i32(max_trips);
             }
             let fewer = g.with_spread(branching, |g| g.masked(I32, (1 << max_trips.ilog2()) - 1));
-            g.ir.binary("sub", Value::i32(max_trips), fewer)
+            g.ir.binary(Sub, Value::i32(max_trips), fewer)
         });
-        let nodes = graph.nodes.iter().map(|_| NodeState { label: g.ir.new_label(), ..NodeState::default() });
-        let nodes = nodes.collect();
+        let state = |block| NodeState { block, arrivals: Vec::new(), phis: Vec::new(), pool: Vec::new() };
+        let nodes = graph.nodes.iter().map(|_| state(g.ir.new_block())).collect();
         Self { graph, branching, trips, max_trips, pool_start: g.frame.pool.len(), nodes }
     }
 
@@ -118,7 +121,7 @@ impl<'a> Region<'a> {
     /// Starts a node's first block, and gives the variables there.
     fn enter(&mut self, g: &mut Generator, node: usize) -> Vec<Variable> {
         let graph = self.graph;
-        g.ir.start_block(self.nodes[node].label);
+        g.ir.start_block(self.nodes[node].block);
         // Threads leave a loop at different trips, so what was uniform inside it no longer is.
         let stays_together = graph.is_plain_loop() && graph.is_in_cycle(node);
         let floor = if graph.has_cycle() && !stays_together { self.branching } else { Spread::Group };
@@ -138,12 +141,12 @@ impl<'a> Region<'a> {
             variable.value.spread = values.fold(floor, Spread::max);
             if has_back_edge || differs || g.dice.percent(5) {
                 let joined = if stays_together { Spread::Group } else { self.branching };
-                let (value, phi) = g.ir.phi(variable.value.ty, variable.spread.max(joined));
+                let phi = g.ir.phi(variable.value.ty, variable.spread.max(joined));
                 arrivals.iter().for_each(|(from, there)| g.ir.add_incoming(phi, there[i].value, *from));
                 self.nodes[node].phis.push(phi);
-                (variable.value, variable.is_owed) = (value, true);
-                g.note_if(value.ty == I1, Feature::BooleanPhi);
-                g.note_if(value.ty.dwords() > 2, Feature::WidePhi);
+                (variable.value, variable.is_owed) = (phi, true);
+                g.note_if(phi.ty == I1, Feature::BooleanPhi);
+                g.note_if(phi.ty.dwords() > 2, Feature::WidePhi);
             }
         }
         variables
@@ -166,7 +169,7 @@ impl<'a> Region<'a> {
         if node > 0 {
             self.nodes[node].pool = g.frame.pool[self.pool_start..].to_vec();
         }
-        let targets: Vec<_> = successors.iter().map(|&to| self.nodes[to].label).collect();
+        let targets: Vec<_> = successors.iter().map(|&to| self.nodes[to].block).collect();
         match (selector, &targets[..]) {
             (None, _) => g.ir.jump(targets[0]),
             (Some(condition), &[taken, other]) => g.ir.branch(condition, taken, other),
@@ -187,10 +190,10 @@ impl<'a> Region<'a> {
     fn selector(&self, g: &mut Generator, node: usize, variables: &mut [Variable]) -> Option<Value> {
         let node = &self.graph.nodes[node];
         if let (true, Some(trips), Some(counter)) = (node.is_counted, self.trips, variables.last_mut()) {
-            (counter.value, counter.is_owed) = (g.ir.with_constant("add", counter.value, 1), false);
-            let more = g.ir.compare(g.dice.pick(&["ult", "slt"]), counter.value, trips);
+            (counter.value, counter.is_owed) = (g.ir.with_constant(Add, counter.value, 1), false);
+            let more = g.ir.compare(g.dice.pick(&[Ult, Slt]), counter.value, trips);
             let also = g.dice.percent(25).then(|| g.condition());
-            return Some(also.map_or(more, |also| g.ir.binary("and", more, also)));
+            return Some(also.map_or(more, |also| g.ir.binary(And, more, also)));
         }
         match node.successors.len() {
             1 => None,
@@ -204,10 +207,8 @@ impl<'a> Region<'a> {
 }
 
 /// The first target is the default.
-fn switch(g: &mut Generator, selector: Value, targets: &[Label]) {
+fn switch(g: &mut Generator, selector: Value, targets: &[BlockId]) {
     let mut numbers: Vec<_> = (0..targets.len().next_power_of_two() as u64).collect();
     g.dice.shuffle(&mut numbers);
-    let case = |(target, number)| format!(" {}, label {target}", Value::int(selector.ty, number));
-    let cases: String = targets[1..].iter().zip(numbers).map(case).collect();
-    g.ir.effect(format_args!("switch {selector}, label {} [{cases} ]", targets[0]));
+    g.ir.switch(selector, targets[0], numbers.into_iter().zip(targets[1..].iter().copied()));
 }

@@ -2,8 +2,8 @@
 
 use super::Cell;
 use crate::Feature;
+use crate::builder::{I1, I8, I32, I64, Ty, Value};
 use crate::generator::Generator;
-use crate::text::{I1, I8, I32, I64, Ty, Value};
 
 /// Overwrites up to half of a cell, from the input, from the cell itself or with one byte.
 pub(super) fn overwrite(g: &mut Generator, cell: Cell) {
@@ -20,13 +20,7 @@ pub(super) fn overwrite(g: &mut Generator, cell: Cell) {
         }
     };
     let arguments = [target, source, length(g, length_type, half), Value::zero(I1)];
-    let source_type =
-        if source.ty.is_pointer() { format!(".{}", source.ty.mangled()) } else { String::new() };
-    g.ir.intrinsic_all(
-        format_args!("{name}.{}{source_type}.{length_type}", target.ty.mangled()),
-        &[],
-        &arguments,
-    );
+    g.ir.intrinsic_all(name, &[], &arguments);
 }
 
 fn length(g: &mut Generator, ty: Ty, most: u32) -> Value {

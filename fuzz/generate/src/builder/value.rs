@@ -1,8 +1,8 @@
 //! Operands: their type, their name or constant, and how far they vary between threads.
 
-use std::fmt;
+use wavecheck_ir::{self as ir, Const, InstId, Module};
 
-use super::{I32, Scalar, Ty, list};
+use super::{I32, Scalar, Ty};
 
 /// The largest set of threads that agree on a value or take a branch together. It is an upper
 /// bound that a compiler's uniformity analysis can also prove.
@@ -18,16 +18,14 @@ pub enum Spread {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name {
-    Local(u32),
-    Parameter(&'static str),
+    /// What the module has already.
+    Ir(ir::Value),
     /// The elements repeat these three. A float is given as the bits of an `f64`.
     Constant([u64; 3]),
     Poison,
-    Function(usize),
-    Lds(usize),
 }
 
-/// An operand, which prints with its type.
+/// An operand. A constant joins the module only once an instruction takes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
     pub ty: Ty,
@@ -36,6 +34,10 @@ pub struct Value {
 }
 
 impl Value {
+    pub fn new(ty: Ty, value: impl Into<ir::Value>, spread: Spread) -> Self {
+        Self { ty, name: Name::Ir(value.into()), spread }
+    }
+
     /// A constant whose elements repeat these three.
     pub fn pattern(ty: Ty, elements: [u64; 3]) -> Self {
         Self { ty, name: Name::Constant(elements), spread: Spread::Group }
@@ -50,7 +52,7 @@ impl Value {
         Self::int(I32, bits.into())
     }
 
-    /// A float constant, which must be zero, or normal and exact in `ty`.
+    /// The float constant that is nearest to a number.
     pub fn float(ty: Ty, number: f64) -> Self {
         Self::int(ty, number.to_bits())
     }
@@ -72,22 +74,27 @@ impl Value {
         Self { spread: self.spread.max(spread), ..self }
     }
 
-    /// The operand without its type.
-    pub fn bare(self) -> impl fmt::Display {
-        fmt::from_fn(move |f| match self.name {
-            Name::Local(number) => write!(f, "%v{number}"),
-            Name::Parameter(name) => write!(f, "%{name}"),
-            Name::Constant(elements) => write_constant(f, self.ty, elements),
-            Name::Poison => f.write_str("poison"),
-            Name::Function(number) => write!(f, "@f{number}"),
-            Name::Lds(number) => write!(f, "@lds{number}"),
-        })
+    /// The instruction that gives it, if one does.
+    pub fn inst(self) -> Option<InstId> {
+        if let Name::Ir(value) = self.name { value.as_inst() } else { None }
     }
-}
 
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.ty, self.bare())
+    pub(super) fn intern(self, module: &mut Module) -> ir::Value {
+        let elements = match self.name {
+            Name::Ir(value) => return value,
+            Name::Constant(elements) => Some(elements),
+            Name::Poison => None,
+        };
+        let (ty, element) = (self.ty.intern(module), self.ty.element().intern(module));
+        let Some(elements) = elements else { return module.const_poison(ty).into() };
+        let scalar = |&bits: &u64| match self.ty.scalar {
+            Scalar::Int(_) => module.const_int(element, (bits as i64).into()),
+            Scalar::Float(_) => module.const_float(element, f64::from_bits(bits)),
+            Scalar::Pointer(_) => module.const_zero(element),
+        };
+        let scalars = Vec::from_iter(elements.iter().take(self.ty.len as usize).map(scalar));
+        let all = || Const::Aggregate(scalars.iter().copied().cycle().take(self.ty.len as usize).collect());
+        if self.ty.is_vector() { module.constants.intern(ty, all()).into() } else { scalars[0].into() }
     }
 }
 
@@ -96,46 +103,25 @@ pub fn spread_of(operands: &[Value]) -> Spread {
     operands.iter().map(|operand| operand.spread).max().unwrap_or(Spread::Group)
 }
 
-fn write_constant(f: &mut fmt::Formatter, ty: Ty, elements: [u64; 3]) -> fmt::Result {
-    let bits = elements[0];
-    let element = |index: u32| Value::int(ty.element(), elements[index as usize % 3]);
-    match ty.scalar {
-        _ if ty.is_vector() && elements == [0; 3] => f.write_str("zeroinitializer"),
-        _ if ty.is_vector() && elements == [bits; 3] => write!(f, "splat ({})", element(0)),
-        _ if ty.is_vector() => write!(f, "<{}>", list((0..ty.len).map(element))),
-        Scalar::Int(1) => write!(f, "{}", bits & 1 == 1),
-        Scalar::Int(width @ ..64) => write!(f, "{}", (bits as i64) << (64 - width) >> (64 - width)),
-        Scalar::Int(_) => write!(f, "{}", bits as i64),
-        Scalar::Half => write!(f, "0xH{:04X}", half_bits(bits)),
-        Scalar::BFloat => write!(f, "0xR{:04X}", (f64::from_bits(bits) as f32).to_bits() >> 16),
-        Scalar::Float | Scalar::Double => write!(f, "0x{bits:016X}"),
-        Scalar::Pointer(_) => f.write_str("null"),
-    }
-}
-
-/// Narrows an `f64` that is zero, or normal and exact as a half.
-fn half_bits(double: u64) -> u64 {
-    let magnitude = (double << 1 >> 43).saturating_sub((1023 - 15) << 10);
-    double >> 63 << 15 | magnitude
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::{BFLOAT, HALF, I8};
+    use crate::builder::{BFLOAT, Builder, HALF, I8};
 
     #[test]
-    fn constants_print_as_ir() {
-        let printed = [
+    fn constants_take_their_types_form() {
+        for (value, text) in [
             (Value::int(I8, 0x1ff), "i8 -1"),
             (Value::float(HALF, -1.5), "half 0xHBE00"),
             (Value::float(HALF, -0.0), "half 0xH8000"),
             (Value::float(BFLOAT, 2.0), "bfloat 0xR4000"),
-            (Value::int(I32.times(2), 7), "<2 x i32> splat (i32 7)"),
             (Value::pattern(I8.times(4), [1, 2, 3]), "<4 x i8> <i8 1, i8 2, i8 3, i8 1>"),
-        ];
-        for (value, text) in printed {
-            assert_eq!(value.to_string(), text);
+        ] {
+            let mut ir = Builder::new(Module::default());
+            ir.begin_function("f", &[value.ty]);
+            ir.ret(&[value]);
+            ir.end_function(None);
+            assert!(ir.module.to_string().contains(&format!("ret {text}\n")), "{}", ir.module);
         }
     }
 }

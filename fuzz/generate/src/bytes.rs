@@ -36,8 +36,12 @@ pub fn mutate(bytes: &[u8], seed: u64) -> Vec<u8> {
         2 => _ = bytes.splice(start..start, (start..end).map(|_| rng.u8(..))),
         3 => rng.fill(&mut bytes[start..end]),
         // The same kind of statement, with other operands.
-        4 => rng.fill(&mut bytes[start..start + STATEMENT_BYTES][STATEMENT_BYTES - Dice::BYTES..]),
-        _ => bytes[rng.usize(..HEADER_BYTES)] ^= rng.u8(1..),
+        4 | 5 => rng.fill(&mut bytes[start..start + STATEMENT_BYTES][STATEMENT_BYTES - Dice::BYTES..]),
+        // Another target, launch or budget. Another mix would give every statement's bytes a new meaning.
+        _ => {
+            bytes[(Plan::MIX_BYTES.end + rng.usize(..HEADER_BYTES - Dice::BYTES)) % HEADER_BYTES] ^=
+                rng.u8(1..)
+        }
     }
     bytes.truncate(HEADER_BYTES + MAX_STATEMENTS * STATEMENT_BYTES);
     bytes
