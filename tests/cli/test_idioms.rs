@@ -263,6 +263,18 @@ define amdgpu_vs float @narrow(float %a) \"target-features\"=\"+wavefrontsize32\
   %r = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p3(ptr addrspace(3) %p, i16 0, i64 8, i32 0)
   ret ptr addrspace(8) %r
 }"),
+        ("-mcpu=gfx900 -mtriple=amdgcn-amd-amdhsa", 0, "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  %queue = call ptr addrspace(4) @llvm.amdgcn.queue.ptr()
+  %unknown = load volatile i8, ptr addrspace(4) %queue
+  store i32 1, ptr addrspace(1) %out
+  ret void
+}"),
+        // A lane that a function kills is not there for its caller.
+        ("-mcpu=gfx90a", 0, "define void @f(ptr addrspace(1) %out, i1 %stays) {
+  call void @llvm.amdgcn.kill(i1 %stays)
+  store i32 1, ptr addrspace(1) %out
+  ret void
+}"),
         ("-mcpu=gfx900", 125, "define i32 @f() {\n  %x = call i32 asm \"\", \"={a1}\"()\n  ret i32 %x\n}"),
         // Whole-quad mode starts before the branch, in lanes that a partial EXEC gives no argument.
         ("-mcpu=gfx90a", 0, "define amdgpu_ps float @f(i1 %skips, float %a) {

@@ -15,7 +15,7 @@ use wavecheck_verifier::{self as verifier, Facts, Violation};
 
 use crate::execution::{Execution, cannot_emulate};
 use crate::hardware::other_hardware;
-use crate::inputs::steered_launches;
+use crate::inputs::{KILLS, steered_launches};
 use crate::judge::{Judge, JudgeError, Parsed};
 use crate::maker::{Maker, is_shader_under_hsa};
 use crate::reference::{Answer, Reference};
@@ -268,11 +268,7 @@ impl<'a> Oracles<'a> {
                     || other_hardware(subject, self.source, id, self.assembly.machine).is_some()
             };
             let mut own = own.filter(|_| !is_foreign()).unwrap_or_default();
-            // A program can send the message that frees its registers by itself.
-            own.retain(|it| {
-                it.rule != Rule::DeallocationWithoutNop
-                    || !module.calls_any(&module[id], &["llvm.amdgcn.s.sendmsg"])
-            });
+            own.retain(|it| !self.asks_for(id, it.rule));
             let verified =
                 self.weigh(own, self.undefined.contains(&id), &mut function, &mut judgement.remarks);
             if code.is_some_and(|code| report.unchecked.binary_search(&code).is_ok())
@@ -316,6 +312,19 @@ impl<'a> Oracles<'a> {
             .collect();
         judgement.mnemonics = executed_mnemonics(&self.program, target);
         judgement
+    }
+
+    /// Whether a function's IR itself does what breaks a rule.
+    fn asks_for(&self, id: FuncId, rule: Rule) -> bool {
+        let module = &self.source.module;
+        let intrinsics: &[&str] = match rule {
+            // This can send the message that frees the wave's registers.
+            Rule::DeallocationWithoutNop => &["llvm.amdgcn.s.sendmsg"],
+            // The lanes that these end stay off in the caller.
+            Rule::ExecNotRestored => &KILLS,
+            _ => return false,
+        };
+        module.calls_any(&module[id], intrinsics)
     }
 
     /// Those of a function's violations that are the compiler's fault.

@@ -8,6 +8,8 @@ pub const KERNARG_ADDRESS: u64 = 0x6000_0000_0000;
 pub const DISPATCH_ADDRESS: u64 = 0x6100_0000_0000;
 /// The queue pointer's value.
 pub const QUEUE_ADDRESS: u64 = 0x6200_0000_0000;
+/// How many bytes a program may read there.
+pub const QUEUE_BYTES: usize = 256;
 /// The flat address of LDS byte 0.
 pub const SHARED_APERTURE: u64 = 0x1000_0000_0000_0000;
 /// The flat address of private byte 0.

@@ -19,7 +19,9 @@ mod results;
 mod saved;
 mod spec;
 
-pub use abi::{DISPATCH_ADDRESS, KERNARG_ADDRESS, PRIVATE_APERTURE, QUEUE_ADDRESS, SHARED_APERTURE};
+pub use abi::{
+    DISPATCH_ADDRESS, KERNARG_ADDRESS, PRIVATE_APERTURE, QUEUE_ADDRESS, QUEUE_BYTES, SHARED_APERTURE,
+};
 pub use bound::Bound;
 pub use expect::{Deviation, ElementType, Expectation};
 pub use file::{FileError, LaunchFile};

@@ -10,7 +10,7 @@ use wavecheck_findings::Rule;
 use wavecheck_isa::Module;
 use wavecheck_launch::{
     DISPATCH_ADDRESS, KERNARG_ADDRESS, Launch, Observed, ObservedBuffer, Origin, PinTrace, QUEUE_ADDRESS,
-    StoredByte, buffer_address, locate,
+    QUEUE_BYTES, StoredByte, buffer_address, locate,
 };
 
 pub(crate) use lds::{Lds, MASKING_ADDRESSES, Write};
@@ -100,7 +100,9 @@ impl<'a> Memory<'a> {
         }
         let low = launch.buffers().filter_map(|(number, bytes)| Some((launch.low_address(number)?, bytes)));
         let segments = module.segments.iter().map(|it| (it.address, &it.bytes[..])).chain(low);
-        let segments = segments.map(|(address, bytes)| (address, Region::defined(bytes))).collect();
+        let segments = segments.map(|(address, bytes)| (address, Region::defined(bytes)));
+        // The queue can be read, but only the runtime knows what it holds.
+        let segments = segments.chain([(QUEUE_ADDRESS, Region::undefined(QUEUE_BYTES))]).collect();
         Self { buffers, addresses, kernarg, dispatch, segments, ..Self::default() }
     }
 

@@ -187,7 +187,7 @@ impl<'a> Dispatch<'a> {
         // The segment sizes and the addresses of the code and its arguments.
         packet.forget(24..48);
         let mut queue = Contents::default();
-        queue.reset(256, Undef::Open);
+        queue.reset(wavecheck_launch::QUEUE_BYTES, Undef::Open);
         let [mut kernarg, records] =
             [&arguments.kernarg, &arguments.call_records].map(|it| Contents::exact(it.clone()));
         let hidden = code.hidden_argument_offset();

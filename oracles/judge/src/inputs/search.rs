@@ -43,7 +43,7 @@ const MAX_KEPT_BYTES: usize = 96 << 20;
 /// Smaller workgroups are tried only after so many failures with the whole one.
 const FAILURES_BEFORE_SHRINKING: u32 = 64;
 /// A shader leaves early if these end all its lanes. Only with few lanes do inputs come close to that.
-const KILLS: [&str; 2] = ["llvm.amdgcn.kill", "llvm.amdgcn.wqm.demote"];
+pub(crate) const KILLS: [&str; 2] = ["llvm.amdgcn.kill", "llvm.amdgcn.wqm.demote"];
 const VARIATIONS: [Values; 6] =
     [Values::Edges, Values::Random, Values::Mixed, Values::Scaled, Values::Edges, Values::Small];
 
