@@ -1,34 +1,37 @@
 //! Times whole cases, without reductions, beside one `llc` process that only compiles each.
 
+use std::process::Command;
 use std::sync::LazyLock;
+use std::time::Duration;
 
-use wavecheck_campaign::{Effort, subject_of};
+use wavecheck_campaign::{Effort, subject_of, suited_config};
 use wavecheck_case::{Compiler, Subject};
-use wavecheck_compilers::process::Limits;
+use wavecheck_compilers::process::{self, Limits, Status};
 use wavecheck_compilers::{Embedded, Llvm};
 use wavecheck_generate::{Config, from_seed, sibling_seed};
 use wavecheck_judge::Judge;
-use wavecheck_testkit::pipe;
 
 use crate::LLC;
 use crate::clock::Spent;
 
+/// Those of `wavecheck fuzz`.
+pub const LIMITS: Limits = Limits { time: Duration::from_secs(10), cutoff: None, memory: None };
 const BATCHES: u64 = 40;
 const BATCH_SIZE: u8 = wavecheck_campaign::BATCH_SIZE as u8;
 const CASES: f64 = BATCHES as f64 * BATCH_SIZE as f64;
 
-/// The milliseconds that one `llc` takes for a case.
-static SPAWNED: LazyLock<f64> = LazyLock::new(|| {
+/// The milliseconds that one `llc` takes for a case. A failure takes its time too, but a hang is left out.
+pub static SPAWNED: LazyLock<f64> = LazyLock::new(|| {
     let llc = llc();
-    let subjects = batches(Effort::Quick).flatten();
-    let commands = Vec::from_iter(subjects.filter_map(|subject| llc.llc_command(&subject.job())));
-    let spent = Spent::on(|| {
-        for command in &commands {
-            // A failure takes its time too.
-            let _ = pipe(LLC, &Vec::from_iter(command.llc.iter().map(String::as_str)), &command.input);
-        }
-    });
-    per_case(spent.in_children)
+    let time = |subject: Subject| {
+        let (command, mut status) = (llc.llc_command(&subject.job())?, None);
+        let mut spawn =
+            || status = process::run(Command::new(LLC).args(&command.llc), &command.input, LIMITS).ok();
+        let spent = Spent::on(&mut spawn);
+        (!matches!(status?.status, Status::TimedOut(_))).then_some(spent.in_children)
+    };
+    let times = Vec::from_iter(batches(Effort::Quick).flatten().filter_map(time));
+    1e3 * times.iter().sum::<f64>() / times.len() as f64
 });
 
 pub fn embedded() {
@@ -42,7 +45,7 @@ pub fn embedded() {
 pub fn llvm() {
     let unbatched = per_case(Spent::on(|| judge_one_by_one(&llc())).total());
     println!("  {LLC}, judged one by one: {unbatched:.1} ms a case; only compiled: {:.1} ms", *SPAWNED);
-    let library = || Llvm::library(Limits::default()).unwrap();
+    let library = || Llvm::library(LIMITS).unwrap();
     for (name, open) in [(LLC, llc as fn() -> Llvm), ("llvm", library)] {
         // Dropping the compiler ends its workers, whose time then counts.
         let spent = Spent::on(|| judge_in_batches(&open()));
@@ -55,13 +58,15 @@ pub fn llvm() {
     }
 }
 
-fn llc() -> Llvm {
-    Llvm::command(LLC, Limits::default()).unwrap()
+pub fn llc() -> Llvm {
+    Llvm::command(LLC, LIMITS).unwrap()
 }
 
 fn batches(effort: Effort) -> impl Iterator<Item = Vec<Subject>> {
-    let subject = move |seed| subject_of(&from_seed(seed, &Config::default()), effort);
-    (0..BATCHES).map(move |batch| (0..BATCH_SIZE).map(|nth| subject(sibling_seed(batch, nth))).collect())
+    // Every compiler gets the same cases: those that both `llc` and the embedded back end take.
+    let config = Config { is_for_llvm: false, ..suited_config(&Config::default(), &[&llc()]).unwrap() };
+    let subject = move |batch, nth| subject_of(&from_seed(sibling_seed(batch, nth), &config), effort);
+    (0..BATCHES).map(move |batch| (0..BATCH_SIZE).map(|nth| subject(batch, nth)).collect())
 }
 
 fn judge_in_batches(compiler: &dyn Compiler) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use wavecheck_findings::{Finding, LlcCommand};
+use wavecheck_findings::{Counterexample, Finding, LlcCommand};
 
 use crate::draft;
 
@@ -41,6 +41,7 @@ pub struct Record {
 }
 
 /// What a finding's folder is made from.
+#[derive(Default)]
 pub struct Source<'a> {
     pub original: &'a str,
     pub reduced: &'a str,
@@ -58,8 +59,11 @@ pub struct Source<'a> {
     pub needs_launch_file: bool,
     /// How LLVM's own tools compile the reduced program, if the compiler is an LLVM.
     pub llc: Option<LlcCommand>,
-    /// The line of the assembly that is most likely at fault.
-    pub suspect: Option<u32>,
+    /// The options on the compiler's own command line.
+    pub llc_options: &'a [String],
+    /// Whether the reduced program is clean on a compiler that is right, and not inconclusive.
+    pub is_comparable: bool,
+    pub counterexample: Option<Counterexample>,
 }
 
 /// A finding's files, by name.

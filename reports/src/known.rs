@@ -1,5 +1,7 @@
 //! The known-findings file: faults that do not fail a campaign, each with the evidence that tells it apart.
 
+use std::sync::LazyLock;
+
 use std::fmt;
 
 use wavecheck_findings::{Finding, Kind};
@@ -63,6 +65,13 @@ impl Record {
 }
 
 impl Known {
+    /// wavecheck's own list of LLVM's faults. It excuses nothing unless it is given to `--known`.
+    pub(crate) fn shipped() -> &'static Self {
+        static SHIPPED: LazyLock<Known> =
+            LazyLock::new(|| Known::parse(include_str!("../llvm/known.txt")).expect("a test reads the list"));
+        &SHIPPED
+    }
+
     pub fn parse(text: &str) -> Result<Self, KnownError> {
         let error = |line, message: String| KnownError { line, message };
         let first = text.lines().next().unwrap_or_default().trim();

@@ -21,7 +21,8 @@ pub use known::{Entry, Known, KnownError, Sighting};
 pub use merge::Contents;
 pub use report::Report;
 pub use run::{
-    Compared, Deferred, Hits, Inconclusive, Length, Mutants, Origin, Plan, Run, Shard, Signature, Tally,
+    Basis, Compared, Deferred, Hits, Inconclusive, Length, Mutants, Origin, Plan, Run, Shard, Signature,
+    Tally,
 };
 pub use store::{Store, StoreError};
 

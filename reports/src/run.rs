@@ -7,6 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use wavecheck_findings::Kind;
 
 /// A campaign, as far as it has got. Every batch of cases before `next_batch` is counted, and none after.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +19,9 @@ pub struct Run {
     /// How many of its shard's batches are done.
     pub next_batch: u64,
     pub seconds: f64,
+    /// The time that reducing and diagnosing findings took, summed over the jobs.
+    #[serde(default)]
+    pub seconds_examining: f64,
     /// Whether it reached its own end, so that there is nothing to resume.
     pub finished: bool,
     pub tally: Tally,
@@ -29,9 +33,15 @@ pub struct Run {
     /// Whether some finding is not known. From then on the others cannot change the verdict.
     #[serde(default)]
     pub has_new: bool,
-    /// The findings to examine before the campaign can pass.
+    /// How many findings it has met, of which a case has at most one for each compiler.
+    #[serde(default)]
+    pub findings: u64,
+    /// The findings that are being examined, in the order in which that began, and then those that wait.
     #[serde(default)]
     pub backlog: VecDeque<Deferred>,
+    /// How much work may still go into examining findings.
+    #[serde(default)]
+    pub budget: i64,
     /// The name of its file, once it has one.
     #[serde(skip)]
     pub file: Option<String>,
@@ -40,11 +50,34 @@ pub struct Run {
 /// A finding that has not been examined, and how to come by it again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Deferred {
+    /// How many findings the run had met before.
+    #[serde(default)]
+    pub number: u64,
     pub signature: String,
+    #[serde(default)]
+    pub basis: Basis,
+    pub kind: Option<Kind>,
+    /// If it is being examined, the batch before which the result is filed.
+    pub due: Option<u64>,
     /// The position in the plan's list.
     pub compiler: usize,
     #[serde(flatten)]
     pub origin: Origin,
+}
+
+/// What a finding's signature is made from, and so how much it says of the cause.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// The compiler's own message, which says it all.
+    Message,
+    /// The compiler ran out of registers, which it says in the same words whatever the reason.
+    Shortage,
+    /// The code breaks a rule that mostly one cause breaks.
+    Rule,
+    /// A value is wrong or undefined, which almost any miscompile comes to.
+    #[default]
+    Value,
 }
 
 /// How to generate a case again.
@@ -65,6 +98,9 @@ pub struct Origin {
 pub struct Signature {
     /// How many were looked into.
     pub examined: u64,
+    /// How many of those are counted under a folder.
+    #[serde(default)]
+    pub filed: u64,
 }
 
 /// The options that decide which cases a campaign judges, and on what.
@@ -247,12 +283,15 @@ impl Run {
             length,
             next_batch: 0,
             seconds: 0.0,
+            seconds_examining: 0.0,
             finished: false,
             tally,
             signatures,
             folders,
             has_new: false,
+            findings: 0,
             backlog,
+            budget: 0,
             file: None,
         }
     }
@@ -264,7 +303,8 @@ impl fmt::Display for Run {
         let rate = *cases as f64 / seconds.max(0.001);
         write!(
             f,
-            "{cases} cases in {seconds:.0} s ({rate:.0}/s), {inconclusive} inconclusive, {} reproducers",
+            "{cases} cases in {seconds:.0} s ({rate:.0}/s), {inconclusive} inconclusive, {} findings, {} reproducers",
+            self.findings,
             hits.len()
         )
     }

@@ -136,7 +136,8 @@ impl Progress {
                 };
                 format!("{verb} {} with seed {}", run.plan, run.seed)
             }
-            Event::NewCause(record) => format!("Found in {}: {}", record.finding.compiler, record.cause),
+            Event::NewSignature(signature) => format!("Met in {signature}"),
+            Event::NewCause(record) => format!("Reduced in {}: {}", record.finding.compiler, record.cause),
             Event::Progress(run) => {
                 let by_cases = self.cases.map_or(0.0, |cases| run.tally.cases as f64 / cases as f64);
                 let by_time = self.time.map_or(0.0, |time| run.seconds / time.as_secs_f64());

@@ -108,6 +108,13 @@ fn findings_replay_and_do_not_depend_on_jobs_or_shards() {
 }
 
 #[test]
+fn a_finding_is_shown_before_it_is_reduced() {
+    let stderr = fuzz(&Scratch::new(), "out", &format!("{FAULTY} --cases 30")).expect(1, &[]).stderr;
+    let firsts = ["Met in embedded", "Reduced in embedded"].map(|words| stderr.find(words).expect(&stderr));
+    assert!(firsts.is_sorted(), "{stderr}");
+}
+
+#[test]
 fn a_killed_campaign_resumes_and_loses_nothing() {
     let scratch = Scratch::new();
     let options = format!("{FAULTY} --cases 150");

@@ -26,7 +26,7 @@ fn a_function_can_stand_in_for_a_compiler() {
     let panicking = Compiler::from_fn(|_| panic!("out of ideas"));
     let report = check(b"", &panicking).unwrap_err().to_string();
     assert!(
-        report.starts_with("; RUN: llc") && report.contains("crash") && report.contains("out of ideas"),
+        report.starts_with("; RUN: ") && report.contains("crash") && report.contains("out of ideas"),
         "{report}"
     );
     assert!(Compiler::embedded().only_on(&["gfx803"]).is_err());

@@ -166,3 +166,93 @@ fn check_serves_as_the_test_of_llvm_reduce() {
     assert_eq!(Outcome::of(Command::new("sh").args(["-c", &line])).status, 0);
     assert_eq!(instructions(&scratch.read("small.ll")), 2, "{}", scratch.read("small.ll"));
 }
+
+#[test]
+fn of_two_faults_the_one_that_was_reported_is_kept() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let llc = scratch.altered_llc("s/v_ffbh_u32/v_ffbl_b32/; s/v_bfrev_b32/v_not_b32/");
+    let operations = "%zeros = call i32 @llvm.ctlz.i32(i32 %x, i1 false)\n%reversed = call i32 @llvm.bitreverse.i32(i32 %x)";
+    // The first buffer's wrong value is the one that is reported.
+    for ([first, second], kept, lost) in
+        [(["zeros", "reversed"], "ctlz", "bitreverse"), (["reversed", "zeros"], "bitreverse", "ctlz")]
+    {
+        let body =
+            format!("{operations}\nstore i32 %{first}, ptr addrspace(1) %from\n%y = freeze i32 %{second}");
+        let reduced =
+            wavecheck(&format!("reduce {} --compiler {llc}", scratch.kernel(&body))).expect(0, &[kept]);
+        assert!(!reduced.stdout.contains(lost), "{}", reduced.stdout);
+    }
+}
+
+#[test]
+fn a_reduction_does_not_slide_to_a_fault_that_its_own_edits_bring_about() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    // Without its last step the program has a plain `v_min`, which this compiler gets wrong too.
+    let llc = scratch.altered_llc("s/v_med3_u32/v_max3_u32/; s/v_min_u32/v_max_u32/");
+    let file = scratch.kernel(
+        "%low = call i32 @llvm.umax.i32(i32 %x, i32 12)\n  %y = call i32 @llvm.umin.i32(i32 %low, i32 40)",
+    );
+    wavecheck(&format!("reduce {file} --compiler {llc}"))
+        .expect(0, &["call i32 @llvm.umax", "call i32 @llvm.umin"]);
+}
+
+#[test]
+fn candidates_share_the_calls_of_an_llc() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let llc = scratch.script("llc", &format!("echo >> {}; exec llc-22 \"$@\"", scratch.path("calls")));
+    let noise = (0..200).map(|n| format!("  %n{} = mul i32 %n{n}, %n{}\n", n + 1, n / 2));
+    let ending = format!(
+        "%n0 = xor i32 %a, %b\n{}  %all = xor i32 %r, %n200\n  store i32 %all,",
+        String::from_iter(noise)
+    );
+    let buried =
+        scratch.write("buried.ll", fs::read_to_string(SDWA_BUG).unwrap().replace("store i32 %r,", &ending));
+    wavecheck(&format!("reduce {buried} --compiler {llc} --jobs 1")).expect(0, &["ashr i16"]);
+    let calls = scratch.read("calls").len();
+    assert!(calls < 50, "{calls}");
+}
+
+#[test]
+fn a_draft_gives_the_input_the_whole_values_and_the_pass() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let draft = |arguments: &str| {
+        let out = Scratch::new();
+        wavecheck(&format!("reduce {arguments} --out {}", out.path("out"))).expect(0, &[]);
+        let folder = fs::read_dir(out.0.path().join("out/findings")).unwrap().next().unwrap().unwrap();
+        fs::read_to_string(folder.path().join("issue.md")).unwrap()
+    };
+    let sdwa = draft(&format!("{SDWA_BUG} --compiler llc-22"));
+    assert!(sdwa.starts_with("# [AMDGPU] Wrong code for SDWA after si-peephole-sdwa on gfx90a\n"), "{sdwa}");
+    for part in
+        ["What the failing lane loads", "stops before si-peephole-sdwa", "`sdwa-i16-ashr-sign-leak` in"]
+    {
+        assert!(sdwa.contains(part), "{sdwa}");
+    }
+
+    let wide = "; RUN: llc -mcpu=gfx942
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %a, i64 %b) {
+  %sum = add i64 %a, %b
+  store i64 %sum, ptr addrspace(1) %out
+  ret void
+}";
+    let llc = scratch.altered_llc("s/s_addc_u32/s_add_u32/");
+    let carry = draft(&format!("{} --compiler {llc}", scratch.write("wide.ll", wide)));
+    let number = |start: &str| {
+        let digits = carry.lines().find_map(|line| line.strip_prefix(start)).expect(&carry);
+        u64::from_str_radix(digits, 16).unwrap()
+    };
+    assert_eq!(number("right: 0x").wrapping_sub(number("wrong: 0x")), 1 << 32, "{carry}");
+    assert!(carry.contains("argument 1: 0x"), "{carry}");
+}

@@ -2,6 +2,7 @@
 
 mod cases;
 mod front_ends;
+mod lit_tests;
 mod no_launch_file;
 #[path = "../support/mod.rs"]
 mod support;
@@ -41,9 +42,12 @@ impl Bug {
         index.lines().skip(1).map(row).collect()
     }
 
+    fn passes_option(&self) -> String {
+        if self.passes.is_empty() { String::new() } else { format!("--passes {}", self.passes) }
+    }
+
     fn check(&self, compiler: &str) -> support::Outcome {
-        let file = word(&shared(&self.file));
-        let passes = if self.passes.is_empty() { String::new() } else { format!("--passes {}", self.passes) };
+        let (file, passes) = (word(&shared(&self.file)), self.passes_option());
         wavecheck(&format!("check {file} --mcpu {} --compiler '{compiler}' {passes} --json", self.mcpu))
     }
 }

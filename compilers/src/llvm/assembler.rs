@@ -34,8 +34,7 @@ impl Llvm {
                 "the program's inline asm does not assemble: {message}"
             )));
         }
-        let statement =
-            log.lines().skip_while(|line| !line.contains("error: ")).nth(1).unwrap_or_default().trim();
+        let statement = refused_statement(&log);
         let is_asked_for = |[mnemonic, words, in_ir]: &[&str; 3]| {
             statement.starts_with(mnemonic) && message.contains(words) && job.text.contains(in_ir)
         };
@@ -70,7 +69,11 @@ impl Llvm {
             }
         }
         module.push_str("\"\n");
-        match self.run(&Invocation::of_job(Stage::Assemble, module, job)) {
+        let invocation = Invocation::of_job(Stage::Assemble, module, job);
+        if self.linked().is_some_and(|library| library.run(&invocation).is_ok()) {
+            return Ok(None);
+        }
+        match self.run(&invocation) {
             Ok(_) => Ok(None),
             // The program's own attributes can enable what the bare target lacks.
             Err(Failure::Refused { message, .. }) if depends_on_attributes(job, &message) => Ok(None),
@@ -82,6 +85,11 @@ impl Llvm {
             Err(failure) => Err(failure),
         }
     }
+}
+
+/// The assembler quotes it on the line after its first error.
+pub(super) fn refused_statement(log: &str) -> &str {
+    log.lines().skip_while(|line| !line.contains("error: ")).nth(1).unwrap_or_default().trim()
 }
 
 fn first_error(log: &str) -> Option<&str> {

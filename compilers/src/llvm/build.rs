@@ -29,8 +29,8 @@ pub(super) fn identify(words: &[String]) -> String {
     format!("{:016x}", hasher.finish())
 }
 
-/// Each line of `ldd` is `NAME => PATH (ADDRESS)`.
-fn shared_libraries(program: &Path) -> Vec<PathBuf> {
+/// Those of LLVM that a program loads. Each line of `ldd` is `NAME => PATH (ADDRESS)`.
+pub(super) fn shared_libraries(program: &Path) -> Vec<PathBuf> {
     let listing = Command::new("ldd").arg(program).output().map(|it| it.stdout).unwrap_or_default();
     let path = |line: &str| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
     String::from_utf8_lossy(&listing)

@@ -76,6 +76,7 @@ api! {
     fn LLVMSetTarget(Ref, Text);
     fn LLVMSetModuleDataLayout(Ref, Ref);
     fn LLVMPrintModuleToString(Ref) -> *mut c_char;
+    fn LLVMNormalizeTargetTriple(Text) -> *mut c_char;
     fn LLVMGetTargetFromTriple(Text, *mut Ref, *mut *mut c_char) -> c_int;
     fn LLVMCreateTargetMachine(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
     fn LLVMSetTargetMachineAsmVerbosity(Ref, c_int);
@@ -241,8 +242,15 @@ impl Api {
         Ok(decoded)
     }
 
-    fn target_machine(&self, invocation: &Invocation) -> Result<Owned, String> {
+    /// The triple as `llc` spells it in the assembly: `amdgcn--amdpal` becomes `amdgcn-unknown-amdpal`.
+    fn normal_triple(&self, invocation: &Invocation) -> Result<CString, String> {
         let triple = c_string(&invocation.triple)?;
+        // SAFETY: the string is live, and the result is a message for the caller to free.
+        c_string(&unsafe { self.take_message((self.LLVMNormalizeTargetTriple)(triple.as_ptr())) })
+    }
+
+    fn target_machine(&self, invocation: &Invocation) -> Result<Owned, String> {
+        let triple = self.normal_triple(invocation)?;
         let (cpu, features) = (c_string(&invocation.cpu)?, c_string(&invocation.features)?);
         let level = invocation.opt_level.unwrap_or(2).into();
         let (mut target, mut message) = (null_mut(), null_mut());
@@ -268,7 +276,7 @@ impl Api {
 
     /// Reads and verifies a module, which `context` then owns.
     fn parse(&self, context: &Owned, machine: &Owned, invocation: &Invocation) -> Result<Ref, String> {
-        let triple = c_string(&invocation.triple)?;
+        let triple = self.normal_triple(invocation)?;
         let mut message = null_mut();
         // SAFETY: the context and machine are live.
         unsafe {

@@ -60,9 +60,9 @@ impl Library {
             worker => worker?,
         };
         let exit = worker.ask(request, limits)?;
-        // A failure may leave LLVM's state damaged, and a bisection's counter never resets.
+        // A bisection's counter never resets.
         let counts_passes = options.iter().any(|option| option.starts_with("-opt-bisect"));
-        if exit.status == Status::Code(0) && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {
+        if worker.has_replied && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {
             self.keep(worker);
         }
         Ok(exit)
@@ -95,6 +95,10 @@ impl Tool for Library {
         vec![self.path.to_string_lossy().into_owned()]
     }
 
+    fn is_warm(&self) -> bool {
+        true
+    }
+
     fn can_optimize(&self) -> bool {
         true
     }
@@ -125,6 +129,8 @@ struct Worker {
     /// The worker's standard error. It shares this handle's position.
     log: File,
     invocations: u32,
+    /// Whether it answered the last request, as it does after an error that LLVM recovers from.
+    has_replied: bool,
 }
 
 impl Worker {
@@ -140,7 +146,7 @@ impl Worker {
             let lines = stdout.lines().map_while(Result::ok);
             lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|reply| sender.send(reply))
         });
-        let mut worker = Self { child, options, replies, log, invocations: 0 };
+        let mut worker = Self { child, options, replies, log, invocations: 0, has_replied: false };
         match worker.await_reply(Limits::default())? {
             Exit { status: Status::Code(0), stdout: version, .. } => Ok((worker, version)),
             Exit { stderr, .. } if is_usage_error(&stderr) => {
@@ -160,7 +166,9 @@ impl Worker {
 
     fn await_reply(&mut self, limits: Limits) -> io::Result<Exit> {
         let clock = Clock::start(&self.child.process, limits);
-        let (status, stdout) = match clock.receive(&self.replies) {
+        let reply = clock.receive(&self.replies);
+        self.has_replied = reply.is_some();
+        let (status, stdout) = match reply {
             Some(Some(output)) => (Status::Code(0), output),
             Some(None) => (Status::Code(1), String::new()),
             None => (self.child.status(&clock)?, String::new()),

@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use wavecheck_case::{Compiled, Compiler, DEFAULT_TRIPLE, Failure, Job, PinLowering};
+use wavecheck_case::{Compiled, Compiler, DEFAULT_TRIPLE, Failure, FirstFailure, Job, PinLowering};
 use wavecheck_findings::LlcCommand;
 use wavecheck_isa::budget::CURRENT_LLVM;
 use wavecheck_isa::{Arch, Features, Target, TargetSet};
@@ -48,6 +48,8 @@ pub struct Llvm {
     targets: OnceLock<TargetSet>,
     knows_pins: OnceLock<bool>,
     build: OnceLock<String>,
+    limits: Limits,
+    linked: OnceLock<Option<Box<Llvm>>>,
 }
 
 /// A way to reach LLVM.
@@ -61,6 +63,10 @@ trait Tool: Send + Sync {
     }
     fn sibling(&self, _name: &str) -> Option<PathBuf> {
         None
+    }
+    /// Whether it stays loaded between invocations.
+    fn is_warm(&self) -> bool {
+        false
     }
     /// Whether it can run [`Stage::Optimize`].
     fn can_optimize(&self) -> bool;
@@ -164,7 +170,7 @@ impl Llvm {
     /// `WAVECHECK_LIBLLVM`, or else the Rust toolchain's own LLVM. This executable serves as the
     /// worker, so its `main` must call [`serve_if_worker`].
     pub fn library(limits: Limits) -> Result<Self, OpenError> {
-        Ok(Self::new("llvm", Box::new(library::Library::open_default(limits)?), None))
+        Ok(Self::new("llvm", Box::new(library::Library::open_default(limits)?), None, limits))
     }
 
     /// The same with the library at this path.
@@ -172,17 +178,17 @@ impl Llvm {
         // The loader would search its own folders for a bare name.
         let library = std::path::absolute(path).and_then(|path| library::Library::open(&path, limits));
         let library = library.map_err(|error| OpenError::CannotRun { program: path.into(), error })?;
-        Ok(Self::new(path, Box::new(library), None))
+        Ok(Self::new(path, Box::new(library), None, limits))
     }
 
     /// An `llc` or `clang` command line, split as a shell would but run without one.
     pub fn command(command_line: &str, limits: Limits) -> Result<Self, OpenError> {
         let tool = llc::open(command_line, limits)?;
         let fixed_target = llc::value_of(tool.own_arguments(), "mcpu").map(str::parse).transpose()?;
-        Ok(Self::new(command_line, tool, fixed_target))
+        Ok(Self::new(command_line, tool, fixed_target, limits))
     }
 
-    fn new(name: &str, tool: Box<dyn Tool>, fixed_target: Option<Target>) -> Self {
+    fn new(name: &str, tool: Box<dyn Tool>, fixed_target: Option<Target>, limits: Limits) -> Self {
         Self {
             name: name.into(),
             tool,
@@ -190,7 +196,23 @@ impl Llvm {
             targets: OnceLock::new(),
             knows_pins: OnceLock::new(),
             build: OnceLock::new(),
+            limits,
+            linked: OnceLock::new(),
         }
+    }
+
+    /// The libLLVM that does all the work of a plain `llc`, if there is one. A worker that has it loaded compiles
+    /// a small program in a tenth of the time that `llc` takes to start.
+    fn linked(&self) -> Option<&Self> {
+        let open = || {
+            let [program] = &self.tool.words()[..] else { return None };
+            let [path] = &build::shared_libraries(&which::which(program).ok()?)[..] else { return None };
+            let library = Box::new(library::Library::open(path, self.limits).ok()?);
+            Some(Box::new(Self::new(&self.name, library, None, self.limits)))
+        };
+        self.linked
+            .get_or_init(|| (worker::can_serve() && !self.tool.is_warm()).then(open).flatten())
+            .as_deref()
     }
 
     fn run(&self, invocation: &Invocation) -> Result<Compiled, Failure> {
@@ -321,6 +343,14 @@ impl Compiler for Llvm {
 
     fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
         self.compile_in_groups(jobs)
+    }
+
+    fn first_failure(&self, jobs: &[Job]) -> FirstFailure {
+        self.first_failure_in_group(jobs).unwrap_or(FirstFailure::Unknown)
+    }
+
+    fn warm(&self) -> Option<&dyn Compiler> {
+        if self.tool.is_warm() { Some(self) } else { Some(self.linked()?) }
     }
 
     fn version(&self) -> &str {

@@ -1,8 +1,9 @@
 //! Compiles several programs as one module, since starting `llc` costs as much as a small one does.
 
-use wavecheck_case::{Compiler, Failure, Job};
+use wavecheck_case::{Compiler, Failure, FirstFailure, Job};
 use wavecheck_ir::{AddrSpace, CallGraph, Global};
 
+use super::assembler::refused_statement;
 use super::merge::{self, Member};
 use super::{Llvm, Stage, unknown_intrinsics};
 
@@ -19,9 +20,10 @@ impl Entry {
 }
 
 impl Llvm {
-    pub(super) fn compile_in_groups(&self, jobs: &[Job]) -> Vec<Option<String>> {
+    /// Those of the jobs that are to share a module, in groups with the same options.
+    fn groups(&self, jobs: &[Job], can_share: fn(&Job) -> bool) -> Vec<Vec<Entry>> {
         let mut groups: Vec<(_, Vec<Entry>)> = Vec::new();
-        for (position, job) in jobs.iter().enumerate().filter(|(_, job)| is_independent(job)) {
+        for (position, job) in jobs.iter().enumerate().filter(|(_, job)| can_share(job)) {
             let Some(command) = self.llc_command(job) else { continue };
             let (arguments, entry) = ((command.opt, command.llc), Entry { position, input: command.input });
             match groups.iter_mut().find(|(others, _)| *others == arguments) {
@@ -29,11 +31,44 @@ impl Llvm {
                 None => groups.push((arguments, vec![entry])),
             }
         }
+        groups.into_iter().map(|(_, group)| group).collect()
+    }
+
+    fn compile_group(&self, job: &Job, group: &[Entry]) -> Result<String, Failure> {
+        let input = merge::merged(group.iter().map(|entry| (entry.member(), &*entry.input)));
+        self.optimize_and_compile(job, input, Stage::Compile).map(|compiled| compiled.assembly)
+    }
+
+    /// LLVM generates code for one function after another, so the members before the one that it blames have passed.
+    pub(super) fn first_failure_in_group(&self, jobs: &[Job]) -> Option<FirstFailure> {
+        let group = self.groups(jobs, can_be_merged).pop().filter(|group| group.len() == jobs.len())?;
+        let whole = match self.compile_group(&jobs[0], &group) {
+            Ok(whole) => whole,
+            Err(mut failure) => {
+                let (message, log) = words_of(&mut failure)?;
+                let named_at = |entry: &Entry| Some((log.find(&entry.member().prefix())?, entry.position));
+                let (_, position) = group.iter().filter_map(named_at).min()?;
+                let prefix = Member(position).prefix();
+                (*message, *log) = (message.replace(&prefix, ""), log.replace(&prefix, ""));
+                return Some(FirstFailure::At(position, failure));
+            }
+        };
+        let refusal = if jobs[0].assemble { self.assembler_error(&jobs[0], &whole).ok()? } else { None };
+        let Some((_, log)) = refusal else { return Some(FirstFailure::AllCompile) };
+        let has_statement = |entry: &Entry| {
+            let part = merge::part_of(&whole, entry.member())?;
+            part.contains(refused_statement(&log)).then_some((entry.position, part))
+        };
+        let (position, part) = group.iter().find_map(has_statement)?;
+        Some(FirstFailure::At(position, self.assemble(&jobs[position], &part).err()?))
+    }
+
+    pub(super) fn compile_in_groups(&self, jobs: &[Job]) -> Vec<Option<String>> {
         let mut assemblies = vec![None; jobs.len()];
-        for (_, mut group) in groups {
+        for mut group in self.groups(jobs, is_independent) {
             let job = &jobs[group[0].position];
             let Some(whole) = self.compile_survivors(job, &mut group) else { continue };
-            let assembles = |text: &str| matches!(self.assembler_error(job, text), Ok(None));
+            let assembles = |text: &str| !job.assemble || matches!(self.assembler_error(job, text), Ok(None));
             let all_assemble = assembles(&whole);
             for entry in group {
                 let part = merge::part_of(&whole, entry.member());
@@ -46,18 +81,11 @@ impl Llvm {
     /// Compiles the group, and after a failure again without the members that LLVM blames.
     fn compile_survivors(&self, job: &Job, group: &mut Vec<Entry>) -> Option<String> {
         while group.len() > 1 {
-            let input = merge::merged(group.iter().map(|entry| (entry.member(), &*entry.input)));
-            let log = match self.optimize_and_compile(job, input, Stage::Compile) {
-                Ok(compiled) => {
-                    return Some(compiled.assembly).filter(|whole| unknown_intrinsics(whole).is_empty());
-                }
-                Err(
-                    Failure::Crashed { log, .. }
-                    | Failure::Refused { log, .. }
-                    | Failure::InvalidCode { log, .. },
-                ) => log,
-                Err(_) => return None,
+            let mut failure = match self.compile_group(job, group) {
+                Ok(whole) => return Some(whole).filter(|whole| unknown_intrinsics(whole).is_empty()),
+                Err(failure) => failure,
             };
+            let (_, log) = words_of(&mut failure)?;
             let before = group.len();
             group.retain(|entry| !log.contains(&entry.member().prefix()));
             if group.len() == before {
@@ -66,6 +94,20 @@ impl Llvm {
         }
         None
     }
+}
+
+/// The message and the log of a failure that has them.
+fn words_of(failure: &mut Failure) -> Option<(&mut String, &mut String)> {
+    match failure {
+        Failure::Crashed { message, log }
+        | Failure::Refused { message, log }
+        | Failure::InvalidCode { message, log, .. } => Some((message, log)),
+        _ => None,
+    }
+}
+
+fn can_be_merged(job: &Job) -> bool {
+    job.module.is_some_and(|module| module.named_metadata.0.is_empty())
 }
 
 /// Whether LLVM gives a program the same code whatever else its module holds. It takes the register
@@ -81,6 +123,6 @@ fn is_independent(job: &Job) -> bool {
         let is_fixed_lds =
             |it: &Global| it.addr_space == AddrSpace::LOCAL && module.types.alloc_size(it.ty) > 0;
         let is_plain = module.kernels().next().is_some() && module.globals.values().all(is_fixed_lds);
-        is_plain && !callees_may_use_lds && !has_open_call && module.named_metadata.0.is_empty()
+        is_plain && !callees_may_use_lds && !has_open_call && can_be_merged(job)
     })
 }

@@ -1,8 +1,7 @@
-//! Hands out batches of cases, and files their results in order.
+//! Starts or resumes a campaign, and sets its limits in time.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use wavecheck_case::Compiler;
@@ -10,9 +9,9 @@ use wavecheck_generate::Config;
 use wavecheck_judge::JudgeError;
 use wavecheck_reports::{Known, Length, Plan, Record, Run, Shard, Store, StoreError};
 
-use crate::backlog;
-use crate::batch::Batch;
+use crate::backlog::RESERVE;
 use crate::corpus::Corpus;
+use crate::dispatch::Dispatcher;
 use crate::filing::Filing;
 use crate::worker::{End, Worker};
 
@@ -20,9 +19,6 @@ use crate::worker::{End, Worker};
 const GRACE: Duration = Duration::from_secs(6);
 /// How long after that time any compiler is stopped.
 const HARD_GRACE: Duration = Duration::from_secs(8);
-
-/// While every finding is known, the backlog is cleared after each round of so many batches.
-const ROUND: u64 = 128;
 
 pub struct Campaign<'a> {
     pub compilers: &'a [Box<dyn Compiler>],
@@ -43,8 +39,13 @@ pub struct Campaign<'a> {
 }
 
 pub enum Event<'a> {
-    Started { run: &'a Run, is_resumed: bool },
+    Started {
+        run: &'a Run,
+        is_resumed: bool,
+    },
     Progress(&'a Run),
+    /// A finding that looks like no earlier one, before it is reduced.
+    NewSignature(&'a str),
     NewCause(&'a Record),
 }
 
@@ -82,50 +83,11 @@ impl Campaign<'_> {
         let is_past = |grace| time_left.is_some_and(|left| start.elapsed() >= left.saturating_add(grace));
         let failed = AtomicBool::new(false);
         let is_aborted = || self.interrupted.load(Ordering::Relaxed) || failed.load(Ordering::Relaxed);
-        let cases = self.length.cases.unwrap_or(u64::MAX);
-        let batch = |nth| Batch(self.shard.batch(nth));
         let must_stop = || is_aborted() || is_past(GRACE);
         let deadline = time_left.and_then(|left| start.checked_add(left.saturating_add(HARD_GRACE)));
-        let worker = Worker::new(self, &config, &run, End { cases, must_stop: &must_stop, deadline });
-        let mut filing = Filing::new(store, self.known, run, self.jobs, start);
-        // No case is begun in the time that the backlog will need.
-        let is_out_of_time =
-            |owed: Duration| is_aborted() || time_left.is_some_and(|left| start.elapsed() + owed >= left);
-
-        loop {
-            let (first, owed) =
-                (filing.run.next_batch, AtomicU64::new(filing.time_owed().as_millis() as u64));
-            let end = if self.known.digest().is_some() { (first / ROUND + 1) * ROUND } else { u64::MAX };
-            let next = AtomicU64::new(first);
-            let claim = || {
-                let has_time = !is_out_of_time(Duration::from_millis(owed.load(Ordering::Relaxed)));
-                let nth = has_time.then(|| next.fetch_add(1, Ordering::Relaxed));
-                nth.filter(|&nth| nth < end && batch(nth).cases().start < cases)
-            };
-            thread::scope(|scope| {
-                let (sender, results) = mpsc::channel();
-                for sender in std::iter::repeat_n(sender, self.jobs) {
-                    let (worker, claim, is_aborted, alarm) =
-                        (&worker, &claim, &is_aborted, SetOnPanic(&failed));
-                    scope.spawn(move || {
-                        let _alarm = alarm;
-                        while let Some(nth) = claim() {
-                            let result = worker.judge(nth, batch(nth));
-                            // A reduction that was cut short is done again when the run resumes.
-                            if is_aborted() || sender.send((nth, result)).is_err() {
-                                break;
-                            }
-                        }
-                    });
-                }
-                let collected = filing.collect(&results, &owed, &mut observe);
-                collected.inspect_err(|_| failed.store(true, Ordering::Relaxed))
-            })?;
-            backlog::clear(&worker, &mut filing, &must_stop, &mut observe)?;
-            if batch(filing.run.next_batch).cases().start >= cases || is_out_of_time(filing.time_owed()) {
-                break;
-            }
-        }
+        let worker = Worker::new(self, &config, run.seed, End { must_stop: &must_stop, deadline });
+        let mut filing = Filing::new(store, self.known, run, start);
+        Dispatcher::new(&worker, &mut filing, &failed).run(&mut observe)?;
         filing.tick();
         filing.run.finished = !is_aborted();
         filing.save()?;
@@ -154,19 +116,10 @@ pub fn suited_config(wanted: &Config, compilers: &[&dyn Compiler]) -> Result<Con
     if config.targets.is_empty() { Err(CampaignError::NoTarget) } else { Ok(config) }
 }
 
-/// Sets a flag if its thread panics. The other threads would wait for that one's results for ever.
-struct SetOnPanic<'a>(&'a AtomicBool);
-
-impl Drop for SetOnPanic<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_or(thread::panicking(), Ordering::Relaxed);
-    }
-}
-
 fn new_run(plan: Plan, length: Length) -> Run {
     let from_clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let seed = plan.seed.unwrap_or_else(from_clock);
-    Run::new(plan, seed, length)
+    Run { budget: RESERVE, ..Run::new(plan, seed, length) }
 }
 
 /// The plan of a run on these compilers, with nothing yet said of its cases.
@@ -193,6 +146,7 @@ mod tests {
     use wavecheck_case::{Compiled, Failure, Job};
 
     use super::*;
+    use crate::batch::Batch;
 
     /// A compiler that does this with every program.
     struct Always(fn() -> Result<Compiled, Failure>);
@@ -241,10 +195,9 @@ mod tests {
         let compilers: [Box<dyn Compiler>; 1] = [Box::new(Always(|| Err(Failure::Hung(Duration::ZERO))))];
         let interrupted = AtomicBool::new(false);
         let campaign = endless(&compilers, &interrupted);
-        let run = new_run(campaign.plan(&campaign.config), campaign.length);
         let hits = |deadline| {
-            let end = End { cases: 1, must_stop: &|| true, deadline };
-            let results = Worker::new(&campaign, &campaign.config, &run, end).judge(0, Batch(0)).unwrap();
+            let end = End { must_stop: &|| true, deadline };
+            let results = Worker::new(&campaign, &campaign.config, 1, end).judge(Batch(0)).unwrap();
             Vec::from_iter(results.iter().map(|result| result.hits.len()))
         };
         assert_eq!(hits(None), [1]);

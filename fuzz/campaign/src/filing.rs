@@ -1,103 +1,106 @@
-//! Files cases' results in the cases' own order, and saves the run as it goes.
+//! Counts cases' results, saves findings' folders, and saves the run as it goes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use wavecheck_findings::{Kind, Reason};
-use wavecheck_judge::JudgeError;
+use wavecheck_reduce::{Reproducer, WORK_PER_CALL};
 use wavecheck_reports::{Deferred, Folder, Hits, Inconclusive, Known, Origin, Run, Store, StoreError};
 
-use crate::campaign::{CampaignError, Event};
-use crate::worker::{CaseResult, Hit, Outcome};
+use crate::backlog::{Backlog, Stage};
+use crate::campaign::Event;
+use crate::worker::{CaseResult, Examined, Hit};
 
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+/// What an examination is taken to cost until one has been timed.
+const FIRST_ESTIMATE: Duration = Duration::from_secs(2);
+/// A batch can have several findings, and an examination can take several times the mean.
+const EXAMINATIONS_TO_COME: u32 = 6;
+/// How many waiting findings are kept whole. The others are judged again when their turn comes.
+const KEPT_REPRODUCERS: usize = 512;
 
-/// What a reduction is taken to cost until one has been timed.
-const FIRST_ESTIMATE: Duration = Duration::from_secs(3);
+/// Starts the key under which a known fault's findings are counted.
+const KNOWN_ON: &str = "known on ";
 
-/// A batch can have several findings, and a reduction can take several times the mean.
-const REDUCTIONS_UNDER_WAY: u32 = 6;
+/// A finding whose turn has come.
+pub(crate) struct Examination {
+    pub finding: Deferred,
+    pub reproducer: Option<Box<Reproducer>>,
+}
 
 /// The one place where a run changes.
 pub(crate) struct Filing<'a> {
     store: &'a Store,
     known: &'a Known,
     pub run: Run,
-    pub jobs: usize,
-    /// How many reductions have been timed, with the first estimate, and how long they took.
-    reductions: (u32, Duration),
+    /// By the numbers of the findings in the backlog.
+    reproducers: BTreeMap<u64, Box<Reproducer>>,
+    /// How many examinations have been timed, with the first estimate, and how long they took.
+    examinations: (u32, Duration),
     start: Instant,
     seconds_before: f64,
     saved: Instant,
 }
 
 impl<'a> Filing<'a> {
-    pub fn new(store: &'a Store, known: &'a Known, run: Run, jobs: usize, start: Instant) -> Self {
+    pub fn new(store: &'a Store, known: &'a Known, run: Run, start: Instant) -> Self {
         Self {
             store,
             known,
             seconds_before: run.seconds,
             run,
-            jobs,
-            reductions: (1, FIRST_ESTIMATE),
+            reproducers: BTreeMap::new(),
+            examinations: (1, FIRST_ESTIMATE),
             start,
             saved: start,
         }
     }
 
-    /// How long it will take to examine the backlog, and the findings of the batches that are under way.
-    pub fn time_owed(&self) -> Duration {
-        if self.run.has_new || self.run.folders.is_empty() {
+    fn must_examine_all(&self) -> bool {
+        self.known.digest().is_some() && !self.run.has_new
+    }
+
+    fn backlog(&mut self) -> Backlog<'_> {
+        Backlog { must_examine_all: self.must_examine_all(), run: &mut self.run }
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        let spent = Duration::from_secs_f64(self.seconds_before) + self.start.elapsed();
+        self.run.length.time.map(|time| time.saturating_sub(spent))
+    }
+
+    /// How long it will take to examine all that has to be: the backlog, and the findings of the batches under way.
+    pub fn time_owed(&self, jobs: usize) -> Duration {
+        if !self.must_examine_all() || self.run.findings == 0 {
             return Duration::ZERO;
         }
         let (mean, length) =
-            (self.reductions.1 / self.reductions.0, self.run.length.time.unwrap_or_default());
-        mean * self.run.backlog.len().div_ceil(self.jobs) as u32
-            + (mean * REDUCTIONS_UNDER_WAY).min(length / 3)
+            (self.examinations.1 / self.examinations.0, self.run.length.time.unwrap_or_default());
+        let waiting = self.run.backlog.iter().filter(|it| it.due.is_none()).count();
+        mean * waiting.div_ceil(jobs) as u32 + (mean * EXAMINATIONS_TO_COME).min(length / 3)
     }
 
-    /// Files results until the workers end. `owed` is kept at [`Self::time_owed`], in milliseconds.
-    pub fn collect(
-        &mut self,
-        results: &mpsc::Receiver<(u64, Result<Vec<CaseResult>, JudgeError>)>,
-        owed: &AtomicU64,
-        observe: &mut impl FnMut(Event),
-    ) -> Result<(), CampaignError> {
-        let mut early = BTreeMap::new();
-        let mut shown = self.start;
-        loop {
-            match results.recv_timeout(PROGRESS_INTERVAL) {
-                Ok((nth, result)) => _ = early.insert(nth, result?),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            }
-            self.tick();
-            while let Some(batch) = early.remove(&self.run.next_batch) {
-                let mut wrote = false;
-                for result in batch {
-                    wrote |= self.file(result, observe)?;
-                }
-                self.run.next_batch += 1;
-                if wrote {
-                    self.save()?;
-                }
-            }
-            owed.store(self.time_owed().as_millis() as u64, Ordering::Relaxed);
-            if self.saved.elapsed() >= CHECKPOINT_INTERVAL {
-                self.save()?;
-            }
-            if shown.elapsed() >= PROGRESS_INTERVAL {
-                shown = Instant::now();
-                observe(Event::Progress(&self.run));
-            }
-        }
+    /// The examinations that a resumed run had begun.
+    pub fn under_way(&self) -> impl Iterator<Item = Examination> {
+        let begun = self.run.backlog.iter().filter(|it| it.due.is_some());
+        begun.map(|finding| Examination { finding: finding.clone(), reproducer: None })
     }
 
-    /// Says whether it wrote a folder.
-    fn file(&mut self, result: CaseResult, observe: &mut impl FnMut(Event)) -> Result<bool, StoreError> {
+    pub fn begin_examinations(&mut self, stage: Stage) -> Vec<Examination> {
+        let next = || {
+            let finding = self.backlog().begin_next(stage)?;
+            Some(Examination { reproducer: self.reproducers.remove(&finding.number), finding })
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    pub fn file_batch(&mut self, batch: Vec<CaseResult>) {
+        // A batch shares one start of the compiler, but each case has many launches.
+        self.backlog().earn(batch.iter().map(|case| WORK_PER_CALL + case.instructions as u64).sum());
+        batch.into_iter().for_each(|result| self.file(result));
+        self.run.next_batch += 1;
+    }
+
+    fn file(&mut self, result: CaseResult) {
         let tally = &mut self.run.tally;
         let is_variation = !result.origin.variations.is_empty();
         *(if is_variation { &mut tally.compared.variations } else { &mut tally.cases }) += 1;
@@ -120,57 +123,70 @@ impl<'a> Filing<'a> {
                 tally.reasons.entry(id.id().into()).or_insert(fresh).cases += 1;
             }
         }
-        let mut wrote = false;
-        for hit in result.hits {
-            wrote |= self.file_hit(hit, &result.origin, observe)?;
+        result.hits.into_iter().for_each(|hit| self.file_hit(hit, &result.origin));
+    }
+
+    fn file_hit(&mut self, hit: Hit, origin: &Origin) {
+        let Hit { compiler, signature, basis, kind, reproducer, .. } = hit;
+        let number = self.run.findings;
+        self.run.findings += 1;
+        if self.count_under_folder(&signature, 1) {
+            return;
         }
+        self.run.signatures.entry(signature.clone()).or_default();
+        count(&mut self.run.tally.unexamined, &signature);
+        let origin = origin.clone();
+        let finding = Deferred { number, signature, basis, kind: Some(kind), compiler, origin, due: None };
+        if self.backlog().admit(finding) && self.reproducers.len() < KEPT_REPRODUCERS {
+            self.reproducers.insert(number, reproducer);
+        }
+    }
+
+    /// Counts findings under the folder that stands for all with their signature, if there is one.
+    fn count_under_folder(&mut self, signature: &str, findings: u64) -> bool {
+        let folder = self.run.folders.get(signature);
+        let Some(hits) = folder.and_then(|name| self.run.tally.hits.get_mut(name)) else { return false };
+        hits.count += findings;
+        hits.by_message += if signature.starts_with(KNOWN_ON) { 0 } else { findings };
+        true
+    }
+
+    /// Files the examination that has been under way for longest. It says whether it wrote a folder.
+    pub fn file_examined(
+        &mut self,
+        Examined { folder, work, time }: Examined,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<bool, StoreError> {
+        self.examinations = (self.examinations.0 + 1, self.examinations.1 + time);
+        self.run.seconds_examining += time.as_secs_f64();
+        let Deferred { signature, .. } = self.backlog().settle(work).expect("it was under way");
+        // A finding that does not show again stays unexamined. So does one that the end cut short, unless the run
+        // would then have nothing like it.
+        let is_first = self.run.signatures[&signature].filed == 0;
+        let Some(folder) = folder.filter(|it| is_first || !it.record.is_unreduced()) else {
+            return Ok(false);
+        };
+        let (had_to_examine_all, wrote) = (self.must_examine_all(), self.file_folder(&folder, observe)?);
+        self.run.signatures.entry(signature.clone()).or_default().filed += 1;
+
+        let is_alike = |it: &Deferred| it.signature == signature;
+        let under_way = self.run.backlog.iter().filter(|it| is_alike(it) && it.due.is_some()).count() as u64;
+        let mut unexamined = self.run.tally.unexamined.remove(&signature).unwrap_or(1) - 1;
+        if self.count_under_folder(&signature, unexamined.saturating_sub(under_way)) {
+            self.run.backlog.retain(|it| !is_alike(it) || it.due.is_some());
+            unexamined = under_way;
+        }
+        self.run.tally.unexamined.extend((unexamined > 0).then_some((signature, unexamined)));
+        if had_to_examine_all && self.run.has_new {
+            self.backlog().trim();
+        }
+        let waiting = BTreeSet::from_iter(self.run.backlog.iter().map(|it| it.number));
+        self.reproducers.retain(|number, _| waiting.contains(number));
         Ok(wrote)
     }
 
-    fn file_hit(
-        &mut self,
-        hit: Hit,
-        origin: &Origin,
-        observe: &mut impl FnMut(Event),
-    ) -> Result<bool, StoreError> {
-        hit.passed
-            .into_iter()
-            .for_each(|passed| self.run.signatures.entry(passed).or_default().examined += 1);
-        let (signature, fault) = match hit.outcome {
-            Outcome::Reduced(folder, time) => return self.file_folder(&folder, time, observe),
-            Outcome::Alike { signature, fault } => (signature, fault),
-        };
-        let (run, compiler) = (&mut self.run, hit.compiler);
-        let identity = fault.as_ref().map(|fault| known_identity(&run.plan.compilers[compiler].0, fault));
-        match run
-            .folders
-            .get(identity.as_ref().unwrap_or(&signature))
-            .and_then(|it| run.tally.hits.get_mut(it))
-        {
-            Some(hits) => {
-                (hits.count, hits.by_message) = (hits.count + 1, hits.by_message + u64::from(fault.is_none()))
-            }
-            None => {
-                count(&mut run.tally.unexamined, &signature);
-                run.backlog.extend((!run.has_new).then(|| Deferred {
-                    signature,
-                    compiler,
-                    origin: origin.clone(),
-                }));
-            }
-        }
-        Ok(false)
-    }
-
     /// Counts a reduced finding, and saves it unless the run has its like. It says whether it did.
-    pub fn file_folder(
-        &mut self,
-        folder: &Folder,
-        time: Option<Duration>,
-        observe: &mut impl FnMut(Event),
-    ) -> Result<bool, StoreError> {
-        self.reductions =
-            (self.reductions.0 + u32::from(time.is_some()), self.reductions.1 + time.unwrap_or_default());
+    fn file_folder(&mut self, folder: &Folder, observe: &mut impl FnMut(Event)) -> Result<bool, StoreError> {
         let (run, record) = (&mut self.run, &folder.record);
         let (compiler, cause, fault) =
             (&record.finding.compiler, &record.cause, self.known.fault(record.sighting()));
@@ -196,15 +212,16 @@ impl<'a> Filing<'a> {
         }
         let fresh = Hits { count: 0, first_seen: run.seconds, by_message: 0 };
         run.tally.hits.entry(run.folders[&identity].clone()).or_insert(fresh).count += 1;
-        if fault.is_none() {
-            run.has_new = true;
-            run.backlog.clear();
-        }
+        run.has_new |= fault.is_none();
         Ok(is_fresh)
     }
 
     pub fn tick(&mut self) {
         self.run.seconds = self.seconds_before + self.start.elapsed().as_secs_f64();
+    }
+
+    pub fn save_if_older(&mut self, age: Duration) -> Result<(), StoreError> {
+        if self.saved.elapsed() >= age { self.save() } else { Ok(()) }
     }
 
     pub fn save(&mut self) -> Result<(), StoreError> {
@@ -213,8 +230,8 @@ impl<'a> Filing<'a> {
     }
 }
 
-fn known_identity(compiler: &str, fault: &str) -> String {
-    format!("known on {compiler}: {fault}")
+pub(crate) fn known_identity(compiler: &str, fault: &str) -> String {
+    format!("{KNOWN_ON}{compiler}: {fault}")
 }
 
 fn count(counts: &mut BTreeMap<String, u64>, key: &str) {

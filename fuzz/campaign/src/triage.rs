@@ -1,18 +1,23 @@
 //! Turns a finding into a folder: reduces it, works out its cause, and gathers the files.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use wavecheck_case::{Compiler, Subject};
 use wavecheck_findings::{Evidence, Finding, Kind};
-use wavecheck_judge::Judge;
+use wavecheck_judge::{Judge, Sought};
 use wavecheck_launch::LaunchFile;
-use wavecheck_reduce::{Control, Depth, Reproducer, instruction_count, reduce};
-use wavecheck_reports::{FORMAT, Folder, Known, Record, Sighting, Source};
+use wavecheck_reduce::{Control, Progress, Reproducer, WORK_PER_CALL, instruction_count, reduce};
+use wavecheck_reports::{Basis, FORMAT, Folder, Known, Record, Sighting, Source};
 
-use crate::cause::{Clue, Diagnosis, Failing, facts_at_sight};
+use crate::cause::{Diagnosis, Failing, basis_of, facts_at_sight};
 
+/// The most work that a fuzzer spends on one reduction: 800 tests at most, and fewer of a large program.
+pub(crate) const REDUCTION_WORK: u64 = 800 * WORK_PER_CALL;
 /// Some ten times what a generated case takes to compile.
 const HANG_PATIENCE: Duration = Duration::from_secs(1);
+/// About how many compilations a fingerprint takes, most of them to find the pass to blame.
+const EXPERIMENTS: u64 = 12;
 
 /// A finding on its way to a folder.
 pub struct Triage<'a> {
@@ -36,13 +41,13 @@ impl<'a> Triage<'a> {
 
     /// What the finding has in common with most others of its cause, as far as shows without compiling,
     /// and how much that tells.
-    pub(crate) fn signature(&self) -> (String, Clue) {
+    pub(crate) fn signature(&self) -> (String, Basis) {
         let failing = self.failing();
-        let (looks, clue) = match failing.change() {
-            Some(change) => (change, Clue::Rule),
-            None => (failing.appearance(), Clue::of(self.finding())),
+        let (looks, basis) = match failing.change() {
+            Some(change) => (change, Basis::Rule),
+            None => (failing.signature(), basis_of(self.finding())),
         };
-        (format!("{}: {looks}", self.compiler.name()), clue)
+        (format!("{}: {looks}", self.compiler.name()), basis)
     }
 
     /// The known fault that it is, if the compiler's message and the whole program are enough to tell.
@@ -50,13 +55,11 @@ impl<'a> Triage<'a> {
         let (finding, subject) = (self.finding(), &self.smallest.subject);
         let fingerprint = &facts_at_sight(subject, finding, self.compiler);
         let sighting = Sighting { finding, cause: &finding.key, fingerprint, instructions: usize::MAX };
-        known.only_fault(sighting).filter(|_| Clue::of(finding) == Clue::Key)
+        known.only_fault(sighting).filter(|_| basis_of(finding) == Basis::Message)
     }
 
-    /// Starts the reduction, and gives a closer signature.
-    pub(crate) fn sketch(&mut self, control: Control) -> String {
-        self.reduce(Control { depth: Depth::Rough, ..control });
-        format!("{}: sketch: {}", self.compiler.name(), self.failing().outline())
+    pub(crate) fn into_reproducer(self) -> Reproducer {
+        self.smallest
     }
 
     /// Reduces a hang under a short limit, and keeps the result if that hangs under the full one too.
@@ -69,42 +72,53 @@ impl<'a> Triage<'a> {
         let subject =
             Subject { max_compile_time: None, ..reduce(hasty, self.compiler, &self.key, control).subject };
         let judge = Judge::new(&subject).ok().filter(|_| !(control.should_stop)());
-        if let Some(judgement) = judge.and_then(|judge| judge.reproduce(self.compiler, Kind::Hang, &self.key))
-        {
+        let sought = Sought { kind: Kind::Hang, key: &self.key, is_failure: true, assembles: false };
+        if let Some(judgement) = judge.and_then(|judge| judge.reproduce(self.compiler, sought)) {
             self.smallest = Reproducer { subject, judgement };
         }
+    }
+
+    /// The folder, and about how much work went into it.
+    pub(crate) fn finish_counting(self, control: Control) -> (Folder, u64) {
+        let work = AtomicU64::new(0);
+        let experiments = if basis_of(self.finding()) == Basis::Message { 0 } else { EXPERIMENTS };
+        let on_progress = &|progress: Progress| work.store(progress.work, Ordering::Relaxed);
+        let folder = self.finish(Control { on_progress, ..control });
+        (folder, work.into_inner() + experiments * WORK_PER_CALL)
     }
 
     pub fn finish(mut self, control: Control) -> Folder {
         // Each test of a hang takes the whole time limit, so reducing one is left to the user.
         if self.finding().kind != Kind::Hang {
-            self.reduce(control);
+            self.smallest = reduce(self.smallest, self.compiler, &self.key, control);
         }
         let (reduced, finding) = (&self.smallest, self.finding());
-        let Diagnosis { cause, fingerprint, change, pass, suspect } =
+        let Diagnosis { cause, fingerprint, change, pass } =
             self.failing().diagnose(self.compiler, control.should_stop);
         let judge = Judge::new(&reduced.subject).ok();
         let launch = judge.as_ref().and_then(|judge| judge.launch_spec(finding));
+        let assembly = reduced.judgement.assembly.as_deref();
         let source = Source {
             original: &self.original.text,
             reduced: &reduced.subject.text,
             compiler: Some(self.compiler.absolute_name()),
             baseline: reduced.subject.baseline.as_ref().map(|baseline| baseline.absolute_name()),
             passes: reduced.subject.passes.as_deref(),
-            assembly: reduced.judgement.assembly.as_deref(),
+            assembly,
             needs_launch_file: launch.is_some() && reduced.subject.launch_file.is_some(),
             launch_files: launch.map(|spec| LaunchFile::files(&spec, &finding.mcpu)).unwrap_or_default(),
             llc: self.compiler.llc_command(&reduced.subject.job()),
-            suspect,
+            llc_options: self.compiler.arguments(),
+            is_comparable: judge.as_ref().is_some_and(Judge::is_comparable),
+            counterexample: judge
+                .as_ref()
+                .zip(assembly)
+                .and_then(|(it, text)| it.counterexample(self.compiler, text, finding)),
         };
         let size = |subject: &Subject| subject.module.as_ref().map_or(0, instruction_count);
-        let lanes = judge
-            .as_ref()
-            .zip(source.assembly)
-            .map(|(judge, text)| judge.failing_lanes(self.compiler, text, finding));
         let record = Record {
             format: FORMAT,
-            failing_lanes: lanes.unwrap_or_default(),
+            failing_lanes: source.counterexample.as_ref().map_or(Vec::new(), |it| it.lanes.clone()),
             finding: Finding { evidence: Evidence { pass, ..finding.evidence.clone() }, ..finding.clone() },
             cause,
             fingerprint,
@@ -116,10 +130,6 @@ impl<'a> Triage<'a> {
             reduced_instructions: size(&reduced.subject),
         };
         Folder::new(record, &source)
-    }
-
-    fn reduce(&mut self, control: Control) {
-        self.smallest = reduce(self.smallest.clone(), self.compiler, &self.key, control);
     }
 
     fn finding(&self) -> &Finding {
@@ -137,14 +147,10 @@ pub fn unreduced_folder(Reproducer { subject, judgement }: &Reproducer, finding:
     let source = Source {
         original: &subject.text,
         reduced: &subject.text,
-        compiler: None,
-        baseline: None,
-        passes: None,
         assembly: judgement.assembly.as_deref(),
         needs_launch_file: launch.is_some(),
         launch_files: launch.map(|spec| LaunchFile::files(&spec, &finding.mcpu)).unwrap_or_default(),
-        llc: None,
-        suspect: None,
+        ..Source::default()
     };
     let size = subject.module.as_ref().map_or(0, instruction_count);
     let record = Record {

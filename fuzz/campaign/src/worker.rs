@@ -1,30 +1,23 @@
-//! Takes a batch of cases from its number to its findings' folders.
-//!
-//! A reduction costs as much as a hundred cases, so a finding has to pass two gates to get one at once. The
-//! first knows it by what the oracles said. The second knows it by a sketch: a rough reduction, which goes
-//! about as far as the first wrong value. The others are left for the backlog.
+//! What a campaign's threads do: judge a batch of cases, or examine a finding.
 
 use std::time::{Duration, Instant};
 
 use arbitrary::Unstructured;
 use wavecheck_case::{Compiler, Subject};
-use wavecheck_findings::{Comparison, Reason, ReasonId, Verdict};
+use wavecheck_findings::{Comparison, Kind, Reason, ReasonId, Verdict};
 use wavecheck_generate::{Config, Feature, Features, generate, seed_bytes, sibling_seed, vary};
 use wavecheck_judge::{Judge, JudgeError};
 use wavecheck_reduce::{Control, Reproducer, instruction_count};
-use wavecheck_reports::{Compared, Deferred, Entry, Folder, Mutants, Origin, Run};
+use wavecheck_reports::{Basis, Compared, Entry, Folder, Mutants, Origin};
 
 use crate::batch::{BATCH_SIZE, Batch};
 use crate::campaign::Campaign;
 use crate::cases::{Effort, subject_of};
-use crate::cause::{Clue, facts_of_case};
+use crate::cause::facts_of_case;
 use crate::corpus::Mutated;
-use crate::gate::{Gate, Ration};
-use crate::triage::Triage;
+use crate::filing::{Examination, known_identity};
+use crate::triage::{REDUCTION_WORK, Triage};
 
-/// Findings with one sketch mostly have one cause. There are hundreds of sketches, so a ration that
-/// kept pace with the cases would spend most of a night on causes that have a folder.
-const SKETCHED: Ration = |cases| 1 + (cases / 2048).isqrt();
 /// One in so many of the cases that have a known fault's trigger is kept, since a new fault may need it too.
 const KEPT_TRIGGERS: u64 = 4;
 /// How many times in a row the cases that reach a change are varied, unless one has a finding.
@@ -32,17 +25,14 @@ const GENERATIONS: u32 = 2;
 
 /// What all of a campaign's threads share.
 pub(crate) struct Worker<'a> {
-    campaign: &'a Campaign<'a>,
+    pub campaign: &'a Campaign<'a>,
     config: &'a Config,
     seed: u64,
     end: End<'a>,
-    gates: [Gate; 2],
 }
 
 /// Where a campaign's work ends.
 pub(crate) struct End<'a> {
-    /// No case from this one on is judged.
-    pub cases: u64,
     /// Whether reductions have to make do with what they have.
     pub must_stop: &'a (dyn Fn() -> bool + Sync),
     /// When compilers are stopped.
@@ -63,115 +53,83 @@ pub(crate) struct CaseResult {
     pub hits: Vec<Hit>,
 }
 
+/// A case's first finding on one compiler.
 pub(crate) struct Hit {
     /// The position of the compiler.
     pub compiler: usize,
-    /// The signatures under which gates admitted it.
-    pub passed: Vec<String>,
-    pub outcome: Outcome,
+    pub signature: String,
+    pub basis: Basis,
+    pub kind: Kind,
+    /// Whether its message shows it to be a known fault. The signature then names that.
+    pub is_known: bool,
+    pub reproducer: Box<Reproducer>,
 }
 
-pub(crate) enum Outcome {
-    /// With the time that this took, unless it needed no reduction.
-    Reduced(Box<Folder>, Option<Duration>),
-    /// It looks like an earlier finding. Its message may show it to be a known fault.
-    Alike { signature: String, fault: Option<String> },
-}
-
-/// A finding, with the positions of its case and its compiler.
-struct Found<'a> {
-    case: usize,
-    compiler: usize,
-    triage: Triage<'a>,
-    passed: Vec<String>,
+pub(crate) struct Examined {
+    /// There is none if the compiler does not fail again.
+    pub folder: Option<Box<Folder>>,
+    pub work: u64,
+    pub time: Duration,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(campaign: &'a Campaign<'a>, config: &'a Config, run: &Run, end: End<'a>) -> Self {
-        Self { campaign, config, seed: run.seed, end, gates: [(); 2].map(|()| Gate::resuming(run)) }
+    pub fn new(campaign: &'a Campaign<'a>, config: &'a Config, seed: u64, end: End<'a>) -> Self {
+        Self { campaign, config, seed, end }
     }
 
-    fn control(&self) -> Control<'a> {
-        Control { should_stop: self.end.must_stop, ..Control::default() }
-    }
-
-    /// A hang is slow to reduce, which is worth it only if that can show it to be known.
-    fn finish(&self, mut triage: Triage) -> Folder {
-        if self.campaign.known.entries().iter().any(Entry::is_about_a_hang) {
-            triage.shorten_hang(self.control());
-        }
-        triage.finish(self.control())
-    }
-
-    /// Judges the `nth` batch of this shard.
-    pub fn judge(&self, nth: u64, batch: Batch) -> Result<Vec<CaseResult>, JudgeError> {
-        let [first, second] = self.gates.each_ref().map(|gate| gate.turn(nth));
-        let (mut results, mut found) = (Vec::new(), Vec::new());
-        let wanted = batch.cases().filter(|&case| case < self.end.cases);
-        self.judge_cases(wanted.map(|case| self.steered(batch, case)).collect(), &mut results, &mut found)?;
+    /// Judges a batch, and then variations of those of its cases that reach a change.
+    pub fn judge(&self, batch: Batch) -> Result<Vec<CaseResult>, JudgeError> {
+        let mut results = Vec::new();
+        let wanted = batch.cases().filter(|&case| case < self.campaign.length.cases.unwrap_or(u64::MAX));
+        self.judge_cases(wanted.map(|case| self.steered(batch, case)).collect(), &mut results)?;
         let is_rarely_reached =
             4 * results.iter().map(|it| it.compared.reached).sum::<u64>() <= results.len() as u64;
         let mut parents = 0;
         for _ in 0..GENERATIONS {
-            if found.is_empty() && !(self.end.must_stop)() {
+            if results.iter().all(|it| it.hits.is_empty()) && !(self.end.must_stop)() {
                 let origins = variations_of(&results[parents..], is_rarely_reached);
                 parents = results.len();
-                self.judge_cases(
-                    origins.into_iter().map(|it| self.generate(it)).collect(),
-                    &mut results,
-                    &mut found,
-                )?;
+                self.judge_cases(origins.into_iter().map(|it| self.generate(it)).collect(), &mut results)?;
             }
         }
-        let signatures = Vec::from_iter(found.iter().map(|it| it.triage.signature()));
-        let mut record = |Found { case, compiler, passed, triage }: Found, signature: Option<String>| {
-            let (start, fault) = (Instant::now(), triage.known_fault(self.campaign.known).map(str::to_owned));
-            let outcome = match (signature, fault) {
-                (Some(signature), fault) => Outcome::Alike { signature, fault },
-                (None, None) => Outcome::Reduced(Box::new(self.finish(triage)), Some(start.elapsed())),
-                // A known fault has a reproducer already.
-                (None, Some(_)) => Outcome::Reduced(
-                    Box::new(triage.finish(Control { should_stop: &|| true, ..Control::default() })),
-                    None,
-                ),
-            };
-            results[case].hits.push(Hit { compiler, passed, outcome });
-        };
-
-        let mut admitted = Vec::new();
-        for (mut found, (signature, clue)) in found.into_iter().zip(signatures) {
-            if first.admits(&signature, ration(clue)) {
-                found.passed.push(signature);
-                admitted.push((found, clue));
-            } else {
-                record(found, Some(signature));
-            }
-        }
-        drop(first);
-
-        let sketch = |(found, clue): &mut (Found, _)| {
-            (*clue == Clue::Value).then(|| found.triage.sketch(self.control()))
-        };
-        let (sketches, mut to_reduce) = (Vec::from_iter(admitted.iter_mut().map(sketch)), Vec::new());
-        for ((mut found, _), sketch) in admitted.into_iter().zip(sketches) {
-            if sketch.as_ref().is_none_or(|signature| second.admits(signature, SKETCHED)) {
-                found.passed.extend(sketch);
-                to_reduce.push(found);
-            } else {
-                record(found, sketch);
-            }
-        }
-        drop(second);
-        to_reduce.into_iter().for_each(|found| record(found, None));
         Ok(results)
     }
 
-    /// Reduces a finding from the backlog. There is none if the compiler does not fail again.
-    pub fn examine(&self, deferred: &Deferred) -> Result<Option<Folder>, JudgeError> {
-        let Some(subject) = self.generate(deferred.origin.clone()).1 else { return Ok(None) };
-        let compiler = self.campaign.compilers[deferred.compiler].as_ref();
-        let judgement = Judge::new(&subject)?.judge(compiler)?;
-        Ok(Triage::of_first(Reproducer { subject, judgement }, compiler).map(|it| self.finish(it)))
+    pub fn examine(&self, Examination { finding, reproducer }: Examination) -> Result<Examined, JudgeError> {
+        let (start, compiler) = (Instant::now(), self.campaign.compilers[finding.compiler].as_ref());
+        let judge_again = |subject: Subject| {
+            let judgement = Judge::new(&subject)?.judge(compiler)?;
+            Ok(Reproducer { subject, judgement })
+        };
+        let reproducer = match reproducer {
+            Some(reproducer) => Some(*reproducer),
+            None => self.generate(finding.origin).1.map(judge_again).transpose()?,
+        };
+        let finished = reproducer.and_then(|it| Triage::of_first(it, compiler)).map(|it| self.finish(it));
+        let (folder, work) = finished.map(|(folder, work)| (Box::new(folder), work)).unzip();
+        Ok(Examined { folder, work: work.unwrap_or(0), time: start.elapsed() })
+    }
+
+    fn finish(&self, mut triage: Triage) -> (Folder, u64) {
+        let known = self.campaign.known;
+        // A known fault has a reproducer already.
+        let max_work = if triage.known_fault(known).is_some() { 0 } else { REDUCTION_WORK };
+        let control = Control { max_work, should_stop: self.end.must_stop, ..Control::default() };
+        // A hang is slow to reduce, which is worth it only if that can show it to be known.
+        if known.entries().iter().any(Entry::is_about_a_hang) {
+            triage.shorten_hang(control);
+        }
+        triage.finish_counting(control)
+    }
+
+    fn hit(&self, reproducer: Reproducer, index: usize) -> Option<Hit> {
+        let compiler = self.campaign.compilers[index].as_ref();
+        let kind = reproducer.judgement.findings.first()?.kind;
+        let triage = Triage::of_first(reproducer, compiler)?;
+        let ((signature, basis), fault) = (triage.signature(), triage.known_fault(self.campaign.known));
+        let signature = fault.map_or(signature, |fault| known_identity(compiler.name(), fault));
+        let reproducer = Box::new(triage.into_reproducer());
+        Some(Hit { compiler: index, signature, basis, kind, is_known: fault.is_some(), reproducer })
     }
 
     /// Judges some cases. The results end before any whose compilation the deadline may have cut short.
@@ -179,7 +137,6 @@ impl<'a> Worker<'a> {
         &self,
         cases: Vec<(CaseResult, Option<Subject>)>,
         results: &mut Vec<CaseResult>,
-        found: &mut Vec<Found<'a>>,
     ) -> Result<(), JudgeError> {
         let (start, (fresh, subjects)): (_, (Vec<_>, Vec<_>)) = (results.len(), cases.into_iter().unzip());
         results.extend(fresh);
@@ -215,21 +172,11 @@ impl<'a> Worker<'a> {
                     result.compared.fixed |= u64::from(!fixed.is_empty());
                 }
                 if !judgement.findings.is_empty() {
-                    let triage = Triage::of_first(
-                        Reproducer { subject: subject.clone(), judgement },
-                        compiler.as_ref(),
-                    );
-                    found.extend(triage.map(|triage| Found {
-                        case,
-                        compiler: index,
-                        triage,
-                        passed: Vec::new(),
-                    }));
+                    result.hits.extend(self.hit(Reproducer { subject: subject.clone(), judgement }, index));
                 }
             }
         }
         results.truncate(judged);
-        found.retain(|found| found.case < judged);
         Ok(())
     }
 
@@ -308,13 +255,4 @@ fn variations_of(results: &[CaseResult], is_rarely_reached: bool) -> Vec<Origin>
     };
     let count = if is_rarely_reached { BATCH_SIZE } else { BATCH_SIZE.min(2 * parents.len() as u64) };
     parents.iter().cycle().zip(0..count).map(child).collect()
-}
-
-/// The less a clue tells, the more of the findings that share it are looked into.
-fn ration(clue: Clue) -> Ration {
-    match clue {
-        Clue::Key => |_| 1,
-        Clue::Shortage | Clue::Rule => |cases| 2 + (cases / 2048).isqrt(),
-        Clue::Value => |cases| 8 + cases / 16,
-    }
 }

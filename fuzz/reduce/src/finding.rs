@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use wavecheck_case::constraints::has_divergent_scalar_operand;
 use wavecheck_case::{Compiler, Flags, Header, Subject};
-use wavecheck_findings::{Finding, Judgement, Kind};
-use wavecheck_ir::{Const, Module, Op};
+use wavecheck_findings::{Judgement, Kind};
+use wavecheck_ir::Module;
 use wavecheck_judge::Judge;
 use wavecheck_launch::Dimensions;
 
-use crate::search::{Control, Depth, instruction_count, shrink};
+use crate::control::{Control, Meter};
+use crate::edits;
+use crate::goal::Goal;
+use crate::search::{Search, Test, instruction_count};
 
 /// A program that shows a finding.
 #[derive(Clone, Debug)]
@@ -36,13 +38,6 @@ const SIMPLER_HEADERS: [fn(&mut Header); 11] = [
     |header| header.any_arguments = false,
 ];
 
-type Taboo = fn(&Module) -> bool;
-
-/// What a program must not come to have, since a compiler could then be right after all. All but
-/// the first matter only to a finding that rests on what the program means, and the last only to a
-/// finding about a kernel.
-const TABOOS: [Taboo; 4] =
-    [has_divergent_scalar_operand, has_bare_barrier, uses_null, |module| module.kernels().next().is_none()];
 /// A step may take this many times as long to compile as the original, and a second besides.
 const SLOWDOWN: u32 = 10;
 
@@ -54,155 +49,199 @@ pub fn reduce(mut original: Reproducer, compiler: &dyn Compiler, key: &str, cont
     else {
         return original;
     };
-    let needs_no_meaning = finding.kind.needs_only_valid_ir();
-    let is_in_a_kernel = module.kernels().any(|(_, kernel)| Some(&kernel.name) == finding.function.as_ref());
-    let is_about_kernels = is_in_a_kernel || original.subject.header.promise.is_some();
-    let taboos = &TABOOS[..if needs_no_meaning { 1 } else { 3 + usize::from(is_about_kernels) }];
     // Whatever shows in the launch of one function needs none of the others, but for its callees.
     if finding.evidence.launch.is_some() {
         original.subject.functions = finding.function.iter().cloned().collect();
     }
-    let judge = Judge::new(&original.subject).ok().filter(|_| !needs_no_meaning);
-    let goal = Goal {
-        compiler,
-        finding: &finding,
-        must_be_well_defined: judge.as_ref().is_some_and(Judge::is_well_defined),
-        may_share_stores: judge.as_ref().is_none_or(Judge::lanes_share_a_store),
-        taboos: taboos.iter().copied().filter(|has| !has(&module)).collect(),
-        should_stop: control.should_stop,
-    };
-    drop(judge);
-    let (mut best, text) = (original, module.to_string());
-    goal.keep_one_launch(&mut best, &text);
-    goal.simplify_header(&mut best, &text);
-
-    goal.shrink_program(&mut best, module, control);
-    if control.depth == Depth::Full {
-        let text = best.subject.module.as_ref().map_or(text, ToString::to_string);
-        goal.simplify_header(&mut best, &text);
-        best = goal.on_one_thread(&best, &text, control).unwrap_or(best);
-    }
-    best
+    let (goal, meter) = (Goal::new(&original.subject, &module, compiler, &finding), &Meter::new(control));
+    let mut reduction =
+        Reduction { goal, meter, best: original, module, takes_short_cuts: compiler.llvm_major().is_some() };
+    reduction.keep_one_launch();
+    reduction.spare_the_assembler();
+    reduction.try_the_warm_compiler();
+    reduction.keep_one_function();
+    reduction.keep_one_output();
+    reduction.simplify_header();
+    reduction.goal.suspect(&reduction.best);
+    reduction.search(|search, test| search.cut_roughly(test));
+    reduction.finish();
+    reduction.simplify_header();
+    reduction.best
 }
 
-/// What every step has to keep.
 #[derive(Clone)]
-struct Goal<'a> {
-    compiler: &'a dyn Compiler,
-    finding: &'a Finding,
-    /// Whether the original was. A static finding can show in a program on which no input suits.
-    must_be_well_defined: bool,
-    /// Whether lanes may store to one address. If they did not at first, they should not start to.
-    may_share_stores: bool,
-    taboos: Vec<Taboo>,
-    should_stop: &'a (dyn Fn() -> bool + Sync),
+struct Reduction<'a> {
+    goal: Goal<'a>,
+    meter: &'a Meter<'a>,
+    best: Reproducer,
+    /// The program of `best`.
+    module: Module,
+    /// Whether searches use [`Goal::first_likely`].
+    takes_short_cuts: bool,
 }
 
-impl Goal<'_> {
-    fn reproduce(&self, subject: Subject) -> Option<Reproducer> {
-        if subject.module.as_ref().is_ok_and(|module| self.taboos.iter().any(|has| has(module))) {
-            return None;
-        }
-        let judge = Judge::new(&subject)
-            .ok()
-            .filter(|judge| !self.must_be_well_defined || judge.is_well_defined())
-            .filter(|judge| self.may_share_stores || !judge.lanes_share_a_store())?;
-        let judgement = judge.reproduce(self.compiler, self.finding.kind, &self.finding.key)?;
-        // Wrong and undefined values turn into faults and back. The other kinds are many separate rules.
-        let may_drift = matches!(self.finding.kind, Kind::WrongCode | Kind::Liveness)
-            || self.finding.key != self.finding.kind.name();
-        let is_same = may_drift || judgement.finding(&self.finding.key)?.symptom() == self.finding.symptom();
-        is_same.then_some(Reproducer { subject, judgement })
-    }
-
+impl Reduction<'_> {
     /// Writes the launch that shows the finding into the header, so that no step searches for one again.
     /// A numbered input set is the shorter to read, and suits a kernel that loses parameters.
-    fn keep_one_launch(&self, best: &mut Reproducer, text: &str) {
-        let Header { inputs, launches, .. } = &best.subject.header;
-        if best.subject.launch_file.is_none() && inputs.is_none() && launches.is_empty() {
-            self.try_header(best, text, |header| header.inputs = Some(header.input_sets()));
+    fn keep_one_launch(&mut self) {
+        let Header { inputs, launches, .. } = &self.best.subject.header;
+        if self.best.subject.launch_file.is_none() && inputs.is_none() && launches.is_empty() {
+            self.try_header(|header| header.inputs = Some(header.input_sets()));
         }
-        let finding = best.judgement.finding(&self.finding.key);
-        let narrowed =
-            Judge::new(&best.subject).ok().zip(finding).map(|(judge, finding)| judge.replay_header(finding));
-        self.try_header(best, text, |header| header.clone_from(narrowed.as_ref().unwrap_or(&header.clone())));
-    }
-
-    fn shrink_program(&self, best: &mut Reproducer, module: Module, control: Control) {
-        // An edit can make a loop or the compiler run for ever, which should not take long to notice.
-        let (mut base, max_steps) = (best.subject.clone(), best.subject.max_steps);
-        base.max_steps =
-            Some(base.max_steps.unwrap_or(u64::MAX).min(4 * best.judgement.reference_steps + 10_000));
-        let time = best.judgement.compile_time * SLOWDOWN + Duration::from_secs(1);
-        base.keeps_to_header = true;
-        base.max_compile_time = (self.finding.kind != Kind::Hang).then_some(time).or(base.max_compile_time);
-        let attempt = |text: &str| self.reproduce(base.variant(text, base.header.clone()));
-        if let Some(smallest) = attempt(&shrink(module, &|text| attempt(text).is_some(), control)) {
-            *best = smallest;
-            (best.subject.max_compile_time, best.subject.max_steps) = (None, max_steps);
-            best.subject.keeps_to_header = false;
+        let finding = self.best.judgement.finding(&self.goal.finding.key);
+        let judge = Judge::new(&self.best.subject).ok();
+        if let Some(narrowed) = judge.zip(finding).map(|(judge, finding)| judge.replay_header(finding)) {
+            self.try_header(|header| header.clone_from(&narrowed));
         }
     }
 
-    /// A smaller program for a single thread, which needs no address of its own. The finding still
-    /// shows on the original launch too, where every lane then stores the same value.
-    fn on_one_thread(&self, best: &Reproducer, text: &str, control: Control) -> Option<Reproducer> {
-        let is_launch_free = best.subject.launch_file.is_none() && !text.contains("group-size");
-        if self.may_share_stores || !is_launch_free || (self.should_stop)() {
-            return None;
+    /// Assembling doubles the calls of the compiler, and most failures come before it.
+    fn spare_the_assembler(&mut self) {
+        if self.goal.sought.assembles && !self.meter.is_spent() {
+            self.goal.sought.assembles = false;
+            self.goal.sought.assembles = self.goal.reproduce(self.best.subject.clone()).is_none();
         }
-        let mut header = Header { block: Some([1; 3]), grid: None, ..best.subject.header.clone() };
-        for launch in &mut header.launches {
-            (launch.block, launch.grid, launch.exec) = (Some(Dimensions([1; 3])), None, None);
-        }
-        let alone = |text: &str| self.reproduce(best.subject.variant(text, header.clone()));
-        let (module, mut shared) = (alone(text)?.subject.module.ok()?, best.clone());
-        let size = instruction_count(&module);
-        Goal { may_share_stores: true, ..self.clone() }.shrink_program(&mut shared, module, control);
-        let smaller = shared.subject.module.ok().filter(|module| instruction_count(module) < size)?;
-        alone(&smaller.to_string())
     }
 
-    fn simplify_header(&self, best: &mut Reproducer, text: &str) {
-        SIMPLER_HEADERS.into_iter().for_each(|simplify| self.try_header(best, text, simplify));
+    /// If only `llc` itself shows the finding, its library would take every candidate for a failure.
+    fn try_the_warm_compiler(&mut self) {
+        if !self.meter.is_spent() && self.goal.compiler.warm().is_some() {
+            self.takes_short_cuts =
+                self.goal.first_likely(std::slice::from_ref(&self.best.subject)).is_some();
+        }
     }
 
-    fn try_header(&self, best: &mut Reproducer, text: &str, change: impl Fn(&mut Header)) {
-        let mut header = best.subject.header.clone();
+    /// Drops all the functions that the one at fault can do without, in one step.
+    fn keep_one_function(&mut self) {
+        if let Some(name) = &self.goal.finding.function {
+            self.try_module(edits::with_only_function(&self.module, name));
+        }
+    }
+
+    /// Cuts the program down to the backward slice of the wrong value. The interpreter finds that by itself, so it
+    /// takes one compilation, unless the fault needs some of the rest.
+    fn keep_one_output(&mut self) {
+        let finding = self.best.judgement.finding(&self.goal.finding.key);
+        self.goal.output = finding.and_then(|finding| finding.evidence.output.clone());
+        if self.goal.output.is_some() {
+            let (base, goal) = (self.hasty(), &self.goal);
+            let is_admitted = |text: &&str| goal.admit(&base.variant(text, base.header.clone())).is_some();
+            let test =
+                Test { first_passing: &|texts| texts.iter().position(is_admitted), takes_groups: false };
+            let mut search = Search::new(self.module.clone(), self.meter);
+            search.run_once(&edits::SLICING_PASSES, test);
+            if !self.try_module(search.into_module()) {
+                self.search(|search, test| search.run_once(&edits::SLICING_PASSES, test));
+            }
+        }
+        self.goal.output = None;
+    }
+
+    /// Runs every pass until none helps. A single thread needs no address of its own, so if one shows the finding,
+    /// lanes may come to store to one address, and the result is then for a single thread.
+    fn finish(&mut self) {
+        let subject = &self.best.subject;
+        let is_launch_free = subject.launch_file.is_none() && !subject.text.contains("group-size");
+        if !self.goal.may_share_stores && is_launch_free && self.clone().try_header(launch_one_thread) {
+            let mut shared = self.clone();
+            shared.goal.may_share_stores = true;
+            shared.search(|search, test| search.finish(test));
+            shared.goal.may_share_stores = false;
+            if shared.goal.admit(&shared.best.subject).is_some() || shared.force_header(launch_one_thread) {
+                *self = shared;
+                return;
+            }
+        }
+        self.search(|search, test| search.finish(test));
+    }
+
+    /// Runs a search from the best program. If short cuts mislead it, it starts again without them.
+    fn search(&mut self, run: impl Fn(&mut Search, Test)) {
+        loop {
+            let (base, goal, takes_short_cuts) = (self.hasty(), &self.goal, self.takes_short_cuts);
+            // A warm compiler has no start to share.
+            let takes_groups = takes_short_cuts && goal.compiler.warm().is_none();
+            let first_passing = |texts: &[&str]| {
+                let mut subjects = texts.iter().map(|text| base.variant(text, base.header.clone()));
+                match takes_short_cuts {
+                    true => goal.first_likely(&Vec::from_iter(subjects)),
+                    false => subjects.position(|subject| goal.reproduce(subject).is_some()),
+                }
+            };
+            let mut search = Search::new(self.module.clone(), self.meter);
+            run(&mut search, Test { first_passing: &first_passing, takes_groups });
+            if self.force_module(search.into_module()) || !std::mem::take(&mut self.takes_short_cuts) {
+                return;
+            }
+        }
+    }
+
+    /// The best subject, under limits that soon stop a candidate in which a loop or the compiler runs for ever.
+    fn hasty(&self) -> Subject {
+        let Reproducer { subject, judgement } = &self.best;
+        let time = judgement.compile_time * SLOWDOWN + Duration::from_secs(1);
+        Subject {
+            max_steps: Some(
+                subject.max_steps.unwrap_or(u64::MAX).min(4 * judgement.reference_steps + 10_000),
+            ),
+            max_compile_time: (self.goal.finding.kind != Kind::Hang)
+                .then_some(time)
+                .or(subject.max_compile_time),
+            keeps_to_header: true,
+            ..subject.clone()
+        }
+    }
+
+    fn try_module(&mut self, module: Module) -> bool {
+        !self.meter.is_spent() && self.force_module(module)
+    }
+
+    /// Adopts a program if it shows the finding, even once the reduction has to stop.
+    fn force_module(&mut self, module: Module) -> bool {
+        let (text, base) = (module.to_string(), self.hasty());
+        if text == self.module.to_string() {
+            return true;
+        }
+        let Some(Reproducer { subject, judgement }) = self.test(base.variant(&text, base.header.clone()))
+        else {
+            return false;
+        };
+        let Subject { max_steps, max_compile_time, keeps_to_header, .. } = self.best.subject;
+        let subject = Subject { max_steps, max_compile_time, keeps_to_header, ..subject };
+        (self.best, self.module) = (Reproducer { subject, judgement }, module);
+        true
+    }
+
+    fn simplify_header(&mut self) {
+        SIMPLER_HEADERS.into_iter().for_each(|simplify| _ = self.try_header(simplify));
+    }
+
+    fn try_header(&mut self, change: impl Fn(&mut Header)) -> bool {
+        !self.meter.is_spent() && self.force_header(change)
+    }
+
+    fn force_header(&mut self, change: impl Fn(&mut Header)) -> bool {
+        let mut header = self.best.subject.header.clone();
         change(&mut header);
-        if header != best.subject.header
-            && !(self.should_stop)()
-            && let Some(simpler) = self.reproduce(best.subject.variant(text, header))
-        {
-            *best = simpler;
-        }
+        let changed = Some(header).filter(|header| *header != self.best.subject.header);
+        let simpler =
+            changed.and_then(|it| self.test(self.best.subject.variant(&self.module.to_string(), it)));
+        simpler.map(|simpler| self.best = simpler).is_some()
+    }
+
+    fn test(&self, subject: Subject) -> Option<Reproducer> {
+        self.meter.count(
+            1,
+            subject.module.as_ref().map_or(0, instruction_count),
+            instruction_count(&self.module),
+        );
+        self.goal.reproduce(subject)
     }
 }
 
-fn uses_null(module: &Module) -> bool {
-    let mut ops =
-        module.definitions().flat_map(|(_, function)| function.insts().map(|inst| &function[inst].op));
-    ops.any(|op| match *op {
-        Op::Load { ptr, .. }
-        | Op::Store { ptr, .. }
-        | Op::AtomicRmw { ptr, .. }
-        | Op::GetElementPtr { base: ptr, .. } => {
-            ptr.as_const().is_some_and(|ptr| module[ptr].kind == Const::Zero)
-        }
-        _ => false,
-    })
-}
-
-/// Whether some barrier lacks a fence just before or just after it, so that loads may move across it.
-fn has_bare_barrier(module: &Module) -> bool {
-    module.definitions().any(|(_, function)| {
-        let ops = Vec::from_iter(function.insts().map(|inst| &function[inst].op));
-        let is_barrier = |op: &Op| {
-            matches!(op, Op::Call(call) if module.intrinsic(call).is_some_and(|name| name.contains(".s.barrier")))
-        };
-        let is_guarded = |index: Option<usize>| {
-            index.and_then(|index| ops.get(index)).is_some_and(|op| matches!(op, Op::Fence(_)) || is_barrier(op))
-        };
-        (0..ops.len()).any(|index| is_barrier(ops[index]) && !(is_guarded(index.checked_sub(1)) && is_guarded(Some(index + 1))))
-    })
+fn launch_one_thread(header: &mut Header) {
+    (header.block, header.grid) = (Some([1; 3]), None);
+    for launch in &mut header.launches {
+        (launch.block, launch.grid, launch.exec) = (Some(Dimensions([1; 3])), None, None);
+    }
 }

@@ -5,10 +5,14 @@
 //!
 //! Internal to wavecheck: this API may change in any release.
 
+mod control;
 mod edits;
 mod finding;
+mod goal;
+pub mod instructions;
 mod search;
 mod sweep;
 
+pub use control::{Control, Progress, WORK_PER_CALL};
 pub use finding::{Reproducer, reduce};
-pub use search::{Control, Depth, Progress, instruction_count, shrink};
+pub use search::{instruction_count, shrink};

@@ -1,10 +1,35 @@
 //! Removes what an edit has left unreachable or unused.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
     Callee, Cfg, Const, ConstId, Flags, FuncId, Function, GlobalId, Inst, InstId, Metadata, Module, Op,
     TypeId, Value,
 };
+
+/// Points each use of a replaced instruction at its replacement. An edit leaves such an instruction outside any
+/// block, as a `freeze` of that.
+pub(crate) fn replaced_values(module: &mut Module) {
+    for function in module.functions.values_mut() {
+        let replacement = |value: Value| {
+            let inst = &function[value.as_inst()?];
+            if let (None, &Op::Freeze(by)) = (inst.block(), &inst.op) { Some(by) } else { None }
+        };
+        let mut ends = FxHashMap::<Value, Value>::default();
+        for used in function.insts().flat_map(|inst| function[inst].op.operands()) {
+            // A replacement may have been replaced in turn, and the chain may run in a circle.
+            let (mut chain, mut value) = (Vec::new(), used);
+            while let Some(by) = replacement(value).filter(|_| !ends.contains_key(&value)) {
+                ends.insert(value, value);
+                chain.push(std::mem::replace(&mut value, by));
+            }
+            let end = ends.get(&value).copied().unwrap_or(value);
+            ends.extend(chain.into_iter().map(|link| (link, end)));
+        }
+        if !ends.is_empty() {
+            function.map_operands(|value| ends.get(&value).copied().unwrap_or(value));
+        }
+    }
+}
 
 pub(crate) fn unreachable_blocks(module: &mut Module) {
     for function in module.functions.values_mut().filter(|function| !function.is_declaration()) {
@@ -20,21 +45,26 @@ pub(crate) fn unreachable_blocks(module: &mut Module) {
     }
 }
 
-pub(crate) fn dead_instructions(module: &mut Module) {
+/// An instruction on this line goes unless its value is needed, whatever effects it has.
+pub(crate) const EXPENDABLE: u32 = u32::MAX;
+
+/// Removes the expendable instructions that are dead and, if `takes_all`, also the dead ones that have no effect.
+pub(crate) fn dead_instructions(module: &mut Module, takes_all: bool) {
     for id in module.functions.keys() {
         let function = &module[id];
-        let mut pending: Vec<InstId> =
-            function.insts().filter(|&inst| has_effect(module, &function[inst])).collect();
+        let stays = |inst: &Inst| inst.line != EXPENDABLE && (!takes_all || has_effect(module, inst));
+        let mut pending: Vec<InstId> = function.insts().filter(|&inst| stays(&function[inst])).collect();
         let mut live: FxHashSet<InstId> = pending.iter().copied().collect();
         while let Some(inst) = pending.pop() {
             let operands = function[inst].op.operands().into_iter().filter_map(Value::as_inst);
             pending.extend(operands.filter(|&operand| live.insert(operand)));
         }
         module[id].retain_insts(|inst, _| live.contains(&inst));
+        live.into_iter().for_each(|inst| module[id][inst].line = 0);
     }
 }
 
-fn has_effect(module: &Module, inst: &Inst) -> bool {
+pub(crate) fn has_effect(module: &Module, inst: &Inst) -> bool {
     match &inst.op {
         _ if inst.ty == TypeId::VOID || inst.flags.contains(Flags::VOLATILE) => true,
         Op::AtomicRmw { .. } | Op::CmpXchg { .. } => true,

@@ -28,9 +28,20 @@ pub trait Compiler: Send + Sync {
     }
 
     /// Assembly for those of the jobs that it can compile more cheaply together than one by one. That
-    /// assembles, but anything else wrong with it has to be confirmed by [`Self::compile`].
+    /// assembles, if the jobs ask, but anything else wrong with it has to be confirmed by [`Self::compile`].
     fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
         vec![None; jobs.len()]
+    }
+
+    /// The first of the jobs that it fails on, if it can tell that more cheaply than by compiling each. The answer has
+    /// to be confirmed by [`Self::compile`].
+    fn first_failure(&self, _: &[Job]) -> FirstFailure {
+        FirstFailure::Unknown
+    }
+
+    /// The same compiler in a form that stays loaded between calls, which may be itself. What that does has to be confirmed by this one.
+    fn warm(&self) -> Option<&dyn Compiler> {
+        None
     }
 
     /// The version of LLVM, such as `22.1.8`, or of the compiler itself.
@@ -172,6 +183,13 @@ pub enum Failure {
     Unavailable(String),
     /// It could not be run at all.
     CannotStart(String),
+}
+
+pub enum FirstFailure {
+    Unknown,
+    AllCompile,
+    /// With the position of the job.
+    At(usize, Failure),
 }
 
 /// Runs a compiler that lives in this process, and takes its panic for a crash.

@@ -17,7 +17,7 @@ mod subject;
 mod target;
 
 pub use compiler::{
-    BISECT_LINE, Compiled, Compiler, FUNCTION_START, Failure, Job, catch_crash, llc_arguments,
+    BISECT_LINE, Compiled, Compiler, FUNCTION_START, Failure, FirstFailure, Job, catch_crash, llc_arguments,
 };
 pub use header::{
     DEFAULT_TRIPLE, Flags, Header, PinLowering, Promise, leading_comments, without_idle_comments,

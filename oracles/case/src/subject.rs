@@ -197,8 +197,16 @@ impl Subject {
 
     /// A program, as a file whose leading comments replay it.
     pub fn with_header(ir: &str, header: Header, machine: Machine, triple: &str) -> Self {
-        let run_line = llc_arguments(machine, triple, &header.flags).join(" ");
-        Self::of_text(format!("; RUN: llc {run_line} < %s\n{}\n{ir}", header.line()), header, machine, triple)
+        let llc = llc_arguments(machine, triple, &header.flags).join(" ");
+        let command = match header.flags.llvm_passes.as_deref().filter(|it| is_allowed_pipeline(it)) {
+            Some(passes) => {
+                let features = Flags { features: header.flags.features.clone(), ..Flags::default() };
+                let target = llc_arguments(machine, triple, &features).join(" ");
+                format!("opt {target} -passes='{passes}' < %s | llc {llc}")
+            }
+            None => format!("llc {llc} < %s"),
+        };
+        Self::of_text(format!("; RUN: {command}\n{}\n{ir}", header.line()), header, machine, triple)
     }
 
     /// The same target and launch file, with another program and header.

@@ -17,6 +17,8 @@ use crate::wave::Wave;
 
 /// The most instructions in a backward trace.
 const MAX_ORIGINS: usize = 12;
+/// How many instructions are traced to find the loads behind a value.
+const MAX_TRACED: usize = 100;
 
 /// The instruction that stored or used a bad value, and those that produced it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub struct Explanation {
     pub thread: Thread,
     /// The nearest first. If the value is undefined, only those that passed undefined bits on.
     pub origins: Vec<Step>,
+    /// The loads among those and further back, in the order in which they ran.
+    pub loads: Vec<Step>,
     /// The registers and stack slots, behind an undefined value, that nothing had written.
     pub unwritten: Vec<String>,
 }
@@ -160,11 +164,15 @@ fn explain(module: &Module, wave: &Wave, thread: Thread, follows_address: bool) 
         operands.iter().map(|&location| format!("{location} = {}", hex(wave.value_at(location, lane))));
     let store = step(module, last, values.collect());
     let mut search = Search { wanted: operands.into_iter().map(|it| (it, lane)).collect(), only_undefined };
-    let origins = search.run(module, history);
+    let traced = search.run(history);
+    let steps = |(record, values): &(&Record, Vec<String>)| step(module, record, values.clone());
+    let is_load = |it: &&(&Record, _)| module.insts[it.0.inst].info().unit.is_memory();
+    let origins = traced.iter().take(MAX_ORIGINS).map(steps).collect();
+    let loads = traced.iter().rev().filter(is_load).map(steps).collect();
     let is_complete = only_undefined && !history.is_truncated;
     let unwritten = search.wanted.iter().filter(|&&(location, _)| is_complete && !history.is_input(location));
     let unwritten = unwritten.map(|(location, _)| location.to_string()).collect();
-    Some(Explanation { store, thread, origins, unwritten })
+    Some(Explanation { store, thread, origins, loads, unwritten })
 }
 
 /// A walk back through a history.
@@ -175,14 +183,14 @@ struct Search {
 }
 
 impl Search {
-    fn run(&mut self, module: &Module, history: &History) -> Vec<Step> {
+    fn run<'a>(&mut self, history: &'a History) -> Vec<(&'a Record, Vec<String>)> {
         let mut origins = Vec::new();
         for record in history.past.iter().rev().skip(1) {
             let values = self.visit(record);
-            if !values.is_empty() && origins.len() < MAX_ORIGINS {
-                origins.push(step(module, record, values));
+            if !values.is_empty() && origins.len() < MAX_TRACED {
+                origins.push((record, values));
             }
-            if self.wanted.is_empty() || (origins.len() == MAX_ORIGINS && !self.only_undefined) {
+            if self.wanted.is_empty() || (origins.len() == MAX_TRACED && !self.only_undefined) {
                 break;
             }
         }

@@ -78,6 +78,26 @@ pub struct WrongOutput {
     pub lane: Option<u32>,
 }
 
+/// The launch that shows a finding, for a reader who has no emulator.
+#[derive(Clone, Debug, Default)]
+pub struct Counterexample {
+    /// Its shape, and then each argument.
+    pub launch: Vec<String>,
+    /// The loads that the wrong value came from, with what they gave.
+    pub loads: Vec<String>,
+    pub stored: Option<WrongBytes>,
+    /// The lanes that stored wrong values.
+    pub lanes: Vec<u32>,
+}
+
+/// All the bytes around a wrong one that the same thread stored. One that is open or undefined has no value.
+#[derive(Clone, Debug)]
+pub struct WrongBytes {
+    pub place: String,
+    pub expected: Vec<Option<u8>>,
+    pub actual: Vec<Option<u8>>,
+}
+
 /// How to compile a program with LLVM's own tools.
 #[derive(Clone, Debug)]
 pub struct LlcCommand {
@@ -97,6 +117,12 @@ impl Finding {
     /// Whether its key holds what the compiler itself said.
     pub fn has_message_in_key(&self) -> bool {
         self.key != self.kind.name()
+    }
+
+    /// Whether LLVM's own tools fail, so that it takes no oracle to see the fault.
+    pub fn is_compilers_failure(&self) -> bool {
+        use Rule::{AssemblerRefusal, BrokenIr, Crash, Hang, MachineVerifier, Refusal};
+        matches!(self.rule, Some(Crash | Hang | Refusal | AssemblerRefusal | MachineVerifier | BrokenIr))
     }
 
     /// The rule that an oracle saw broken. A value that is stored wrong or undefined has none, since any

@@ -12,7 +12,7 @@ mod kind;
 mod reason;
 mod rule;
 
-pub use finding::{Breach, Evidence, Finding, LlcCommand, ShownBy, WrongOutput};
+pub use finding::{Breach, Counterexample, Evidence, Finding, LlcCommand, ShownBy, WrongBytes, WrongOutput};
 pub use judgement::{Comparison, FunctionJudgement, Judgement, Standing, Verdict, Witness};
 pub use kind::Kind;
 pub use reason::{Reason, ReasonId};

@@ -1,7 +1,5 @@
 //! Runs compiled code, and holds it to the reference.
 
-use std::collections::BTreeSet;
-
 use wavecheck_emulator::{Convention, Decisions, Explanation, Options, Program, Stop};
 use wavecheck_findings::{Breach, Evidence, Kind, Reason, ReasonId, Rule, WrongOutput};
 use wavecheck_launch::{Expectation, Launch, Mismatch, Observed, Origin, Space};
@@ -12,8 +10,6 @@ use crate::reference::Answer;
 /// besides. One IR instruction can become a division loop, or a loop over all lanes.
 const STEPS_PER_REFERENCE_STEP: u64 = 500;
 const STEP_ALLOWANCE: u64 = 2_000_000;
-/// How many wrong values are traced to their lanes. Each takes runs of its own.
-const MAPPED_MISMATCHES: usize = 128;
 
 /// One launch of compiled code.
 pub(crate) struct Execution<'a> {
@@ -90,15 +86,7 @@ impl<'a> Execution<'a> {
         Ok(breaches)
     }
 
-    /// The lanes that stored wrong values, if the launch runs to its end.
-    pub fn failing_lanes(&self) -> Option<Vec<u32>> {
-        let mismatches = self.answer.run.expected.mismatches(&self.run().ok()?);
-        let lane = |it: &Mismatch| self.explain(it.arg, it.first_byte())?.thread.lane;
-        let sample = mismatches.iter().step_by(mismatches.len().div_ceil(MAPPED_MISMATCHES).max(1));
-        Some(Vec::from_iter(BTreeSet::from_iter(sample.filter_map(lane))))
-    }
-
-    fn explain(&self, arg: usize, byte: usize) -> Option<Explanation> {
+    pub fn explain(&self, arg: usize, byte: usize) -> Option<Explanation> {
         self.program.explain(self.launch(), &self.options, arg, byte)
     }
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_case::panics::catch;
 use wavecheck_case::{Compiled, Compiler, Failure, Job, Promise, Subject, function_names};
-use wavecheck_findings::{FunctionJudgement, Judgement, Kind, Reason, ReasonId, Rule, Verdict};
+use wavecheck_findings::{FunctionJudgement, Judgement, Reason, ReasonId, Rule, Verdict};
 use wavecheck_ir::{self as ir, CallGraph, FuncId, Module};
 use wavecheck_isa::{self as isa, Machine, Wave};
 use wavecheck_launch::{Expectation, LaunchSpec};
@@ -221,7 +221,11 @@ impl<'a> Judge<'a> {
             .extend(refused.into_iter().chain(skipped).map(|why| ReasonId::OptionLeftOut.because(why)));
     }
 
-    fn judge_output(&self, compiler: &dyn Compiler, compiled: Compiled) -> Result<Judgement, JudgeError> {
+    pub(crate) fn judge_output(
+        &self,
+        compiler: &dyn Compiler,
+        compiled: Compiled,
+    ) -> Result<Judgement, JudgeError> {
         let target = self.subject.machine.target;
         let not_modelled =
             self.subject.header.flags.not_modelled().filter(|_| compiler.llvm_major().is_some());
@@ -328,7 +332,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether the reference has something to say of some function that nothing calls.
-    fn any_top(&self, test: impl Fn(&Reference) -> bool) -> bool {
+    pub(crate) fn any_top(&self, test: impl Fn(&Reference) -> bool) -> bool {
         let holds = |id| self.reference(id, self.subject.machine).map_or(true, |reference| test(&reference));
         catch(|| self.source.as_ref().is_none_or(|source| source.tops().into_iter().any(holds)))
             .unwrap_or(true)
@@ -348,23 +352,15 @@ impl<'a> Judge<'a> {
         self.source.iter().flat_map(Parsed::tops).filter(is_comparable).collect()
     }
 
+    /// Whether right code for the program would be clean, and not inconclusive.
+    pub fn is_comparable(&self) -> bool {
+        !self.any_top(|reference| !reference.reasons().is_empty())
+    }
+
     /// Whether two lanes of one plain store write the same byte. The reference accepts that where
     /// they write the same value, but it reads like a data race.
     pub fn lanes_share_a_store(&self) -> bool {
         self.any_top(|reference| reference.answers.iter().any(|answer| answer.run.lanes_share_a_store))
-    }
-
-    /// The judgement, if it has a finding of this kind and key. It does as little as that allows.
-    pub fn reproduce(&self, compiler: &dyn Compiler, kind: Kind, key: &str) -> Option<Judgement> {
-        let job = Job { assemble: matches!(kind, Kind::InvalidCode | Kind::Crash), ..self.subject.job() };
-        let has_key = |judgement: &Judgement| judgement.finding(key).is_some();
-        // Only a finding with this key can be in the object alone.
-        if key == Kind::InvalidCode.name() {
-            return self.judge_job(compiler, &job).ok().filter(has_key);
-        }
-        let judgement = self.judge_alone(compiler, &job).ok().filter(has_key)?;
-        let Some(baseline) = self.subject.baseline.as_deref() else { return Some(judgement) };
-        Some(self.weigh_against(judgement, self.judge_alone(baseline, &job).ok()?)).filter(has_key)
     }
 }
 

@@ -12,6 +12,7 @@ pub mod alone;
 mod baseline;
 mod blame;
 mod convention;
+mod counterexample;
 mod culprits;
 pub mod diff;
 mod execution;
@@ -26,8 +27,10 @@ mod oracles;
 mod reference;
 mod refusal;
 mod replay;
+mod reproduce;
 mod share;
 mod shipped;
 mod stack_misuse;
 
 pub use judge::{Judge, JudgeError};
+pub use reproduce::Sought;

@@ -2,11 +2,12 @@
 
 use wavecheck_case::{Compiler, Header};
 use wavecheck_emulator::Program;
-use wavecheck_findings::{Finding, ShownBy};
+use wavecheck_findings::{Counterexample, Finding, ShownBy};
 use wavecheck_ir::FuncId;
 use wavecheck_isa::{self as isa, Machine};
 use wavecheck_launch::LaunchSpec;
 
+use crate::counterexample;
 use crate::execution::Execution;
 use crate::inputs::Source;
 use crate::judge::Judge;
@@ -43,15 +44,18 @@ impl Judge<'_> {
         header
     }
 
-    /// The lanes that stored wrong values, in the launch that showed a finding.
-    pub fn failing_lanes(&self, compiler: &dyn Compiler, assembly: &str, finding: &Finding) -> Vec<u32> {
-        let lanes = || {
-            let assembly = isa::parse_for(assembly, self.subject.machine).ok()?;
-            let (function, answer) = self.launch_of(finding, assembly.machine)?;
-            let program = Program::load(&assembly);
-            let convention = Maker::Compiler(compiler).convention(self, function, &program).ok()?;
-            Execution::new(&program, &answer, convention.as_ref(), &[]).failing_lanes()
-        };
-        lanes().unwrap_or_default()
+    /// The launch that showed a finding, and what went wrong in it.
+    pub fn counterexample(
+        &self,
+        compiler: &dyn Compiler,
+        assembly: &str,
+        finding: &Finding,
+    ) -> Option<Counterexample> {
+        let assembly = isa::parse_for(assembly, self.subject.machine).ok()?;
+        let (function, answer) = self.launch_of(finding, assembly.machine)?;
+        let program = Program::load(&assembly);
+        let convention = Maker::Compiler(compiler).convention(self, function, &program).ok()?;
+        let execution = Execution::new(&program, &answer, convention.as_ref(), &[]);
+        Some(counterexample::of(&execution, &answer, finding))
     }
 }

@@ -15,7 +15,7 @@ use wavecheck_case::{leading_comments, read_ir};
 use wavecheck_compilers::process::{self, Limits};
 use wavecheck_findings::Verdict;
 use wavecheck_generate::Config;
-use wavecheck_reduce::{Control, Depth, Progress, Reproducer, instruction_count, reduce, shrink};
+use wavecheck_reduce::{Control, Progress, Reproducer, instruction_count, reduce, shrink};
 use wavecheck_reports::{Folder, Record, Store};
 
 use crate::artifact;
@@ -78,13 +78,13 @@ pub fn run(mut args: Args) -> Result<Status> {
     let store = args.out.as_deref().map(Store::create).transpose()?;
     let (start, interrupted, bar) = (Instant::now(), interruption()?, ProgressBar::new_spinner());
     let control = Control {
-        depth: Depth::Full,
+        max_work: u64::MAX,
         jobs: args.jobs.count(),
         should_stop: &|| {
             interrupted.load(Ordering::Relaxed) || args.time.is_some_and(|time| start.elapsed() >= time)
         },
-        on_progress: &|Progress { tests, instructions }| {
-            bar.set_message(format!("{instructions} instructions after {tests} tests"));
+        on_progress: &|Progress { steps, instructions, .. }| {
+            bar.set_message(format!("{instructions} instructions after {steps} steps"));
         },
     };
     let reduced = match &args.test {

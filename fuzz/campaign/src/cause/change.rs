@@ -8,7 +8,7 @@ use wavecheck_findings::{Finding, Kind};
 use wavecheck_judge::Judge;
 use wavecheck_reduce::Reproducer;
 
-use super::instructions::without_size;
+use wavecheck_reduce::instructions::without_size;
 
 /// With more kinds of difference than this, the change has moved everything, and undoing one proves nothing.
 const MAX_KINDS: usize = 8;

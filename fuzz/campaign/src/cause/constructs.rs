@@ -1,8 +1,6 @@
 //! What stands out in a reduced program. All that is left in one is needed for the finding.
 
-use wavecheck_ir::{
-    BinaryOp, Call, CastOp, Cfg, Cycles, Function, InlineAsm, InstId, Module, Op, Place, Value,
-};
+use wavecheck_ir::{BinaryOp, Call, CastOp, Cfg, Cycles, Function, InlineAsm, Module, Op, Place, Value};
 
 const INREG_CALL: &str = "an inreg call";
 const IRREDUCIBLE_LOOP: &str = "an irreducible loop";
@@ -67,24 +65,6 @@ fn has_written_carry(module: &Module) -> bool {
             })
         };
         function.insts().any(|inst| matches!(function[inst].op, Op::ICmp { lhs, rhs, .. } if has_term(lhs, rhs) || has_term(rhs, lhs)))
-    })
-}
-
-/// The operation whose result the last store writes, looking through casts.
-pub(super) fn last_stored(module: &Module) -> Option<String> {
-    let stores = module.definitions().flat_map(|(_, function)| {
-        function.insts().filter_map(move |inst| match function[inst].op {
-            Op::Store { value: Value::Inst(value), .. } => Some((function, value)),
-            _ => None,
-        })
-    });
-    let (function, stored) = stores.last()?;
-    let first_operand = |&inst: &InstId| function[inst].op.operands().first()?.as_inst();
-    let mut sources = std::iter::successors(Some(stored), first_operand).take(8);
-    sources.find_map(|inst| match &function[inst].op {
-        Op::Binary { op, .. } => Some(op.to_string()),
-        Op::Phi(_) => Some("phi".into()),
-        op => operation(module, op).map(|(_, name)| name),
     })
 }
 

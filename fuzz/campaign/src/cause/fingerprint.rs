@@ -8,10 +8,10 @@ use wavecheck_ir::{
     AddrSpace, Call, Cfg, Cycles, Function, Inst, Module, Op, Place, Role, Type, TypeId, Uniformity,
 };
 use wavecheck_judge::Judge;
-use wavecheck_reduce::Reproducer;
-use wavecheck_reports::Fingerprint;
+use wavecheck_reduce::{Reproducer, instructions};
+use wavecheck_reports::{Basis, Fingerprint};
 
-use super::{Clue, instructions};
+use super::basis_of;
 
 type Switch = fn(&mut Flags);
 
@@ -27,7 +27,7 @@ pub fn fingerprint(
 ) -> (Fingerprint, Option<String>) {
     let mut facts = facts_at_sight(subject, finding, compiler);
     let alone = Subject { baseline: None, ..subject.clone() };
-    let Some(judge) = Judge::new(&alone).ok().filter(|_| Clue::of(finding) != Clue::Key) else {
+    let Some(judge) = Judge::new(&alone).ok().filter(|_| basis_of(finding) != Basis::Message) else {
         facts.remove("flag:dag");
         return (facts, None);
     };

@@ -6,13 +6,12 @@
 mod change;
 mod constructs;
 mod fingerprint;
-mod instructions;
 
 use wavecheck_case::Compiler;
 use wavecheck_findings::{Finding, Kind, Rule};
 use wavecheck_ir::Module;
-use wavecheck_reduce::Reproducer;
-use wavecheck_reports::{Fingerprint, Record};
+use wavecheck_reduce::{Reproducer, instructions};
+use wavecheck_reports::{Basis, Fingerprint, Record};
 
 pub use self::fingerprint::fingerprint;
 pub(crate) use self::fingerprint::{facts_at_sight, facts_of_case};
@@ -48,19 +47,6 @@ const SHARED_REFUSALS: [(&str, Sign, &str); 2] = [
 
 type Sign = fn(&Failing) -> bool;
 
-/// How much a finding says of its cause before it is reduced.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Clue {
-    /// The compiler's own message says it all.
-    Key,
-    /// The compiler ran out of registers, which it says in the same words whatever the reason.
-    Shortage,
-    /// The code breaks a rule that mostly one cause breaks.
-    Rule,
-    /// A value is wrong or undefined, which almost any miscompile comes to.
-    Value,
-}
-
 /// A program and one of its findings.
 pub(crate) struct Failing<'a> {
     pub reproducer: &'a Reproducer,
@@ -72,76 +58,64 @@ pub(crate) struct Diagnosis {
     pub fingerprint: Fingerprint,
     pub change: Option<String>,
     pub pass: Option<String>,
-    /// The line of the assembly that is most likely at fault.
-    pub suspect: Option<u32>,
 }
 
-impl Clue {
-    pub fn of(finding: &Finding) -> Self {
-        match finding.kind {
-            Kind::Rejected if SHORTAGES.iter().any(|words| finding.key.contains(words)) => Self::Shortage,
-            kind if kind == Kind::Hang || finding.key != kind.name() => Self::Key,
-            Kind::Liveness if finding.rule.is_some_and(Rule::is_unrestored_register) => Self::Rule,
-            Kind::WrongCode | Kind::Liveness => Self::Value,
-            _ => Self::Rule,
-        }
+/// How much a finding says of its cause before it is reduced.
+pub(crate) fn basis_of(finding: &Finding) -> Basis {
+    match finding.kind {
+        Kind::Rejected if SHORTAGES.iter().any(|words| finding.key.contains(words)) => Basis::Shortage,
+        kind if kind == Kind::Hang || finding.key != kind.name() => Basis::Message,
+        Kind::Liveness if finding.rule.is_some_and(Rule::is_unrestored_register) => Basis::Rule,
+        Kind::WrongCode | Kind::Liveness => Basis::Value,
+        _ => Basis::Rule,
     }
 }
 
 impl Failing<'_> {
-    /// What shows in a program of any size.
-    pub fn appearance(&self) -> String {
-        match Clue::of(self.finding) {
-            Clue::Key => self.finding.key.clone(),
-            Clue::Shortage => {
+    /// What can be said of the cause without reducing the program, such as `wrong-code: GlobalISel`.
+    pub fn signature(&self) -> String {
+        match basis_of(self.finding) {
+            Basis::Message => self.finding.key.clone(),
+            Basis::Shortage => {
                 let tie = self.module().filter(|module| constructs::has_tie(module)).map(|_| "a tie".into());
                 self.join([self.structure(), tie, self.ir_passes()])
             }
-            Clue::Rule => self.join([self.symptom()]),
-            Clue::Value => self.join([self.selector(), self.symptom()]),
+            Basis::Rule => self.join([self.symptom()]),
+            Basis::Value => self.join([self.selector(), self.symptom()]),
         }
-    }
-
-    /// What shows after a rough reduction.
-    pub fn outline(&self) -> String {
-        let structure = self.structure();
-        if self.is_decisive() {
-            return self.join([structure]);
-        }
-        let operation = self.fold().map(|(_, name)| name).or_else(|| constructs::last_stored(self.module()?));
-        self.join([self.selector(), self.symptom(), structure, operation])
     }
 
     /// The cause of a reduced finding. If `is_late`, the reduction may not have ended.
     pub fn diagnose(&self, compiler: &dyn Compiler, is_late: &dyn Fn() -> bool) -> Diagnosis {
-        let (clue, lines) = (Clue::of(self.finding), &self.finding.evidence.lines);
-        let (line, fold) = self.fold().filter(|_| clue == Clue::Value).unzip();
-        let suspect = line.or(lines.get(1).or(lines.first()).copied());
-        let evidence =
-            (clue == Clue::Key || !is_late()).then(|| fingerprint(self.reproducer, self.finding, compiler));
+        let basis = basis_of(self.finding);
+        let fold = self.fold().filter(|_| basis == Basis::Value);
+        let evidence = (basis == Basis::Message || !is_late())
+            .then(|| fingerprint(self.reproducer, self.finding, compiler));
         let change = self.change();
         // A deadline that stops the compiler misleads the experiments.
-        let Some((fingerprint, pass)) = evidence.filter(|_| clue == Clue::Key || !is_late()) else {
+        let Some((fingerprint, pass)) = evidence.filter(|_| basis == Basis::Message || !is_late()) else {
             let cause = self.join([change.clone(), Some(Record::NOT_REDUCED.into())]);
-            return Diagnosis { cause, fingerprint: Fingerprint::new(), change, pass: None, suspect };
+            return Diagnosis { cause, fingerprint: Fingerprint::new(), change, pass: None };
         };
-        let cause = match (clue, &change) {
-            (Clue::Key, _) => self.shared_refusal().unwrap_or_else(|| self.appearance()),
+        let cause = match (basis, &change) {
+            (Basis::Message, _) => self.shared_refusal().unwrap_or_else(|| self.signature()),
             (_, Some(change)) => format!("{}: {change}", self.finding.kind),
-            (Clue::Rule | Clue::Value, _)
+            (Basis::Rule | Basis::Value, _)
                 if !matches!(self.finding.kind, Kind::Sync | Kind::Resource) && self.is_decisive() =>
             {
                 self.join([self.structure()])
             }
-            (Clue::Shortage | Clue::Rule, _) => self.appearance(),
-            (Clue::Value, _) => self.cause_of_value(pass.clone(), fold),
+            (Basis::Shortage | Basis::Rule, _) => self.signature(),
+            (Basis::Value, _) => self.cause_of_value(pass.clone(), fold),
         };
-        Diagnosis { cause, fingerprint, change, pass, suspect }
+        Diagnosis { cause, fingerprint, change, pass }
     }
 
     /// The one kind of difference from the baseline's code without which the finding goes away.
     pub fn change(&self) -> Option<String> {
-        (Clue::of(self.finding) != Clue::Key).then(|| change::blamed(self.reproducer, self.finding)).flatten()
+        (basis_of(self.finding) != Basis::Message)
+            .then(|| change::blamed(self.reproducer, self.finding))
+            .flatten()
     }
 
     fn shared_refusal(&self) -> Option<String> {
@@ -200,7 +174,7 @@ impl Failing<'_> {
         self.reproducer.subject.header.flags.global_isel.then(|| "GlobalISel".into())
     }
 
-    fn fold(&self) -> Option<(u32, String)> {
+    fn fold(&self) -> Option<String> {
         let Reproducer { subject, judgement } = self.reproducer;
         instructions::first_unusual(
             judgement.assembly.as_deref()?,

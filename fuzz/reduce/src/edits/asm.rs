@@ -72,13 +72,10 @@ fn is_comment(asm: &InlineAsm) -> bool {
 
 pub(super) fn remove_operands(module: &Module) -> Vec<Edit> {
     let operands = constraints(module).filter(|(.., constraint)| constraint.role != Role::Clobber);
-    let mut edits: Vec<Edit> = operands
-        .map(|(id, inst, position, _)| {
-            Box::new(move |module: &mut Module| remove_operand(module, id, inst, position)) as Edit
-        })
-        .collect();
-    edits.reverse();
-    edits
+    let edit = |(id, inst, position, _)| {
+        Box::new(move |module: &mut Module| remove_operand(module, id, inst, position)) as Edit
+    };
+    operands.map(edit).collect()
 }
 
 fn remove_operand(module: &mut Module, id: FuncId, inst: InstId, position: usize) {

@@ -1,5 +1,6 @@
 //! Edits to control flow.
 
+use rustc_hash::FxHashMap;
 use wavecheck_ir::{BlockId, Cfg, FuncId, Function, Inst, Module, Op, TypeId, Value};
 
 use super::{Edit, replace};
@@ -25,18 +26,22 @@ pub(super) fn take_first_edge(module: &Module) -> Vec<Edit> {
 }
 
 fn take_edge(module: &Module, choose: fn(&[BlockId]) -> Option<&BlockId>) -> Vec<Edit> {
-    let branches = blocks(module).filter_map(|(id, function, block)| {
-        let successors = terminator(function, block).successors();
-        if successors.len() < 2 {
-            return None;
+    let mut edits = Vec::new();
+    for (id, function) in module.definitions() {
+        let positions = FxHashMap::from_iter(function.blocks().iter().copied().zip(0..));
+        for &block in function.blocks() {
+            let mut successors = terminator(function, block).successors();
+            let is_branch = successors.len() > 1;
+            successors.retain(|successor| positions[&*successor] > positions[&block]);
+            successors.sort_by_key(|successor| positions[successor]);
+            if let Some(&target) = choose(&successors).filter(|_| is_branch) {
+                edits.push(Box::new(move |module: &mut Module| {
+                    set_terminator(&mut module[id], block, Op::Br(target))
+                }) as Edit);
+            }
         }
-        let later = function.blocks().iter().copied().skip_while(|&other| other != block).skip(1);
-        let forward: Vec<_> = later.filter(|other| successors.contains(other)).collect();
-        let target = *choose(&forward)?;
-        Some(Box::new(move |module: &mut Module| set_terminator(&mut module[id], block, Op::Br(target)))
-            as Edit)
-    });
-    branches.collect()
+    }
+    edits
 }
 
 /// Keeps any one edge of a branch, drops one case of a switch, or returns instead.
@@ -117,15 +122,6 @@ fn edit_phis(function: &mut Function, block: BlockId, mut edit: impl FnMut(&mut 
     }
 }
 
-/// Has the PHIs after `block` name it where they named `old`, whose terminator it has taken over.
-pub(super) fn adopt_edges(function: &mut Function, block: BlockId, old: BlockId) {
-    for successor in terminator(function, block).successors() {
-        edit_phis(function, successor, |incoming| {
-            incoming.iter_mut().filter(|(from, _)| *from == old).for_each(|(from, _)| *from = block);
-        });
-    }
-}
-
 /// Appends a block to its only predecessor.
 pub(super) fn merge(module: &Module) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -155,7 +151,7 @@ pub(super) fn merge_into(function: &mut Function, before: BlockId, block: BlockI
     function.set_insts(block, Vec::new());
     function.set_insts(before, insts);
     function.remove_block(block);
-    adopt_edges(function, before, block);
+    function.take_over_edges(block, before);
 }
 
 /// Sends the edges into a block that only branches onward straight to where it goes.

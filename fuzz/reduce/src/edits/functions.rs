@@ -5,24 +5,32 @@ use wavecheck_ir::{
     Arg, BlockId, CallGraph, FuncId, Function, Inst, InstId, Linkage, Module, Op, TypeId, Value,
 };
 
-use super::blocks::{adopt_edges, merge_into};
+use super::blocks::merge_into;
 use super::{Edit, replace, sites};
+use crate::sweep;
 
 /// Hides a function that can be reached from outside, so that it goes unless something calls it.
 pub(super) fn remove_entries(module: &Module) -> Vec<Edit> {
     let visible = module.definitions().filter(|(_, function)| !function.linkage.is_local());
-    let edit = |(id, _)| {
-        Box::new(move |module: &mut Module| {
-            let function: &mut Function = &mut module.functions[id];
-            if function.calling_conv.is_entry() {
-                function.set_blocks(Vec::new());
-            } else {
-                function.linkage = Linkage::Internal;
-                function.qualifiers.clear();
-            }
-        }) as Edit
-    };
-    visible.map(edit).collect()
+    visible.map(|(id, _)| Box::new(move |module: &mut Module| hide(&mut module[id])) as Edit).collect()
+}
+
+/// The module with one function, and what that refers to.
+pub(crate) fn with_only_function(module: &Module, name: &str) -> Module {
+    let mut smaller = module.clone();
+    let others = module.definitions().filter(|(_, it)| it.name != name && !it.linkage.is_local());
+    others.for_each(|(id, _)| hide(&mut smaller[id]));
+    sweep::unused_symbols(&mut smaller);
+    smaller
+}
+
+fn hide(function: &mut Function) {
+    if function.calling_conv.is_entry() {
+        function.set_blocks(Vec::new());
+    } else {
+        function.linkage = Linkage::Internal;
+        function.qualifiers.clear();
+    }
 }
 
 /// Removes parameters, and makes any use of one a zero.
@@ -123,7 +131,7 @@ fn inline_call(function: &mut Function, call: InstId, callee: &Function) {
     let next = order.iter().position(|&block| block == head).expect("the call is in the function") + 1;
     order.splice(next..next, callee.blocks().iter().map(|old| blocks[old]).chain([tail]));
     function.set_blocks(order);
-    adopt_edges(function, tail, head);
+    function.take_over_edges(head, tail);
     match returned[..] {
         [] => function.remove_inst(call),
         [(_, value)] => replace(function, call, value),

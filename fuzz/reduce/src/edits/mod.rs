@@ -8,7 +8,9 @@ mod functions;
 mod values;
 mod vectors;
 
-use wavecheck_ir::{FuncId, Function, InstId, Module, Value};
+use wavecheck_ir::{FuncId, Function, InstId, Module, Op, Value};
+
+pub(crate) use self::functions::with_only_function;
 
 /// A change to the module that it was listed for, or to that module after others of its pass.
 pub(crate) type Edit = Box<dyn Fn(&mut Module)>;
@@ -18,10 +20,13 @@ pub(crate) struct Pass {
     pub batching: Batching,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Batching {
     /// All edits at once, then halves, and so on. It suits edits of which most succeed.
     Halving,
-    /// One at a time. It suits edits that are alternatives to each other.
+    /// One at a time, but more after each success. It suits edits of which several are alternatives to each other.
+    Galloping,
+    /// One at a time. It suits edits that do not combine.
     Single,
     /// One at a time, and from the first again after each success. It suits a search by halves.
     Restarting,
@@ -29,6 +34,10 @@ pub(crate) enum Batching {
 
 const fn halving(edits: fn(&Module) -> Vec<Edit>) -> Pass {
     Pass { edits, batching: Batching::Halving }
+}
+
+const fn galloping(edits: fn(&Module) -> Vec<Edit>) -> Pass {
+    Pass { edits, batching: Batching::Galloping }
 }
 
 const fn single(edits: fn(&Module) -> Vec<Edit>) -> Pass {
@@ -39,8 +48,13 @@ pub(crate) const REMOVE_UNUSED: Pass = halving(values::remove_unused);
 
 const OBSERVE_EARLIER: Pass = Pass { edits: values::observe_earlier, batching: Batching::Restarting };
 
+/// What leaves only the code that one output needs.
+pub(crate) const SLICING_PASSES: [Pass; 4] =
+    [REMOVE_UNUSED, halving(blocks::take_last_edge), halving(blocks::merge), REMOVE_UNUSED];
+
 /// What takes most programs down to the neighbourhood of their fault, in a few tests each.
-pub(crate) const ROUGH_PASSES: [Pass; 9] = [
+pub(crate) const ROUGH_PASSES: [Pass; 11] = [
+    halving(functions::remove_entries),
     single(decorations::drop_promises),
     halving(decorations::strip_metadata),
     REMOVE_UNUSED,
@@ -48,6 +62,7 @@ pub(crate) const ROUGH_PASSES: [Pass; 9] = [
     halving(values::replace_with_input),
     halving(blocks::take_last_edge),
     halving(blocks::take_first_edge),
+    halving(blocks::merge),
     REMOVE_UNUSED,
     OBSERVE_EARLIER,
 ];
@@ -61,20 +76,20 @@ pub(crate) const PASSES: [Pass; 21] = [
     halving(blocks::take_first_edge),
     halving(values::replace_with_input),
     halving(values::replace_with_zero),
-    single(values::replace_with_operand),
+    galloping(values::replace_with_operand),
     single(blocks::remove_edge),
     halving(blocks::merge),
     single(blocks::bypass),
     single(blocks::loop_twice),
     single(functions::inline),
-    single(asm::remove_operands),
+    halving(asm::remove_operands),
     halving(asm::remove_clobbers),
-    single(asm::relax),
+    halving(asm::relax),
     single(vectors::narrow),
-    single(values::replace_with_earlier),
+    galloping(values::replace_with_earlier),
     halving(functions::remove_parameters),
     halving(decorations::remove),
-    single(values::simplify_operands),
+    galloping(values::simplify_operands),
 ];
 
 /// Every instruction of every function, in the order of the text.
@@ -82,11 +97,12 @@ fn sites(module: &Module) -> impl Iterator<Item = (FuncId, &Function, InstId)> {
     module.definitions().flat_map(|(id, function)| function.insts().map(move |inst| (id, function, inst)))
 }
 
-/// Replaces an instruction by a value, unless an earlier edit has removed it.
+/// Replaces an instruction by a value, unless an earlier edit has removed it. It leaves the instruction's uses to
+/// [`crate::sweep::replaced_values`], which mends those of a whole batch in one pass.
 fn replace(function: &mut Function, inst: InstId, value: Value) {
     if function[inst].block().is_some() && value != inst.into() {
-        function.replace_uses(inst.into(), value);
         function.remove_inst(inst);
+        function[inst].op = Op::Freeze(value);
     }
 }
 
@@ -100,6 +116,7 @@ mod tests {
         let apply = |edit: Edit| {
             let mut edited = module.clone();
             edit(&mut edited);
+            crate::sweep::replaced_values(&mut edited);
             edited.to_string()
         };
         edits(&module).into_iter().map(apply).collect()

@@ -8,6 +8,7 @@ use wavecheck_ir::{
 
 use super::functions::{edit_calls_to, has_editable_signature};
 use super::{Edit, replace, sites};
+use crate::sweep::{EXPENDABLE, has_effect};
 
 /// How many earlier values are tried in the place of one instruction.
 const STAND_INS: usize = 3;
@@ -15,16 +16,23 @@ const STAND_INS: usize = 3;
 const LOAD_SLOTS: i128 = 1024;
 /// How many of a stored value's sources are tried in its place.
 const OBSERVED_SOURCES: usize = 64;
+/// For how many stores that is done, since each takes a walk over its function.
+const OBSERVING_STORES: usize = 16;
 
+/// Lets go of each instruction that has an effect or no use. One whose value is needed stays.
 pub(super) fn remove_unused(module: &Module) -> Vec<Edit> {
     let operands = sites(module)
         .flat_map(|(id, function, inst)| function[inst].op.operands().into_iter().map(move |v| (id, v)));
     let used: FxHashSet<(FuncId, Value)> = operands.collect();
     sites(module)
         .filter(|&(id, function, inst)| {
-            !function[inst].op.is_terminator() && !used.contains(&(id, inst.into()))
+            !function[inst].op.is_terminator()
+                && (has_effect(module, &function[inst]) || !used.contains(&(id, inst.into())))
         })
-        .map(|(id, _, inst)| Box::new(move |module: &mut Module| module[id].remove_inst(inst)) as Edit)
+        .map(|(id, _, inst)| Box::new(move |module: &mut Module| module[id][inst].line = EXPENDABLE) as Edit)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
         .collect()
 }
 
@@ -32,8 +40,11 @@ pub(super) fn remove_unused(module: &Module) -> Vec<Edit> {
 /// after it, so the middle one is tried first, then the middle of the rest, and so on.
 pub(super) fn observe_earlier(module: &Module) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (id, function, store) in sites(module) {
-        let Op::Store { value: Value::Inst(stored), .. } = function[store].op else { continue };
+    let stores = sites(module).filter_map(|(id, function, store)| match function[store].op {
+        Op::Store { value: Value::Inst(stored), .. } => Some((id, function, store, stored)),
+        _ => None,
+    });
+    for (id, function, store, stored) in stores.take(OBSERVING_STORES) {
         let sources = sources(function, stored);
         let dominators = DomTree::new(&Cfg::new(function));
         let reaches_store = |inst: InstId| {
@@ -203,6 +214,9 @@ pub(super) fn replace_with_earlier(module: &Module) -> Vec<Edit> {
 }
 
 fn parameter_instead(module: &mut Module, id: FuncId, inst: InstId) {
+    if module[id][inst].block().is_none() {
+        return;
+    }
     let ty = module[id][inst].ty;
     let value = module.const_zero(ty).into();
     let param = Value::Param(module[id].params.len() as u32);

@@ -167,7 +167,8 @@ impl Contents {
 
     /// The floats with an interval that start in a range, each with its offset.
     fn intervals(&self, range: Range<usize>) -> impl Iterator<Item = (usize, Format, Interval)> {
-        (range.start..range.end.min(self.notes.len())).filter_map(|offset| {
+        let end = range.end.min(self.notes.len()).min(self.taint.len());
+        (range.start..end).filter(|&offset| self.is_noted(offset)).filter_map(|offset| {
             let format = self.read_notes(offset, 1).starting_format()?;
             let ty = Some(Scalar::Float(format)).filter(|ty| offset + ty.bytes() <= self.bytes.len())?;
             Some((offset, format, self.read(offset, ty).noted_interval(format)?))

@@ -6,16 +6,16 @@ use wavecheck_isa::{self as isa, Inst, Opcode, Target};
 const COMMONPLACE: &str = "accvgpr add add3 addc addk and andn2 ashr ashrrev bfe bfm bfrev brev cbranch cmp cmpk cmpx cndmask cselect \
     getpc load lshl lshlrev lshr lshrrev mad mov movk mul mulk not or or3 pack readfirstlane sext sub subb subbrev subrev xor";
 
-/// The first of these lines that holds an instruction which is not commonplace, and its family.
-pub(super) fn first_unusual(text: &str, target: Target, lines: &[u32]) -> Option<(u32, String)> {
+/// The family of the first instruction on these lines that is not commonplace.
+pub fn first_unusual(text: &str, target: Target, lines: &[u32]) -> Option<String> {
     let assembly = isa::parse(text, Some(target)).ok()?;
     let mut insts =
         lines.iter().flat_map(|&line| assembly.insts.iter().filter(move |inst| inst.line == line));
-    insts.find_map(|inst| Some((inst.line, family(inst, target)?)))
+    insts.find_map(|inst| family(inst, target))
 }
 
 /// The mnemonics of all the instructions that are not commonplace, without the size of their encoding.
-pub(super) fn all_unusual(text: &str, target: Target) -> Vec<String> {
+pub fn all_unusual(text: &str, target: Target) -> Vec<String> {
     let (Ok(assembly), lines) = (isa::parse(text, Some(target)), Vec::from_iter(text.lines())) else {
         return Vec::new();
     };
@@ -28,7 +28,7 @@ pub(super) fn all_unusual(text: &str, target: Target) -> Vec<String> {
 }
 
 /// A mnemonic without the suffix that says how long its encoding is.
-pub(super) fn without_size(mnemonic: &str) -> &str {
+pub fn without_size(mnemonic: &str) -> &str {
     mnemonic.trim_end_matches("_e32").trim_end_matches("_e64")
 }
 
