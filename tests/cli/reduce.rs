@@ -202,6 +202,33 @@ fn a_reduction_does_not_slide_to_a_fault_that_its_own_edits_bring_about() {
         .expect(0, &["call i32 @llvm.umax", "call i32 @llvm.umin"]);
 }
 
+/// LLVM 19 cannot pass a uniform value that is in a VGPR. Later versions can, but not a divergent one.
+#[test]
+fn a_uniform_inreg_argument_stays_uniform() {
+    if !has_tools(&["llc-19", "llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let file = scratch.write(
+        "inreg.ll",
+        "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
+define i32 @mix(i32 inreg %salt, i32 %lane) noinline {
+  %mixed = add i32 %lane, %salt
+  ret i32 %mixed
+}
+define amdgpu_kernel void @k(ptr addrspace(1) %out, float %scale) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %in.vgpr = fptoui float %scale to i32
+  %mixed = call i32 @mix(i32 inreg %in.vgpr, i32 %lane)
+  %slot = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %mixed, ptr addrspace(1) %slot
+  ret void
+}",
+    );
+    let reduced = wavecheck(&format!("reduce {file} --compiler llc-19"));
+    reduced.expect(0, &["inreg", "fptoui"]);
+}
+
 #[test]
 fn candidates_share_the_calls_of_an_llc() {
     if !has_tools(&["llc-22"]) {

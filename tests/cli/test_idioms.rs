@@ -269,6 +269,24 @@ define amdgpu_vs float @narrow(float %a) \"target-features\"=\"+wavefrontsize32\
   store i32 1, ptr addrspace(1) %out
   ret void
 }"),
+        // Only what `stacksave` gave may be restored.
+        ("-mcpu=gfx1030 -mtriple=amdgcn-amd-amdhsa", 125, "define void @f() {
+  %saved = call ptr addrspace(5) @llvm.stacksave.p5()
+  %moved = getelementptr i32, ptr addrspace(5) %saved, i32 9
+  call void @llvm.stackrestore.p5(ptr addrspace(5) %moved)
+  ret void
+}"),
+        // A kernel with no arguments of any kind has no segment for them.
+        ("-mcpu=gfx908 -mtriple=amdgcn-amd-amdhsa", 0, "define amdgpu_kernel void @k() \"amdgpu-no-implicitarg-ptr\" {
+  %segment = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+  %address = ptrtoint ptr addrspace(4) %segment to i64
+  store i64 %address, ptr addrspace(1) null
+  ret void
+}"),
+        ("-mcpu=gfx942 -amdgcn-skip-cache-invalidations", 125, "define i32 @f(ptr addrspace(1) %flag) {
+  %seen = load atomic i32, ptr addrspace(1) %flag acquire, align 4
+  ret i32 %seen
+}"),
         // A lane that a function kills is not there for its caller.
         ("-mcpu=gfx90a", 0, "define void @f(ptr addrspace(1) %out, i1 %stays) {
   call void @llvm.amdgcn.kill(i1 %stays)

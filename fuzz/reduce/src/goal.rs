@@ -1,10 +1,12 @@
 //! The interestingness test of a finding: what every step of its reduction has to keep.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 use wavecheck_case::constraints::has_divergent_scalar_operand;
 use wavecheck_case::{Compiler, Subject};
 use wavecheck_findings::{Finding, Judgement, Kind, WrongOutput};
-use wavecheck_ir::{Const, Module, Op};
+use wavecheck_ir::{Arg, Cfg, Const, Cycles, Module, Op, Uniformity};
 use wavecheck_judge::{Judge, Sought};
 
 use crate::finding::Reproducer;
@@ -12,11 +14,10 @@ use crate::instructions::all_unusual;
 
 type Construct = fn(&Module) -> bool;
 
-/// What a program must not come to have, since a compiler could then be right after all. All but
-/// the first matter only to a finding that rests on what the program means, and the last only to a
-/// finding about a kernel.
-const FORBIDDEN: [Construct; 4] =
-    [has_divergent_scalar_operand, has_bare_barrier, uses_null, |module| module.kernels().next().is_none()];
+/// What a program must not come to have, since a compiler could then be right after all, or wrong for another reason.
+const FORBIDDEN: [Construct; 2] = [has_divergent_scalar_operand, has_divergent_inreg_argument];
+/// The same, for a finding that rests on what the program means.
+const FORBIDDEN_BY_MEANING: [Construct; 2] = [has_bare_barrier, uses_null];
 
 #[derive(Clone)]
 pub(crate) struct Goal<'a> {
@@ -45,7 +46,12 @@ impl<'a> Goal<'a> {
         let needs_no_meaning = finding.kind.needs_only_valid_ir();
         let is_in_a_kernel = module.kernels().any(|(_, it)| Some(&it.name) == finding.function.as_ref());
         let is_about_kernels = is_in_a_kernel || original.header.promise.is_some();
-        let forbidden = &FORBIDDEN[..if needs_no_meaning { 1 } else { 3 + usize::from(is_about_kernels) }];
+        let mut forbidden = Vec::from(FORBIDDEN);
+        if !needs_no_meaning {
+            forbidden.extend(FORBIDDEN_BY_MEANING);
+            forbidden.extend(is_about_kernels.then_some(has_no_kernel as Construct));
+        }
+        forbidden.retain(|has| !has(module));
         let judge = Judge::new(original).ok().filter(|_| !needs_no_meaning);
         Self {
             compiler,
@@ -58,7 +64,7 @@ impl<'a> Goal<'a> {
             },
             must_be_well_defined: judge.as_ref().is_some_and(Judge::is_well_defined),
             may_share_stores: judge.as_ref().is_none_or(Judge::lanes_share_a_store),
-            forbidden: forbidden.iter().copied().filter(|has| !has(module)).collect(),
+            forbidden,
             output: None,
             suspects: None,
         }
@@ -118,6 +124,28 @@ impl<'a> Goal<'a> {
             && self.output.as_ref().is_none_or(is_in_place)
             && self.suspects.as_ref().zip(judgement.assembly.as_deref()).is_none_or(has_a_suspect)
     }
+}
+
+fn has_no_kernel(module: &Module) -> bool {
+    module.kernels().next().is_none()
+}
+
+fn has_divergent_inreg_argument(module: &Module) -> bool {
+    let is_inreg = |arg: &&Arg| arg.attrs.has("inreg");
+    module.definitions().any(|(_, function)| {
+        let uniformity = LazyCell::new(|| {
+            let cfg = Cfg::new(function);
+            Uniformity::new(module, function, &cfg, &Cycles::new(&cfg))
+        });
+        function.calls().any(|(inst, call)| {
+            let is_divergent = |arg: &Arg| {
+                function[inst]
+                    .block()
+                    .is_some_and(|block| uniformity.is_divergent_at(function, arg.value, block))
+            };
+            call.args.iter().filter(is_inreg).any(is_divergent)
+        })
+    })
 }
 
 fn uses_null(module: &Module) -> bool {

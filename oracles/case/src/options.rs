@@ -104,6 +104,7 @@ const NEW_PASS_MANAGER: &str = "enable-new-pm";
 
 /// Options that are passed on, but after which the code need not run as the oracles would run it.
 const NOT_MODELLED: &[(&str, &[&str])] = &[
+    ("amdgcn-skip-cache-invalidations", &["1", "true"]),
     ("amdgpu-enable-lower-module-lds", &["0", "false"]),
     ("amdgpu-sgpr-hazard-wait", &["0", "false"]),
     ("amdhsa-code-object-version", &["4"]),

@@ -154,7 +154,24 @@ impl FloatLayout {
         let edges =
             [0, 0, 1, least_normal - 1, least_normal, infinity - 1, infinity, quiet_nan, infinity + 1];
         let near = [one, one - 1, one + 1, whole, whole - 1, self.quarters(rng.i32(1..=14))];
-        self.sign(rng.bool()) | rng.choice([&edges[..], &near].concat()).unwrap_or(0)
+        self.sign(rng.bool())
+            | edges.into_iter().chain(near).nth(rng.usize(..edges.len() + near.len())).unwrap_or(0)
+    }
+}
+
+/// Writes elements of `size` bytes, each from its index. Each size has a loop of its own, since a search for
+/// launches spends a fifth of its time here.
+fn fill(bytes: &mut [u8], size: usize, value: impl FnMut(u64) -> u64) {
+    fn sized<const SIZE: usize>(bytes: &mut [u8], mut value: impl FnMut(u64) -> u64) {
+        for (element, index) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(0..) {
+            element.copy_from_slice(&value(index).to_le_bytes()[..SIZE]);
+        }
+    }
+    match size {
+        1 => sized::<1>(bytes, value),
+        2 => sized::<2>(bytes, value),
+        4 => sized::<4>(bytes, value),
+        _ => sized::<8>(bytes, value),
     }
 }
 
@@ -180,21 +197,19 @@ impl Generated {
         let mask = ones(self.bits.unwrap_or(64).clamp(1, 64));
         // Drawing from a palette is several times as fast as drawing each element afresh.
         let palette: [u64; 256] = std::array::from_fn(|_| self.draw(&mut rng));
-        let mut bytes = vec![0; count * size + 8];
-        for index in 0..count {
-            let random = rng.u64(..);
-            let value = match self.values {
-                Values::Ascending if !self.element.is_float() => {
-                    (index as u64).wrapping_mul(self.max.unwrap_or(1))
-                }
-                Values::Random if self.among.is_empty() => random,
-                Values::Mixed if random & 1 == 0 => rng.u64(..),
-                _ => palette[(random >> 56) as usize],
-            };
-            // The next element overwrites the excess.
-            bytes[index * size..][..8].copy_from_slice(&(value & mask).to_le_bytes());
+        let (from_palette, mut bytes) =
+            (|random: u64| palette[(random >> 56) as usize], vec![0; count * size]);
+        match self.values {
+            Values::Ascending if !self.element.is_float() => {
+                fill(&mut bytes, size, |index| index.wrapping_mul(self.max.unwrap_or(1)) & mask);
+            }
+            Values::Random if self.among.is_empty() => fill(&mut bytes, size, |_| rng.u64(..) & mask),
+            Values::Mixed => fill(&mut bytes, size, |_| match rng.u64(..) {
+                random if random & 1 == 0 => rng.u64(..) & mask,
+                random => from_palette(random) & mask,
+            }),
+            _ => fill(&mut bytes, size, |_| from_palette(rng.u64(..)) & mask),
         }
-        bytes[count * size..].fill(0);
         for [from, to] in self.replace.iter().map(|pair| pair.map(u32::to_le_bytes)) {
             bytes
                 .as_chunks_mut()
@@ -202,7 +217,6 @@ impl Generated {
                 .iter_mut()
                 .for_each(|dword| *dword = if *dword == from { to } else { *dword });
         }
-        bytes.truncate(count * size);
         bytes
     }
 

@@ -305,7 +305,7 @@ impl<'m> Lowerer<'m> {
             ("wavefrontsize", _) => self.number(Scalar::I32, self.code.machine.lanes()),
             ("dispatch.ptr", _) => self.number(global, Window::DISPATCH.base()),
             ("queue.ptr", _) => self.number(global, Window::QUEUE.base()),
-            ("kernarg.segment.ptr", _) if !self.scope.function.is_kernel() => self.number(global, 0),
+            ("kernarg.segment.ptr", _) if !has_kernarg_segment(self.scope.function) => self.number(global, 0),
             ("kernarg.segment.ptr", _) => self.number(global, Window::KERNARG.base()),
             ("implicitarg.ptr", _)
                 if self.module.int_flag("amdhsa_code_object_version").is_some_and(|v| v < 500) =>
@@ -393,4 +393,9 @@ impl<'m> Lowerer<'m> {
             _ => slot,
         }
     }
+}
+
+/// Only a kernel has one, and only if it has arguments of its own or hidden ones.
+fn has_kernarg_segment(function: &wavecheck_ir::Function) -> bool {
+    function.is_kernel() && !(function.params.is_empty() && function.attrs.has("amdgpu-no-implicitarg-ptr"))
 }

@@ -41,7 +41,8 @@ const HIDDEN_ARGUMENTS: [(&str, usize); 6] = [
 /// The bytes of the hidden arguments that the runtime need not fill in for this kernel.
 pub(in crate::lower) fn absent_hidden_arguments(kernel: &Attributes) -> Vec<Range<usize>> {
     let absent = HIDDEN_ARGUMENTS.iter().filter(|(attribute, _)| kernel.has(attribute));
-    absent.map(|&(_, offset)| offset..offset + 8).collect()
+    let all = kernel.has("amdgpu-no-implicitarg-ptr").then_some(0..256);
+    absent.map(|&(_, offset)| offset..offset + 8).chain(all).collect()
 }
 
 /// The first use of something that a function or a call on the way to it says is not needed.
