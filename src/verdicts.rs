@@ -152,7 +152,11 @@ impl Verdicts {
             let mut notes = judgement.remarks.iter().map(String::as_str).chain(log_lines(judgement));
             notes.try_for_each(|note| writeln!(out, "  note: {note}"))?;
         }
-        let counts = self.counts().into_iter().zip(["clean", "inconclusive", "with findings"]);
+        let [passed, inconclusive, with_findings] = self.counts();
+        let decided = self.judgements().filter(|it| it.reasons.is_empty());
+        let not_new = decided.flat_map(|it| &it.functions).filter(|it| is_not_new(it)).count();
+        let counts = [passed - not_new, not_new, inconclusive, with_findings];
+        let counts = counts.into_iter().zip(["clean", "not new", "inconclusive", "with findings"]);
         let counts = Vec::from_iter(
             counts.filter(|&(count, _)| count > 0).map(|(count, what)| format!("{count} {what}")),
         );
@@ -174,7 +178,7 @@ impl Verdicts {
         let verdict = match (function.has_finding, function.reasons.is_empty()) {
             (true, _) => "not fully judged",
             (false, false) => "inconclusive",
-            (false, true) if function.standing.is_some_and(|it| it != Standing::Fixed) => "not new",
+            (false, true) if is_not_new(function) => "not new",
             (false, true) => "clean",
         };
         write!(out, "{verdict}: {setting}: @{}", function.name)?;
@@ -215,6 +219,12 @@ impl Verdicts {
         if as_json { print_json(self.verdict(), self.json()) } else { print(&self.text()) }?;
         Ok(self.verdict().into())
     }
+}
+
+/// Whether a function passes only because of the baseline or a known fault, and so is not shown to be right.
+fn is_not_new(function: &FunctionJudgement) -> bool {
+    let is_excused = function.standing.is_some_and(|it| it != Standing::Fixed);
+    is_excused && !function.has_finding && function.reasons.is_empty()
 }
 
 /// How the judgements stood to the baseline, if there was one.

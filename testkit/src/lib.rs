@@ -18,6 +18,18 @@ pub fn has_tools(names: &[&str]) -> bool {
     false
 }
 
+/// The path of a libLLVM 23, for which there is no `llc` to install. A test that gets `None` returns early.
+///
+/// # Panics
+/// If there is none and `CI=true`.
+pub fn libllvm_23() -> Option<String> {
+    let path = std::env::var("WAVECHECK_TEST_LIBLLVM_23").ok();
+    if path.is_none() {
+        skip("WAVECHECK_TEST_LIBLLVM_23 is not set");
+    }
+    path
+}
+
 /// Says why a test cannot run.
 ///
 /// # Panics

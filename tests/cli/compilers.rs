@@ -1,20 +1,9 @@
 //! The kinds of LLVM that `--compiler` takes, and the reports of a developer's build.
 
-use std::env;
-
-use wavecheck_testkit::{has_tools, skip};
+use wavecheck_testkit::{has_tools, libllvm_23};
 
 use crate::support::wavecheck;
 use crate::{SDWA_BUG, Scratch};
-
-/// The path of a libLLVM 23. A test that gets `None` returns early.
-fn libllvm_23() -> Option<String> {
-    let path = env::var("WAVECHECK_TEST_LIBLLVM_23").ok();
-    if path.is_none() {
-        skip("WAVECHECK_TEST_LIBLLVM_23 is not set");
-    }
-    path
-}
 
 #[test]
 fn clang_is_a_compiler() {

@@ -85,6 +85,6 @@ fn an_inconclusive_function_keeps_the_reports_from_passing_too() {
 fn the_shipped_list_excuses_its_own_reproducer() {
     if has_tools(&["llc-22"]) {
         wavecheck(&format!("check {SDWA_BUG} --compiler llc-22 --known reports/llvm/known.txt"))
-            .expect(0, &["sdwa-i16-ashr-sign-leak"]);
+            .expect(0, &["sdwa-i16-ashr-sign-leak", "1 function: 1 not new"]);
     }
 }

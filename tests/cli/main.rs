@@ -17,6 +17,7 @@ mod hand_written;
 mod hip;
 mod known;
 mod launches;
+mod llvm_reports;
 mod mutate;
 mod nothing_lost;
 mod objects;

@@ -282,4 +282,9 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %a, i64 %b) {
     };
     assert_eq!(number("right: 0x").wrapping_sub(number("wrong: 0x")), 1 << 32, "{carry}");
     assert!(carry.contains("argument 1: 0x"), "{carry}");
+
+    let function = draft("reports/llvm/fract-of-infinity/reduced.ll --compiler llc-22");
+    assert!(function.contains("f800000 in lane "), "{function}");
+    let wait = draft("reports/llvm/release-skips-writeback-wait/reduced.ll --compiler llc-22");
+    assert!(wait.contains("on gfx942: a release must complete buffer_wbl2 before global_store"), "{wait}");
 }

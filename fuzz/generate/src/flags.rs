@@ -52,6 +52,14 @@ const OPTIONS: &[Setting] = &[
     (&["-amdgpu-spill-sgpr-to-vgpr=0", "-amdgpu-prealloc-sgpr-spill-vgprs"], 19, ANY),
     (&["-amdgpu-codegenprepare-force-break-large-phis", "-amdgpu-codegenprepare-expand-div64"], 19, ANY),
     (&["-amdgpu-set-wave-priority", "-amdgpu-sgpr-hazard-boundary-cull"], 21, ANY),
+    (
+        &["-amdgpu-codegenprepare-disable-idiv-expansion", "-amdgpu-codegenprepare-disable-fdiv-expansion"],
+        19,
+        ANY,
+    ),
+    (&["-amdgpu-enable-merge-m0", "-disable-promote-alloca-to-vector"], 19, ANY),
+    // Small cases then get the long branches that otherwise only a kernel of over 128 KiB has.
+    (&["-amdgpu-s-branch-bits=8"], 19, ANY),
 ];
 
 /// Passes that ROCm's pipelines run. Alone, each meets IR that the others would have put in order.

@@ -4,7 +4,8 @@ use wavecheck_isa::{self as isa, Inst, Opcode, Target};
 
 /// Operations that appear in most code, and so tell nothing: the word after `v_` or `s_`.
 const COMMONPLACE: &str = "accvgpr add add3 addc addk and andn2 ashr ashrrev bfe bfm bfrev brev cbranch cmp cmpk cmpx cndmask cselect \
-    getpc load lshl lshlrev lshr lshrrev mad mov movk mul mulk not or or3 pack readfirstlane sext sub subb subbrev subrev xor";
+    getpc load lshl lshlrev lshr lshrrev mad mov movk mul mulk not or or3 pack readfirstlane setpc sext sub subb subbrev subrev \
+    xor";
 
 /// The family of the first instruction on these lines that is not commonplace.
 pub fn first_unusual(text: &str, target: Target, lines: &[u32]) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wavecheck_emulator::Explanation;
 use wavecheck_findings::{Counterexample, Finding, WrongBytes};
-use wavecheck_launch::{Arg, Launch, Mismatch, Observed};
+use wavecheck_launch::{Arg, Field, FieldValue, Launch, Mismatch, Observed};
 
 use crate::execution::Execution;
 use crate::reference::Answer;
@@ -15,7 +15,8 @@ const MAPPED_MISMATCHES: usize = 128;
 const NEIGHBOURING_BYTES: usize = 64;
 
 pub(crate) fn of(execution: &Execution, answer: &Answer, finding: &Finding) -> Counterexample {
-    let mut example = Counterexample { launch: describe(&answer.trial.launch), ..Counterexample::default() };
+    let launch = &answer.trial.launch;
+    let mut example = Counterexample { launch: describe(launch, 0), ..Counterexample::default() };
     let Ok(observed) = execution.run() else { return example };
     let mismatches = answer.run.expected.mismatches(&observed);
     let explain = |it: &Mismatch| execution.explain(it.arg, it.first_byte());
@@ -28,6 +29,7 @@ pub(crate) fn of(execution: &Execution, answer: &Answer, finding: &Finding) -> C
     if let Some((mismatch, explanation)) =
         mismatches.iter().find(is_shown).and_then(|it| Some((it, explain(it)?)))
     {
+        example.launch = describe(launch, explanation.thread.lane.unwrap_or(0) as usize);
         example.loads = explanation.loads.iter().map(ToString::to_string).collect();
         // The message for a float that is held to a bound has all of it, and the bound.
         let is_exact = mismatch.outside.is_none();
@@ -63,16 +65,31 @@ fn wrong_bytes(
     })
 }
 
-fn describe(launch: &Launch) -> Vec<String> {
+/// The launch's shape, and its arguments. Only a function's can differ between lanes, and those are given for one.
+fn describe(launch: &Launch, lane: usize) -> Vec<String> {
     let shape = |[x, y, z]: [u32; 3]| format!("{x} x {y} x {z}");
+    let number =
+        |bytes: &[u8]| format!("0x{}", String::from_iter(bytes.iter().rev().map(|it| format!("{it:02x}"))));
+    let field = |field: &Field| {
+        let value = match field.value {
+            FieldValue::Bytes(ref bytes) => number(bytes),
+            FieldValue::PerThread { size, ref bytes } => {
+                format!("{} in lane {lane}", number(&bytes[lane * size..][..size]))
+            }
+            FieldValue::Pointer { region, offset, stride } => {
+                let offset = offset.wrapping_add(stride.wrapping_mul(lane as u64));
+                let whose = if stride == 0 { String::new() } else { format!(" in lane {lane}") };
+                format!("a pointer to byte {offset} of {}{whose}", launch.describe(region))
+            }
+        };
+        if field.offset == 0 { value } else { format!("at byte {}, {value}", field.offset) }
+    };
     let argument = |(position, arg): (usize, &Arg)| {
         let value = match arg {
             Arg::Buffer(bytes) => format!("a buffer of {} bytes", bytes.len()),
-            Arg::Value(bytes) => {
-                format!("0x{}", String::from_iter(bytes.iter().rev().map(|it| format!("{it:02x}"))))
-            }
+            Arg::Value(bytes) => number(bytes),
             Arg::Null => "0".into(),
-            Arg::Fields(_) => "as in launch.json".into(),
+            Arg::Fields(fields) => Vec::from_iter(fields.iter().map(field)).join("; "),
         };
         format!("argument {position}: {value}")
     };

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -O3 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"O":3,"global-isel":true},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: crash
 ; EXPECT: llc-22: liveness
 ; EXPECT: llc-21: liveness
+; EXPECT: llc-20: crash
 ; EXPECT: llc-19: crash
 ; EXPECT: embedded: clean
 

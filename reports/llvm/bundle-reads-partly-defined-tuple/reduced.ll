@@ -1,6 +1,10 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -verify-machineinstrs < %s
 ; wavecheck: {"format":1,"flags":{"verify-machineinstrs":true},"seed":3977785291,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: invalid-code
+; EXPECT: llc-21: clean
+; EXPECT: llc-20: clean
+; EXPECT: llc-19: clean
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @k(ptr addrspace(1) %0, i1 %1, <16 x i32> %2, <16 x i32> %3, i1 %4) #0 {

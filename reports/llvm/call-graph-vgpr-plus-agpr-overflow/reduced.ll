@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: resource
 ; EXPECT: llc-22: resource
 ; EXPECT: llc-21: resource
 ; EXPECT: embedded: clean

@@ -1,8 +1,7 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
+; RUN: opt -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -passes=amdgpu-attributor -S < %s | llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942
 ; wavecheck: {"format":1,"flags":{"llvm-passes":"amdgpu-attributor"},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: rejected
 ; EXPECT: llc-22: rejected
-; EXPECT: llc-21: inconclusive
-; EXPECT: llc-19: inconclusive
 ; EXPECT: embedded: inconclusive
 target triple = "amdgcn-amd-amdhsa"
 

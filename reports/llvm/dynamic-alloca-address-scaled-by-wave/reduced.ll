@@ -1,6 +1,8 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a < %s
+; EXPECT: llvm-23: liveness
 ; EXPECT: llc-22: liveness
 ; EXPECT: llc-21: liveness
+; EXPECT: llc-20: liveness
 ; EXPECT: llc-19: liveness
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: rejected
 ; EXPECT: llc-22: rejected
 ; EXPECT: llc-21: rejected
+; EXPECT: llc-20: rejected
 ; EXPECT: llc-19: rejected
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

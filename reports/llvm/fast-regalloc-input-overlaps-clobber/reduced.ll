@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 -O0 < %s
 ; wavecheck: {"format":1,"flags":{"O":0},"seed":118816590,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: liveness
 ; EXPECT: llc-22: liveness
 ; EXPECT: llc-21: liveness
+; EXPECT: llc-20: liveness
 ; EXPECT: llc-19: liveness
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1250 -O0 < %s
 ; wavecheck: {"format":1,"flags":{"O":0},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: inconclusive
 ; EXPECT: llc-22: rejected
 
 define amdgpu_kernel void @k() #0 {

@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1250 < %s
 ; wavecheck: {"format":1,"block":[32,1,1],"seed":3981815784,"inputs":[1],"promise":"compiles"}
+; EXPECT: llvm-23: wrong-code
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: clean
 ; EXPECT: embedded: clean

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 -verify-machineinstrs < %s
 ; wavecheck: {"format":1,"flags":{"verify-machineinstrs":true},"seed":2789072033,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: invalid-code
 ; EXPECT: llc-22: invalid-code
 ; EXPECT: llc-21: invalid-code
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true},"block":[1,1,1],"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: crash
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
+; EXPECT: llc-20: crash
 ; EXPECT: llc-19: crash
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

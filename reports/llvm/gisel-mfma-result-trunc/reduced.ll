@@ -1,7 +1,10 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: rejected
 ; EXPECT: llc-21: rejected
+; EXPECT: llc-20: crash
+; EXPECT: llc-19: crash
 ; EXPECT: embedded: clean
 
 define amdgpu_kernel void @k(ptr addrspace(1) %out) {

@@ -1,8 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true},"block":[1,1,1],"seed":1,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llc-22: wrong-code
-; EXPECT: llc-21: rejected
-; EXPECT: llc-19: rejected
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"
 

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true,"pins":"drop"},"seed":3884769097,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: clean
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

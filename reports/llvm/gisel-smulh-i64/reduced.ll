@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1250 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: rejected
 ; EXPECT: llc-22: rejected
 ; EXPECT: llc-21: rejected
 ; EXPECT: embedded: clean

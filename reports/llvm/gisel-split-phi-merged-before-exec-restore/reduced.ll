@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -O0 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"O":0,"global-isel":true},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: liveness
 ; EXPECT: llc-21: liveness
+; EXPECT: llc-20: liveness
 ; EXPECT: llc-19: liveness
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

@@ -2,6 +2,7 @@
 ; wavecheck: {"format":1,"flags":{"global-isel":true},"block":[1,1,1],"seed":3063713462,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

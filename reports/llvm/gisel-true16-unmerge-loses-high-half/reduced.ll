@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -mattr=+wavefrontsize64 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true,"pins":"drop"},"seed":3441024557,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
 ; EXPECT: embedded: clean

@@ -2,6 +2,7 @@
 ; wavecheck: {"format":1,"flags":{"global-isel":true,"verify-machineinstrs":true},"seed":1,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llc-22: invalid-code
 ; EXPECT: llc-21: invalid-code
+; EXPECT: llc-20: invalid-code
 ; EXPECT: llc-19: invalid-code
 ; EXPECT: embedded: clean
 

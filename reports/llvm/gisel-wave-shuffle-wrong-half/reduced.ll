@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -mattr=+wavefrontsize64 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true}}
+; EXPECT: llvm-23: wrong-code
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: embedded: inconclusive
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -O1 < %s
 ; wavecheck: {"format":1,"flags":{"O":1},"block":[1,1,1],"seed":1,"inputs":[0,1,2,3],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: crash
 ; EXPECT: llc-21: crash
+; EXPECT: llc-20: crash
 ; EXPECT: llc-19: crash
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

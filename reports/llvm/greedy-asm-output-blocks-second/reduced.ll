@@ -1,8 +1,8 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: rejected
 ; EXPECT: llc-22: rejected
 ; EXPECT: llc-21: rejected
-; EXPECT: llc-19: inconclusive
 ; EXPECT: embedded: inconclusive
 target triple = "amdgcn-amd-amdhsa"
 

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: sync
+; EXPECT: llc-20: sync
 ; EXPECT: embedded: clean
 
 define amdgpu_kernel void @k(ptr addrspace(1) noalias %out, i32 %unused, i1 %c, <2 x i32> %x) {

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 < %s
 ; wavecheck: {"format":1,"block":[128,1,1],"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: inconclusive
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: sync
+; EXPECT: llc-20: sync
 ; EXPECT: llc-19: sync
 ; EXPECT: embedded: inconclusive
 

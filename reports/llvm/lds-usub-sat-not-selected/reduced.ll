@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 < %s
 ; wavecheck: {"format":1,"block":[1,1,1],"promise":"compiles"}
+; EXPECT: llvm-23: crash
 ; EXPECT: llc-22: crash
 ; EXPECT: llc-21: clean
+; EXPECT: llc-20: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"
 

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: sync
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: sync
+; EXPECT: llc-20: sync
 ; EXPECT: llc-19: sync
 ; EXPECT: embedded: inconclusive
 

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -mattr=+wavefrontsize64 < %s
 ; wavecheck: {"format":1,"seed":82369408,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

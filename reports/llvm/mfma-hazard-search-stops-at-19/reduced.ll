@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 < %s
 ; wavecheck: {"format":1,"seed":386314070,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: clean
+; EXPECT: llc-20: clean
 ; EXPECT: embedded: clean
 
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
 ; wavecheck: {"format":1,"promise":"compiles"}
+; EXPECT: llvm-23: crash
 ; EXPECT: llc-22: crash
 ; EXPECT: llc-21: crash
+; EXPECT: llc-20: crash
 ; EXPECT: llc-19: crash
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

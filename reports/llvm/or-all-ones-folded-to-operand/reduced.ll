@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 -global-isel < %s
 ; wavecheck: {"format":1,"flags":{"global-isel":true},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
+; EXPECT: llc-20: wrong-code
 ; EXPECT: llc-19: wrong-code
 ; EXPECT: embedded: clean
 

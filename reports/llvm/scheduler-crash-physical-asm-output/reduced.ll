@@ -1,7 +1,7 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: crash
 ; EXPECT: llc-22: crash
-; EXPECT: llc-21: inconclusive
 ; EXPECT: embedded: inconclusive
 
 define amdgpu_kernel void @k(ptr addrspace(1) %out) {

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -verify-machineinstrs < %s
 ; wavecheck: {"format":1,"flags":{"verify-machineinstrs":true},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: invalid-code
 ; EXPECT: llc-22: invalid-code
 ; EXPECT: llc-21: invalid-code
+; EXPECT: llc-20: invalid-code
 ; EXPECT: llc-19: invalid-code
 ; EXPECT: embedded: clean
 

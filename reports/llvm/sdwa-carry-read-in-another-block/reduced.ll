@@ -1,8 +1,12 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx908 < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
-; LLVM 21 and 22 have no EXPECT line, because the same input can hang in one run and crash in the next.
+; EXPECT: llvm-23: hang or crash
+; EXPECT: llc-22: hang or crash
+; EXPECT: llc-21: hang or crash
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
+; LLVM 21 and 22 have no EXPECT line, because the same input can hang in one run and crash in the next.
 target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i1 %c, i32 %n) {

@@ -1,6 +1,8 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
+; EXPECT: llvm-23: wrong-code
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
+; EXPECT: llc-20: wrong-code
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,9 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
+; RUN: opt -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -passes=amdgpu-attributor -S < %s | llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942
 ; wavecheck: {"format":1,"flags":{"llvm-passes":"amdgpu-attributor"},"seed":1,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: rejected
 ; EXPECT: llc-22: rejected
 ; EXPECT: llc-21: clean
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s
 ; wavecheck: {"format":1,"block":[1,1,1],"seed":2730147768,"inputs":[0],"promise":"compiles"}
+; EXPECT: llvm-23: wrong-code
 ; EXPECT: llc-22: wrong-code
 ; EXPECT: llc-21: wrong-code
+; EXPECT: llc-20: wrong-code
 ; EXPECT: llc-19: wrong-code
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,9 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1201 -mattr=+wavefrontsize64 < %s
 ; wavecheck: {"format":1,"seed":2600471528,"inputs":[1],"promise":"compiles"}
+; EXPECT: llvm-23: clean
 ; EXPECT: llc-22: liveness
 ; EXPECT: llc-21: clean
+; EXPECT: llc-20: clean
 ; EXPECT: llc-19: clean
 ; EXPECT: embedded: clean
 target triple = "amdgcn-amd-amdhsa"

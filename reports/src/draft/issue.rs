@@ -79,9 +79,12 @@ fn gist(finding: &Finding) -> String {
     let of_key = finding.key.split_once(": ").map(|(_, rest)| rest).filter(is_whole);
     let after_line = finding.message.strip_prefix("line ").and_then(|it| it.split_once(": "));
     let text = of_key.or(after_line.map(|(_, rest)| rest)).unwrap_or(&finding.message);
+    let mut parts = text.split(" at line ");
+    let start = parts.next().into_iter();
+    let text = String::from_iter(start.chain(parts.map(|it| it.trim_start_matches(char::is_numeric))));
     match text.char_indices().nth(TITLE_CHARACTERS) {
         Some((end, _)) => format!("{} ...", text[..end].rsplit_once(' ').map_or(&text[..end], |it| it.0)),
-        None => text.into(),
+        None => text,
     }
 }
 
