@@ -27,6 +27,9 @@ pub struct Run {
     pub tally: Tally,
     /// What triage has met so far, by the signatures that it tells findings apart with.
     pub signatures: BTreeMap<String, Signature>,
+    /// How many examinations each [suspect](Deferred::suspect) has had.
+    #[serde(default)]
+    pub suspects: BTreeMap<String, u64>,
     /// The folder under which to count each known fault, message or fingerprint that is met again.
     #[serde(default)]
     pub folders: BTreeMap<String, String>,
@@ -54,6 +57,9 @@ pub struct Deferred {
     #[serde(default)]
     pub number: u64,
     pub signature: String,
+    /// For a wrong value, the likeliest cause at a glance. It only decides whose turn comes first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspect: Option<String>,
     #[serde(default)]
     pub basis: Basis,
     pub kind: Option<Kind>,
@@ -275,7 +281,7 @@ impl Plan {
 impl Run {
     /// A run that has judged nothing yet.
     pub fn new(plan: Plan, seed: u64, length: Length) -> Self {
-        let (tally, signatures, folders, backlog) = Default::default();
+        let (tally, signatures, suspects, folders, backlog) = Default::default();
         Self {
             format: crate::FORMAT,
             plan,
@@ -287,6 +293,7 @@ impl Run {
             finished: false,
             tally,
             signatures,
+            suspects,
             folders,
             has_new: false,
             findings: 0,

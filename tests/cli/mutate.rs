@@ -84,3 +84,29 @@ fn a_campaign_whose_mutants_never_run_does_not_pass() {
     mutate(&scratch, "out", &format!("--compiler embedded --cases 3 --mutate {file}"))
         .expect(125, &["no-mutant"]);
 }
+
+#[test]
+fn what_a_file_itself_gets_wrong_is_no_finding_in_its_mutants() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    // The asm leaves no gap before the read of its AGPR, and this target's atomic cannot return a value.
+    let text = "; RUN: llc -mcpu=gfx908 < %s
+define void @hasty(ptr addrspace(1) %out) {
+  %one = call i32 asm \"v_accvgpr_write_b32 $0, 1\", \"=a\"()
+  store i32 %one, ptr addrspace(1) %out
+  ret void
+}
+define void @adds(ptr addrspace(8) inreg %cells, ptr addrspace(1) %out, float %x) {
+  %old = call float @llvm.amdgcn.raw.ptr.buffer.atomic.fadd.f32(float 1.0, ptr addrspace(8) %cells, i32 0, i32 0, i32 0)
+  %twice = fadd float %x, %x
+  store float %twice, ptr addrspace(1) %out
+  ret void
+}";
+    let scratch = Scratch::new();
+    let file = scratch.write("own.ll", text);
+    wavecheck(&format!("check {file} --compiler llc-22")).expect(1, &["the user's to fix"]);
+    let options = format!("--compiler llc-22 --mcpu gfx908 --profile arith --mutate {file} --cases 16");
+    let causes = mutate(&scratch, "out", &options).findings("message");
+    assert!(!causes.iter().any(|it| it.contains("the user's") || it.contains("ATOMIC_FADD")), "{causes:?}");
+}

@@ -283,6 +283,18 @@ define amdgpu_vs float @narrow(float %a) \"target-features\"=\"+wavefrontsize32\
   store i64 %address, ptr addrspace(1) null
   ret void
 }"),
+        // An alloca that moves to LDS finds its place from the workgroup's size, which lies before the arguments.
+        ("-mcpu=gfx1030", 0, "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  %cells = alloca [4 x i32], addrspace(5)
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %index = and i32 %lane, 3
+  %cell = getelementptr i32, ptr addrspace(5) %cells, i32 %index
+  store i32 %lane, ptr addrspace(5) %cell
+  %low = load i8, ptr addrspace(5) %cell
+  %mine = getelementptr i8, ptr addrspace(1) %out, i32 %lane
+  store i8 %low, ptr addrspace(1) %mine
+  ret void
+}"),
         ("-mcpu=gfx942 -amdgcn-skip-cache-invalidations", 125, "define i32 @f(ptr addrspace(1) %flag) {
   %seen = load atomic i32, ptr addrspace(1) %flag acquire, align 4
   ret i32 %seen

@@ -17,7 +17,9 @@ pub(crate) const RESERVE: i64 = 8 * DEPOSIT;
 const SHARE: [u64; 2] = [80, 12];
 /// After so many cases, half of the difference is left.
 const SHARE_HALF_LIFE: u64 = 3_000;
-/// How many findings with one signature wait, unless all have to be examined.
+/// A suspect is taken to be new until it has had this many examinations.
+const TURNS_OF_A_SUSPECT: u64 = 2;
+/// How many findings with one signature and suspect wait, unless all have to be examined.
 const BUCKET_SIZE: usize = 4;
 /// An examination's result is filed this many batches after it began, so that other work can go on meanwhile. The
 /// number grows with the campaign, since a long one may have many jobs.
@@ -52,8 +54,9 @@ impl Backlog<'_> {
 
     /// Lets a finding wait, unless enough like it do.
     pub fn admit(&mut self, finding: Deferred) -> bool {
-        let alike =
-            || self.run.backlog.iter().filter(|it| it.due.is_none() && it.signature == finding.signature);
+        let is_alike =
+            |it: &&Deferred| (&it.signature, &it.suspect) == (&finding.signature, &finding.suspect);
+        let alike = || self.run.backlog.iter().filter(|it| it.due.is_none()).filter(is_alike);
         let has_room = self.must_examine_all || alike().count() < BUCKET_SIZE;
         self.run.backlog.extend(has_room.then_some(finding));
         has_room
@@ -91,9 +94,14 @@ impl Backlog<'_> {
             Stage::Late => false,
             _ => self.must_examine_all || (run.budget > 0 && examined(it) < limit(it.basis, run.tally.cases)),
         };
+        // Compilers fail with scores of different messages, so wrong values get every other turn.
+        let is_turn_of_values = 2 * run.suspects.values().sum::<u64>() <= begun();
         let urgency = |it: &Deferred| {
-            let turns = if it.basis == Basis::Value { 3 } else { 1 };
-            (examined(it) / turns, it.kind != Some(Kind::WrongCode), it.kind == Some(Kind::Rejected))
+            let of_suspect =
+                |suspect| run.suspects.get(suspect).map_or(0, |turns| turns / TURNS_OF_A_SUSPECT);
+            let turns = it.suspect.as_ref().map_or_else(|| examined(it), of_suspect);
+            let kind = (it.kind != Some(Kind::WrongCode), it.kind == Some(Kind::Rejected));
+            (it.suspect.is_some() != is_turn_of_values, turns, kind)
         };
         let candidates = waiting.iter().enumerate().filter(|(_, it)| may_begin(it));
         let (front, (position, _)) = (under_way.len(), candidates.min_by_key(|(_, it)| urgency(it))?);
@@ -102,6 +110,9 @@ impl Backlog<'_> {
         let [least, most] = DELAYS;
         finding.due = Some(self.run.next_batch + most.min(least + self.run.next_batch / 16));
         self.run.signatures.entry(finding.signature.clone()).or_default().examined += 1;
+        if let Some(suspect) = &finding.suspect {
+            *self.run.suspects.entry(suspect.clone()).or_default() += 1;
+        }
         self.run.backlog.insert(front, finding.clone());
         self.pay(DEPOSIT);
         Some(finding)
@@ -135,11 +146,13 @@ mod tests {
     use super::*;
     use crate::plan_for;
 
+    /// Each finding's name is a letter for its signature, and then its suspect.
     fn run_with(findings: &[(&str, Kind, Basis)]) -> Run {
         let mut run = Run::new(plan_for(&[], None, &Known::default()), 0, Length { cases: None, time: None });
         run.backlog.extend(findings.iter().zip(0..).map(|(&(signature, kind, basis), number)| Deferred {
             number,
-            signature: signature.into(),
+            signature: signature[..1].into(),
+            suspect: (basis == Basis::Value).then(|| signature[1..].into()),
             basis,
             kind: Some(kind),
             compiler: 0,
@@ -153,7 +166,7 @@ mod tests {
     fn examined(run: &mut Run, must_examine_all: bool, stage: Stage, work: u64) -> String {
         let mut backlog = Backlog { run, must_examine_all };
         let mut next = || backlog.begin_next(stage).and_then(|_| backlog.settle(work));
-        std::iter::from_fn(|| next().map(|it| it.signature)).collect()
+        std::iter::from_fn(|| next().map(|it| it.signature + &it.suspect.unwrap_or_default())).collect()
     }
 
     const MIXED: [(&str, Kind, Basis); 7] = [
@@ -169,7 +182,14 @@ mod tests {
     #[test]
     fn wrong_code_comes_first_but_does_not_starve_the_rest() {
         let mut run = Run { budget: RESERVE, ..run_with(&MIXED) };
-        assert_eq!(examined(&mut run, false, Stage::Judging, 0), "wwwcrw");
+        assert_eq!(examined(&mut run, false, Stage::Judging, 0), "wcwrww");
+    }
+
+    #[test]
+    fn a_rare_suspect_does_not_wait_behind_a_common_one() {
+        let findings = ["w1", "w1", "w1", "w1", "w2"].map(|name| (name, Kind::WrongCode, Basis::Value));
+        let mut run = Run { budget: RESERVE, ..run_with(&findings) };
+        assert_eq!(examined(&mut run, false, Stage::Judging, 0), "w1w1w2w1w1");
     }
 
     #[test]
@@ -177,8 +197,8 @@ mod tests {
         let mut run = run_with(&MIXED);
         assert_eq!(examined(&mut run, false, Stage::Judging, 1000), "");
         Backlog { run: &mut run, must_examine_all: false }.earn(1500 * 100 / SHARE[0]);
-        assert_eq!(examined(&mut run, false, Stage::Judging, 1000), "ww");
-        assert_eq!(examined(&mut run, false, Stage::Closing, 1000), "cr");
+        assert_eq!(examined(&mut run, false, Stage::Judging, 1000), "wc");
+        assert_eq!(examined(&mut run, false, Stage::Closing, 1000), "r");
     }
 
     #[test]

@@ -110,7 +110,9 @@ impl Campaign<'_> {
 pub fn suited_config(wanted: &Config, compilers: &[&dyn Compiler]) -> Result<Config, CampaignError> {
     let mut config = wanted.clone();
     config.targets.retain(|&target| compilers.iter().any(|compiler| compiler.has_target(target)));
-    let oldest = compilers.iter().filter_map(|compiler| compiler.llvm_major()).min();
+    let majors = compilers.iter().filter_map(|compiler| compiler.llvm_major());
+    let oldest = majors.clone().min();
+    config.newest_llvm_major = majors.max().unwrap_or(config.newest_llvm_major);
     config.llvm_major = oldest.map_or(config.llvm_major, |oldest| oldest.min(config.llvm_major));
     config.is_for_llvm = oldest.is_some();
     if config.targets.is_empty() { Err(CampaignError::NoTarget) } else { Ok(config) }

@@ -153,6 +153,7 @@ fn subject_of(mutants: &Mutants, parent: &Subject, flags: &Flags) -> Subject {
     let largest = mutants.module.definitions().map(|(_, function)| function.inst_id_bound() as u64).max();
     Subject {
         max_steps: largest.map(|instructions| STEPS_PER_INSTRUCTION * instructions.max(LEAST_INSTRUCTIONS)),
+        is_mutant: true,
         ..Subject::with_header(&mutants.module.to_string(), header, parent.machine, &parent.triple)
     }
 }

@@ -127,7 +127,7 @@ impl<'a> Filing<'a> {
     }
 
     fn file_hit(&mut self, hit: Hit, origin: &Origin) {
-        let Hit { compiler, signature, basis, kind, reproducer, .. } = hit;
+        let Hit { compiler, signature, suspect, basis, kind, reproducer, .. } = hit;
         let number = self.run.findings;
         self.run.findings += 1;
         if self.count_under_folder(&signature, 1) {
@@ -136,7 +136,8 @@ impl<'a> Filing<'a> {
         self.run.signatures.entry(signature.clone()).or_default();
         count(&mut self.run.tally.unexamined, &signature);
         let origin = origin.clone();
-        let finding = Deferred { number, signature, basis, kind: Some(kind), compiler, origin, due: None };
+        let finding =
+            Deferred { number, signature, suspect, basis, kind: Some(kind), compiler, origin, due: None };
         if self.backlog().admit(finding) && self.reproducers.len() < KEPT_REPRODUCERS {
             self.reproducers.insert(number, reproducer);
         }

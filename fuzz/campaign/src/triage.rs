@@ -50,6 +50,10 @@ impl<'a> Triage<'a> {
         (format!("{}: {looks}", self.compiler.name()), basis)
     }
 
+    pub(crate) fn suspect(&self) -> String {
+        format!("{}: {}", self.compiler.name(), self.failing().suspect())
+    }
+
     /// The known fault that it is, if the compiler's message and the whole program are enough to tell.
     pub(crate) fn known_fault<'k>(&self, known: &'k Known) -> Option<&'k str> {
         let (finding, subject) = (self.finding(), &self.smallest.subject);

@@ -58,6 +58,7 @@ pub(crate) struct Hit {
     /// The position of the compiler.
     pub compiler: usize,
     pub signature: String,
+    pub suspect: Option<String>,
     pub basis: Basis,
     pub kind: Kind,
     /// Whether its message shows it to be a known fault. The signature then names that.
@@ -128,8 +129,9 @@ impl<'a> Worker<'a> {
         let triage = Triage::of_first(reproducer, compiler)?;
         let ((signature, basis), fault) = (triage.signature(), triage.known_fault(self.campaign.known));
         let signature = fault.map_or(signature, |fault| known_identity(compiler.name(), fault));
+        let suspect = (basis == Basis::Value).then(|| triage.suspect());
         let reproducer = Box::new(triage.into_reproducer());
-        Some(Hit { compiler: index, signature, basis, kind, is_known: fault.is_some(), reproducer })
+        Some(Hit { compiler: index, signature, suspect, basis, kind, is_known: fault.is_some(), reproducer })
     }
 
     /// Judges some cases. The results end before any whose compilation the deadline may have cut short.

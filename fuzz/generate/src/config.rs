@@ -16,6 +16,8 @@ pub struct Config {
     /// The major version of the oldest LLVM under test. Cases use nothing that it lacks, but the
     /// caller leaves its unknown targets out of `targets`.
     pub llvm_major: u32,
+    /// The major version of the newest. Cases use nothing that it has dropped.
+    pub newest_llvm_major: u32,
     /// Whether cases may use what [only LLVM compiles](crate::Feature::ONLY_FOR_LLVM).
     pub is_for_llvm: bool,
     /// Whether a case may be a shader for PAL, in place of a kernel for HSA.
@@ -28,6 +30,7 @@ impl Default for Config {
             targets: Target::ALL.to_vec(),
             profiles: Vec::new(),
             llvm_major: CURRENT_LLVM,
+            newest_llvm_major: CURRENT_LLVM,
             is_for_llvm: false,
             allows_shaders: true,
         }

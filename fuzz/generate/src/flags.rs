@@ -3,6 +3,7 @@
 use wavecheck_case::{Flags, PinLowering};
 use wavecheck_isa::{Agprs, Arch, Features, Generation, Target};
 
+use crate::Config;
 use crate::dice::Dice;
 
 /// Alternatives, the first LLVM that has them, and the targets on which they do something.
@@ -14,6 +15,8 @@ const HAS_AGPRS: fn(Target) -> bool = |target| target.has_agprs();
 
 /// Each workgroup's waves may then lie in different compute units, which share no LDS.
 pub const SPLIT_WORKGROUPS: &str = "+tgsplit";
+/// Later versions have a function attribute in its place.
+const LAST_LLVM_TO_SPLIT: u32 = 22;
 
 const TARGET_FEATURES: &[Setting] = &[
     (&["+xnack", "-xnack"], 19, |target| {
@@ -81,14 +84,16 @@ const LONE_PASSES: [&str; 14] = [
 ];
 
 /// The flags that the cases of a batch share.
-pub fn choose(dice: &mut Dice, target: Target, llvm_major: u32) -> Flags {
-    let [features, options] = [TARGET_FEATURES, OPTIONS].map(|table| {
+pub fn choose(dice: &mut Dice, target: Target, config: &Config) -> Flags {
+    let llvm_major = config.llvm_major;
+    let [mut features, options]: [Vec<_>; 2] = [TARGET_FEATURES, OPTIONS].map(|table| {
         let mut usable =
             Vec::from_iter(table.iter().filter(|(_, since, suits)| llvm_major >= *since && suits(target)));
         dice.shuffle(&mut usable);
         usable.truncate(dice.pick(&[0, 0, 0, 0, 0, 1, 1, 2]));
         usable.into_iter().map(|(alternatives, ..)| dice.pick(alternatives).to_owned()).collect()
     });
+    features.retain(|it| it != SPLIT_WORKGROUPS || config.newest_llvm_major <= LAST_LLVM_TO_SPLIT);
     Flags {
         opt_level: Some(dice.pick(&[0, 1, 2, 2, 2, 2, 3, 3])),
         global_isel: dice.percent(15),

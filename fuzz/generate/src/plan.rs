@@ -54,7 +54,7 @@ impl Plan {
         let mix = Mix::choose(&mut dice, &config.profiles);
         let uniform_percent = dice.pick(&[5, 20, 20, 35, 70]);
         let mut dice = Dice::take(bytes);
-        let flags = flags::choose(&mut dice, machine.target, config.llvm_major);
+        let flags = flags::choose(&mut dice, machine.target, config);
         let entry = choose_entry(&mut dice, machine.target, config);
         let omitted = choose_omissions(&mut dice, &flags, entry, config);
         let flags = flags::with_passes(flags, &mut dice, mix.has(Profile::Calls) || mix.has(Profile::Asm));

@@ -52,6 +52,8 @@ pub struct Subject {
     pub max_compile_time: Option<Duration>,
     /// Whether only the launches in the header run, even if they reach no store.
     pub keeps_to_header: bool,
+    /// Whether a fuzzer made it from a user's file. A hazard in its asm is then nobody's to fix, and no finding.
+    pub is_mutant: bool,
     /// When any compilation is given up, as if it hung.
     pub deadline: Option<Instant>,
 }
@@ -220,6 +222,7 @@ impl Subject {
             max_steps: self.max_steps,
             max_compile_time: self.max_compile_time,
             keeps_to_header: self.keeps_to_header,
+            is_mutant: self.is_mutant,
             deadline: self.deadline,
             ..Self::with_header(ir, header, self.machine, &self.triple)
         }
@@ -287,6 +290,7 @@ impl Subject {
             max_steps: None,
             max_compile_time: None,
             keeps_to_header: false,
+            is_mutant: false,
             deadline: None,
         }
     }

@@ -177,6 +177,12 @@ impl<'a> Dispatch<'a> {
             _ => end.next_multiple_of(8),
         };
         let mut region = Region::undefined(hidden_offset + hidden.len());
+        if let Some(Convention { role: Role::Kernel { starts_with_grid: true, .. }, .. }) = self.convention {
+            let (grid, block) = (self.launch.grid, self.launch.block);
+            let threads = [0, 1, 2].map(|dimension| grid[dimension] * block[dimension]);
+            let dwords = [grid, threads, block].into_iter().flatten();
+            region.define(0, &Vec::from_iter(dwords.flat_map(u32::to_le_bytes)));
+        }
         for ((offset, _), bytes) in layout.into_iter().zip(values) {
             region.define(offset, &bytes);
         }

@@ -32,7 +32,13 @@ pub enum Role {
     /// instruction instead, into an epilogue that the driver would append.
     Shader,
     /// A kernel for another OS than HSA, with the offset of each argument and then of the hidden ones.
-    Kernel { offsets: Vec<usize>, hidden_offset: usize },
+    Kernel {
+        offsets: Vec<usize>,
+        hidden_offset: usize,
+        /// Whether the counts of workgroups, of all threads and of a workgroup's threads come first, in three
+        /// dimensions each, as in LLVM's `SI::KernelInputOffsets`.
+        starts_with_grid: bool,
+    },
 }
 
 /// Where an entry point finds the base of the stacks, if neither a user SGPR nor a relocation gives it.

@@ -269,6 +269,11 @@ impl<'a> Oracles<'a> {
             };
             let mut own = own.filter(|_| !is_foreign()).unwrap_or_default();
             own.retain(|it| !self.asks_for(id, it.rule));
+            if let Some(hazard) = own.iter().find(|it| subject.is_mutant && it.is_users && !it.only_llvm_asks)
+            {
+                function.add_reason(ReasonId::UndefinedBehaviour.because(&hazard.message));
+                (own, row.breaches) = Default::default();
+            }
             let verified =
                 self.weigh(own, self.undefined.contains(&id), &mut function, &mut judgement.remarks);
             if code.is_some_and(|code| report.unchecked.binary_search(&code).is_ok())

@@ -85,6 +85,13 @@ impl Failing<'_> {
         }
     }
 
+    /// What a wrong value may be blamed on before it is reduced. Most come from a few faults, in GlobalISel,
+    /// `inreg` calls and irreducible loops. The rest are told apart by an unusual instruction behind the value.
+    pub fn suspect(&self) -> String {
+        let usual = self.selector().or_else(|| self.structure().filter(|_| self.is_decisive()));
+        usual.or_else(|| self.fold()).or_else(|| self.ir_passes()).unwrap_or_default()
+    }
+
     /// The cause of a reduced finding. If `is_late`, the reduction may not have ended.
     pub fn diagnose(&self, compiler: &dyn Compiler, is_late: &dyn Fn() -> bool) -> Diagnosis {
         let basis = basis_of(self.finding);

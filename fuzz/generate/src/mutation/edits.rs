@@ -126,8 +126,8 @@ pub fn operand(g: &mut Generator, site: &Site) -> Option<()> {
     })?;
     let ((position, old, ty), module) = (g.dice.pick(&operands), &g.ir.module);
     let function = &module[site.function];
-    let others =
-        values_before(function, id).filter(|&it| it != old && number_type(module, function, it) == Some(ty));
+    let others = values_before(module, function, id)
+        .filter(|&it| it != old && number_type(module, function, it) == Some(ty));
     let other = g.dice.among(others).filter(|_| old.as_const().is_some() || g.dice.flip());
     let new = other.unwrap_or_else(|| any_constant(g, ty).into());
     set_operand(&mut g.ir.module[site.function][id].op, position, new);

@@ -57,12 +57,24 @@ pub fn set_operand(op: &mut Op, position: usize, new: ir::Value) {
     });
 }
 
+/// Whether a value may get new users. Some targets have an atomic intrinsic only in the form that returns nothing.
+fn may_be_used(module: &Module, function: &Function, value: ir::Value) -> bool {
+    let op = value.as_inst().map(|inst| &function[inst].op);
+    !matches!(op, Some(Op::Call(call)) if module.intrinsic(call).is_some_and(|name| name.contains(".atomic.")))
+}
+
 /// The parameters, and the results of the entry block and of an instruction's own block before it.
-pub fn values_before(function: &Function, inst: InstId) -> impl Iterator<Item = ir::Value> + Clone {
+pub fn values_before(
+    module: &Module,
+    function: &Function,
+    inst: InstId,
+) -> impl Iterator<Item = ir::Value> + Clone {
     let (block, position) = function.position(inst).expect("the instruction is in the function");
     let entry = if block == function.entry() { &[] } else { function[function.entry()].insts() };
     let insts = entry.iter().chain(&function[block].insts()[..position]).map(|&inst| inst.into());
-    (0..function.params.len() as u32).map(ir::Value::Param).chain(insts)
+    (0..function.params.len() as u32)
+        .map(ir::Value::Param)
+        .chain(insts.filter(|&it| may_be_used(module, function, it)))
 }
 
 /// The instructions that can run, and before which code can stand. An alloca has to stay in the entry block.
@@ -114,6 +126,7 @@ impl Site<'_> {
         let points = points(function);
         let params = (0..function.params.len() as u32).map(|index| (ir::Value::Param(index), points[0]));
         let results = points.windows(2).map(|pair| (pair[0].into(), pair[1]));
+        let results = results.filter(|&(value, _)| may_be_used(module, function, value));
         let candidates = params.chain(results).filter_map(|(value, point)| {
             let ty = number_type(module, function, value).filter(|&ty| suits(function, value, ty))?;
             Some((Value::new(ty, value, Spread::Lane), point))
@@ -137,7 +150,7 @@ impl Site<'_> {
                 if uniformity.is_divergent_at(function, value, block) { Spread::Lane } else { Spread::Wave };
             Some(Entry { value: Value::new(ty, value, spread), is_owed: false })
         };
-        g.frame.pool = values_before(function, point).filter_map(entry).collect();
+        g.frame.pool = values_before(module, function, point).filter_map(entry).collect();
         g.frame.flow.convergence =
             if cycles.is_reducible() { Convergence::Loose } else { Convergence::Unknown };
         g.ir.split_before(self.function, point);

@@ -54,6 +54,15 @@ fn each_llvm_has_the_options_that_are_drawn_for_it() {
 }
 
 #[test]
+fn a_feature_that_llvm_23_dropped_is_drawn_only_for_older_ones() {
+    let is_drawn = |newest_llvm_major| {
+        let config = Config { newest_llvm_major, targets: vec![Target::GFX942], ..Config::default() };
+        cases(200, &config).any(|(_, case)| case.header.flags.features.iter().any(|it| it == "+tgsplit"))
+    };
+    assert_eq!([22, 23].map(is_drawn), [true, false]);
+}
+
+#[test]
 fn a_cases_file_gives_back_its_flags() {
     for (seed, case) in cases(300, &Config::default()) {
         let text = Subject::with_header(&case.ir, case.header.clone(), case.machine, case.triple).text;

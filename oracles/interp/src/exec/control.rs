@@ -71,9 +71,9 @@ impl Control {
         (self.callers.len(), self.frame.stack_depth)
     }
 
-    /// The ops of the calls that lead from a depth to the running function, last first.
-    pub fn calls_since(&self, depth: usize) -> impl Iterator<Item = usize> {
-        self.callers[depth..].iter().rev().map(|frame| frame.call)
+    /// The ops of the calls that lead from one depth to another, last first.
+    pub fn calls_between(&self, depths: std::ops::Range<usize>) -> impl Iterator<Item = usize> {
+        self.callers[depths].iter().rev().map(|frame| frame.call)
     }
 
     #[inline(always)]

@@ -13,6 +13,10 @@ use crate::promise::{Claim, Contract, Fact, Permission, Root};
 use crate::stop::{Fault, undefined};
 use crate::value::{Scalar, Space, lanes, ones};
 
+/// An access is checked once for each call under way. Past this many calls, each check counts as a step, so that
+/// endless recursion ends in good time.
+const FREE_CALLS: usize = 8;
+
 /// A contract that is in force for one call.
 pub(super) struct Watch {
     contract: usize,
@@ -174,16 +178,31 @@ impl Dispatch<'_> {
             return undefined("a kernel reads through a `writeonly` or `readnone` parameter");
         } else if is_invariant || object.sharing == Sharing::ReadOnly {
             // Reading what never changes is no effect, and LLVM leaves it out of the attributes that it infers.
-
             return Ok(());
         }
-        (0..self.watches.len()).try_for_each(|index| self.check_contract(wave, index, touch))
+        // From the innermost call outwards, `root` is what the pointer is derived from in the function at `depth`.
+        let sites = &self.code.provenance.sites;
+        let site = sites.get(&(wave.control.pc - 1));
+        let mut root = site.map(|it| if touch.writes { it.written } else { it.read }).unwrap_or_default();
+        let mut depth = wave.control.depths().0;
+        self.steps += depth.saturating_sub(FREE_CALLS) as u64;
+        for index in (0..self.watches.len()).rev() {
+            let outer = self.watches[index].call_depth;
+            for call in wave.control.calls_between(outer..depth) {
+                if let Root::Parameter(position) = root {
+                    let argument = sites.get(&call).and_then(|site| site.arguments.get(position));
+                    root = argument.copied().unwrap_or_default();
+                }
+            }
+            depth = outer;
+            self.check_contract(wave, index, root, touch)?;
+        }
+        Ok(())
     }
 
-    fn check_contract(&mut self, wave: &Wave, index: usize, touch: &Touch) -> Result<(), Fault> {
-        let (provenance, watch) = (&self.code.provenance, &self.watches[index]);
-        let (contract, root) = (&self.code.contracts[watch.contract], self.root(wave, watch, touch));
-        let watch = &mut self.watches[index];
+    fn check_contract(&mut self, wave: &Wave, index: usize, root: Root, touch: &Touch) -> Result<(), Fault> {
+        let (provenance, watch) = (&self.code.provenance, &mut self.watches[index]);
+        let contract = &self.code.contracts[watch.contract];
         let site = provenance
             .sites
             .get(&(wave.control.pc - 1))
@@ -241,19 +260,6 @@ impl Dispatch<'_> {
             }
         }
         Ok(())
-    }
-
-    /// What the running op's pointer is derived from, in the function that a watch is on.
-    fn root(&self, wave: &Wave, watch: &Watch, touch: &Touch) -> Root {
-        let sites = &self.code.provenance.sites;
-        let own =
-            sites.get(&(wave.control.pc - 1)).map(|site| if touch.writes { site.written } else { site.read });
-        wave.control.calls_since(watch.call_depth).fold(own.unwrap_or_default(), |root, call| match root {
-            Root::Parameter(index) => {
-                sites.get(&call).and_then(|site| site.arguments.get(index)).copied().unwrap_or_default()
-            }
-            root => root,
-        })
     }
 
     pub(super) fn check_claim(

@@ -144,7 +144,10 @@ fn unreachable_is_undefined_only_if_reached() {
 fn endless_loops_and_recursion_exhaust_the_run() {
     let endless_loop = "br label %loop\nloop: br label %loop\nexit: %r = add i32 0, 0";
     let recursion = "%r = call i32 @f() --- define i32 @f() { %r = call i32 @f()\nret i32 %r }";
-    for text in [endless_loop, recursion] {
+    let with_a_promise = "%r = call i32 @f(ptr addrspace(1) %out)
+        --- define i32 @f(ptr addrspace(1) %p) memory(argmem: readwrite) { store volatile i32 0, ptr addrspace(1) %p
+        %r = call i32 @f(ptr addrspace(1) %p)\nret i32 %r }";
+    for text in [endless_loop, recursion, with_a_promise] {
         assert!(matches!(kernel(text).run(), Err(Stop::Exhausted(_))), "{text}");
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
     let reads_segment =
         function.calls().any(|(_, it)| module.intrinsic(it) == Some("llvm.amdgcn.kernarg.segment.ptr"));
     if reads_segment && abi.os == Os::None {
-        return Err("it reads its argument segment, whose start has no fixed contents without an OS".into());
+        return Err("it reads its argument segment, which the interpreter lays out only for an OS".into());
     }
 
     let sizes = parameter_sizes(module, function);
@@ -61,7 +61,11 @@ pub(super) fn convention(module: &Module, function: &Function, abi: Abi) -> Resu
         offsets.push(first + end - size);
     }
     Ok(Convention {
-        role: Role::Kernel { offsets, hidden_offset: first + end.next_multiple_of(4) },
+        role: Role::Kernel {
+            offsets,
+            hidden_offset: first + end.next_multiple_of(4),
+            starts_with_grid: first > 0,
+        },
         arguments: sizes.into_iter().map(|size| (size, Vec::new())).collect(),
         result: Returned::Registers(Vec::new()),
         inputs: descriptor.sgpr_inputs(abi.machine.target),
