@@ -75,3 +75,13 @@ fn a_failed_check_is_a_crash_whose_key_does_not_vary() {
         );
     }
 }
+
+#[test]
+fn cases_for_llvm_23s_smallest_target_use_only_what_it_has() {
+    let Some(library) = libllvm_23() else { return };
+    let scratch = Scratch::new();
+    let options = "--mcpu gfx12-5-generic --profile matrix --cases 24 --seed 1 --json";
+    let messages = wavecheck(&format!("fuzz --compiler {library} {options} --out {}", scratch.path("out")))
+        .findings("message");
+    assert!(!messages.iter().any(|it| it.contains("not supported on this GPU")), "{messages:?}");
+}

@@ -115,7 +115,9 @@ impl File {
         let is_whole =
             subject.early_stop().is_none() && subject.left_out.iter().all(|it| !it.may_change_code);
         let can_run = subject.expected_failure.is_none() && subject.header.flags.not_modelled().is_none();
-        (is_whole && can_run).then_some((subject, is_retargeted))
+        // Mutation takes the arithmetic intrinsics to exist on every target.
+        let has_all_intrinsics = !subject.machine.has(wavecheck_isa::Features::NO_MEDIA);
+        (is_whole && can_run && has_all_intrinsics).then_some((subject, is_retargeted))
     }
 
     fn overrides_for(&self, machine: Machine) -> Overrides {

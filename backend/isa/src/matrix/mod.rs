@@ -89,7 +89,12 @@ impl MatrixOp {
 
     /// Whether a target with [`Features::BASIC_MATRIX`] has it.
     fn is_basic(&self) -> bool {
-        !matches!(self.inputs, Inputs::Fixed(Element::Fp8Fnuz | Element::Bf8Fnuz | Element::Xf32, _))
+        match self.arch {
+            Arch::Cdna5 => !self.sparse,
+            _ => {
+                !matches!(self.inputs, Inputs::Fixed(Element::Fp8Fnuz | Element::Bf8Fnuz | Element::Xf32, _))
+            }
+        }
     }
 
     /// The instruction with this mnemonic or alias.

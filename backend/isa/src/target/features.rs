@@ -114,9 +114,12 @@ bitflags::bitflags! {
         /// IEEE 754-2019's `minimum` and `maximum`, with `_num` in the names of the older ones.
         const IEEE_MIN_MAX = 1 << 49;
         const FP8_CONVERSION = 1 << 50;
-        /// Of its architecture's matrix instructions, it lacks those on 8-bit floats and on xf32.
+        /// It lacks some of its architecture's matrix instructions: on CDNA3 those on 8-bit floats and on xf32, and
+        /// on CDNA5 the sparse ones.
         const BASIC_MATRIX = 1 << 51;
         /// It stands for several processors, and needs code object version 6.
         const GENERIC = 1 << 52;
+        /// LLVM gives it no sums of absolute differences, `v_lerp_u8`, cube maps or normalising conversions.
+        const NO_MEDIA = 1 << 53;
     }
 }

@@ -70,7 +70,8 @@ targets! {
 
     GFX1250 "gfx1250" CDNA5.with_errata(E::SETREG_LOADS_MSB);
     GFX1251 "gfx1251" CDNA5;
-    GFX12_5_GENERIC "gfx12-5-generic" CDNA5.with(F::GENERIC).with_errata(E::SETREG_LOADS_MSB);
+    GFX12_5_GENERIC "gfx12-5-generic"
+        CDNA5.with(F::GENERIC).with(F::BASIC_MATRIX).with(F::NO_MEDIA).with_errata(E::SETREG_LOADS_MSB);
 }
 
 impl Target {

@@ -343,6 +343,7 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
     use Argument::{Flag, Selector, Small};
     const WORD: Argument = Argument::Value(I32);
     const HALVES: Argument = Argument::Value(I16.times(2));
+    const MEDIA: fn(Target) -> bool = |target| !target.has(Features::NO_MEDIA);
     const SIGNED: fn(Target) -> bool = |target| target.has(Features::SIGNED_DOTS);
     const UNSIGNED: fn(Target) -> bool = |target| target.has(Features::UNSIGNED_DOTS);
     &[
@@ -352,10 +353,10 @@ const TARGET_INTRINSICS: &[TargetIntrinsic] = {
         ("alignbyte", &[WORD, WORD, Small(3)], |_| true),
         ("mul.u24", &[WORD; 2], |_| true),
         ("mul.i24", &[WORD; 2], |_| true),
-        ("sad.u8", &[WORD; 3], |_| true),
-        ("sad.u16", &[WORD; 3], |_| true),
-        ("msad.u8", &[WORD; 3], |_| true),
-        ("lerp", &[WORD; 3], |_| true),
+        ("sad.u8", &[WORD; 3], MEDIA),
+        ("sad.u16", &[WORD; 3], MEDIA),
+        ("msad.u8", &[WORD; 3], MEDIA),
+        ("lerp", &[WORD; 3], MEDIA),
         ("sdot2", &[HALVES, HALVES, WORD, Flag], SIGNED),
         ("udot2", &[HALVES, HALVES, WORD, Flag], SIGNED),
         ("sdot4", &[WORD, WORD, WORD, Flag], SIGNED),

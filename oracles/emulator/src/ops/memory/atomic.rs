@@ -105,7 +105,7 @@ impl Access<'_, '_> {
         let size = update.ty.bits() / 8;
         let place = self.place(lane, 0, size)?;
         let (address, old) = match place {
-            // No guide says so, but LLVM does, and tests such an address before it uses the atomic.
+            // CDNA5, 10.1.1 "FLAT". LLVM says so of every target, and tests such an address before it uses the atomic.
             Place::Private(_) if size == 8 => {
                 let message = format_args!("a flat atomic of 64 bits is dropped on the stack");
                 return Err(Fault::breaking(Rule::FlatAtomic64OnStack, message));
