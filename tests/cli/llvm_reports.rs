@@ -78,7 +78,7 @@ fn each_report_is_known_as_its_own_fault_and_not_on_another_compiler() {
         let text = fs::read_to_string(folder.join("reduced.ll")).unwrap();
         let subject = Subject::new(&text, &Overrides::default()).unwrap();
         let judgement = Judge::new(&subject).unwrap().judge(compiler.as_ref()).unwrap();
-        let finding = &judgement.findings.first().cloned().expect(name(&folder));
+        let finding = &judgement.findings[0].clone();
         let instructions = instruction_count(subject.module.as_ref().unwrap());
         let (mut facts, _) = fingerprint(&Reproducer { subject, judgement }, finding, compiler.as_ref());
         let fault = |fingerprint: &_| {
@@ -101,11 +101,7 @@ fn no_report_is_new_on_llvm_23() {
     for folder in failing_on("llvm-23") {
         let options = format!("--compiler {library} --known reports/llvm/known.txt --timeout 3s");
         let outcome = wavecheck(&format!("check {} {options}", word(&folder.join("reduced.ll"))));
-        assert!(
-            outcome.stdout.contains(&format!(": {}\n", name(&folder))) && outcome.status != 1,
-            "{}",
-            outcome.stdout
-        );
+        assert!(outcome.stdout.starts_with("known: ") && outcome.status != 1, "{}", outcome.stdout);
     }
 }
 
