@@ -98,7 +98,9 @@ fn with_llvm_reduce(subject: &Subject, key: &str) -> (Outcome, bool) {
     // It drops comments, and so the header.
     let header = Header { steered: 0, ..subject.header.clone() };
     fs::write(path("header"), subject.variant("", header.clone()).text).unwrap();
-    let check = format!("\"$WAVECHECK\" check - --compiler {LLC} --expect \"$KEY\"");
+    // Many of its candidates loop for ever.
+    let limits = "--max-steps 100000 --timeout 3s";
+    let check = format!("\"$WAVECHECK\" check - --compiler {LLC} --expect \"$KEY\" {limits}");
     write_script(&path("test"), &format!("echo >> calls; cat header \"$1\" | {check}"));
     let mut command = Command::new("llvm-reduce-22");
     command.current_dir(&folder).env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck")).env("KEY", key);
