@@ -5,6 +5,7 @@
 
 use wavecheck_isa::{Opcode, Reg, RegFile, Role, Salu, Ty, Unused, VCvt, VFloat, VInt, VLane, VPacked};
 
+use super::calls::{FRAME_POINTER, STACK_POINTER};
 use super::sink::Sink;
 use super::state::State;
 use super::value::{Symbol, Taint, Value};
@@ -212,6 +213,8 @@ impl Interpreter<'_> {
             Opcode::Salu(Salu::AddU32 | Salu::AddI32 | Salu::AddU64) if dword == 0 => {
                 operand(1).plus(operand(2))
             }
+            Opcode::Salu(Salu::AddcU32) if self.adds_around_scc(inst) => operand(1).plus(operand(2)),
+            Opcode::Salu(Salu::Bitset0B32) if inst >= 2 && self.adds_around_scc(inst - 2) => operand(0),
             Opcode::Salu(Salu::SubU32 | Salu::SubI32) => match operand(2) {
                 Symbol::Constant(value) => operand(1).plus(Symbol::Constant(value.wrapping_neg())),
                 _ => Symbol::Unknown,
@@ -224,6 +227,19 @@ impl Interpreter<'_> {
             },
             _ => Symbol::Unknown,
         }
+    }
+
+    /// Whether three instructions from here move the stack or frame pointer and keep SCC. The pointer and the distance
+    /// are even, so `s_addc_u32` leaves SCC in bit 0, `s_bitcmp1_b32` takes it back and `s_bitset0_b32` clears it.
+    fn adds_around_scc(&self, inst: usize) -> bool {
+        let Some([add, test, clear]) = self.program.steps.get(inst..inst + 3) else { return false };
+        let opcodes = [Salu::AddcU32, Salu::Bitcmp1B32, Salu::Bitset0B32].map(Opcode::Salu);
+        [add, test, clear].map(|step| step.opcode()) == opcodes
+            && [STACK_POINTER, FRAME_POINTER].map(Some).contains(&add.reg(1))
+            && add.inst.operands[2].imm().is_some_and(|distance| distance % 2 == 0)
+            && [test, clear]
+                .iter()
+                .all(|step| step.reg(0) == add.reg(0) && step.inst.operands[1].imm() == Some(0))
     }
 
     /// Handles the instructions that cross lanes, swap or index registers.

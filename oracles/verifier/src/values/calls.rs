@@ -12,7 +12,7 @@ use crate::program::{Flow, SCRATCH_RESOURCE, Scratch, function_starting_at};
 
 const RETURN_ADDRESS: Reg = Reg::sgprs(30, 2);
 pub(super) const STACK_POINTER: Reg = Reg::sgpr(32);
-const FRAME_POINTER: Reg = Reg::sgpr(33);
+pub(super) const FRAME_POINTER: Reg = Reg::sgpr(33);
 /// The return address, and the stack and frame pointers.
 pub(super) const LINKAGE: Reg = Reg::sgprs(30, 4);
 

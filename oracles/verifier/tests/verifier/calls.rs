@@ -24,6 +24,8 @@ fn callee_saved_registers_are_restored() {
 #[test]
 fn the_stack_and_frame_pointers_are_restored() {
     function("s_addk_i32 s32, 0x40 / s_sub_i32 s32, s32, {{64|48}}").fires(Liveness, "stack pointer");
+    let around_scc = "s_addc_u32 s32, s32, {{-64|-48}} / s_bitcmp1_b32 s32, 0 / s_bitset0_b32 s32, 0";
+    function(&format!("s_add_i32 s32, s32, 64 / {around_scc}")).fires(Liveness, "stack pointer");
     let realigned = "s_mov_b32 s4, s33 / s_add_i32 s33, s32, 63 / s_and_b32 s33, s33, 0xffffffc0
         scratch_store_dword off, v40, s33 / v_mov_b32 v40, 0 / scratch_load_dword v40, off, s33";
     function(&format!("{realigned} / {{{{s_mov_b32 s33, s4|}}}}")).fires(Liveness, "frame pointer");
