@@ -151,6 +151,9 @@ impl Interpreter<'_> {
     fn first_result(&self, state: &State, inst: usize, dst: Reg, dword: u8) -> Value {
         let step = &self.program.steps[inst];
         let (old, mut value) = (state.get(dst.part(dword)), self.result(state, inst, rule(step), dword));
+        if step.opcode() == Opcode::Salu(Salu::Bitset0B32) && inst >= 2 && self.adds_around_scc(inst - 2) {
+            return old.clone();
+        }
         if accumulates(step) {
             value = value.and(old);
         }
@@ -214,7 +217,6 @@ impl Interpreter<'_> {
                 operand(1).plus(operand(2))
             }
             Opcode::Salu(Salu::AddcU32) if self.adds_around_scc(inst) => operand(1).plus(operand(2)),
-            Opcode::Salu(Salu::Bitset0B32) if inst >= 2 && self.adds_around_scc(inst - 2) => operand(0),
             Opcode::Salu(Salu::SubU32 | Salu::SubI32) => match operand(2) {
                 Symbol::Constant(value) => operand(1).plus(Symbol::Constant(value.wrapping_neg())),
                 _ => Symbol::Unknown,
