@@ -284,15 +284,15 @@ define amdgpu_vs float @narrow(float %a) \"target-features\"=\"+wavefrontsize32\
   ret void
 }"),
         // An alloca that moves to LDS finds its place from the workgroup's size, which lies before the arguments.
-        ("-mcpu=gfx1030", 0, "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+        ("-mcpu=gfx1030 -disable-promote-alloca-to-vector", 0, "define amdgpu_kernel void @k(ptr addrspace(1) %out) \"amdgpu-flat-work-group-size\"=\"64,64\" \"amdgpu-waves-per-eu\"=\"1,2\" {
   %cells = alloca [4 x i32], addrspace(5)
+  store <4 x i32> <i32 5, i32 6, i32 7, i32 8>, ptr addrspace(5) %cells, align 4
   %lane = call i32 @llvm.amdgcn.workitem.id.x()
   %index = and i32 %lane, 3
-  %cell = getelementptr i32, ptr addrspace(5) %cells, i32 %index
-  store i32 %lane, ptr addrspace(5) %cell
-  %low = load i8, ptr addrspace(5) %cell
-  %mine = getelementptr i8, ptr addrspace(1) %out, i32 %lane
-  store i8 %low, ptr addrspace(1) %mine
+  %cell = getelementptr inbounds i32, ptr addrspace(5) %cells, i32 %index
+  %value = load i32, ptr addrspace(5) %cell
+  %mine = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %value, ptr addrspace(1) %mine
   ret void
 }"),
         ("-mcpu=gfx942 -amdgcn-skip-cache-invalidations", 125, "define i32 @f(ptr addrspace(1) %flag) {
