@@ -1,18 +1,19 @@
 //! Reduces findings of mixed kinds, beside `llvm-reduce`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
+use std::{fs, iter, thread};
 
 use wavecheck_campaign::{Effort, subject_of, suited_config};
-use wavecheck_case::{Compiler, Header, Subject};
+use wavecheck_case::{Compiler, Subject};
 use wavecheck_compilers::Llvm;
 use wavecheck_compilers::process::Limits;
 use wavecheck_findings::Kind;
 use wavecheck_generate::{Config, from_seed};
-use wavecheck_judge::Judge;
+use wavecheck_judge::{Judge, Sought};
 use wavecheck_reduce::{Control, Reproducer, instruction_count, reduce};
 
 use crate::LLC;
@@ -23,25 +24,28 @@ const FINDINGS: usize = 20;
 /// What one reducer made of one finding.
 struct Outcome {
     calls: usize,
-    instructions: usize,
+    result: Subject,
 }
 
 pub fn beside_llvm_reduce() {
     let (mut ratios, mut larger) = (Vec::new(), 0);
-    for finding in findings() {
+    for (n, finding) in findings().enumerate() {
         let key = finding.judgement.findings[0].key.clone();
-        let ((theirs, is_defined), ours) =
-            (with_llvm_reduce(&finding.subject, &key), with_ours(finding, &key));
+        fs::write(format!("/tmp/red/{n}.ll"), &finding.subject.text).unwrap();
+        let (theirs, ours) = (with_llvm_reduce(&finding), with_ours(finding, &key));
+        fs::write(format!("/tmp/red/{n}.theirs.ll"), &theirs.result.text).unwrap();
+        fs::write(format!("/tmp/red/{n}.ours.ll"), &ours.result.text).unwrap();
+        let is_defined = Judge::new(&theirs.result).is_ok_and(|judge| judge.is_well_defined());
         println!(
             "  {:3} and {:4} calls, {:2} and {:3} instructions{}: {key:.60}",
             ours.calls,
             theirs.calls,
-            ours.instructions,
-            theirs.instructions,
+            size(&ours.result),
+            size(&theirs.result),
             if is_defined { "" } else { " (undefined)" }
         );
         ratios.push(ours.calls as f64 / theirs.calls as f64);
-        larger += usize::from(is_defined && ours.instructions > theirs.instructions);
+        larger += usize::from(is_defined && size(&ours.result) > size(&theirs.result));
     }
     ratios.sort_by(f64::total_cmp);
     let (median, worst) =
@@ -87,28 +91,47 @@ fn with_ours(finding: Reproducer, key: &str) -> Outcome {
     let compiler =
         Llvm::command(&shlex::try_quote(llc.to_str().unwrap()).unwrap(), Limits::default()).unwrap();
     let reduced = reduce(finding, &compiler, key, Control::default());
-    Outcome { calls: fs::read(calls).unwrap().len(), instructions: size(&reduced.subject) }
+    Outcome { calls: fs::read(calls).unwrap().len(), result: reduced.subject }
 }
 
-/// Also says whether the result is free of undefined behaviour. Each of its tests counts as one call.
-fn with_llvm_reduce(subject: &Subject, key: &str) -> (Outcome, bool) {
+/// Each of `llvm-reduce`'s tests counts as one call. It makes thousands, so its script only passes each on to this
+/// process, which has LLVM loaded.
+fn with_llvm_reduce(Reproducer { subject, judgement }: &Reproducer) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::write(path("original.ll"), &subject.text).unwrap();
-    // It drops comments, and so the header.
-    let header = Header { steered: 0, ..subject.header.clone() };
-    fs::write(path("header"), subject.variant("", header.clone()).text).unwrap();
-    // Many of its candidates loop for ever.
-    let limits = "--max-steps 100000 --timeout 3s";
-    let check = format!("\"$WAVECHECK\" check - --compiler {LLC} --expect \"$KEY\" {limits}");
-    write_script(&path("test"), &format!("echo >> calls; cat header \"$1\" | {check}"));
-    let mut command = Command::new("llvm-reduce-22");
-    command.current_dir(&folder).env("WAVECHECK", env!("CARGO_BIN_EXE_wavecheck")).env("KEY", key);
-    let output = command.args(["--test=./test", "original.ll", "-o", "reduced.ll"]).output().unwrap();
+    write_script(&path("test"), "echo \"$1\" > question; read status < answer; exit $status");
+    assert!(Command::new("mkfifo").args([path("question"), path("answer")]).status().unwrap().success());
+
+    // It drops comments, and so the header. Many of its candidates loop for ever.
+    let with_header = |file: &str| Subject {
+        max_steps: Some(100_000),
+        max_compile_time: Some(Duration::from_secs(1)),
+        keeps_to_header: true,
+        ..subject.variant(&fs::read_to_string(path(file)).unwrap(), subject.header.clone())
+    };
+    let (llc, sought) = (llc(), Sought::of(&judgement.findings[0]));
+    let compiler = llc.warm().unwrap_or(&llc);
+    let answer_questions = || {
+        let questions = iter::repeat_with(|| fs::read_to_string(path("question")).unwrap());
+        let mut answers = HashMap::new();
+        let answer = |file: String| {
+            let candidate = with_header(file.trim_end());
+            let shows = || Judge::new(&candidate).is_ok_and(|it| it.reproduce(compiler, sought).is_some());
+            let shows = *answers.entry(candidate.text.clone()).or_insert_with(shows);
+            fs::write(path("answer"), if shows { "0\n" } else { "1\n" }).unwrap();
+        };
+        questions.take_while(|file| !file.is_empty()).map(answer).count()
+    };
+    let (calls, output) = thread::scope(|scope| {
+        let calls = scope.spawn(answer_questions);
+        let mut command = Command::new("llvm-reduce-22");
+        let output = command.current_dir(&folder).args(["--test=./test", "original.ll", "-o", "reduced.ll"]).output();
+        fs::write(path("question"), "").unwrap();
+        (calls.join().unwrap(), output.unwrap())
+    });
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let reduced = subject.variant(&fs::read_to_string(path("reduced.ll")).unwrap(), header);
-    let is_defined = Judge::new(&reduced).is_ok_and(|judge| judge.is_well_defined());
-    (Outcome { calls: fs::read(path("calls")).unwrap().len(), instructions: size(&reduced) }, is_defined)
+    Outcome { calls, result: with_header("reduced.ll") }
 }
 
 fn size(subject: &Subject) -> usize {

@@ -41,18 +41,7 @@ impl Llvm {
         if ASKED_FOR.iter().any(is_asked_for) {
             return Err(Failure::Unsupported(format!("the program asks for `{statement}`: {message}")));
         }
-        let mut bodies = assembly.split("#ASMSTART").skip(1).filter_map(|it| it.split("#ASMEND").next());
-        let culprit = match statement.split_whitespace().next() {
-            Some(_) if bodies.any(|body| body.contains(statement)) => "inline asm's operands",
-            mnemonic => mnemonic.unwrap_or("the code"),
-        };
-        let message = format!("the assembler refuses {culprit}: {message}");
-        Err(Failure::InvalidCode {
-            rule: Rule::AssemblerRefusal,
-            message,
-            log,
-            assembly: Some(assembly.into()),
-        })
+        Err(refusal_of(assembly, &message, log))
     }
 
     /// Module-level asm reaches the assembler through `llc` or the C API alike.
@@ -85,6 +74,18 @@ impl Llvm {
             Err(failure) => Err(failure),
         }
     }
+}
+
+/// The compiler's failure, if the assembler has this to say of its output.
+pub(super) fn refusal_of(assembly: &str, message: &str, log: String) -> Failure {
+    let statement = refused_statement(&log);
+    let mut bodies = assembly.split("#ASMSTART").skip(1).filter_map(|it| it.split("#ASMEND").next());
+    let culprit = match statement.split_whitespace().next() {
+        Some(_) if bodies.any(|body| body.contains(statement)) => "inline asm's operands",
+        mnemonic => mnemonic.unwrap_or("the code"),
+    };
+    let message = format!("the assembler refuses {culprit}: {message}");
+    Failure::InvalidCode { rule: Rule::AssemblerRefusal, message, log, assembly: Some(assembly.into()) }
 }
 
 /// The assembler quotes it on the line after its first error.

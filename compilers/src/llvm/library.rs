@@ -20,6 +20,9 @@ use crate::process::{Exit, Limits, Status, Supervised};
 const INVOCATIONS_PER_WORKER: u32 = 5000;
 /// Idle workers kept for each core. LLVM's options are process-wide, so each set needs its own.
 const IDLE_WORKERS_PER_CORE: usize = 6;
+/// LLVM frees megabytes after each module and asks for them again, which costs a tenth of its time if glibc hands
+/// them back to the kernel in between ("Memory Allocation Tunables" in glibc's manual).
+const MALLOC_TUNABLES: &str = "glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432";
 
 pub(super) struct Library {
     path: PathBuf,
@@ -139,6 +142,7 @@ impl Worker {
         let log = tempfile::tempfile()?;
         let mut command = Command::new(own_executable()?);
         command.env(LIBRARY_VARIABLE, library).env(OPTIONS_VARIABLE, options.join(" "));
+        command.env("GLIBC_TUNABLES", MALLOC_TUNABLES);
         let mut child = Supervised::spawn(command.stderr(log.try_clone()?), limits)?;
         let stdout = BufReader::new(child.process.stdout.take().expect("stdout is piped"));
         let (sender, replies) = mpsc::channel();

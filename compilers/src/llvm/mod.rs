@@ -341,6 +341,11 @@ impl Compiler for Llvm {
         bytes.map(listing).transpose().map_err(|why| unavailable(&why))
     }
 
+    fn optimized(&self, job: &Job) -> Option<String> {
+        let invocation = self.optimization(job, self.input(job)).filter(|_| self.tool.can_optimize())?;
+        self.run(&invocation).ok().map(|optimized| optimized.assembly)
+    }
+
     fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {
         self.compile_in_groups(jobs)
     }

@@ -3,7 +3,7 @@
 use wavecheck_case::{Compiler, Failure, FirstFailure, Job};
 use wavecheck_ir::{AddrSpace, CallGraph, Global};
 
-use super::assembler::refused_statement;
+use super::assembler::{refusal_of, refused_statement};
 use super::merge::{self, Member};
 use super::{Llvm, Stage, unknown_intrinsics};
 
@@ -39,28 +39,43 @@ impl Llvm {
         self.optimize_and_compile(job, input, Stage::Compile).map(|compiled| compiled.assembly)
     }
 
-    /// LLVM generates code for one function after another, so the members before the one that it blames have passed.
     pub(super) fn first_failure_in_group(&self, jobs: &[Job]) -> Option<FirstFailure> {
         let group = self.groups(jobs, can_be_merged).pop().filter(|group| group.len() == jobs.len())?;
-        let whole = match self.compile_group(&jobs[0], &group) {
+        let (job, group) = (&jobs[0], &group[..]);
+        let whole = match self.compile_group(job, group) {
             Ok(whole) => whole,
-            Err(mut failure) => {
-                let (message, log) = words_of(&mut failure)?;
-                let named_at = |entry: &Entry| Some((log.find(&entry.member().prefix())?, entry.position));
-                let (_, position) = group.iter().filter_map(named_at).min()?;
-                let prefix = Member(position).prefix();
-                (*message, *log) = (message.replace(&prefix, ""), log.replace(&prefix, ""));
-                return Some(FirstFailure::At(position, failure));
-            }
+            Err(failure) => return self.blame_member(job, group, failure),
         };
-        let refusal = if jobs[0].assemble { self.assembler_error(&jobs[0], &whole).ok()? } else { None };
-        let Some((_, log)) = refusal else { return Some(FirstFailure::AllCompile) };
+        let refusal = if job.assemble { self.assembler_error(job, &whole).ok()? } else { None };
+        let Some((message, log)) = refusal else { return Some(FirstFailure::AllCompile) };
         let has_statement = |entry: &Entry| {
             let part = merge::part_of(&whole, entry.member())?;
             part.contains(refused_statement(&log)).then_some((entry.position, part))
         };
         let (position, part) = group.iter().find_map(has_statement)?;
-        Some(FirstFailure::At(position, self.assemble(&jobs[position], &part).err()?))
+        Some(FirstFailure::At(position, refusal_of(&part, &message, log)))
+    }
+
+    /// LLVM generates code for one function after another, so the members before the one that it names have passed.
+    fn blame_member(&self, job: &Job, group: &[Entry], mut failure: Failure) -> Option<FirstFailure> {
+        let (message, log) = words_of(&mut failure)?;
+        let named_at = |entry: &Entry| Some((log.find(&entry.member().prefix())?, entry.position));
+        let position = match (group.iter().filter_map(named_at).min(), group) {
+            (Some((_, position)), _) | (None, &[Entry { position, .. }]) => position,
+            (None, _) => self.trace_to_member(job, group, message)?,
+        };
+        let prefix = Member(position).prefix();
+        (*message, *log) = (message.replace(&prefix, ""), log.replace(&prefix, ""));
+        Some(FirstFailure::At(position, failure))
+    }
+
+    /// The member that LLVM was working on when it gave a message that names no function.
+    fn trace_to_member(&self, job: &Job, group: &[Entry], message: &str) -> Option<usize> {
+        let options = [job.options, &["-debug-pass=Executions".into()]].concat();
+        let mut failure = self.compile_group(&Job { options: &options, ..*job }, group).err()?;
+        let (before, _) = words_of(&mut failure)?.1.split_once(message)?;
+        let named_at = |entry: &Entry| Some((before.rfind(&entry.member().prefix())?, entry.position));
+        group.iter().filter_map(named_at).max().map(|(_, position)| position)
     }
 
     pub(super) fn compile_in_groups(&self, jobs: &[Job]) -> Vec<Option<String>> {

@@ -11,6 +11,7 @@ use wavecheck_launch::Dimensions;
 use crate::control::{Control, Meter};
 use crate::edits;
 use crate::goal::Goal;
+use crate::optimized::{self, FOLDING_PASSES};
 use crate::search::{Search, Test, instruction_count};
 
 /// A program that shows a finding.
@@ -20,9 +21,14 @@ pub struct Reproducer {
     pub judgement: Judgement,
 }
 
-/// Ways to ask less of the launch and the compiler.
-const SIMPLER_HEADERS: [fn(&mut Header); 11] = [
-    |header| header.flags = Flags::default(),
+/// Ways to ask less of the launch and the compiler. The first ones make several changes in one test.
+const SIMPLER_HEADERS: [fn(&mut Header); 13] = [
+    |header| {
+        header.flags = Flags::default();
+        simplify_launch(header);
+    },
+    simplify_launch,
+    |header| header.flags = Flags { global_isel: header.flags.global_isel, ..Flags::default() },
     |header| header.flags.options.clear(),
     |header| header.flags.features.clear(),
     |header| header.flags.llvm_passes = None,
@@ -30,14 +36,13 @@ const SIMPLER_HEADERS: [fn(&mut Header); 11] = [
     |header| header.flags.verify_machineinstrs = false,
     |header| header.flags.global_isel = false,
     |header| header.flags.opt_level = None,
-    |header| {
-        header.grid = None;
-        header.launches.iter_mut().for_each(|launch| launch.grid = None);
-    },
+    drop_grid,
     |header| header.block = None,
     |header| header.any_arguments = false,
 ];
 
+/// A single thread gets as many input sets as a wave has lanes, of which often just a few show a fault.
+const SETS_FOR_ONE_THREAD: u32 = 64;
 /// A step may take this many times as long to compile as the original, and a second besides.
 const SLOWDOWN: u32 = 10;
 
@@ -61,10 +66,20 @@ pub fn reduce(mut original: Reproducer, compiler: &dyn Compiler, key: &str, cont
     reduction.try_the_warm_compiler();
     reduction.keep_one_function();
     reduction.keep_one_output();
-    reduction.simplify_header();
+    // A message says which fault it is, so the flags may stay while they help. A wrong value says nothing, and the
+    // fault that needs no flag is the one that matters most.
+    if finding.is_compilers_failure() {
+        reduction.try_header(|header| header.flags.llvm_passes = None);
+    } else {
+        reduction.simplify_header();
+    }
     reduction.goal.suspect(&reduction.best);
     reduction.search(|search, test| search.cut_roughly(test));
+    reduction.run_the_passes_beforehand();
     reduction.finish();
+    if reduction.fold() {
+        reduction.finish();
+    }
     reduction.simplify_header();
     reduction.best
 }
@@ -137,22 +152,58 @@ impl Reduction<'_> {
         self.goal.output = None;
     }
 
-    /// Runs every pass until none helps. A single thread needs no address of its own, so if one shows the finding,
-    /// lanes may come to store to one address, and the result is then for a single thread.
-    fn finish(&mut self) {
-        let subject = &self.best.subject;
-        let is_launch_free = subject.launch_file.is_none() && !subject.text.contains("group-size");
-        if !self.goal.may_share_stores && is_launch_free && self.clone().try_header(launch_one_thread) {
-            let mut shared = self.clone();
-            shared.goal.may_share_stores = true;
-            shared.search(|search, test| search.finish(test));
-            shared.goal.may_share_stores = false;
-            if shared.goal.admit(&shared.best.subject).is_some() || shared.force_header(launch_one_thread) {
-                *self = shared;
-                return;
-            }
+    /// Goes on from what the header's IR passes make of the program, if that shows the finding by itself.
+    fn run_the_passes_beforehand(&mut self) {
+        let mut header = self.best.subject.header.clone();
+        let passes = header.flags.llvm_passes.take().filter(|_| self.best.subject.passes.is_none());
+        if let Some(module) = passes.and_then(|passes| self.after_passes(&passes)) {
+            self.force(module, header);
         }
-        self.search(|search, test| search.finish(test));
+    }
+
+    /// Has the compiler simplify the program, and says whether that saved instructions.
+    fn fold(&mut self) -> bool {
+        let is_smaller = |module: &Module| instruction_count(module) < instruction_count(&self.module);
+        self.after_passes(FOLDING_PASSES).filter(is_smaller).is_some_and(|module| self.try_module(module))
+    }
+
+    fn after_passes(&self, passes: &str) -> Option<Module> {
+        let compiler = self.goal.compiler.warm().unwrap_or(self.goal.compiler);
+        (!self.meter.is_spent()).then(|| optimized::after_passes(&self.hasty(), compiler, passes)).flatten()
+    }
+
+    /// Runs every pass until none helps.
+    fn finish(&mut self) {
+        if !self.finish_with_one_thread() {
+            self.search(|search, test| search.finish(test));
+            self.finish_with_one_thread();
+        }
+    }
+
+    /// A single thread needs no address of its own. So if one shows the finding, lanes may come to store to one
+    /// address, and the result is then for a single thread.
+    fn finish_with_one_thread(&mut self) -> bool {
+        let subject = &self.best.subject;
+        if self.goal.may_share_stores || subject.launch_file.is_some() || subject.text.contains("group-size") {
+            return false;
+        }
+        let mut alone = self.clone();
+        let mut shared = if alone.try_header(launch_one_thread) {
+            self.clone()
+        } else if subject.header.launches.is_empty() && alone.try_header(launch_one_thread_often) {
+            alone.keep_one_launch();
+            alone
+        } else {
+            return false;
+        };
+        shared.goal.may_share_stores = true;
+        shared.search(|search, test| search.finish(test));
+        shared.goal.may_share_stores = false;
+        let is_sound = shared.goal.admit(&shared.best.subject).is_some() || shared.force_header(launch_one_thread);
+        if is_sound {
+            *self = shared;
+        }
+        is_sound
     }
 
     /// Runs a search from the best program. If short cuts mislead it, it starts again without them.
@@ -198,12 +249,15 @@ impl Reduction<'_> {
 
     /// Adopts a program if it shows the finding, even once the reduction has to stop.
     fn force_module(&mut self, module: Module) -> bool {
-        let (text, base) = (module.to_string(), self.hasty());
-        if text == self.module.to_string() {
+        self.force(module, self.best.subject.header.clone())
+    }
+
+    fn force(&mut self, module: Module, header: Header) -> bool {
+        let text = module.to_string();
+        if header == self.best.subject.header && text == self.module.to_string() {
             return true;
         }
-        let Some(Reproducer { subject, judgement }) = self.test(base.variant(&text, base.header.clone()))
-        else {
+        let Some(Reproducer { subject, judgement }) = self.test(self.hasty().variant(&text, header)) else {
             return false;
         };
         let Subject { max_steps, max_compile_time, keeps_to_header, .. } = self.best.subject;
@@ -223,10 +277,17 @@ impl Reduction<'_> {
     fn force_header(&mut self, change: impl Fn(&mut Header)) -> bool {
         let mut header = self.best.subject.header.clone();
         change(&mut header);
-        let changed = Some(header).filter(|header| *header != self.best.subject.header);
-        let simpler =
-            changed.and_then(|it| self.test(self.best.subject.variant(&self.module.to_string(), it)));
-        simpler.map(|simpler| self.best = simpler).is_some()
+        if header == self.best.subject.header {
+            return false;
+        }
+        // Other flags and inputs may take longer than the hasty limits allow.
+        let simpler = self.best.subject.variant(&self.module.to_string(), header);
+        let keeps_to_header = simpler.keeps_to_header;
+        let Some(Reproducer { subject, judgement }) = self.test(Subject { keeps_to_header: true, ..simpler }) else {
+            return false;
+        };
+        self.best = Reproducer { subject: Subject { keeps_to_header, ..subject }, judgement };
+        true
     }
 
     fn test(&self, subject: Subject) -> Option<Reproducer> {
@@ -244,4 +305,19 @@ fn launch_one_thread(header: &mut Header) {
     for launch in &mut header.launches {
         (launch.block, launch.grid, launch.exec) = (Some(Dimensions([1; 3])), None, None);
     }
+}
+
+fn launch_one_thread_often(header: &mut Header) {
+    launch_one_thread(header);
+    header.inputs = Some((0..SETS_FOR_ONE_THREAD).collect());
+}
+
+fn simplify_launch(header: &mut Header) {
+    drop_grid(header);
+    (header.block, header.any_arguments) = (None, false);
+}
+
+fn drop_grid(header: &mut Header) {
+    header.grid = None;
+    header.launches.iter_mut().for_each(|launch| launch.grid = None);
 }

@@ -56,12 +56,7 @@ impl<'a> Goal<'a> {
         Self {
             compiler,
             finding,
-            sought: Sought {
-                kind: finding.kind,
-                key: &finding.key,
-                is_failure: finding.is_compilers_failure(),
-                assembles: matches!(finding.kind, Kind::InvalidCode | Kind::Crash),
-            },
+            sought: Sought::of(finding),
             must_be_well_defined: judge.as_ref().is_some_and(Judge::is_well_defined),
             may_share_stores: judge.as_ref().is_none_or(Judge::lanes_share_a_store),
             forbidden,

@@ -10,6 +10,7 @@ mod edits;
 mod finding;
 mod goal;
 pub mod instructions;
+mod optimized;
 mod search;
 mod sweep;
 

@@ -27,6 +27,11 @@ pub trait Compiler: Send + Sync {
         Ok(None)
     }
 
+    /// The IR that the job's passes leave, if it can run them.
+    fn optimized(&self, _: &Job) -> Option<String> {
+        None
+    }
+
     /// Assembly for those of the jobs that it can compile more cheaply together than one by one. That
     /// assembles, if the jobs ask, but anything else wrong with it has to be confirmed by [`Self::compile`].
     fn compile_together(&self, jobs: &[Job]) -> Vec<Option<String>> {

@@ -1,7 +1,7 @@
 //! Asks whether programs show one finding, with as little work as that allows. The minimizer does so at each step.
 
 use wavecheck_case::{Compiled, Compiler, Failure, FirstFailure, Job, Subject};
-use wavecheck_findings::{Judgement, Kind, WrongOutput};
+use wavecheck_findings::{Finding, Judgement, Kind, WrongOutput};
 use wavecheck_launch::ExpectedBuffer;
 
 use crate::judge::Judge;
@@ -14,6 +14,17 @@ pub struct Sought<'a> {
     pub is_failure: bool,
     /// Whether the output has to be assembled for the finding to show.
     pub assembles: bool,
+}
+
+impl<'a> Sought<'a> {
+    pub fn of(finding: &'a Finding) -> Self {
+        Self {
+            kind: finding.kind,
+            key: &finding.key,
+            is_failure: finding.is_compilers_failure(),
+            assembles: matches!(finding.kind, Kind::InvalidCode | Kind::Crash),
+        }
+    }
 }
 
 impl Judge<'_> {
@@ -57,7 +68,7 @@ impl Judge<'_> {
             return assemblies.position(|(position, assembly)| shows(position, assembly.map(compiled)));
         }
         let mut next = 0;
-        while next + 1 < jobs.len() {
+        while next + 1 < jobs.len() || (next < jobs.len() && sought.assembles) {
             match compiler.first_failure(&jobs[next..]) {
                 FirstFailure::Unknown => break,
                 FirstFailure::AllCompile => return None,

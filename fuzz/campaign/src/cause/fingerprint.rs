@@ -26,7 +26,7 @@ pub fn fingerprint(
     compiler: &dyn Compiler,
 ) -> (Fingerprint, Option<String>) {
     let mut facts = facts_at_sight(subject, finding, compiler);
-    let alone = Subject { baseline: None, ..subject.clone() };
+    let alone = Subject { baseline: None, keeps_to_header: true, ..subject.clone() };
     let Some(judge) = Judge::new(&alone).ok().filter(|_| basis_of(finding) != Basis::Message) else {
         facts.remove("flag:dag");
         return (facts, None);

@@ -23,19 +23,28 @@ pub(super) fn drop_promises(_: &Module) -> Vec<Edit> {
 }
 
 pub(super) fn strip_metadata(_: &Module) -> Vec<Edit> {
-    let strip = |module: &mut Module| {
-        module.metadata.clear();
-        module.named_metadata = Default::default();
-        module.globals.values_mut().for_each(|global| global.metadata = Default::default());
-        for function in module.functions.values_mut() {
-            function.metadata = Default::default();
-            for inst in function.insts().collect::<Vec<_>>() {
-                (function[inst].metadata, function[inst].debug_records) = Default::default();
-            }
+    vec![Box::new(strip_attachments), Box::new(strip_preamble)]
+}
+
+pub(crate) fn without_metadata(module: &mut Module) {
+    strip_attachments(module);
+    strip_preamble(module);
+}
+
+fn strip_attachments(module: &mut Module) {
+    module.metadata.clear();
+    module.named_metadata = Default::default();
+    module.globals.values_mut().for_each(|global| global.metadata = Default::default());
+    for function in module.functions.values_mut() {
+        function.metadata = Default::default();
+        for inst in function.insts().collect::<Vec<_>>() {
+            (function[inst].metadata, function[inst].debug_records) = Default::default();
         }
-    };
-    let strip_preamble = |module: &mut Module| (module.source_filename, module.data_layout) = (None, None);
-    vec![Box::new(strip), Box::new(strip_preamble)]
+    }
+}
+
+fn strip_preamble(module: &mut Module) {
+    (module.source_filename, module.data_layout) = (None, None);
 }
 
 /// Removes each attribute of a function, and the attributes and flags of each parameter and instruction.

@@ -10,6 +10,7 @@ mod vectors;
 
 use wavecheck_ir::{FuncId, Function, InstId, Module, Op, Value};
 
+pub(crate) use self::decorations::without_metadata;
 pub(crate) use self::functions::with_only_function;
 
 /// A change to the module that it was listed for, or to that module after others of its pass.

@@ -181,7 +181,7 @@ pub(super) fn replace_with_operand(module: &Module) -> Vec<Edit> {
     edits
 }
 
-/// Reuses one of the first values of the same type, or makes the value a parameter or a one.
+/// Reuses one of the first values of the same type, or makes the value a parameter, a one or a NaN.
 pub(super) fn replace_with_earlier(module: &Module) -> Vec<Edit> {
     let is_editable = has_editable_signature(module);
     let mut edits = Vec::new();
@@ -191,7 +191,7 @@ pub(super) fn replace_with_earlier(module: &Module) -> Vec<Edit> {
             firsts.entry(param.ty).or_default().push(Value::Param(index));
         }
         for inst in function.insts().filter(|&inst| function[inst].ty != TypeId::VOID) {
-            let ty = function[inst].ty;
+            let (ty, scalar) = (function[inst].ty, module.types.scalar(function[inst].ty));
             let earlier = firsts.entry(ty).or_default();
             for &value in earlier.iter().take(STAND_INS) {
                 edits
@@ -202,6 +202,13 @@ pub(super) fn replace_with_earlier(module: &Module) -> Vec<Edit> {
                 edits.push(Box::new(move |module: &mut Module| {
                     let one = module.const_int(ty, 1);
                     replace(&mut module[id], inst, one.into());
+                }));
+            } else if matches!(module[scalar], Type::Float(_)) && module.types.bits(scalar) <= 64 {
+                edits.extend([1.0, f64::NAN].map(|number| {
+                    Box::new(move |module: &mut Module| {
+                        let constant = module.const_float(ty, number);
+                        replace(&mut module[id], inst, constant.into());
+                    }) as Edit
                 }));
             }
             if is_editable(id) {
