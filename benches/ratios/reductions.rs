@@ -29,12 +29,9 @@ struct Outcome {
 
 pub fn beside_llvm_reduce() {
     let (mut ratios, mut larger) = (Vec::new(), 0);
-    for (n, finding) in findings().enumerate() {
+    for finding in findings() {
         let key = finding.judgement.findings[0].key.clone();
-        fs::write(format!("/tmp/red/{n}.ll"), &finding.subject.text).unwrap();
         let (theirs, ours) = (with_llvm_reduce(&finding), with_ours(finding, &key));
-        fs::write(format!("/tmp/red/{n}.theirs.ll"), &theirs.result.text).unwrap();
-        fs::write(format!("/tmp/red/{n}.ours.ll"), &ours.result.text).unwrap();
         let is_defined = Judge::new(&theirs.result).is_ok_and(|judge| judge.is_well_defined());
         println!(
             "  {:3} and {:4} calls, {:2} and {:3} instructions{}: {key:.60}",
@@ -126,7 +123,8 @@ fn with_llvm_reduce(Reproducer { subject, judgement }: &Reproducer) -> Outcome {
     let (calls, output) = thread::scope(|scope| {
         let calls = scope.spawn(answer_questions);
         let mut command = Command::new("llvm-reduce-22");
-        let output = command.current_dir(&folder).args(["--test=./test", "original.ll", "-o", "reduced.ll"]).output();
+        let output =
+            command.current_dir(&folder).args(["--test=./test", "original.ll", "-o", "reduced.ll"]).output();
         fs::write(path("question"), "").unwrap();
         (calls.join().unwrap(), output.unwrap())
     });

@@ -1,6 +1,7 @@
 //! `reduce`.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use wavecheck_testkit::has_tools;
@@ -44,6 +45,39 @@ fn a_fault_that_one_thread_shows_needs_no_address_for_each() {
     assert!(!reduced.contains("workitem"), "{reduced}");
     let file = scratch.write("reduced.ll", reduced);
     wavecheck(&format!("check {file} --compiler embedded:sext-as-zext")).expect(1, &["wrong-code"]);
+}
+
+#[test]
+fn one_thread_gets_an_input_that_only_a_few_lanes_had() {
+    let scratch = Scratch::new();
+    // Only the lanes whose top three bits are set give the extension a negative byte.
+    let file = scratch.kernel(
+        "%a = lshr i32 %x, 24\n  %b = shl i32 %a, 1\n  %c = shl i32 %a, 2\n  %d = and i32 %b, %c
+         %e = and i32 %a, %d\n  %f = trunc i32 %e to i8\n  %y = sext i8 %f to i32",
+    );
+    let line = format!("reduce {file} --compiler embedded:sext-as-zext");
+    let reduced = wavecheck(&line).expect(0, &["\"block\":[1,1,1]"]).stdout;
+    assert!(instructions(&reduced) <= 5, "{reduced}");
+}
+
+#[test]
+fn a_fault_in_llc_is_reproduced_without_the_passes_that_led_to_it() {
+    if !has_tools(&["llc-22", "opt-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    // Only InstCombine sees that this counts trailing zeros, so only after it does the altered instruction appear.
+    let file = scratch.kernel(
+        "%less = add i32 %x, -1\n  %not = xor i32 %x, -1\n  %low = and i32 %less, %not
+         %y = call i32 @llvm.ctpop.i32(i32 %low)",
+    );
+    let header = "; wavecheck: {\"format\":1,\"flags\":{\"llvm-passes\":\"instcombine\"}}\ndefine";
+    scratch.write("kernel.ll", scratch.read("kernel.ll").replace("define", header));
+    let llc = scratch.altered_llc("s/v_ffbl_b32/v_ffbh_u32/");
+    let opt = Path::new(llc.trim_matches('\'')).file_name().unwrap().to_str().unwrap().replace("llc", "opt");
+    scratch.script(&opt, "exec opt-22 \"$@\"");
+    let reduced = wavecheck(&format!("reduce {file} --compiler {llc}")).expect(0, &["llvm.cttz"]).stdout;
+    assert!(!reduced.contains("instcombine") && !reduced.contains("attributes"), "{reduced}");
 }
 
 #[test]

@@ -7,6 +7,9 @@ use super::assembler::{refusal_of, refused_statement};
 use super::merge::{self, Member};
 use super::{Llvm, Stage, unknown_intrinsics};
 
+/// A group gets this part of the time limit. A member that hangs gets the whole limit when it is compiled alone.
+const GROUP_TIME_SHARE: u32 = 4;
+
 /// One of the jobs, with the IR that LLVM is to get for it.
 struct Entry {
     position: usize,
@@ -95,6 +98,7 @@ impl Llvm {
 
     /// Compiles the group, and after a failure again without the members that LLVM blames.
     fn compile_survivors(&self, job: &Job, group: &mut Vec<Entry>) -> Option<String> {
+        let job = &Job { max_time: job.max_time.or(Some(self.limits.time / GROUP_TIME_SHARE)), ..*job };
         while group.len() > 1 {
             let mut failure = match self.compile_group(job, group) {
                 Ok(whole) => return Some(whole).filter(|whole| unknown_intrinsics(whole).is_empty()),

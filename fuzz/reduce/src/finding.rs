@@ -184,7 +184,8 @@ impl Reduction<'_> {
     /// address, and the result is then for a single thread.
     fn finish_with_one_thread(&mut self) -> bool {
         let subject = &self.best.subject;
-        if self.goal.may_share_stores || subject.launch_file.is_some() || subject.text.contains("group-size") {
+        if self.goal.may_share_stores || subject.launch_file.is_some() || subject.text.contains("group-size")
+        {
             return false;
         }
         let mut alone = self.clone();
@@ -199,7 +200,8 @@ impl Reduction<'_> {
         shared.goal.may_share_stores = true;
         shared.search(|search, test| search.finish(test));
         shared.goal.may_share_stores = false;
-        let is_sound = shared.goal.admit(&shared.best.subject).is_some() || shared.force_header(launch_one_thread);
+        let is_sound =
+            shared.goal.admit(&shared.best.subject).is_some() || shared.force_header(launch_one_thread);
         if is_sound {
             *self = shared;
         }
@@ -283,7 +285,8 @@ impl Reduction<'_> {
         // Other flags and inputs may take longer than the hasty limits allow.
         let simpler = self.best.subject.variant(&self.module.to_string(), header);
         let keeps_to_header = simpler.keeps_to_header;
-        let Some(Reproducer { subject, judgement }) = self.test(Subject { keeps_to_header: true, ..simpler }) else {
+        let Some(Reproducer { subject, judgement }) = self.test(Subject { keeps_to_header: true, ..simpler })
+        else {
             return false;
         };
         self.best = Reproducer { subject: Subject { keeps_to_header, ..subject }, judgement };

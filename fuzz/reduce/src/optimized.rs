@@ -54,7 +54,10 @@ fn with_narrow_indices(module: &mut Module) {
     for function in module.functions.values_mut() {
         for inst in function.insts().collect::<Vec<_>>() {
             let Op::GetElementPtr { source, base, indices } = &function[inst].op else { continue };
-            let narrow = |&index: &Value| match index.as_inst().map(|it| (&function[it].op, function[it].flags)) {
+            let narrow = |&index: &Value| match index
+                .as_inst()
+                .map(|it| (&function[it].op, function[it].flags))
+            {
                 Some((&Op::Cast { op: CastOp::SExt, value }, _)) => value,
                 Some((&Op::Cast { op: CastOp::ZExt, value }, flags)) if flags.contains(Flags::NNEG) => value,
                 _ => index,

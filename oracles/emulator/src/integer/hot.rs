@@ -7,8 +7,29 @@ use wavecheck_isa::VInt;
 
 use super::{shift_left, shift_right, shift_right_signed};
 use crate::alu::{Alu, Ty};
-use crate::vreg::{LANES, Row};
+use crate::vreg::{LANES, Vreg};
 use crate::word::Word;
+
+/// How many lanes a scalar source is copied to. They serve for all the others too.
+pub(crate) const CHUNK: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct HotSource {
+    pub slot: u16,
+    /// Applied to the number of each chunk of lanes.
+    chunk_mask: u8,
+}
+
+impl HotSource {
+    pub fn vector(slot: u16) -> Self {
+        Self { slot, chunk_mask: u8::MAX }
+    }
+
+    /// A register of which only the first [`CHUNK`] lanes are read.
+    pub fn broadcast(slot: u16) -> Self {
+        Self { slot, chunk_mask: 0 }
+    }
+}
 
 macro_rules! hot {
     ($($name:ident $(| $alias:ident)*: |$($source:ident),+| $result:expr;)*) => {
@@ -31,11 +52,11 @@ macro_rules! hot {
                 }
             }
 
-            /// The result in every lane, as if all were defined. Sources beyond its own are ignored.
+            /// Writes the result to every lane, as if all were defined. Sources beyond its own are ignored.
             #[inline(always)]
-            pub fn apply(self, sources: [&Row; 3]) -> Row {
+            pub fn apply(self, vectors: &mut [Vreg], destination: usize, sources: [HotSource; 3]) {
                 match self {
-                    $(Self::$name => lanewise(sources, #[inline(always)] |sources| {
+                    $(Self::$name => lanewise(vectors, destination, sources, #[inline(always)] |sources| {
                         let [$($source,)+ ..] = sources;
                         $result
                     }),)*
@@ -69,12 +90,25 @@ hot! {
     MulLoU32: |a, b| a * b;
 }
 
+/// The store is in here so that it follows each operation's own code, with the result still in SIMD registers.
 #[inline(always)]
-fn lanewise([a, b, c]: [&Row; 3], function: impl Fn([Word; 3]) -> Word) -> Row {
-    let mut result = [0; LANES];
-    for lane in 0..LANES {
-        let word = |row: &Row| Word::known(row[lane].into());
-        result[lane] = function([word(a), word(b), word(c)]).bits as u32;
+fn lanewise(
+    vectors: &mut [Vreg],
+    destination: usize,
+    sources: [HotSource; 3],
+    function: impl Fn([Word; 3]) -> Word,
+) {
+    let mut result = [[0; CHUNK]; LANES / CHUNK];
+    for (index, result) in result.iter_mut().enumerate() {
+        let chunk = |source: HotSource| {
+            let chunks = vectors[usize::from(source.slot)].bits.as_chunks::<CHUNK>().0;
+            &chunks[index & usize::from(source.chunk_mask)]
+        };
+        let (a, b, c) = (chunk(sources[0]), chunk(sources[1]), chunk(sources[2]));
+        for lane in 0..CHUNK {
+            let word = |chunk: &[u32; CHUNK]| Word::known(chunk[lane].into());
+            result[lane] = function([word(a), word(b), word(c)]).bits as u32;
+        }
     }
-    result
+    vectors[destination].bits.copy_from_slice(result.as_flattened());
 }

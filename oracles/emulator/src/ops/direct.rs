@@ -6,8 +6,8 @@ use wavecheck_isa::{Encoding, Modifiers, Module, Opcode, Reg};
 
 use super::operands::ScalarSource;
 use super::{Decoder, Step, or_invalid};
-use crate::integer::hot::Hot;
-use crate::vreg::{LANES, Vreg};
+use crate::integer::hot::{CHUNK, Hot, HotSource};
+use crate::vreg::Vreg;
 use crate::wave::{BROADCAST, Scalar, slot};
 
 pub(crate) struct Direct {
@@ -15,7 +15,7 @@ pub(crate) struct Direct {
     destination: u16,
     /// A scalar source is first copied to a temporary. An unused source names a temporary too, since
     /// those are always defined.
-    sources: [u16; 3],
+    sources: [HotSource; 3],
     broadcasts: [Broadcast; 3],
     broadcast_count: u8,
     /// The instruction in full, decoded when the shortcut first fails.
@@ -44,14 +44,14 @@ impl Decoder<'_> {
         let mut direct = Direct {
             operation,
             destination: slot(0)?,
-            sources: [BROADCAST as u16; 3],
+            sources: [HotSource::broadcast(BROADCAST as u16); 3],
             broadcasts: [Broadcast { register: 0, constant: 0 }; 3],
             broadcast_count: 0,
             general: OnceLock::new(),
         };
         for (source, position) in direct.sources.iter_mut().zip(1..self.inst.operands.len()) {
             if self.is_vector(position) {
-                *source = slot(position)?;
+                *source = HotSource::vector(slot(position)?);
                 continue;
             }
             let (Reg { index, .. }, constant) = match self.scalar(position, 1).ok()? {
@@ -61,7 +61,7 @@ impl Decoder<'_> {
             };
             direct.broadcasts[usize::from(direct.broadcast_count)] =
                 Broadcast { register: index as u8, constant };
-            *source += u16::from(direct.broadcast_count);
+            source.slot += u16::from(direct.broadcast_count);
             direct.broadcast_count += 1;
         }
         Some(direct)
@@ -80,21 +80,21 @@ impl Direct {
             let Broadcast { register, constant } = self.broadcasts[index];
             let Scalar { bits, undefined, blocked } = scalars[usize::from(register)];
             obstacles |= u64::from(undefined | u32::from(blocked));
-            vectors[BROADCAST + index].bits = [bits | constant; LANES];
+            vectors[BROADCAST + index].bits[..CHUNK].fill(bits | constant);
         }
-        let [a, b, c] = self.sources;
+        let [a, b, c] = self.sources.map(|source| source.slot);
         let (a, b, c) = (&vectors[usize::from(a)], &vectors[usize::from(b)], &vectors[usize::from(c)]);
         let pending = a.pending | b.pending | c.pending | vectors[usize::from(self.destination)].pending;
         if obstacles | u64::from(pending) | (a.tainted() | b.tainted() | c.tainted()) & exec != 0 {
             return false;
         }
-        let result = self.operation.apply([&a.bits, &b.bits, &c.bits]);
-        let destination = &mut vectors[usize::from(self.destination)];
+        let destination = usize::from(self.destination);
+        self.operation.apply(vectors, if is_full { destination } else { BROADCAST }, self.sources);
         if is_full {
-            destination.bits = result;
-            destination.set_tainted(0);
+            vectors[destination].set_tainted(0);
         } else {
-            destination.merge(exec, u32::MAX, &result, None);
+            let (temporaries, rest) = vectors.split_at_mut(destination);
+            rest[0].merge(exec, u32::MAX, &temporaries[BROADCAST].bits, None);
         }
         true
     }

@@ -8,6 +8,9 @@ use crate::value::{Value, lanes, ones};
 
 #[inline(always)]
 pub(super) fn run(registers: &mut Registers, compute: &Compute, fast_paths: bool) {
+    if fast_paths && kernels::run_on_full_wave(registers, compute) {
+        return;
+    }
     let undone = if fast_paths { kernels::run(registers, compute) } else { registers.exec() };
     if undone != 0 {
         run_lanes(registers, compute, undone, fast_paths);

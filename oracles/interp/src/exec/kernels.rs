@@ -38,6 +38,43 @@ pub(super) fn run(registers: &mut Registers, compute: &Compute) -> u64 {
     }
 }
 
+/// Runs the commonest operations, those on 32 bits with no flags, if all lanes are active and exact. It says whether
+/// it did. With no lanes to keep, it takes a third of the time of [`run`].
+#[inline(always)]
+pub(super) fn run_on_full_wave(registers: &mut Registers, compute: &Compute) -> bool {
+    let Compute { ref operation, kernel: Some(kernel), widths: [32, 32], operands: [a, b, ..], result } =
+        *compute
+    else {
+        return false;
+    };
+    let inexact = registers.inexact(a) | registers.inexact(b) | registers.inexact(result);
+    if registers.exec() != u64::MAX || inexact != 0 || !operation.flags.is_empty() {
+        return false;
+    }
+    macro_rules! binary {
+        (|$a:ident, $b:ident| $body:expr) => {{
+            let (a, b) = (registers.row(a), registers.row(b));
+            *registers.row_mut(result) = Row::from_fn(|lane| {
+                let ($a, $b) = (a.0[lane], b.0[lane]);
+                $body
+            });
+        }};
+    }
+    let is_in_range = |counts: &Row| counts.0.iter().fold(0, |all, count| all | count) < 32;
+    match kernel {
+        Kernel::Add => binary!(|a, b| a.wrapping_add(b)),
+        Kernel::Sub => binary!(|a, b| a.wrapping_sub(b)),
+        Kernel::Mul => binary!(|a, b| a.wrapping_mul(b)),
+        Kernel::And => binary!(|a, b| a & b),
+        Kernel::Or => binary!(|a, b| a | b),
+        Kernel::Xor => binary!(|a, b| a ^ b),
+        Kernel::Shl if is_in_range(registers.row(b)) => binary!(|a, b| a.wrapping_shl(b)),
+        Kernel::Lshr if is_in_range(registers.row(b)) => binary!(|a, b| a.wrapping_shr(b)),
+        _ => return false,
+    }
+    true
+}
+
 /// The lanes of one row or of two.
 trait Word: Copy {
     const ROWS: usize;

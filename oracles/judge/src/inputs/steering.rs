@@ -141,7 +141,9 @@ fn holds(launch: &Launch, dword: u32) -> bool {
     let has = |bytes: &[u8]| {
         let (dwords, rest) = bytes.as_chunks::<4>();
         // With no early exit within a block, the comparisons become SIMD.
-        let is_in = |block: &[[u8; 4]]| block.iter().fold(false, |is_in, it| is_in | (u32::from_le_bytes(*it) == dword));
+        let is_in = |block: &[[u8; 4]]| {
+            block.iter().fold(false, |is_in, it| is_in | (u32::from_le_bytes(*it) == dword))
+        };
         dwords.chunks(256).any(is_in) || (!rest.is_empty() && wanted.starts_with(rest))
     };
     let is_in_argument = |arg: &Arg| match arg {
