@@ -88,6 +88,12 @@ impl Verdicts {
         counts
     }
 
+    /// How many of the clean ones pass only because of the baseline or a known fault.
+    fn not_new(&self) -> usize {
+        let decided = self.judgements().filter(|it| it.reasons.is_empty());
+        decided.flat_map(|it| &it.functions).filter(|it| is_not_new(it)).count()
+    }
+
     /// The fields that every `--json` object has.
     pub fn json(&self) -> Value {
         let rows = self.judged.iter().flat_map(|(setting, judgement)| {
@@ -122,7 +128,7 @@ impl Verdicts {
         json!({
             "findings": Vec::from_iter(findings),
             "functions": Vec::from_iter(rows),
-            "counts": { "clean": clean, "inconclusive": inconclusive, "finding": finding },
+            "counts": { "clean": clean - self.not_new(), "inconclusive": inconclusive, "finding": finding, "not_new": self.not_new() },
             "reasons": Vec::from_iter(self.judgements().flat_map(Judgement::all_reasons).map(|it| &it.message)),
             "remarks": Vec::from_iter(remarks),
         })
@@ -153,8 +159,7 @@ impl Verdicts {
             notes.try_for_each(|note| writeln!(out, "  note: {note}"))?;
         }
         let [passed, inconclusive, with_findings] = self.counts();
-        let decided = self.judgements().filter(|it| it.reasons.is_empty());
-        let not_new = decided.flat_map(|it| &it.functions).filter(|it| is_not_new(it)).count();
+        let not_new = self.not_new();
         let counts = [passed - not_new, not_new, inconclusive, with_findings];
         let counts = counts.into_iter().zip(["clean", "not new", "inconclusive", "with findings"]);
         let counts = Vec::from_iter(

@@ -53,7 +53,7 @@ fn the_rows_do_not_depend_on_the_number_of_jobs() {
         wavecheck(&format!("check {} --compiler {FAULTY} --json -j {jobs}", scratch.path("tests"))).json()
     });
     assert_eq!(one, two);
-    assert_eq!(one["counts"], serde_json::json!({"clean": 2, "inconclusive": 0, "finding": 1}));
+    assert_eq!(one["counts"], serde_json::json!({"clean": 2, "inconclusive": 0, "finding": 1, "not_new": 0}));
     assert!(one["findings"][0]["file"].as_str().unwrap().ends_with("inner/b.ll"));
 }
 

@@ -73,3 +73,21 @@ fn a_line_for_a_target_that_we_lack_is_inconclusive() {
     let outcome = refused(&["llc -mtriple=x86_64-- < %s", "not llc -mcpu=gfx942 < %s"], "").expect(125, &[]);
     assert_eq!(outcome.json()["functions"][0]["reasons"][0]["id"], "unsupported-target");
 }
+
+#[test]
+fn a_library_does_not_pass_over_an_option_that_it_lacks() {
+    if !crate::has_libllvm() {
+        return;
+    }
+    for (option, status, words) in [
+        ("-amdgpu-enable-frobnication=0", 125, "frobnication"),
+        ("-enable-misched=0", 0, "clean"),
+        ("-amdgpu-sched-strategy=max-ilp", 0, "clean"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.kernel("%y = add i32 %x, 1");
+        let file =
+            scratch.write("k.ll", scratch.read("kernel.ll").replace("gfx942", &format!("gfx942 {option}")));
+        wavecheck(&format!("check {file} --compiler llvm")).expect(status, &[words]);
+    }
+}

@@ -90,3 +90,75 @@ fn an_unknown_instruction_matters_only_to_its_own_function_and_a_run_ends_with_c
     let wrong = wrong.expect(125, &["@plain, 100% compared", "v_frobnicate"]);
     assert!(wrong.stdout.ends_with("2 functions: 1 clean, 1 inconclusive\n"), "{}", wrong.stdout);
 }
+
+const TYPES: &str = r#"
+!0 = !{!"root"}
+!1 = !{!"char", !0, i64 0}
+!2 = !{!"int", !1, i64 0}
+!3 = !{!"float", !1, i64 0}
+!4 = !{!"pair", !2, i64 0, !2, i64 4}
+!10 = !{!1, !1, i64 0}
+!11 = !{!2, !2, i64 0}
+!12 = !{!3, !3, i64 0}
+!13 = !{!4, !2, i64 0}
+!14 = !{!4, !2, i64 4}"#;
+
+#[test]
+fn a_wrong_value_is_not_blamed_on_the_compiler_if_the_kernel_breaks_a_promise_that_is_usually_forgiven() {
+    let rows = [
+        ("!tbaa !12", "!tbaa !11", Some("`!tbaa`")),
+        ("!tbaa !13", "!tbaa !14", Some("`!tbaa`")),
+        ("align 16", "align 4", Some("more alignment")),
+        ("!tbaa !10", "!tbaa !11", None),
+        ("!tbaa !14", "!tbaa !11", None),
+        ("align 8", "align 4", None),
+    ];
+    for (stored, loaded, broken) in rows {
+        let ir = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %x) {{
+               %slot = alloca i32, align 8, addrspace(5)
+               store volatile i32 %x, ptr addrspace(5) %slot, {stored}
+               %back = load volatile i32, ptr addrspace(5) %slot, {loaded}
+               %y = xor i32 %back, 4660
+               store i32 %y, ptr addrspace(1) %out
+               ret void
+             }}{TYPES}"
+        );
+        let [right, wrong] = Scratch::new().right_and_wrong(&ir, ("0x1234", "0x1235"), "");
+        right.expect(0, &["clean"]);
+        wrong.expect(if broken.is_some() { 125 } else { 1 }, &[broken.unwrap_or("wrong-code")]);
+    }
+}
+
+#[test]
+fn waves_may_meet_through_atomic_stores_to_lds_but_not_through_a_lost_barrier() {
+    let kernel = |body: &str| {
+        format!(
+            r#"@flag = addrspace(3) global i32 poison, align 4
+            define amdgpu_kernel void @k(ptr addrspace(1) %out) "amdgpu-flat-work-group-size"="128,128" {{
+              %id = call i32 @llvm.amdgcn.workitem.id.x()
+              %wave = lshr i32 %id, 6
+              {body}
+              store atomic i32 %wave, ptr addrspace(3) @flag syncscope("workgroup") monotonic, align 4
+              %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+              store i32 %id, ptr addrspace(1) %to
+              ret void
+            }}"#
+        )
+    };
+    let scratch = Scratch::new();
+    wavecheck(&format!("check {} --mcpu gfx942", scratch.write("k.ll", kernel("")))).expect(0, &["clean"]);
+
+    let ordered = kernel(
+        r#"store i32 7, ptr addrspace(3) @flag
+           fence syncscope("workgroup") release
+           call void @llvm.amdgcn.s.barrier()
+           fence syncscope("workgroup") acquire"#,
+    );
+    let ordered = ordered
+        .replace("store atomic i32 %wave", "store i32 8")
+        .replace(r#" syncscope("workgroup") monotonic"#, "");
+    let [right, wrong] = scratch.right_and_wrong(&ordered, ("s_barrier", "s_nop 0"), "");
+    right.expect(0, &["clean"]);
+    wrong.expect(1, &["sync"]);
+}

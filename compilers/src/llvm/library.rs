@@ -1,5 +1,6 @@
 //! A libLLVM, driven through a pool of worker processes.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::process::Command;
 use std::sync::{Mutex, mpsc};
 use std::{env, thread};
 
+use wavecheck_case::option_parts;
 use wavecheck_object::Decoder;
 
 use super::llc::is_usage_error;
@@ -31,6 +33,8 @@ pub(super) struct Library {
     /// The least recently used first.
     idle: Mutex<Vec<Worker>>,
     max_idle: usize,
+    /// By the names that have been asked about.
+    has_option: Mutex<HashMap<String, bool>>,
 }
 
 impl Library {
@@ -46,7 +50,14 @@ impl Library {
     pub fn open(path: &Path, limits: Limits) -> io::Result<Self> {
         let (worker, version) = Worker::start(path, Vec::new(), limits)?;
         let max_idle = IDLE_WORKERS_PER_CORE * thread::available_parallelism().map_or(1, usize::from);
-        Ok(Self { path: path.into(), version, limits, idle: Mutex::new(vec![worker]), max_idle })
+        Ok(Self {
+            path: path.into(),
+            version,
+            limits,
+            idle: Mutex::new(vec![worker]),
+            max_idle,
+            has_option: Mutex::default(),
+        })
     }
 
     /// Has a worker with these options of LLVM's answer a request.
@@ -77,7 +88,24 @@ impl Library {
             return Ok(idle.remove(position));
         }
         drop(idle);
+        options.iter().try_for_each(|option| self.require_option(option))?;
         Ok(Worker::start(&self.path, options.to_vec(), self.limits)?.0)
+    }
+
+    /// The C API passes over an option that LLVM lacks in silence. But if LLVM has the option, it complains
+    /// either of a bad value or of a missing one.
+    fn require_option(&self, option: &str) -> io::Result<()> {
+        let name = option_parts(option).map_or(option, |(name, _)| name);
+        let mut known = self.has_option.lock().expect("no thread panics with the options locked");
+        let has_option = *known.entry(name.into()).or_insert_with(|| {
+            let start =
+                Worker::start(&self.path, vec![format!("-{name}=?"), format!("-{name}")], self.limits);
+            start.is_err_and(|error| error.to_string().contains(": for the -"))
+        });
+        let lacks = || {
+            io::Error::new(io::ErrorKind::InvalidInput, format!("Unknown command line argument '{option}'"))
+        };
+        has_option.then_some(()).ok_or_else(lacks)
     }
 
     fn keep(&self, worker: Worker) {
@@ -152,10 +180,10 @@ impl Worker {
         });
         let mut worker = Self { child, options, replies, log, invocations: 0, has_replied: false };
         match worker.await_reply(Limits::default())? {
-            Exit { status: Status::Code(0), stdout: version, .. } => Ok((worker, version)),
             Exit { stderr, .. } if is_usage_error(&stderr) => {
                 Err(io::Error::new(io::ErrorKind::InvalidInput, stderr))
             }
+            Exit { status: Status::Code(0), stdout: version, .. } => Ok((worker, version)),
             Exit { stderr, .. } => Err(io::Error::other(stderr.trim_end().to_owned())),
         }
     }

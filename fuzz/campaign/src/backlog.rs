@@ -14,9 +14,9 @@ const DEPOSIT: i64 = 20_000;
 pub(crate) const RESERVE: i64 = 8 * DEPOSIT;
 /// The percentage of the cases' work that goes into the budget, at first and in the end. Early findings are mostly
 /// of new causes, and late ones mostly of old.
-const SHARE: [u64; 2] = [80, 12];
+const SHARE: [u64; 2] = [140, 12];
 /// After so many cases, half of the difference is left.
-const SHARE_HALF_LIFE: u64 = 3_000;
+const SHARE_HALF_LIFE: u64 = 1_500;
 /// A suspect is taken to be new until it has had this many examinations.
 const TURNS_OF_A_SUSPECT: u64 = 2;
 /// How many findings with one signature and suspect wait, unless all have to be examined.

@@ -32,6 +32,8 @@ pub struct Options {
     pub cluster: Option<[u32; 3]>,
     /// Whether the source is known to make every wave a member of each named barrier, so that code which does not is wrong.
     pub barriers_are_for_all: bool,
+    /// Whether the source is known to let waves meet through atomic stores to LDS, so that a race there is no finding.
+    pub allows_lds_races: bool,
 }
 
 impl Options {
@@ -43,6 +45,7 @@ impl Options {
             needs_no_waits: false,
             cluster: None,
             barriers_are_for_all: false,
+            allows_lds_races: false,
         }
     }
 }

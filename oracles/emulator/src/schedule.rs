@@ -7,7 +7,7 @@ use wavecheck_launch::Observed;
 use crate::abi::Dispatch;
 use crate::code::Code;
 use crate::decisions::Decisions;
-use crate::memory::{Barriers, Lds, Memory};
+use crate::memory::{Barriers, Memory};
 use crate::ops::Workspace;
 use crate::program::Options;
 use crate::stop::{Fault, Stop, Thread};
@@ -67,6 +67,7 @@ impl<'a> Scheduler<'a> {
         };
         let (mut memory, launch) = (dispatch.memory()?, dispatch.launch);
         memory.watched = observer.as_ref().and_then(|observer| observer.watched_address());
+        memory.lds.allows_races = options.allows_lds_races;
         memory.barriers.are_for_all = options.barriers_are_for_all;
         memory.seek(&options.sought);
         let (workspace, max_steps) = (Workspace::default(), options.max_steps);
@@ -91,7 +92,7 @@ impl<'a> Scheduler<'a> {
     fn run_workgroup(&mut self, workgroup: [u32; 3]) -> Result<(), Stop> {
         let count = self.dispatch.waves_per_workgroup();
         let thread = |wave: u32| Thread { workgroup, wave, lane: None };
-        self.memory.lds = Lds::new(self.dispatch.lds_bytes(), count);
+        self.memory.lds.renew(self.dispatch.lds_bytes(), count);
         self.memory.barriers =
             Barriers { waves: count, are_for_all: self.memory.barriers.are_for_all, ..Barriers::default() };
         let start = |wave| self.dispatch.start_wave(thread(wave), self.code.named, &mut self.memory);

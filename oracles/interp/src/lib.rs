@@ -37,10 +37,21 @@ pub struct Program {
 
 /// What `undef`, `poison` constants, padding and uninitialised memory hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Undef {
+pub(crate) enum Undef {
     Open,
-    /// Zeros. A bit that is open only without this is so by the program's own choice.
     Zero,
+}
+
+/// How a program is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Plain,
+    /// `undef`, `poison` constants, padding and uninitialised memory hold zeros. A bit that is open only without this
+    /// is so by the program's own choice.
+    UndefIsZero,
+    /// Breaking `!tbaa`, or claiming more alignment than an alloca or variable has, is undefined behaviour too. Real
+    /// kernels often do so and are compiled as meant, so this is only for telling whose fault a wrong result is.
+    Strict,
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +77,8 @@ pub struct Run {
     pub open_steering: Option<u32>,
     /// Whether several lanes stored one value to one address. That is harmless, but reads like a race.
     pub lanes_share_a_store: bool,
+    /// Whether waves met on LDS through an atomic store, which in assembly looks like a race.
+    pub has_contended_lds_store: bool,
     /// The clusters that it ran in; see [`Program::cluster`].
     pub cluster: Option<[u32; 3]>,
 }
@@ -79,16 +92,16 @@ impl Default for Options {
 impl Program {
     /// Prepares a definition in a valid module. One that is not a kernel is called by one wave.
     pub fn load(module: &Module, function: FuncId, machine: Machine) -> Result<Self, Stop> {
-        Self::load_with(module, function, machine, Undef::Open)
+        Self::load_with(module, function, machine, Reading::Plain)
     }
 
     pub fn load_with(
         module: &Module,
         function: FuncId,
         machine: Machine,
-        undef: Undef,
+        reading: Reading,
     ) -> Result<Self, Stop> {
-        Ok(Self { code: lower::program(module, function, machine, undef)? })
+        Ok(Self { code: lower::program(module, function, machine, reading)? })
     }
 
     pub fn run(&self, launch: &Launch, options: &Options) -> Result<Run, Stop> {

@@ -38,6 +38,7 @@ impl<'a> Execution<'a> {
             needs_no_waits: false,
             cluster: answer.run.cluster,
             barriers_are_for_all: true,
+            allows_lds_races: answer.run.has_contended_lds_store,
         };
         Self { program, answer, expect, options }
     }

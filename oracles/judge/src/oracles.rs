@@ -19,6 +19,7 @@ use crate::inputs::{KILLS, steered_launches};
 use crate::judge::{Judge, JudgeError, Parsed};
 use crate::maker::{Maker, is_shader_under_hsa};
 use crate::reference::{Answer, Reference};
+use crate::replay::is_about_a_value;
 use crate::stack_misuse::misuses_stack;
 
 pub(crate) struct Oracles<'a> {
@@ -136,6 +137,10 @@ impl<'a> Oracles<'a> {
                 own.reasons.extend(lacking);
                 if let Some(decisions) = decisions.filter(|_| breaches.is_empty() && own.compared > 0.0) {
                     breaches = self.steer(id, &reference, convention.as_ref(), decisions);
+                }
+                if let Some(reason) = self.judge.own_fault(id, machine, &breaches) {
+                    breaches.retain(|breach| !is_about_a_value(breach));
+                    own.add_reason(reason);
                 }
                 self.credit_callees(id, &own, &reference, own.reasons.is_empty() && breaches.is_empty());
             }

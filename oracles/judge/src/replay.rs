@@ -2,7 +2,8 @@
 
 use wavecheck_case::{Compiler, Header};
 use wavecheck_emulator::Program;
-use wavecheck_findings::{Counterexample, Finding, ShownBy};
+use wavecheck_findings::{Breach, Counterexample, Finding, Kind, Reason, ReasonId, ShownBy};
+use wavecheck_interp::{Options, Reading, Stop};
 use wavecheck_ir::FuncId;
 use wavecheck_isa::{self as isa, Machine};
 use wavecheck_launch::LaunchSpec;
@@ -18,13 +19,38 @@ impl Judge<'_> {
     /// The function whose launch showed a finding, and that launch with its right results.
     fn launch_of(&self, finding: &Finding, machine: Machine) -> Option<(FuncId, Answer)> {
         let function = self.source.as_ref()?.module.function_named(finding.function.as_ref()?)?;
-        let answer = match finding.evidence.launch.as_ref()? {
-            ShownBy::Numbered(index) => self.reference(function, machine).ok()?.answers.get(*index)?.clone(),
+        Some((function, self.answer_to(function, machine, finding.evidence.launch.as_ref()?)?))
+    }
+
+    fn answer_to(&self, function: FuncId, machine: Machine, launch: &ShownBy) -> Option<Answer> {
+        match launch {
+            ShownBy::Numbered(index) => self.reference(function, machine).ok()?.answers.get(*index).cloned(),
             ShownBy::Steered(spec) => {
-                self.with_runner(function, machine, |runner| runner.answer((**spec).clone(), u64::MAX).0)??
+                self.with_runner(function, machine, |runner| runner.answer((**spec).clone(), u64::MAX).0)?
             }
-        };
-        Some((function, answer))
+        }
+    }
+
+    /// Why a wrong value may be the program's own fault: its launch breaks a promise that is checked only now.
+    pub(crate) fn own_fault(
+        &self,
+        function: FuncId,
+        machine: Machine,
+        breaches: &[Breach],
+    ) -> Option<Reason> {
+        let launch = breaches.iter().find(|it| is_about_a_value(it))?.evidence.launch.as_ref()?;
+        let (module, answer) = (&self.source.as_ref()?.module, self.answer_to(function, machine, launch)?);
+        let program =
+            wavecheck_interp::Program::load_with(module, function, machine, Reading::Strict).ok()?;
+        let options = Options { max_steps: u64::MAX, ..Options::default() };
+        let stop = program
+            .run(&answer.trial.launch, &options)
+            .err()
+            .filter(|it| matches!(it, Stop::Undefined(_)))?;
+        Some(
+            ReasonId::UndefinedBehaviour
+                .because(format_args!("the code gives another result, and may: {stop}")),
+        )
     }
 
     /// The launch that showed a finding, if one did.
@@ -58,4 +84,8 @@ impl Judge<'_> {
         let execution = Execution::new(&program, &answer, convention.as_ref(), &[]);
         Some(counterexample::of(&execution, &answer, finding))
     }
+}
+
+pub(crate) fn is_about_a_value(breach: &Breach) -> bool {
+    matches!(breach.rule.kind(), Kind::WrongCode | Kind::Liveness)
 }

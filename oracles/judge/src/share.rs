@@ -4,7 +4,7 @@
 //! since any bits are right for them. Nor does a NaN, as long as the store wrote numbers too.
 
 use wavecheck_findings::{Reason, ReasonId};
-use wavecheck_interp::{Coverage, Program, Reach, Store, Tally, Undef};
+use wavecheck_interp::{Coverage, Program, Reach, Reading, Store, Tally};
 use wavecheck_launch::Space;
 
 use crate::inputs::{Attempt, Runner};
@@ -37,7 +37,7 @@ impl Shares {
         let (module, stores) = (runner.module, runner.program.stores());
         // A second run, in which `undef` is zero, tells which open bits are the program's own choice.
         let zeroed = std::cell::LazyCell::new(|| {
-            Program::load_with(module, runner.functions[0], runner.machine, Undef::Zero)
+            Program::load_with(module, runner.functions[0], runner.machine, Reading::UndefIsZero)
         });
         let mut reruns: Vec<Option<Coverage>> = vec![None; kept.len()];
         let enough = if runner.subject.header.promise.is_some() { LEAST_SHARE } else { 1.0 };

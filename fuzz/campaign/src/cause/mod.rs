@@ -88,7 +88,7 @@ impl Failing<'_> {
     /// What a wrong value may be blamed on before it is reduced. Most come from a few faults, in GlobalISel,
     /// `inreg` calls and irreducible loops. The rest are told apart by an unusual instruction behind the value.
     pub fn suspect(&self) -> String {
-        let usual = self.selector().or_else(|| self.structure().filter(|_| self.is_decisive()));
+        let usual = self.selector().or_else(|| self.decisive_structure());
         usual.or_else(|| self.fold()).or_else(|| self.ir_passes()).unwrap_or_default()
     }
 
@@ -108,9 +108,10 @@ impl Failing<'_> {
             (Basis::Message, _) => self.shared_refusal().unwrap_or_else(|| self.signature()),
             (_, Some(change)) => format!("{}: {change}", self.finding.kind),
             (Basis::Rule | Basis::Value, _)
-                if !matches!(self.finding.kind, Kind::Sync | Kind::Resource) && self.is_decisive() =>
+                if !matches!(self.finding.kind, Kind::Sync | Kind::Resource)
+                    && let Some(structure) = self.decisive_structure() =>
             {
-                self.join([self.structure()])
+                self.join([Some(structure)])
             }
             (Basis::Shortage | Basis::Rule, _) => self.signature(),
             (Basis::Value, _) => self.cause_of_value(pass.clone(), fold),
@@ -154,8 +155,8 @@ impl Failing<'_> {
         self.finding.symptom().map(|rule| rule.summary().into())
     }
 
-    fn is_decisive(&self) -> bool {
-        self.structure().is_some_and(|structure| constructs::DECISIVE.contains(&&*structure))
+    fn decisive_structure(&self) -> Option<String> {
+        self.structure().filter(|structure| constructs::DECISIVE.contains(&&**structure))
     }
 
     fn module(&self) -> Option<&Module> {

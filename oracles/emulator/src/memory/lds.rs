@@ -36,6 +36,8 @@ pub(crate) struct Lds {
     accesses: Vec<Accesses>,
     /// For each wave, the last epoch in which it may have synchronised through an atomic.
     exempt: [u32; 32],
+    /// See [`crate::Options::allows_lds_races`].
+    pub allows_races: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -99,8 +101,10 @@ fn nans_in_both(old: u128, new: u128) -> u128 {
 }
 
 impl Lds {
-    pub fn new(size: u32, waves: u32) -> Self {
-        Self { region: Region::undefined(size as usize), is_tracked: waves > 1, ..Self::default() }
+    /// Starts afresh for a workgroup.
+    pub fn renew(&mut self, size: u32, waves: u32) {
+        let (region, allows_races) = (Region::undefined(size as usize), self.allows_races);
+        *self = Self { region, is_tracked: waves > 1, allows_races, ..Self::default() };
     }
 
     pub fn contents(&mut self) -> &mut Region {
@@ -196,7 +200,7 @@ impl Lds {
     }
 
     fn is_exempt(&self, wave: &Wave) -> bool {
-        self.exempt[wave.number as usize] > wave.passed
+        self.allows_races || self.exempt[wave.number as usize] > wave.passed
     }
 
     fn check(&self, address: u32, size: u32) -> Try<usize> {

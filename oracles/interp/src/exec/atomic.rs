@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Dispatch, Wave};
 use crate::code::{Atomic, Family};
 use crate::format::{Format, scale, split};
-use crate::memory::{Sharing, Stamp, address};
+use crate::memory::{Race, Sharing, Stamp, address};
 use crate::stop::Fault;
 use crate::value::{Space, Value, lanes};
 
@@ -22,6 +22,7 @@ pub(super) struct Atomics {
     episode_count: usize,
     /// Whether some episode has returned an exact value that should have been open.
     pub is_mistaken: bool,
+    pub has_contended_lds_store: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +32,8 @@ struct Episode {
     writes: Stamp,
     has_unordered_writes: bool,
     has_exact_result: bool,
+    /// Whether an update may be compiled as an ordinary store.
+    has_store: bool,
     /// The first update, and whether any since does not commute with it.
     first: Option<(Family, [u128; 2])>,
     is_mixed: bool,
@@ -188,8 +191,10 @@ impl Dispatch<'_> {
     ) -> (bool, Disorder) {
         let pointer = atomic.location.pointer;
         let flat = address::flat(pointer.ty, wave.registers.bits(pointer, lane));
-        let barriers_end_it = address::segment(flat) == Space::Local || self.launch.grid == [1; 3];
-        let Atomics { episodes, contended, episode_count, is_mistaken } = &mut self.atomics;
+        let is_in_lds = address::segment(flat) == Space::Local;
+        let barriers_end_it = is_in_lds || self.launch.grid == [1; 3];
+        let Atomics { episodes, contended, episode_count, is_mistaken, has_contended_lds_store } =
+            &mut self.atomics;
         let episode = episodes.entry(flat).or_default();
         if episode.all == Stamp::default() || (barriers_end_it && wave.clock.has_passed(episode.all)) {
             *episode = Episode { number: *episode_count, ..Episode::default() };
@@ -201,6 +206,9 @@ impl Dispatch<'_> {
         *is_contended |= by.race_with(if writes { episode.all } else { episode.writes }).is_some();
         *is_mistaken |= *is_contended && episode.has_exact_result;
         episode.has_exact_result |= !*is_contended && atomic.is_used;
+        episode.has_store |= writes && !atomic.is_used && matches!(atomic.family, Family::Repeated(_));
+        *has_contended_lds_store |=
+            is_in_lds && episode.has_store && by.race_with(episode.all) == Some(Race::Waves);
         episode.all = by.merged_with(episode.all);
         if writes {
             episode.has_unordered_writes |= by.race_with(episode.writes).is_some();

@@ -60,6 +60,7 @@ pub(crate) fn run(
             guess,
             open_steering: dispatch.open_steering,
             lanes_share_a_store: dispatch.shares_stores,
+            has_contended_lds_store: dispatch.atomics.has_contended_lds_store,
             cluster: code.cluster,
         }),
         (Err(Fault::Undefined(message)), Some(guess)) => {

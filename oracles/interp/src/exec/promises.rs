@@ -210,7 +210,9 @@ impl Dispatch<'_> {
         if let Some(own) = site.and_then(|site| site.scopes).filter(|_| contract.has_scopes) {
             let disjoint = |way| matches!(way, Way::InScopes(other) if provenance.disjoint_scopes.contains(&(own, other)));
             if watch.aliases(touch, Way::InScopes(own), disjoint) {
-                return undefined("accesses alias although their `!noalias` scopes say that they do not");
+                return undefined(
+                    "accesses alias although their `!noalias` scopes or `!tbaa` types say that they do not",
+                );
             }
         }
         // The call's own allocas are its own business.

@@ -125,6 +125,7 @@ impl Lowerer<'_> {
         }
         let slots = self.report(outcome).or_else(|| self.filled(inst.ty, Value::POISON).ok());
         self.note_provenance(id, first_op);
+        self.check_claimed_alignment(id);
         if let Some(slots) = slots.as_ref().filter(|_| inst.metadata.has("amdgpu.uniform")) {
             self.require_uniform(slots, "an `!amdgpu.uniform` value is divergent");
         }

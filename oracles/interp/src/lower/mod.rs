@@ -36,12 +36,12 @@ use wavecheck_isa::Machine;
 use wavecheck_isa::matrix::{MatrixOp, Modifiers};
 use wavecheck_numerics::Product;
 
-use crate::Undef;
 use crate::code::{Code, Slot, Slots};
 use crate::coverage::Sites;
 use crate::scalar::{Flags, rounded};
 use crate::stop::{Cause, Stop};
 use crate::value::{Scalar, Value};
+use crate::{Reading, Undef};
 
 /// The most rows that a register file may have.
 const MAX_ROWS: u32 = 1 << 19;
@@ -56,9 +56,16 @@ fn unsupported<T>(feature: impl ToString) -> Lowered<T> {
     Err(Unsupported(Some(feature.to_string())))
 }
 
-pub(crate) fn program(module: &Module, root: FuncId, machine: Machine, undef: Undef) -> Result<Code, Stop> {
+pub(crate) fn program(
+    module: &Module,
+    root: FuncId,
+    machine: Machine,
+    reading: Reading,
+) -> Result<Code, Stop> {
     let is_call = !module[root].calling_conv.is_kernel();
-    let mut lowerer = Lowerer::new(module, root, Code::new(machine, undef, is_call));
+    let undef = if reading == Reading::UndefIsZero { Undef::Zero } else { Undef::Open };
+    let mut lowerer =
+        Lowerer::new(module, root, Code::new(machine, undef, is_call), reading == Reading::Strict);
     lowerer.read_launch_bounds();
     if is_call {
         let outcome = lowerer.lower_caller(root);
@@ -102,6 +109,8 @@ struct Lowerer<'m> {
     has_lds: bool,
     /// Whether a contract may need to know what each pointer is derived from.
     has_contracts: bool,
+    /// See [`Reading::Strict`].
+    is_strict: bool,
     /// Each distinct pair of `!alias.scope` and `!noalias`, function by function.
     alias_scopes: Vec<promises::Scopes<'m>>,
     /// The IR line being lowered.
@@ -179,7 +188,7 @@ impl<'m> Scope<'m> {
 }
 
 impl<'m> Lowerer<'m> {
-    fn new(module: &'m Module, kernel: FuncId, code: Code) -> Self {
+    fn new(module: &'m Module, kernel: FuncId, code: Code, is_strict: bool) -> Self {
         let scope = Scope::new(module, kernel);
         let functions = float::reachable(module, kernel);
         let mode_changes = float::mode_changes(module, &functions);
@@ -189,7 +198,8 @@ impl<'m> Lowerer<'m> {
             causes: Vec::new(),
             broken_promise: promises::denied_input(module, &functions, code.machine),
             has_lds: dynamic_lds::has_any_lds(module, &module[kernel]),
-            has_contracts: promises::has_contracts(module, &functions),
+            has_contracts: is_strict || promises::has_contracts(module, &functions),
+            is_strict,
             alias_scopes: Vec::new(),
             line: 0,
             pending: VecDeque::new(),

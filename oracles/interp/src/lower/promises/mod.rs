@@ -5,6 +5,7 @@
 
 mod inputs;
 mod provenance;
+mod strict;
 
 use std::ops::Range;
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use wavecheck_ir::{self as ir, CastOp, InstId, Metadata, Module};
 
+use super::strict::Tag;
 use crate::code::Op;
 use crate::lower::Lowerer;
 use crate::promise::{Root, Site};
@@ -10,23 +11,29 @@ use crate::promise::{Root, Site};
 /// The most instructions that are followed back from one pointer.
 const MAX_FOLLOWED: usize = 64;
 
-/// The `!alias.scope` and `!noalias` lists of an access.
+/// The `!alias.scope` and `!noalias` lists of an access and, where the check is strict, its type.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::lower) struct Scopes<'m> {
     within: &'m [Metadata],
     apart_from: &'m [Metadata],
+    tag: Option<Tag<'m>>,
 }
 
 impl<'m> Scopes<'m> {
     /// Only plain accesses count. Triton puts scopes on its asynchronous copies to steer LLVM's waits,
     /// although they do alias the loads that follow.
-    fn of(module: &'m Module, inst: &'m ir::Inst) -> Option<Self> {
+    fn of(module: &'m Module, inst: &'m ir::Inst, is_strict: bool) -> Option<Self> {
         let [within, apart_from] =
             ["alias.scope", "noalias"].map(|kind| module.attached(&inst.metadata, kind).unwrap_or_default());
         let is_plain = inst
             .as_call()
             .is_none_or(|call| module.intrinsic(call).is_some_and(|it| it.starts_with("llvm.mem")));
-        (is_plain && within.len() + apart_from.len() > 0).then_some(Self { within, apart_from })
+        let tag = Tag::of(module, inst).filter(|_| is_strict);
+        (is_plain && (within.len() + apart_from.len() > 0 || tag.is_some())).then_some(Self {
+            within,
+            apart_from,
+            tag,
+        })
     }
 
     /// Whether, in some domain, `other` stays apart from every scope that this is in.
@@ -75,7 +82,7 @@ impl Lowerer<'_> {
         let (module, function, first) = (self.module, self.scope.function, self.alias_scopes.len());
         let mut writers = FxHashSet::default();
         for inst in function.insts().map(|inst| &function[inst]) {
-            let Some(scopes) = Scopes::of(module, inst) else { continue };
+            let Some(scopes) = Scopes::of(module, inst, self.is_strict) else { continue };
             let known = self.alias_scopes[first..].iter().position(|&other| other == scopes);
             let number = known.map_or(self.alias_scopes.len(), |index| first + index);
             self.alias_scopes.extend(known.is_none().then_some(scopes));
@@ -86,7 +93,8 @@ impl Lowerer<'_> {
         for writer in writers {
             for other in first..self.alias_scopes.len() {
                 let [a, b] = [writer, other].map(|number| self.alias_scopes[number]);
-                if a.is_shunned_by(b, module) || b.is_shunned_by(a, module) {
+                let differ_in_type = a.tag.zip(b.tag).is_some_and(|(a, b)| a.is_disjoint_from(b, module));
+                if differ_in_type || a.is_shunned_by(b, module) || b.is_shunned_by(a, module) {
                     disjoint.extend([(writer as u32, other as u32), (other as u32, writer as u32)]);
                 }
             }
@@ -117,8 +125,8 @@ impl Lowerer<'_> {
             }
             _ => return,
         };
-        let scopes =
-            Scopes::of(module, inst).and_then(|own| self.alias_scopes.iter().rposition(|&it| it == own));
+        let scopes = Scopes::of(module, inst, self.is_strict)
+            .and_then(|own| self.alias_scopes.iter().rposition(|&it| it == own));
         let site = Site { scopes: scopes.map(|number| number as u32), ..site };
         for (pc, op) in self.code.ops.iter().enumerate().skip(first_op) {
             if matches!(

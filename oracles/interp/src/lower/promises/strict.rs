@@ -1,0 +1,81 @@
+//! Promises that real kernels often break without harm: the types of `!tbaa`, and alignments beyond an object's own.
+//!
+//! They are checked only to tell whether a wrong result may be the program's own fault.
+
+use wavecheck_ir::{self as ir, CastOp, Const, InstId, Metadata, Module};
+
+use crate::lower::Lowerer;
+
+/// Type descriptors form a tree, so a longer path is a cycle.
+const MAX_DEPTH: usize = 256;
+
+/// An access tag ("'tbaa' Metadata" in the Language Reference): a scalar at an offset in some type.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Tag<'m> {
+    base: &'m Metadata,
+    offset: u128,
+}
+
+impl<'m> Tag<'m> {
+    pub fn of(module: &'m Module, inst: &'m ir::Inst) -> Option<Self> {
+        let [base, _, offset, ..] = module.attached(&inst.metadata, "tbaa")? else { return None };
+        Some(Self { base: module.resolve(base), offset: module.as_uint(offset.as_const()?)? })
+    }
+
+    /// Two tags may alias if either is reachable from the other, or if they have no root in common.
+    pub fn is_disjoint_from(self, other: Self, module: &'m Module) -> bool {
+        let root = |tag: Self| tag.ancestors(module).last().map(|it| it.base);
+        let reaches = |from: Self, to: Self| from.ancestors(module).any(|it| it == to);
+        root(self) == root(other) && !reaches(self, other) && !reaches(other, self)
+    }
+
+    /// Itself, then the member that holds its offset, and so on to the scalar type, its parents and the root.
+    fn ancestors(self, module: &'m Module) -> impl Iterator<Item = Self> {
+        let parent = |tag: &Self| {
+            let member = |pair: &'m [Metadata]| {
+                let start = pair.get(1).map_or(Some(0), |start| module.as_uint(start.as_const()?))?;
+                Some(Self { base: module.resolve(&pair[0]), offset: tag.offset.checked_sub(start)? })
+            };
+            tag.base.operands().get(1..)?.chunks(2).filter_map(member).next_back()
+        };
+        std::iter::successors(Some(self), parent).take(MAX_DEPTH)
+    }
+}
+
+impl Lowerer<'_> {
+    /// The compiler places an alloca or a variable, so an access cannot count on more alignment than that asks for.
+    pub(in crate::lower) fn check_claimed_alignment(&mut self, id: InstId) {
+        let (ir::Op::Load { ptr, align, .. } | ir::Op::Store { ptr, align, .. }) = self.scope.function[id].op
+        else {
+            return;
+        };
+        if self.is_strict
+            && own_alignment(self.module, self.scope.function, ptr).is_some_and(|own| own < align)
+        {
+            self.undefined_behaviour("an access claims more alignment than its alloca or variable has");
+        }
+    }
+}
+
+/// The alignment of the alloca or variable that a pointer is an offset from, if it is.
+fn own_alignment(module: &Module, function: &ir::Function, mut pointer: ir::Value) -> Option<u64> {
+    for _ in 0..MAX_DEPTH {
+        let op = match pointer {
+            ir::Value::Inst(inst) => &function[inst].op,
+            ir::Value::Const(constant) => match &module[constant].kind {
+                Const::Expr(op, _) => op,
+                &Const::Global(global) => return module[global].align,
+                _ => return None,
+            },
+            ir::Value::Param(_) => return None,
+        };
+        pointer = match *op {
+            ir::Op::GetElementPtr { base, .. } | ir::Op::Cast { op: CastOp::AddrSpaceCast, value: base } => {
+                base
+            }
+            ir::Op::Alloca { align, .. } => return Some(align),
+            _ => return None,
+        };
+    }
+    None
+}
