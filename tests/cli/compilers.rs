@@ -85,3 +85,29 @@ fn cases_for_llvm_23s_smallest_target_use_only_what_it_has() {
         .findings("message");
     assert!(!messages.iter().any(|it| it.contains("not supported on this GPU")), "{messages:?}");
 }
+
+#[test]
+fn what_follows_a_failure_is_not_taken_for_it() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    // The machine verifier objects to what is left of a function that does not fit.
+    let too_large = scratch.kernel(
+        "%all = call { <32 x i32>, <32 x i32>, <32 x i32> } asm sideeffect \"\", \"=v,=v,=v\"()\n  %y = add i32 %x, 1",
+    );
+    wavecheck(&format!("check {too_large} --compiler llc-22 -verify-machineinstrs"))
+        .expect(125, &["more registers"]);
+    // For PAL, LLVM cannot assemble an asm's body by itself.
+    let shader = scratch.write(
+        "shader.ll",
+        "; RUN: llc -mtriple=amdgcn--amdpal -mcpu=gfx1030
+         define amdgpu_cs float @k() {
+           %x = load volatile i32, ptr addrspace(1) null
+           %y = call float asm \"s_mul_i32 $0, $1, $2\", \"=s,s,s\"(i32 %x, i32 3)
+           ret float %y
+         }",
+    );
+    wavecheck(&format!("check {shader} --compiler llc-22"))
+        .expect(1, &["the assembler refuses inline asm's operands"]);
+}

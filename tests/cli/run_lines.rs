@@ -91,3 +91,19 @@ fn a_library_does_not_pass_over_an_option_that_it_lacks() {
         wavecheck(&format!("check {file} --compiler llvm")).expect(status, &[words]);
     }
 }
+
+/// Its `s_getpc_b64` needs a wait before the result is read, unless each caller has cleared the hazards.
+#[test]
+fn a_function_may_count_on_the_cull_that_its_callers_are_told_to_make() {
+    if !wavecheck_testkit::has_tools(&["llc-22"]) {
+        return;
+    }
+    let (scratch, option) = (Scratch::new(), "-amdgpu-sgpr-hazard-boundary-cull");
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        define internal i32 @inner() noinline {\n ret i32 1\n}
+        define i32 @outer() {\n %x = call i32 @inner()\n %y = add i32 %x, 1\n ret i32 %y\n}";
+    let file = scratch.write("k.ll", ir);
+    wavecheck(&format!("check {file} --mcpu gfx1201 --compiler 'llc-22 {option}'")).expect(0, &["clean"]);
+    let culled = wavecheck_testkit::pipe("llc-22", &["-mcpu=gfx1201", option], ir).unwrap();
+    wavecheck(&format!("check {file} --asm {}", scratch.write("k.s", culled))).expect(1, &["s_wait_alu"]);
+}

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use wavecheck_case::constraints::bodies_with_legal_operands;
-use wavecheck_case::{Failure, Job};
+use wavecheck_case::{DEFAULT_TRIPLE, Failure, Job};
 use wavecheck_findings::Rule;
 
 use super::{Invocation, Llvm, Stage};
@@ -26,7 +26,10 @@ impl Llvm {
         let bodies = job.module.map(|module| bodies_with_legal_operands(module, job.machine));
         let own_mistake = match bodies {
             Some(bodies) if bodies.trim().is_empty() => None,
-            Some(bodies) => self.assembler_error(job, &bodies)?.map(|(message, _)| message),
+            // For PAL, LLVM crashes on a module that has neither a function nor metadata.
+            Some(bodies) => self
+                .assembler_error(&Job { triple: DEFAULT_TRIPLE, ..*job }, &bodies)?
+                .map(|(message, _)| message),
             None => assembly.contains("#ASMSTART").then(|| message.clone()),
         };
         if let Some(message) = own_mistake {

@@ -78,7 +78,12 @@ pub(super) fn diagnose(exit: Exit) -> Result<String, Failure> {
             line[line.find("<stdin>:").unwrap_or(0)..].replacen("<stdin>:", "line ", 1),
         ));
     }
+    // LLVM goes on after it has refused a program, with machine code that need not be valid.
+    let before_dump = stderr.split("# Machine code for function").next().unwrap_or_default();
     if let Some(line) = line_with("*** Bad machine code: ") {
+        if let Some(refusal) = before_dump.lines().find_map(|line| line.strip_prefix("error: ")) {
+            return Err(Failure::Refused { message: without_location(refusal).into(), log: stderr.clone() });
+        }
         let reason = line.trim_matches(['*', ' ']);
         return Err(Failure::InvalidCode {
             rule: Rule::MachineVerifier,

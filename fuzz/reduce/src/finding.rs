@@ -22,7 +22,7 @@ pub struct Reproducer {
 }
 
 /// Ways to ask less of the launch and the compiler. The first ones make several changes in one test.
-const SIMPLER_HEADERS: [fn(&mut Header); 13] = [
+const SIMPLER_HEADERS: [fn(&mut Header); 15] = [
     |header| {
         header.flags = Flags::default();
         simplify_launch(header);
@@ -30,6 +30,8 @@ const SIMPLER_HEADERS: [fn(&mut Header); 13] = [
     simplify_launch,
     |header| header.flags = Flags { global_isel: header.flags.global_isel, ..Flags::default() },
     |header| header.flags.options.clear(),
+    |header| header.flags.options.truncate(1),
+    |header| header.flags.options = header.flags.options.split_off(header.flags.options.len().min(1)),
     |header| header.flags.features.clear(),
     |header| header.flags.llvm_passes = None,
     |header| header.flags.embedded_passes = None,

@@ -253,6 +253,13 @@ impl Subject {
         lists.find_map(|list| feature_in(list, name))
     }
 
+    /// Whether the configuration or the compiler's own options turn one of LLVM's switches on.
+    pub fn has_switch(&self, wanted: &str) -> bool {
+        let options = self.header.flags.options.iter().chain(&self.compiler_options);
+        let last = options.filter_map(|word| option_parts(word)).rfind(|&(name, _)| name == wanted);
+        last.is_some_and(|(_, value)| !matches!(value, Some("0" | "false")))
+    }
+
     /// What a compiler needs to compile this.
     pub fn job(&self) -> Job<'_> {
         let time_left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));

@@ -19,7 +19,8 @@ fn is_node(text: &str) -> bool {
 }
 
 fn is_node_flag(word: &str) -> bool {
-    ["nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "nofpexcept"].contains(&word)
+    const FLAGS: &str = "nuw nsw nusw inbounds exact disjoint nneg samesign nofpexcept nnan ninf nsz arcp contract afn reassoc";
+    FLAGS.split(' ').any(|flag| flag == word)
 }
 
 /// Replaces numbers by `N`, unless they end a longer word, and drops the names after `%` and `@`.
@@ -58,6 +59,7 @@ mod tests {
             ("stack size (4112) of @f.1 exceeds v12 at 0x5f00", "stack size (N) of @ exceeds vN at N"),
             ("Cannot select: t12: v2i16 = abs nsw t4", "Cannot select: abs"),
             ("in pass 'ISel': Cannot select: 0x55e0: i1 = setcc 0x1", "in pass 'ISel': Cannot select: setcc"),
+            ("cannot select: %20:vgpr_32(bf16) = nnan G_FMA %23:vgpr, %24:vgpr", "cannot select: G_FMA"),
             (
                 "unable to legalize instruction: %7:_(<3 x s8>) = nuw G_ADD %1:_, %2:_ (in function: k)",
                 "unable to legalize instruction: G_ADD",

@@ -256,6 +256,7 @@ impl<'a> Oracles<'a> {
             (self.judge.subject, &self.source.module, self.assembly.machine.target);
         let mut facts = Facts::from_ir(module);
         facts.counts_every_input = self.maker.compiler().is_some_and(|it| it.counts_every_input());
+        facts.culls_at_boundaries |= subject.has_switch(Facts::BOUNDARY_CULL);
         let report = verifier::examine(self.assembly, &facts);
         let mut judgement = Judgement { reference_steps: self.reference_steps, ..Judgement::default() };
         let mut violations = FxHashMap::<Option<usize>, Vec<Violation>>::default();

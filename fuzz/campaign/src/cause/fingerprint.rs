@@ -19,6 +19,13 @@ type Switch = fn(&mut Flags);
 const SWITCHES: [(&str, Switch); 2] =
     [("O0", |flags| flags.opt_level = Some(0)), ("gisel", |flags| flags.global_isel = true)];
 
+/// What the instruction that GlobalISel refuses may have, each with the ways in which that is printed.
+const OPERANDS: [(&str, &[&str]); 3] = [
+    ("agpr", &[":agpr"]),
+    ("bfloat", &["bf16)", "bf16>"]),
+    ("untyped", &["(s16)", "(s32)", "(s64)", "x s16>", "x s32>"]),
+];
+
 /// The fingerprint of a reduced finding, and the pass to blame. A compiler's own message needs no experiment.
 pub fn fingerprint(
     Reproducer { subject, judgement }: &Reproducer,
@@ -62,7 +69,8 @@ fn error_in(&WrongOutput { expected, actual, .. }: &WrongOutput) -> Option<&'sta
 /// What shows with no reduction and no experiment.
 pub(crate) fn facts_at_sight(subject: &Subject, finding: &Finding, compiler: &dyn Compiler) -> Fingerprint {
     let mut facts = facts_of_case(subject, compiler);
-    facts.extend(finding.message.contains(":agpr").then(|| "operand:agpr".into()));
+    let is_there = |(_, marks): &&(&str, &[&str])| marks.iter().any(|mark| finding.message.contains(mark));
+    facts.extend(OPERANDS.iter().filter(is_there).map(|(name, _)| format!("operand:{name}")));
     facts
 }
 
@@ -88,6 +96,8 @@ pub(crate) fn facts_of_case(subject: &Subject, compiler: &dyn Compiler) -> Finge
     ];
     let settings = settings.into_iter().filter(|&(_, is_on)| is_on && compiler.llvm_major().is_some());
     facts.extend(settings.map(|(name, _)| format!("flag:{name}")));
+    let options = flags.options.iter().filter_map(|word| option_parts(word));
+    facts.extend(options.map(|(name, _)| format!("option:{name}")));
     if let Ok(module) = &subject.module {
         let words = module.definitions().flat_map(|(_, function)| words_of_function(module, function));
         facts.extend(words.map(|word| format!("ir:{word}")));

@@ -28,6 +28,8 @@ pub struct Facts {
     /// Whether the compiler promises exact register counts on every target, with a count of SGPRs that
     /// covers all that hardware initialises.
     pub counts_every_input: bool,
+    /// Whether each function clears the record of the SGPRs that the vector ALU has read before it calls or returns.
+    pub culls_at_boundaries: bool,
     /// The index of each definition in `functions`, `calls` and the other lists.
     indices: FxHashMap<String, usize>,
     functions: Vec<FunctionFacts>,
@@ -80,6 +82,9 @@ pub(crate) enum Undefined {
 }
 
 impl Facts {
+    /// The attribute, and the option of LLVM's, that asks for [`Self::culls_at_boundaries`].
+    pub const BOUNDARY_CULL: &str = "amdgpu-sgpr-hazard-boundary-cull";
+
     pub fn from_ir(module: &ir::Module) -> Self {
         let (ids, definitions): (Vec<_>, Vec<_>) = module.definitions().unzip();
         let nodes: FxHashMap<FuncId, usize> = ids.iter().copied().zip(0..).collect();
@@ -106,6 +111,7 @@ impl Facts {
         let any_code = code.iter().fold(CodeFacts { lds, ..nothing }, |all, code| all.join(code));
         Self {
             counts_every_input: false,
+            culls_at_boundaries: definitions.iter().any(|it| it.attrs.has(Self::BOUNDARY_CULL)),
             indices: definitions.iter().map(|function| function.name.clone()).zip(0..).collect(),
             functions: functions.collect(),
             asm_templates: definitions.iter().map(|function| asm::templates(function)).collect(),

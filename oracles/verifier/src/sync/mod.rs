@@ -41,7 +41,7 @@ pub(crate) fn check(
         violations.extend(errata::check(program, routine, blocks));
         violations.extend(model::check(program, facts, index, blocks, summary, &kernels));
         if let Some(form) = sgpr_reads {
-            violations.extend(form.check(program, routine, blocks));
+            violations.extend(form.check(program, facts, routine, blocks));
         }
         if machine.suffers(Errata::PARTIAL_FORWARDING) {
             violations.extend(forwarding::check(program, blocks));

@@ -11,9 +11,9 @@ use wavecheck_findings::Rule;
 use wavecheck_isa::{Errata, Mem, Reg, Unit};
 
 use super::alu_wait::AluWait;
-use crate::Violation;
 use crate::dataflow::{Analysis, solve};
 use crate::program::{Block, Flow, Program, Routine, Step, Use};
+use crate::{Facts, Violation};
 
 /// Sets of SGPRs and VCC, one bit for each.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -32,6 +32,8 @@ pub(super) enum Form {
 struct Reads<'a> {
     program: &'a Program<'a>,
     form: Form,
+    /// The state on entry to a function, and after a call.
+    after_other_function: Registers,
 }
 
 impl Form {
@@ -52,15 +54,22 @@ impl Form {
         }
     }
 
-    pub fn check(self, program: &Program, routine: &Routine, blocks: &[Block]) -> Vec<Violation> {
+    pub fn check(
+        self,
+        program: &Program,
+        facts: &Facts,
+        routine: &Routine,
+        blocks: &[Block],
+    ) -> Vec<Violation> {
+        // Code that is out of sight may have read any pair.
+        let watched = if self == Self::Pairs && !facts.culls_at_boundaries { !0 } else { 0 };
+        let after_other_function = Registers { watched, ..Registers::default() };
         let is_called = routine.kernel.is_none() && !routine.is_bare_entry;
-        let entry = if is_called { self.after_other_function() } else { Registers::default() };
-        solve(&mut Reads { program, form: self }, blocks, entry).into_iter().flatten().collect()
-    }
-
-    /// Code that is out of sight may have read any pair.
-    fn after_other_function(self) -> Registers {
-        Registers { watched: if self == Self::Pairs { !0 } else { 0 }, ..Registers::default() }
+        let entry = if is_called { after_other_function } else { Registers::default() };
+        solve(&mut Reads { program, form: self, after_other_function }, blocks, entry)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
@@ -89,7 +98,7 @@ impl Analysis for Reads<'_> {
             (state.written_by_salu, state.written_by_valu) = (0, 0);
         }
         match self.form {
-            _ if step.flow == Flow::Call => *state = self.form.after_other_function(),
+            _ if step.flow == Flow::Call => *state = self.after_other_function,
             Form::Pairs => state.follow_pairs(step),
             Form::Masks => state.follow_masks(step),
         }
