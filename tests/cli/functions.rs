@@ -109,3 +109,21 @@ fn a_function_that_needs_a_cluster_is_inconclusive() {
         wavecheck(&format!("check {} --mcpu gfx1250", scratch.write("f.ll", ir))).expect(status, &[]);
     }
 }
+
+#[test]
+fn a_failure_on_another_function_is_no_part_of_the_one_that_was_asked_about() {
+    if !wavecheck_testkit::has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let crashes =
+        "define bfloat @crashes(bfloat %x, bfloat %y) {\n %r = frem bfloat %x, %y\n ret bfloat %r\n}";
+    let file = scratch.write("k.ll", std::fs::read_to_string(crate::SDWA_BUG).unwrap() + crashes);
+    let kinds =
+        |options| wavecheck(&format!("check {file} --compiler llc-22 --json {options}")).findings("kind");
+    assert_eq!(kinds("").len(), 2);
+    assert_eq!(kinds("--function k"), ["wrong-code"]);
+    let reduced =
+        wavecheck(&format!("reduce {file} --compiler llc-22 --function k")).expect(0, &["ashr i16"]);
+    assert!(!reduced.stdout.contains("frem"), "{}", reduced.stdout);
+}

@@ -35,7 +35,8 @@ impl Judge<'_> {
         for _ in 0..MAX_CULPRITS {
             let Some(id) = culprit else { break };
             let judged = source.judged();
-            dropped.extend(judged.iter().filter(|&&other| source.reachable(&[other]).contains(&id)));
+            let defined = module.definitions().map(|(other, _)| other);
+            dropped.extend(defined.filter(|&other| source.reachable(&[other]).contains(&id)));
             if judged.iter().all(|id| dropped.contains(id)) {
                 break;
             }
@@ -53,6 +54,11 @@ impl Judge<'_> {
             (all.reasons, all.mnemonics) = (rest.reasons, rest.mnemonics);
             all.assembly = rest.assembly.or(all.assembly);
             all.reference_steps = rest.reference_steps;
+        }
+        // The user may have asked about other functions than the one that it failed on.
+        let is_judged = |name: &String| all.functions.iter().any(|row| row.name == *name);
+        if !source.chosen.is_empty() {
+            all.findings.retain(|finding| finding.function.as_ref().is_none_or(is_judged));
         }
         Ok(all)
     }

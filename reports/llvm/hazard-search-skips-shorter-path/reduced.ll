@@ -1,6 +1,6 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 < %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 -O3 < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
-; EXPECT: llvm-23: clean
+; EXPECT: llvm-23: sync
 ; EXPECT: llc-22: sync
 ; EXPECT: llc-21: sync
 ; EXPECT: llc-20: sync
@@ -20,5 +20,24 @@ loop:
   br i1 %c, label %loop, label %exit
 exit:
   store <16 x i32> %m, ptr addrspace(1) %q, align 16
+  ret void
+}
+
+define amdgpu_kernel void @round(ptr addrspace(1) %out) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %to = getelementptr [1008 x i8], ptr addrspace(1) %out, i32 %id
+  br label %head
+head:
+  %last = phi <4 x i32> [ zeroinitializer, %entry ], [ %product, %body ]
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %next = add i32 %i, 1
+  %again = icmp slt i32 %next, 2
+  br i1 %again, label %body, label %end
+body:
+  %product = call <4 x i32> @llvm.amdgcn.mfma.i32.16x16x64.i8(<4 x i32> zeroinitializer, <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0, i32 0, i32 0)
+  br label %head
+end:
+  store <4 x i32> %last, ptr addrspace(1) %to
   ret void
 }
