@@ -107,3 +107,23 @@ fn a_function_may_count_on_the_cull_that_its_callers_are_told_to_make() {
     let culled = wavecheck_testkit::pipe("llc-22", &["-mcpu=gfx1201", option], ir).unwrap();
     wavecheck(&format!("check {file} --asm {}", scratch.write("k.s", culled))).expect(1, &["s_wait_alu"]);
 }
+
+#[test]
+fn a_long_branch_skips_a_probe_that_ends_the_block_before_its_target() {
+    if !wavecheck_testkit::has_tools(&["llc-22"]) {
+        return;
+    }
+    let ir = r#"; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -amdgpu-s-branch-bits=4
+        define amdgpu_kernel void @k(i32 %x) {
+          %skips = icmp ugt i32 %x, 8
+          br i1 %skips, label %end, label %far
+        far:
+          call void asm sideeffect "v_nop\0Av_nop\0Av_nop\0Av_nop", ""()
+          call void asm sideeffect "; use $0", "v"(i32 %x)
+          br label %end
+        end:
+          ret void
+        }"#;
+    let scratch = Scratch::new();
+    wavecheck(&format!("check {} --compiler llc-22", scratch.write("k.ll", ir))).expect(0, &["clean"]);
+}

@@ -204,6 +204,21 @@ impl Module {
         (self.addresses.get(index) == Some(&address)).then_some(index)
     }
 
+    /// Where an instruction goes if it jumps to an address. A probe takes no room, so it shares its address with what
+    /// follows it. A long branch lands on whichever of them it has just named.
+    pub fn jump_target(&self, inst: usize, address: u64) -> Option<usize> {
+        /// From `s_getpc_b64` to `s_setpc_b64`, with the waits between.
+        const LONG_BRANCH_INSTS: usize = 8;
+        let operands =
+            self.insts[inst.saturating_sub(LONG_BRANCH_INSTS)..=inst].iter().flat_map(|it| &it.operands);
+        let named =
+            operands.filter_map(|it| if let &Operand::Expr(id) = it { self.exprs[id].target } else { None });
+        named
+            .rev()
+            .find(|&target| self.addresses.get(target) == Some(&address))
+            .or_else(|| self.inst_at(address))
+    }
+
     /// The index of the function that holds an instruction.
     pub fn function_of(&self, inst: usize) -> Option<usize> {
         let index = self.functions.partition_point(|function| function.insts.end <= inst);

@@ -1,3 +1,4 @@
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 < %s
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx950 -O3 < %s
 ; wavecheck: {"format":1,"seed":1,"inputs":[0],"promise":"compiles"}
 ; EXPECT: llvm-23: sync

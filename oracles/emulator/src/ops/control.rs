@@ -60,7 +60,7 @@ impl Jump {
                 format_args!("no instruction starts at the jump's target {address:#x}"),
             )
         };
-        let target = module.inst_at(address).ok_or_else(wild)?;
+        let target = module.jump_target(pc, address).ok_or_else(wild)?;
         wave.code_end = if wave.shader.contains(&target) { wave.shader.end } else { usize::MAX };
         Ok(target)
     }
