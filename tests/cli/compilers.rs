@@ -111,3 +111,44 @@ fn what_follows_a_failure_is_not_taken_for_it() {
     wavecheck(&format!("check {shader} --compiler llc-22"))
         .expect(1, &["the assembler refuses inline asm's operands"]);
 }
+
+#[test]
+fn a_library_does_not_select_for_one_processor_by_the_rules_of_the_last() {
+    let Some(library) = libllvm_23() else { return };
+    // Only the first has an instruction for this product.
+    let ir = "; RUN: llc -mcpu=gfx1250 -global-isel
+        ; RUN: llc -mcpu=gfx1200 -global-isel
+        define i64 @f(i64 %a, i64 %b) {\n %r = mul i64 %a, %b\n ret i64 %r\n}";
+    let scratch = Scratch::new();
+    wavecheck(&format!("check {} --compiler {library} --jobs 1", scratch.write("k.ll", ir))).expect(0, &["2 clean"]);
+}
+
+#[test]
+fn a_library_gives_its_features_to_a_function_whose_own_are_empty() {
+    if !crate::has_libllvm() {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.kernel("%odd = trunc i32 %x to i1\n  %y = select i1 %odd, i32 %id, i32 7");
+    let file =
+        scratch.write("k.ll", scratch.read("kernel.ll").replace("%out) {", "%out) \"target-features\" {"));
+    wavecheck(&format!("check {file} --compiler llvm --mcpu gfx1030 --mattr +wavefrontsize64"))
+        .expect(0, &["clean"]);
+}
+
+#[test]
+fn what_the_program_itself_asks_for_or_makes_poison_is_no_finding() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let poison = scratch.kernel(
+        "%none = insertelement <2 x i32> zeroinitializer, i32 1, i32 2
+         %z = call i32 asm sideeffect \"; wavecheck.probe.1 1, early v32 $0, in v64 $1\", \"=&v,v\"(<2 x i32> %none)
+         %y = add i32 %x, 1",
+    );
+    wavecheck(&format!("check {poison} --compiler llc-22")).expect(0, &["clean"]);
+    let flag = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}\n";
+    let old = scratch.write("old.ll", scratch.read("kernel.ll") + flag);
+    wavecheck(&format!("check {old} --compiler llc-22 --mcpu gfx9-generic")).expect(125, &["older version"]);
+}

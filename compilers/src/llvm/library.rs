@@ -48,7 +48,7 @@ impl Library {
     }
 
     pub fn open(path: &Path, limits: Limits) -> io::Result<Self> {
-        let (worker, version) = Worker::start(path, Vec::new(), limits)?;
+        let (worker, version) = Worker::start(path, Setup::default(), limits)?;
         let max_idle = IDLE_WORKERS_PER_CORE * thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             path: path.into(),
@@ -60,9 +60,9 @@ impl Library {
         })
     }
 
-    /// Has a worker with these options of LLVM's answer a request.
-    pub fn ask(&self, request: &Request, options: &[String], limits: Limits) -> io::Result<Exit> {
-        let mut worker = match self.take_worker(options) {
+    /// Has a worker with this setup answer a request.
+    pub fn ask(&self, request: &Request, setup: &Setup, limits: Limits) -> io::Result<Exit> {
+        let mut worker = match self.take_worker(setup) {
             // The library started without options, so it is these that it does not know.
             Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
                 return Ok(Exit {
@@ -75,21 +75,21 @@ impl Library {
         };
         let exit = worker.ask(request, limits)?;
         // A bisection's counter never resets.
-        let counts_passes = options.iter().any(|option| option.starts_with("-opt-bisect"));
+        let counts_passes = setup.options.iter().any(|option| option.starts_with("-opt-bisect"));
         if worker.has_replied && !counts_passes && worker.invocations < INVOCATIONS_PER_WORKER {
             self.keep(worker);
         }
         Ok(exit)
     }
 
-    fn take_worker(&self, options: &[String]) -> io::Result<Worker> {
+    fn take_worker(&self, setup: &Setup) -> io::Result<Worker> {
         let mut idle = self.idle.lock().expect("no thread panics with the pool locked");
-        if let Some(position) = idle.iter().rposition(|worker| worker.options == options) {
+        if let Some(position) = idle.iter().rposition(|worker| worker.setup == *setup) {
             return Ok(idle.remove(position));
         }
         drop(idle);
-        options.iter().try_for_each(|option| self.require_option(option))?;
-        Ok(Worker::start(&self.path, options.to_vec(), self.limits)?.0)
+        setup.options.iter().try_for_each(|option| self.require_option(option))?;
+        Ok(Worker::start(&self.path, setup.clone(), self.limits)?.0)
     }
 
     /// The C API passes over an option that LLVM lacks in silence. But if LLVM has the option, it complains
@@ -98,8 +98,8 @@ impl Library {
         let name = option_parts(option).map_or(option, |(name, _)| name);
         let mut known = self.has_option.lock().expect("no thread panics with the options locked");
         let has_option = *known.entry(name.into()).or_insert_with(|| {
-            let start =
-                Worker::start(&self.path, vec![format!("-{name}=?"), format!("-{name}")], self.limits);
+            let options = vec![format!("-{name}=?"), format!("-{name}")];
+            let start = Worker::start(&self.path, Setup { options, ..Setup::default() }, self.limits);
             start.is_err_and(|error| error.to_string().contains(": for the -"))
         });
         let lacks = || {
@@ -139,7 +139,7 @@ impl Tool for Library {
     }
 
     fn invoke(&self, invocation: &Invocation) -> io::Result<Exit> {
-        self.ask(&Request::Run(invocation.clone()), &invocation.options, invocation.within(self.limits))
+        self.ask(&Request::Run(invocation.clone()), &Setup::of(invocation), invocation.within(self.limits))
     }
 }
 
@@ -153,9 +153,29 @@ fn toolchain_library() -> Option<PathBuf> {
     entries.filter(|entry| entry.file_name().to_str().is_some_and(is_library)).map(|entry| entry.path()).max()
 }
 
+/// What LLVM keeps for the life of a process. A worker serves only the invocations that agree on it.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Setup {
+    options: Vec<String>,
+    /// With GlobalISel, whatever names a processor or its features. `getRules` in `AMDGPURegBankLegalize.cpp` builds
+    /// its rules for the first subtarget of each generation, and then uses them for all the others.
+    subtargets: Vec<String>,
+}
+
+impl Setup {
+    fn of(Invocation { options, cpu, features, input, .. }: &Invocation) -> Self {
+        let mut subtargets = Vec::new();
+        if options.iter().any(|option| option.contains("global-isel")) {
+            let attributes = input.split("\"target-").skip(1).filter_map(|rest| rest.split('"').nth(2));
+            subtargets.extend([cpu.as_str(), features].into_iter().chain(attributes).map(str::to_owned));
+        }
+        Self { options: options.clone(), subtargets }
+    }
+}
+
 struct Worker {
     child: Supervised,
-    options: Vec<String>,
+    setup: Setup,
     replies: mpsc::Receiver<Reply>,
     /// The worker's standard error. It shares this handle's position.
     log: File,
@@ -166,10 +186,10 @@ struct Worker {
 
 impl Worker {
     /// Starts a worker, and gives its LLVM's version.
-    fn start(library: &Path, options: Vec<String>, limits: Limits) -> io::Result<(Self, String)> {
+    fn start(library: &Path, setup: Setup, limits: Limits) -> io::Result<(Self, String)> {
         let log = tempfile::tempfile()?;
         let mut command = Command::new(own_executable()?);
-        command.env(LIBRARY_VARIABLE, library).env(OPTIONS_VARIABLE, options.join(" "));
+        command.env(LIBRARY_VARIABLE, library).env(OPTIONS_VARIABLE, setup.options.join(" "));
         command.env("GLIBC_TUNABLES", MALLOC_TUNABLES);
         let mut child = Supervised::spawn(command.stderr(log.try_clone()?), limits)?;
         let stdout = BufReader::new(child.process.stdout.take().expect("stdout is piped"));
@@ -178,7 +198,7 @@ impl Worker {
             let lines = stdout.lines().map_while(Result::ok);
             lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|reply| sender.send(reply))
         });
-        let mut worker = Self { child, options, replies, log, invocations: 0, has_replied: false };
+        let mut worker = Self { child, setup, replies, log, invocations: 0, has_replied: false };
         match worker.await_reply(Limits::default())? {
             Exit { stderr, .. } if is_usage_error(&stderr) => {
                 Err(io::Error::new(io::ErrorKind::InvalidInput, stderr))

@@ -142,7 +142,9 @@ impl Invocation {
     /// machine gives its features only to functions that have none.
     fn input_with_features(&self) -> String {
         const OPENING: &str = "\"target-features\"=\"";
-        let mut pieces = self.input.split(OPENING);
+        // An empty value may be left out.
+        let input = self.input.replace("\"target-features\" ", "\"target-features\"=\"\" ");
+        let mut pieces = input.split(OPENING);
         let first = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(first, |all, piece| {
             let (own, rest) = piece.split_at(piece.find('"').unwrap_or(0));

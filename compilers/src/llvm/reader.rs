@@ -36,7 +36,8 @@ pub fn bitcode_as_text(bitcode: &[u8]) -> Result<String, String> {
 
 impl Library {
     fn answer(&self, request: &Request) -> Result<String, String> {
-        let exit = self.ask(request, &[], Limits::default()).map_err(|error| error.to_string())?;
+        let exit =
+            self.ask(request, &Default::default(), Limits::default()).map_err(|error| error.to_string())?;
         let why = exit.stderr.lines().next().unwrap_or("it fails on it").trim_start_matches("error: ");
         let failure =
             format!("LLVM {} says: {why}; WAVECHECK_LIBLLVM can name a newer libLLVM", self.version);

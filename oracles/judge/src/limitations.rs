@@ -15,7 +15,12 @@ struct Limitation {
 
 /// The messages are those of `DiagnosticInfoUnsupported` and `DiagnosticInfoResourceLimit` in `lib/Target/AMDGPU`,
 /// and of the code that lowers inline asm.
-const LIMITATIONS: [Limitation; 14] = [
+const LIMITATIONS: [Limitation; 15] = [
+    Limitation {
+        words: &["only available on code object version"],
+        what: "it asks for an older version of code objects",
+        is_in: |module| module.int_flag("amdhsa_code_object_version").is_some_and(|version| version < 600),
+    },
     Limitation {
         words: &["local memory"],
         what: "it has variables in LDS",

@@ -41,13 +41,8 @@ enum Style {
     SmallFloats,
 }
 
-const STYLES: [(Style, &str); 5] = [
-    (Style::RandomBits, "random bits"),
-    (Style::EdgeValues, "edge values"),
-    (Style::Mixed, "random bits and edge values"),
-    (Style::SmallIntegers, "small integers"),
-    (Style::SmallFloats, "small floats"),
-];
+const STYLES: [Style; 5] =
+    [Style::RandomBits, Style::EdgeValues, Style::Mixed, Style::SmallIntegers, Style::SmallFloats];
 
 const EDGE_BYTES: [u8; 8] = [0, 0, 1, 0x7f, 0x80, 0xfe, 0xff, 0xff];
 /// Zero, one, infinity, a NaN and the ends of the normal range in f32, f16, bf16 and f64's high half.
@@ -72,14 +67,9 @@ impl InputSet {
     /// How many sets it takes to meet every style once.
     pub const STYLES: u32 = STYLES.len() as u32;
 
-    /// What the buffers hold, in words.
-    pub fn description(self) -> &'static str {
-        STYLES[self.index as usize % STYLES.len()].1
-    }
-
     /// An argument for each parameter. Each depends on its position alone, not on the others.
     pub fn arguments(self, parameters: &[Parameter]) -> Vec<Arg> {
-        let style = STYLES[self.index as usize % STYLES.len()].0;
+        let style = STYLES[self.index as usize % STYLES.len()];
         let mut seeds = Rng::with_seed(self.seed ^ u64::from(self.index).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         parameters.iter().map(|&parameter| argument(parameter, style, &mut seeds.fork())).collect()
     }

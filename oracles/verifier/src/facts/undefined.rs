@@ -1,7 +1,7 @@
 //! Whether the IR itself lets an undefined value matter, so that correct code may use one.
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{self as ir, Const, Function, InstId, Module, Op, Value};
+use wavecheck_ir::{self as ir, BinaryOp, Const, Function, InstId, Module, Op, Value};
 
 use super::asm::is_probe;
 
@@ -52,6 +52,7 @@ impl Scan<'_> {
             self.undefined(into) & !(1 << index) | Members::from(self.undefined(element) != 0) << index
         };
         let members = match &self.function[inst].op {
+            op if self.is_out_of_range(op) => Members::MAX,
             &Op::InsertElement { vector, element, index: at } if index(at).is_some() => {
                 insert(vector, element, index(at).unwrap_or(0))
             }
@@ -78,6 +79,21 @@ impl Scan<'_> {
             self.partial.insert(inst, members);
         }
         false
+    }
+
+    /// Whether a constant index or shift amount makes the result poison.
+    fn is_out_of_range(&self, op: &Op) -> bool {
+        let (types, type_of) = (&self.module.types, |value| self.module.type_of(self.function, value));
+        let (number, limit) = match *op {
+            Op::InsertElement { vector, index, .. } | Op::ExtractElement { vector, index } => {
+                (index, types.vector_len(type_of(vector)).unwrap_or(0).into())
+            }
+            Op::Binary { op: BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, rhs, .. } => {
+                (rhs, types.bits(type_of(rhs)))
+            }
+            _ => return false,
+        };
+        self.module.as_uint(number).is_some_and(|number| number >= limit.into())
     }
 
     fn leaves_output_unwritten(&self, inst: InstId) -> bool {
