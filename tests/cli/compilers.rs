@@ -120,7 +120,8 @@ fn a_library_does_not_select_for_one_processor_by_the_rules_of_the_last() {
         ; RUN: llc -mcpu=gfx1200 -global-isel
         define i64 @f(i64 %a, i64 %b) {\n %r = mul i64 %a, %b\n ret i64 %r\n}";
     let scratch = Scratch::new();
-    wavecheck(&format!("check {} --compiler {library} --jobs 1", scratch.write("k.ll", ir))).expect(0, &["2 clean"]);
+    wavecheck(&format!("check {} --compiler {library} --jobs 1", scratch.write("k.ll", ir)))
+        .expect(0, &["2 clean"]);
 }
 
 #[test]

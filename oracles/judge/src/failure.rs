@@ -142,9 +142,14 @@ fn named_function(judge: &Judge, failure: &Failure, judgement: &Judgement) -> Op
         .iter()
         .flat_map(|(before, after)| log.split(before).skip(1).filter_map(move |it| it.split(after).next()));
     let mut in_log = in_log.map(|name| name.trim_matches(['"', '\'', ':', '\n']));
-    let is_defined = |name: &&str| judgement.functions.iter().any(|function| function.name == *name);
-    let only = || match (&judgement.functions[..], &judge.source) {
-        ([only], _) => Some(only.name.clone()),
+    // With `--function`, the module has more functions than the judgement has rows.
+    let all = match &judge.source {
+        Some(source) => Vec::from_iter(source.module.definitions().map(|(_, it)| it.name.as_str())),
+        None => Vec::from_iter(judgement.functions.iter().map(|it| it.name.as_str())),
+    };
+    let is_defined = |name: &&str| all.contains(name);
+    let only = || match (&all[..], &judge.source) {
+        ([only], _) => Some(only.to_string()),
         (_, Some(source)) if judge.subject.header.promise.is_some() => {
             Some(source.module[*source.tops().first()?].name.clone())
         }
