@@ -191,7 +191,7 @@ fn a_common_cause_is_not_reduced_again_and_hides_no_other() {
     };
     let ((few, _), (many, causes)) = (compilations(2), compilations(100));
     assert!(causes.len() <= 3 && causes.contains(&"crash: SIGSEGV".into()), "{causes:?}");
-    // Reducing each of the hundred would take some 5,000.
+    // Reducing each of the hundred would take some 4,000.
     assert!(many < few + 600, "{few} and {many}");
 }
 

@@ -22,8 +22,8 @@ use crate::process::{Exit, Limits, Status, Supervised};
 const INVOCATIONS_PER_WORKER: u32 = 5000;
 /// Idle workers kept for each core. LLVM's options are process-wide, so each set needs its own.
 const IDLE_WORKERS_PER_CORE: usize = 6;
-/// LLVM frees megabytes after each module and asks for them again, which costs a tenth of its time if glibc hands
-/// them back to the kernel in between ("Memory Allocation Tunables" in glibc's manual).
+/// LLVM frees megabytes after each module and asks for them again, which costs up to a tenth of its time if glibc
+/// hands them back to the kernel in between ("Memory Allocation Tunables" in glibc's manual).
 const MALLOC_TUNABLES: &str = "glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432";
 
 pub(super) struct Library {
