@@ -153,3 +153,27 @@ fn what_the_program_itself_asks_for_or_makes_poison_is_no_finding() {
     let old = scratch.write("old.ll", scratch.read("kernel.ll") + flag);
     wavecheck(&format!("check {old} --compiler llc-22 --mcpu gfx9-generic")).expect(125, &["older version"]);
 }
+
+#[test]
+fn llvm_23s_objects_with_signed_dot_products_are_read() {
+    let Some(library) = libllvm_23() else { return };
+    let scratch = Scratch::new();
+    let file = scratch.kernel(
+        "%z = call i32 @llvm.amdgcn.sudot4(i1 true, i32 %x, i1 true, i32 %x, i32 %id, i1 true)
+  %y = call i32 @llvm.amdgcn.sudot8(i1 true, i32 %x, i1 true, i32 %z, i32 %id, i1 false)",
+    );
+    wavecheck(&format!("check {file} --compiler {library} --mcpu gfx1100")).expect(0, &["clean"]);
+}
+
+#[test]
+fn clang_tells_a_refusal_from_a_crash_as_llc_does() {
+    if !has_tools(&["clang-23"]) {
+        return;
+    }
+    for (fault, kind) in
+        [("gisel-untyped-scalars-not-selected", "rejected"), ("fptoui-bf16-to-i1-not-selected", "crash")]
+    {
+        let outcome = wavecheck(&format!("check reports/llvm/{fault}/reduced.ll --compiler clang-23 --json"));
+        assert_eq!(outcome.findings("kind"), [kind]);
+    }
+}

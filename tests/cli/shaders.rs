@@ -217,3 +217,25 @@ fn what_cannot_be_run_is_compiled_and_then_inconclusive() {
     let waves = mixed(r#""target-features"="+wavefrontsize64""#, r#""target-features"="+wavefrontsize32""#);
     check("-mtriple=amdgcn-- -mcpu=gfx1030", &waves, "llc-22").expect(125, &["is compiled for wave"]);
 }
+
+#[test]
+fn the_lds_of_a_shaders_callee_is_the_drivers_to_allocate() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let ir = "; RUN: llc -mtriple=amdgcn--amdpal -mcpu=gfx1100
+@lds = internal addrspace(3) global i32 poison
+define amdgpu_gfx i32 @callee() noinline {
+  store volatile i32 7, ptr addrspace(3) @lds
+  %y = load volatile i32, ptr addrspace(3) @lds
+  ret i32 %y
+}
+define amdgpu_cs void @main(ptr addrspace(1) inreg %out) {
+  %y = call amdgpu_gfx i32 @callee()
+  store i32 %y, ptr addrspace(1) %out
+  ret void
+}";
+    let scratch = Scratch::new();
+    wavecheck(&format!("check {} --compiler llc-22", scratch.write("test.ll", ir)))
+        .expect(125, &["a function that a shader calls (IR line 4)"]);
+}

@@ -1,6 +1,7 @@
 //! Clean means run and compared: each way in which a function falls short of that, and each that does not.
 
 use serde_json::{Value, json};
+use wavecheck_testkit::has_tools;
 
 use crate::Scratch;
 use crate::support::wavecheck;
@@ -131,6 +132,63 @@ fn a_wrong_value_is_not_blamed_on_the_compiler_if_the_kernel_breaks_a_promise_th
 }
 
 #[test]
+fn a_wrong_value_is_not_blamed_on_the_compiler_if_a_noundef_value_has_undefined_bits() {
+    for (stored, status, said) in [("i16 7", 125, "undefined bits"), ("i32 7", 1, "wrong-code")] {
+        let ir = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+               %slot = alloca i32, addrspace(5)
+               store volatile {stored}, ptr addrspace(5) %slot
+               %back = load volatile i32, ptr addrspace(5) %slot, !noundef !{{}}
+               %y = and i32 %back, 4660
+               store i32 %y, ptr addrspace(1) %out
+               ret void
+             }}"
+        );
+        let [right, wrong] = Scratch::new().right_and_wrong(&ir, ("0x1234", "0x1235"), "");
+        right.expect(0, &["clean"]);
+        wrong.expect(status, &[said]);
+    }
+}
+
+#[test]
+fn a_call_that_lacks_convergent_may_be_sunk_into_a_branch() {
+    if !has_tools(&["llc-22"]) {
+        return;
+    }
+    let program = |attribute: &str| {
+        format!(
+            "define i64 @active() {attribute} noinline nounwind willreturn memory(none) {{
+               %lanes = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+               ret i64 %lanes
+             }}
+             define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+               %id = call i32 @llvm.amdgcn.workitem.id.x()
+               %lanes = call i64 @active()
+               %is_odd = trunc i32 %id to i1
+               br i1 %is_odd, label %odd, label %end
+             odd:
+               %y = xor i64 %lanes, 4660
+               store i64 %y, ptr addrspace(1) %out
+               br label %end
+             end:
+               ret void
+             }}"
+        )
+    };
+    let scratch = Scratch::new();
+    let check = |attribute| {
+        wavecheck(&format!(
+            "check {} --mcpu gfx942 --compiler llc-22",
+            scratch.write("k.ll", program(attribute))
+        ))
+    };
+    check("").expect(125, &["line 7", "lacks `convergent`"]);
+    check("convergent").expect(0, &["clean"]);
+    let [_, wrong] = scratch.right_and_wrong(&program("convergent"), ("0x1234", "0x1235"), "");
+    wrong.expect(1, &["wrong-code"]);
+}
+
+#[test]
 fn waves_may_meet_through_atomic_stores_to_lds_but_not_through_a_lost_barrier() {
     let kernel = |body: &str| {
         format!(
@@ -161,4 +219,21 @@ fn waves_may_meet_through_atomic_stores_to_lds_but_not_through_a_lost_barrier() 
     let [right, wrong] = scratch.right_and_wrong(&ordered, ("s_barrier", "s_nop 0"), "");
     right.expect(0, &["clean"]);
     wrong.expect(1, &["sync"]);
+}
+
+#[test]
+fn a_minimum_meets_zeros_of_both_signs() {
+    let ir = "define float @f(float %x, float %y) {
+                %less = fcmp nnan olt float %x, %y
+                %r = select i1 %less, float %x, float %y
+                ret float %r
+              }";
+    let scratch = Scratch::new();
+    let file = scratch.write("f.ll", ir);
+    let check = |name, body| {
+        let asm = scratch.write(name, format!("f:\n{body}\ns_setpc_b64 s[30:31]\n"));
+        wavecheck(&format!("check {file} --mcpu gfx900 --asm {asm}"))
+    };
+    check("select.s", "v_cmp_lt_f32 vcc, v0, v1\nv_cndmask_b32 v0, v1, v0, vcc").expect(0, &["clean"]);
+    check("min.s", "v_min_f32 v0, v0, v1").expect(1, &["wrong-code", "0x80000000"]);
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use wavecheck_isa::Machine;
+use wavecheck_isa::{Features, Machine};
 
 use crate::image::{CodeObject, Relocation};
 use crate::{Decoded, Decoder, Error, Result, number_at};
@@ -42,6 +42,11 @@ const ADDS: [(&str, Part); 5] = [
     ("s_add_co_ci_u32", Part::High),
     ("s_add_nc_u64", Part::Whole),
 ];
+
+/// On gfx11, LLVM 23 decodes a mixed dot product of two signed sources under the name that gfx10 has for one.
+/// LLVM 22's assembler takes that name for an unsigned product, so a listing does not use it.
+const SIGNED_DOT_ALIASES: [(&str, &str); 2] =
+    [("v_dot4_i32_i8", "v_dot4_i32_iu8"), ("v_dot8_i32_i4", "v_dot8_i32_iu4")];
 
 pub(crate) struct Instruction<'a> {
     pub address: u64,
@@ -129,7 +134,7 @@ pub(crate) fn decode<'a>(
         instructions.push(Instruction {
             address,
             bytes,
-            text: text.map(|it| exact(it, bytes)),
+            text: text.map(|it| exact(it, bytes, machine)),
             reference: None,
         });
         address += bytes.len() as u64;
@@ -180,9 +185,14 @@ fn decode_leniently(code: &mut [u8], machine: Machine, decoder: &dyn Decoder) ->
 }
 
 /// Puts back what LLVM's printer is known to lose, since its disassembler prints with that too.
-fn exact(text: String, bytes: &[u8]) -> String {
+fn exact(text: String, bytes: &[u8], machine: Machine) -> String {
     const LARGEST_INLINE_INTEGER: u64 = 64;
     let mnemonic = text.split(' ').next().unwrap_or_default();
+    if !machine.has(Features::SIGNED_DOTS)
+        && let Some((_, mixed)) = SIGNED_DOT_ALIASES.iter().find(|(alias, _)| *alias == mnemonic)
+    {
+        return format!("{mixed}{} neg_lo:[1,1,0]", &text[mnemonic.len()..]);
+    }
     if let ("ds_swizzle_b32", Some((start, pattern))) = (mnemonic, text.split_once("offset:swizzle(ROTATE")) {
         let end = pattern.rsplit_once(')').unwrap_or_default().1;
         return format!("{start}offset:{}{end}", number_at(bytes, 0, 2).unwrap_or(0));

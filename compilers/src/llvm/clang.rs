@@ -100,8 +100,10 @@ impl Tool for Clang {
 
 fn as_llc_would_end(exit: Exit) -> Exit {
     const SIGABRT: i32 = 6;
-    // On a fatal error `llc` aborts, where `clang` exits.
-    let status = if exit.stderr.contains(WORDINGS[0].0) { Status::Signal(SIGABRT) } else { exit.status };
+    const EX_SOFTWARE: i32 = 70;
+    // On an internal error `llc` aborts, where `clang` exits with this status. Both exit with 1 on a refusal.
+    let status =
+        if matches!(exit.status, Status::Code(EX_SOFTWARE)) { Status::Signal(SIGABRT) } else { exit.status };
     let stderr = WORDINGS.iter().fold(exit.stderr, |text, (clang, llc)| text.replace(clang, llc));
     Exit { status, stderr, ..exit }
 }

@@ -49,7 +49,7 @@ pub enum Reading {
     /// `undef`, `poison` constants, padding and uninitialised memory hold zeros. A bit that is open only without this
     /// is so by the program's own choice.
     UndefIsZero,
-    /// Breaking `!tbaa`, or claiming more alignment than an alloca or variable has, is undefined behaviour too. Real
+    /// Breaking a promise of `lower::promises::strict`, such as `!tbaa`, is undefined behaviour too. Real
     /// kernels often do so and are compiled as meant, so this is only for telling whose fault a wrong result is.
     Strict,
 }

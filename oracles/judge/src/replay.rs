@@ -40,11 +40,9 @@ impl Judge<'_> {
     ) -> Option<Reason> {
         let launch = breaches.iter().find(|it| is_about_a_value(it))?.evidence.launch.as_ref()?;
         let (module, answer) = (&self.source.as_ref()?.module, self.answer_to(function, machine, launch)?);
-        let program =
-            wavecheck_interp::Program::load_with(module, function, machine, Reading::Strict).ok()?;
         let options = Options { max_steps: u64::MAX, ..Options::default() };
-        let stop = program
-            .run(&answer.trial.launch, &options)
+        let stop = wavecheck_interp::Program::load_with(module, function, machine, Reading::Strict)
+            .and_then(|program| program.run(&answer.trial.launch, &options))
             .err()
             .filter(|it| matches!(it, Stop::Undefined(_)))?;
         Some(

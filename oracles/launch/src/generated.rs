@@ -72,6 +72,8 @@ pub enum Values {
     Random,
     /// Zeros, ends of ranges, powers of two, infinities, and NaNs both quiet and signaling.
     Edges,
+    /// So few of the edges that a wave meets most pairs of them, such as +0.0 beside -0.0.
+    Special,
     /// Half random, half edges.
     Mixed,
     /// 0, `max`, twice `max` and so on: distinct indices, or the starts of rows.
@@ -144,6 +146,13 @@ impl FloatLayout {
         let magnitude = u64::from(count.unsigned_abs());
         let Some(log) = magnitude.checked_ilog2() else { return 0 };
         self.sign(count < 0) | self.scaled(log as i32 - 2, magnitude << self.fraction >> log)
+    }
+
+    fn special(self, rng: &mut Rng) -> u64 {
+        let infinity = ones(self.exponent) << self.fraction;
+        let (quiet_nan, signaling_nan) = (infinity | 1 << (self.fraction - 1), infinity + 1);
+        let magnitudes = [0, 0, 0, self.scaled(0, 0), infinity, quiet_nan, signaling_nan];
+        self.sign(rng.bool()) | magnitudes[rng.usize(..magnitudes.len())]
     }
 
     fn edge(self, rng: &mut Rng) -> u64 {
@@ -226,14 +235,18 @@ impl Generated {
             return chosen;
         }
         let largest = self.max.unwrap_or(LARGEST_INTEGER.into());
+        let bits = || self.bits.unwrap_or(8 * self.element.size() as u32).clamp(1, 64);
         match (self.values, self.element.layout()) {
             (Values::Zero | Values::Among, _) => 0,
             (Values::Random, _) | (Values::Scaled, None) => rng.u64(..),
             (Values::Small | Values::Ascending, None) => rng.u64(0..=largest),
             (Values::Positive, None) => rng.u64(1..=largest.max(1)),
-            (Values::Edges | Values::Mixed, None) => {
-                integer_edge(self.bits.unwrap_or(8 * self.element.size() as u32).clamp(1, 64), rng)
+            (Values::Edges | Values::Mixed, None) => integer_edge(bits(), rng),
+            (Values::Special, None) => {
+                let sign = 1 << (bits() - 1);
+                [0, 1, u64::MAX, sign, sign - 1][rng.usize(..5)]
             }
+            (Values::Special, Some(layout)) => layout.special(rng),
             (Values::Small | Values::Ascending, Some(layout)) => layout.quarters(rng.i32(-16..=16)),
             (Values::Positive, Some(layout)) => layout.quarters(rng.i32(1..=16)),
             (Values::Scaled, Some(layout)) => {

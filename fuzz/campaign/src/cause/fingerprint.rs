@@ -98,6 +98,7 @@ pub(crate) fn facts_of_case(subject: &Subject, compiler: &dyn Compiler) -> Finge
     facts.extend(settings.map(|(name, _)| format!("flag:{name}")));
     let options = flags.options.iter().filter_map(|word| option_parts(word));
     facts.extend(options.map(|(name, _)| format!("option:{name}")));
+    facts.extend(flags.features.iter().map(|feature| format!("feature:{feature}")));
     if let Ok(module) = &subject.module {
         let words = module.definitions().flat_map(|(_, function)| words_of_function(module, function));
         facts.extend(words.map(|word| format!("ir:{word}")));

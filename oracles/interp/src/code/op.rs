@@ -221,6 +221,8 @@ pub(crate) enum Company {
 pub(crate) enum Rule {
     True,
     NotPoison,
+    /// No bit of it stems from `undef`.
+    Defined,
     Uniform,
 }
 

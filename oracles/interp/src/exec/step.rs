@@ -169,7 +169,7 @@ impl Dispatch<'_> {
         let registers = &wave.registers;
         let suspects = match rule {
             Rule::True => registers.inexact(slot.row) | (registers.exec() & !registers.row(slot.row).mask()),
-            Rule::NotPoison => registers.inexact(slot.row),
+            Rule::NotPoison | Rule::Defined => registers.inexact(slot.row),
             Rule::Uniform if registers.is_uniform(slot) => 0,
             Rule::Uniform => registers.exec(),
         };
@@ -178,6 +178,7 @@ impl Dispatch<'_> {
             let (is_broken, is_doubtful) = match rule {
                 Rule::True => (value.open == 0, true),
                 Rule::NotPoison => (value.is_surely_poison(), value.poison),
+                Rule::Defined => (value.undefined_bits() != 0, false),
                 Rule::Uniform => {
                     let differ = (value.bits ^ first.bits) & !(value.open | first.open) != 0;
                     let marks = |value: Value| (value.open, value.poison);

@@ -6,7 +6,7 @@ use wavecheck_ir::{self as ir, Attributes, Call, Callee, CallingConv, Const, Ins
 use super::fat_pointer::RESOURCE;
 use super::memory::Place;
 use super::{Lowered, Lowerer, Slots, unsupported};
-use crate::code::{Op, Rule, Signature, Slot};
+use crate::code::{Op, Signature, Slot};
 use crate::memory::address::Window;
 use crate::scalar::{Flags, float};
 use crate::value::{Scalar, Space};
@@ -55,6 +55,7 @@ impl<'m> Lowerer<'m> {
     }
 
     pub(super) fn note_convergent(&mut self) {
+        self.with_convergent_operations.insert(self.scope.id);
         if self.scope.in_irreducible_cycle {
             self.emit(Op::InIrreducibleCycle);
         }
@@ -212,7 +213,7 @@ impl<'m> Lowerer<'m> {
             self.apply_pointer_facts(&mut slots, |name| attributes.int(name));
         }
         if attributes.has("noundef") {
-            slots.iter().for_each(|&slot| self.require(slot, Rule::NotPoison, "a `noundef` value is poison"));
+            self.require_noundef(&slots);
         }
         slots
     }

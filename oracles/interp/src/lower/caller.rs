@@ -3,7 +3,7 @@
 //! Each thread has a record in [`Window::CALL_RECORDS`]: its arguments, and then the address for its result.
 
 use smallvec::smallvec;
-use wavecheck_ir::{AddrSpace, CallingConv, FuncId, TypeId};
+use wavecheck_ir::{self as ir, AddrSpace, CallingConv, FuncId, TypeId};
 
 use super::memory::Place;
 use super::{Lowered, Lowerer, Slots, unsupported};
@@ -101,5 +101,25 @@ impl Lowerer<'_> {
             }
             None => Ok(()),
         }
+    }
+
+    /// LLVM lays out a shader's LDS and each callee's by themselves, and leaves it to the driver to fit them together.
+    pub(super) fn refuse_lds_variables_in_callees(&mut self) -> Lowered<()> {
+        let module = self.module;
+        let is_variable = |value: ir::Value| {
+            value.as_const().is_some_and(|id| {
+                matches!(module[id].kind, ir::Const::Global(_) | ir::Const::Expr(..))
+                    && module.types.addr_space(module[id].ty) == Some(AddrSpace::LOCAL)
+            })
+        };
+        let callees = self.function_indices.keys().filter(|&&id| id != self.root).map(|&id| &module[id]);
+        let insts = callees.flat_map(|callee| callee.insts().map(|id| &callee[id]));
+        let Some(line) =
+            insts.filter(|inst| inst.op.operands().into_iter().any(is_variable)).map(|inst| inst.line).min()
+        else {
+            return Ok(());
+        };
+        self.line = line;
+        unsupported("an LDS variable in a function that a shader calls")
     }
 }

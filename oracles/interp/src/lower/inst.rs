@@ -248,9 +248,7 @@ impl Lowerer<'_> {
             self.exclude_classes(&mut slots, excluded as u32);
         }
         if metadata.has("noundef") {
-            slots
-                .iter()
-                .for_each(|&slot| self.require(slot, Rule::NotPoison, "a `!noundef` value is poison"));
+            self.require_noundef(&slots);
         }
         slots
     }

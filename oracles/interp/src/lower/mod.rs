@@ -30,7 +30,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{self as ir, ConstId, FuncId, GlobalId, InstId, Module};
 use wavecheck_isa::Machine;
 use wavecheck_isa::matrix::{MatrixOp, Modifiers};
@@ -83,8 +83,11 @@ pub(crate) fn program(
     if !module[root].calling_conv.is_entry() {
         let outcome = lowerer.refuse_lds_variables();
         lowerer.report(outcome);
+    } else if is_call {
+        let outcome = lowerer.refuse_lds_variables_in_callees();
+        lowerer.report(outcome);
     }
-    match lowerer.broken_promise {
+    match lowerer.broken_promise.take().or_else(|| lowerer.call_that_lacks_convergent()) {
         Some(cause) => Err(Stop::Undefined(cause)),
         None if lowerer.causes.is_empty() => Ok(Code { sites: Sites::of(&lowerer.code), ..lowerer.code }),
         None => Err(Stop::Unsupported(lowerer.causes)),
@@ -111,6 +114,7 @@ struct Lowerer<'m> {
     has_contracts: bool,
     /// See [`Reading::Strict`].
     is_strict: bool,
+    with_convergent_operations: FxHashSet<FuncId>,
     /// Each distinct pair of `!alias.scope` and `!noalias`, function by function.
     alias_scopes: Vec<promises::Scopes<'m>>,
     /// The IR line being lowered.
@@ -200,6 +204,7 @@ impl<'m> Lowerer<'m> {
             has_lds: dynamic_lds::has_any_lds(module, &module[kernel]),
             has_contracts: is_strict || promises::has_contracts(module, &functions),
             is_strict,
+            with_convergent_operations: FxHashSet::default(),
             alias_scopes: Vec::new(),
             line: 0,
             pending: VecDeque::new(),

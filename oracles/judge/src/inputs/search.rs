@@ -44,8 +44,15 @@ const MAX_KEPT_BYTES: usize = 96 << 20;
 const FAILURES_BEFORE_SHRINKING: u32 = 64;
 /// A shader leaves early if these end all its lanes. Only with few lanes do inputs come close to that.
 pub(crate) const KILLS: [&str; 2] = ["llvm.amdgcn.kill", "llvm.amdgcn.wqm.demote"];
-const VARIATIONS: [Values; 6] =
-    [Values::Edges, Values::Random, Values::Mixed, Values::Scaled, Values::Edges, Values::Small];
+const VARIATIONS: [Values; 7] = [
+    Values::Edges,
+    Values::Random,
+    Values::Mixed,
+    Values::Scaled,
+    Values::Edges,
+    Values::Small,
+    Values::Special,
+];
 
 /// What a search found.
 #[derive(Default)]

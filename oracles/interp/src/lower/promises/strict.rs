@@ -1,10 +1,13 @@
-//! Promises that real kernels often break without harm: the types of `!tbaa`, and alignments beyond an object's own.
+//! Promises that real kernels often break without harm: the types of `!tbaa`, alignments beyond an object's own,
+//! `noundef` on a value with some undefined bits, and the lack of `convergent`.
 //!
 //! They are checked only to tell whether a wrong result may be the program's own fault.
 
 use wavecheck_ir::{self as ir, CastOp, Const, InstId, Metadata, Module};
 
+use crate::code::{Rule, Slot};
 use crate::lower::Lowerer;
+use crate::stop::Cause;
 
 /// Type descriptors form a tree, so a longer path is a cycle.
 const MAX_DEPTH: usize = 256;
@@ -54,6 +57,38 @@ impl Lowerer<'_> {
         {
             self.undefined_behaviour("an access claims more alignment than its alloca or variable has");
         }
+    }
+
+    pub(in crate::lower) fn require_noundef(&mut self, slots: &[Slot]) {
+        for &slot in slots {
+            self.require(slot, Rule::NotPoison, "a `noundef` value is poison");
+            if self.is_strict {
+                self.require(slot, Rule::Defined, "a `noundef` value has undefined bits");
+            }
+        }
+    }
+
+    /// A call that is not `convergent` may be moved into or out of a branch, which changes the lanes that take
+    /// part in its callee's convergent operations. Every function must have been lowered.
+    pub(in crate::lower) fn call_that_lacks_convergent(&self) -> Option<Cause> {
+        let functions = || self.function_indices.keys().map(|&id| &self.module[id]);
+        if !self.is_strict || functions().all(|function| function.blocks().len() == 1) {
+            return None;
+        }
+        let needs_it = |call: &ir::Call| match call.callee {
+            ir::Callee::Direct(callee) => {
+                self.with_convergent_operations.contains(&callee)
+                    && !self.module[callee].attrs.has("convergent")
+            }
+            ir::Callee::Indirect(_) => self.with_convergent_operations.iter().any(|&id| id != self.root),
+            ir::Callee::Asm(_) => false,
+        };
+        let lines = functions().flat_map(|function| {
+            let calls = function.calls().filter(|(_, call)| !call.attrs.has("convergent") && needs_it(call));
+            calls.map(|(id, _)| function[id].line)
+        });
+        let message = "a call lacks `convergent`, although its callee has a convergent operation".into();
+        Some(Cause { line: lines.min()?, message })
     }
 }
 
