@@ -151,6 +151,18 @@ fn a_wrong_value_is_not_blamed_on_the_compiler_if_a_noundef_value_has_undefined_
 }
 
 #[test]
+fn the_open_payload_of_a_nan_breaks_no_noundef() {
+    let ir = "define noundef float @f(float noundef %x) {
+                %sum = fadd float %x, 3.0
+                %r = call float @llvm.ceil.f32(float %sum)
+                ret float %r
+              }";
+    let [right, wrong] = Scratch::new().right_and_wrong(ir, ("v_ceil", "v_floor"), "");
+    right.expect(0, &["clean"]);
+    wrong.expect(1, &["wrong-code"]);
+}
+
+#[test]
 fn a_call_that_lacks_convergent_may_be_sunk_into_a_branch() {
     if !has_tools(&["llc-22"]) {
         return;

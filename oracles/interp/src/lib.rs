@@ -52,6 +52,11 @@ pub enum Reading {
     /// Breaking a promise of `lower::promises::strict`, such as `!tbaa`, is undefined behaviour too. Real
     /// kernels often do so and are compiled as meant, so this is only for telling whose fault a wrong result is.
     Strict,
+    /// An open bit in a `noundef` value is undefined behaviour, unless it is known not to stem from `undef`. That is
+    /// not always known, so the promise is broken only if a run stops without `undef_is_zero` and not with it.
+    Noundef {
+        undef_is_zero: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

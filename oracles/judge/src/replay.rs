@@ -41,10 +41,15 @@ impl Judge<'_> {
         let launch = breaches.iter().find(|it| is_about_a_value(it))?.evidence.launch.as_ref()?;
         let (module, answer) = (&self.source.as_ref()?.module, self.answer_to(function, machine, launch)?);
         let options = Options { max_steps: u64::MAX, ..Options::default() };
-        let stop = wavecheck_interp::Program::load_with(module, function, machine, Reading::Strict)
-            .and_then(|program| program.run(&answer.trial.launch, &options))
-            .err()
-            .filter(|it| matches!(it, Stop::Undefined(_)))?;
+        let breach_under = |reading| {
+            wavecheck_interp::Program::load_with(module, function, machine, reading)
+                .and_then(|program| program.run(&answer.trial.launch, &options))
+                .err()
+                .filter(|it| matches!(it, Stop::Undefined(_)))
+        };
+        let noundef = |undef_is_zero| breach_under(Reading::Noundef { undef_is_zero });
+        let stop =
+            breach_under(Reading::Strict).or_else(|| noundef(false).filter(|_| noundef(true).is_none()))?;
         Some(
             ReasonId::UndefinedBehaviour
                 .because(format_args!("the code gives another result, and may: {stop}")),

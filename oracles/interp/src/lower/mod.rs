@@ -63,9 +63,11 @@ pub(crate) fn program(
     reading: Reading,
 ) -> Result<Code, Stop> {
     let is_call = !module[root].calling_conv.is_kernel();
-    let undef = if reading == Reading::UndefIsZero { Undef::Zero } else { Undef::Open };
-    let mut lowerer =
-        Lowerer::new(module, root, Code::new(machine, undef, is_call), reading == Reading::Strict);
+    let undef = match reading {
+        Reading::UndefIsZero | Reading::Noundef { undef_is_zero: true } => Undef::Zero,
+        _ => Undef::Open,
+    };
+    let mut lowerer = Lowerer::new(module, root, Code::new(machine, undef, is_call), reading);
     lowerer.read_launch_bounds();
     if is_call {
         let outcome = lowerer.lower_caller(root);
@@ -112,8 +114,7 @@ struct Lowerer<'m> {
     has_lds: bool,
     /// Whether a contract may need to know what each pointer is derived from.
     has_contracts: bool,
-    /// See [`Reading::Strict`].
-    is_strict: bool,
+    reading: Reading,
     with_convergent_operations: FxHashSet<FuncId>,
     /// Each distinct pair of `!alias.scope` and `!noalias`, function by function.
     alias_scopes: Vec<promises::Scopes<'m>>,
@@ -192,7 +193,7 @@ impl<'m> Scope<'m> {
 }
 
 impl<'m> Lowerer<'m> {
-    fn new(module: &'m Module, kernel: FuncId, code: Code, is_strict: bool) -> Self {
+    fn new(module: &'m Module, kernel: FuncId, code: Code, reading: Reading) -> Self {
         let scope = Scope::new(module, kernel);
         let functions = float::reachable(module, kernel);
         let mode_changes = float::mode_changes(module, &functions);
@@ -202,8 +203,8 @@ impl<'m> Lowerer<'m> {
             causes: Vec::new(),
             broken_promise: promises::denied_input(module, &functions, code.machine),
             has_lds: dynamic_lds::has_any_lds(module, &module[kernel]),
-            has_contracts: is_strict || promises::has_contracts(module, &functions),
-            is_strict,
+            has_contracts: reading == Reading::Strict || promises::has_contracts(module, &functions),
+            reading,
             with_convergent_operations: FxHashSet::default(),
             alias_scopes: Vec::new(),
             line: 0,

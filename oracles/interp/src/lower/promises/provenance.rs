@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use wavecheck_ir::{self as ir, CastOp, InstId, Metadata, Module};
 
 use super::strict::Tag;
+use crate::Reading;
 use crate::code::Op;
 use crate::lower::Lowerer;
 use crate::promise::{Root, Site};
@@ -82,7 +83,7 @@ impl Lowerer<'_> {
         let (module, function, first) = (self.module, self.scope.function, self.alias_scopes.len());
         let mut writers = FxHashSet::default();
         for inst in function.insts().map(|inst| &function[inst]) {
-            let Some(scopes) = Scopes::of(module, inst, self.is_strict) else { continue };
+            let Some(scopes) = Scopes::of(module, inst, self.reading == Reading::Strict) else { continue };
             let known = self.alias_scopes[first..].iter().position(|&other| other == scopes);
             let number = known.map_or(self.alias_scopes.len(), |index| first + index);
             self.alias_scopes.extend(known.is_none().then_some(scopes));
@@ -125,7 +126,7 @@ impl Lowerer<'_> {
             }
             _ => return,
         };
-        let scopes = Scopes::of(module, inst, self.is_strict)
+        let scopes = Scopes::of(module, inst, self.reading == Reading::Strict)
             .and_then(|own| self.alias_scopes.iter().rposition(|&it| it == own));
         let site = Site { scopes: scopes.map(|number| number as u32), ..site };
         for (pc, op) in self.code.ops.iter().enumerate().skip(first_op) {

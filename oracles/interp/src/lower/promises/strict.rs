@@ -3,8 +3,9 @@
 //!
 //! They are checked only to tell whether a wrong result may be the program's own fault.
 
-use wavecheck_ir::{self as ir, CastOp, Const, InstId, Metadata, Module};
+use wavecheck_ir::{self as ir, CallGraph, CastOp, Const, FuncId, InstId, Metadata, Module};
 
+use crate::Reading;
 use crate::code::{Rule, Slot};
 use crate::lower::Lowerer;
 use crate::stop::Cause;
@@ -52,7 +53,7 @@ impl Lowerer<'_> {
         else {
             return;
         };
-        if self.is_strict
+        if self.reading == Reading::Strict
             && own_alignment(self.module, self.scope.function, ptr).is_some_and(|own| own < align)
         {
             self.undefined_behaviour("an access claims more alignment than its alloca or variable has");
@@ -62,7 +63,7 @@ impl Lowerer<'_> {
     pub(in crate::lower) fn require_noundef(&mut self, slots: &[Slot]) {
         for &slot in slots {
             self.require(slot, Rule::NotPoison, "a `noundef` value is poison");
-            if self.is_strict {
+            if matches!(self.reading, Reading::Noundef { .. }) {
                 self.require(slot, Rule::Defined, "a `noundef` value has undefined bits");
             }
         }
@@ -71,16 +72,24 @@ impl Lowerer<'_> {
     /// A call that is not `convergent` may be moved into or out of a branch, which changes the lanes that take
     /// part in its callee's convergent operations. Every function must have been lowered.
     pub(in crate::lower) fn call_that_lacks_convergent(&self) -> Option<Cause> {
-        let functions = || self.function_indices.keys().map(|&id| &self.module[id]);
-        if !self.is_strict || functions().all(|function| function.blocks().len() == 1) {
+        if self.reading != Reading::Strict {
             return None;
         }
+        let functions = || self.function_indices.keys().map(|&id| &self.module[id]);
+        let branching =
+            Vec::from_iter(self.function_indices.keys().filter(|&&id| self.module[id].blocks().len() > 1));
+        // A call cannot move into a branch of its own callee.
+        let may_be_moved = |callee: &FuncId| {
+            self.with_convergent_operations.contains(callee) && branching.iter().any(|&id| id != callee)
+        };
+        let graph = CallGraph::new(self.module);
+        let is_pointed_to =
+            self.function_indices.keys().any(|id| graph.is_address_taken(*id) && may_be_moved(id));
         let needs_it = |call: &ir::Call| match call.callee {
             ir::Callee::Direct(callee) => {
-                self.with_convergent_operations.contains(&callee)
-                    && !self.module[callee].attrs.has("convergent")
+                may_be_moved(&callee) && !self.module[callee].attrs.has("convergent")
             }
-            ir::Callee::Indirect(_) => self.with_convergent_operations.iter().any(|&id| id != self.root),
+            ir::Callee::Indirect(_) => is_pointed_to,
             ir::Callee::Asm(_) => false,
         };
         let lines = functions().flat_map(|function| {
