@@ -37,7 +37,7 @@ fn is_finding(verdict: &str) -> bool {
 
 #[test]
 fn every_report_replays() {
-    let all = Vec::from_iter(folders().flat_map(|folder| surprises(&folder.join("reduced.ll"))));
+    let all = surprises(folders().map(|folder| folder.join("reduced.ll")));
     assert!(all.is_empty(), "{}", all.join("\n"));
 }
 
@@ -70,15 +70,19 @@ fn each_report_is_known_as_its_own_fault_and_not_on_another_compiler() {
         return;
     }
     let known = Known::parse(&fs::read_to_string("reports/llvm/known.txt").unwrap()).unwrap();
-    let compiler =
-        wavecheck_compilers::open("llc-22", Limits { time: Duration::from_secs(3), ..Limits::default() })
-            .unwrap();
+    let [patient, hasty] = [Limits::default(), Limits { time: Duration::from_secs(2), ..Limits::default() }]
+        .map(|limits| wavecheck_compilers::open("llc-22", limits).unwrap());
     let mut mistakes = Vec::new();
     for folder in failing_on("llc-22") {
+        let compiler = if verdict(&folder, "llc-22").unwrap() == "hang" { &hasty } else { &patient };
         let text = fs::read_to_string(folder.join("reduced.ll")).unwrap();
         let subject = Subject::new(&text, &Overrides::default()).unwrap();
         let judgement = Judge::new(&subject).unwrap().judge(compiler.as_ref()).unwrap();
-        let finding = &judgement.findings[0].clone();
+        let Some(finding) = &judgement.findings.first().cloned() else {
+            let reasons = Vec::from_iter(judgement.all_reasons());
+            mistakes.push(format!("{} has no finding: {reasons:?}", folder.display()));
+            continue;
+        };
         let instructions = instruction_count(subject.module.as_ref().unwrap());
         let (mut facts, _) = fingerprint(&Reproducer { subject, judgement }, finding, compiler.as_ref());
         let fault = |fingerprint: &_| {
@@ -88,7 +92,7 @@ fn each_report_is_known_as_its_own_fault_and_not_on_another_compiler() {
             let (taken, key) = (fault(&facts), &finding.key);
             mistakes.push(format!("{} is taken for {taken:?}: {key}: {facts:?}", folder.display()));
         }
-        facts.remove("compiler:llvm-22");
+        facts.retain(|fact| !fact.starts_with("compiler:"));
         facts.insert("compiler:embedded".into());
         assert_eq!(fault(&facts), None);
     }
@@ -98,10 +102,18 @@ fn each_report_is_known_as_its_own_fault_and_not_on_another_compiler() {
 #[test]
 fn no_report_is_new_on_llvm_23() {
     let Some(library) = libllvm_23() else { return };
-    for folder in failing_on("llvm-23") {
-        let options = format!("--compiler {library} --known reports/llvm/known.txt --timeout 3s");
-        let outcome = wavecheck(&format!("check {} {options}", word(&folder.join("reduced.ll"))));
-        assert!(outcome.stdout.starts_with("known: ") && outcome.status != 1, "{}", outcome.stdout);
+    let files = Vec::from_iter(failing_on("llvm-23").map(|folder| folder.join("reduced.ll")));
+    let words = Vec::from_iter(files.iter().map(|file| word(file))).join(" ");
+    let options = format!("--compiler {library} --known reports/llvm/known.txt --timeout 3s --json");
+    let json = wavecheck(&format!("check {words} {options}")).json();
+    let findings = json["findings"].as_array().unwrap();
+    assert_eq!(findings.iter().find(|finding| finding["known"] != true), None);
+    for file in files {
+        assert!(
+            findings.iter().any(|finding| finding["file"] == file.to_str().unwrap()),
+            "{}",
+            file.display()
+        );
     }
 }
 

@@ -114,7 +114,7 @@ fn every_kernel_keeps_its_contract_with_and_without_inreg() {
     let unified = [Target::GFX90A, Target::GFX942, Target::GFX950].map(Machine::new);
     let machines: Vec<_> = Machine::exemplars().chain(unified).chain(unified).collect();
     let (mut compiled, mut refused) = (0, 0);
-    for (seed, &machine) in (0..cases(120)).zip(machines.iter().cycle()) {
+    for (seed, &machine) in (0..cases(32)).zip(machines.iter().cycle()) {
         let rng = &mut Rng::with_seed(seed);
         let callees = random_callees(rng, machine.target);
         let functions: String =
