@@ -114,6 +114,17 @@ fn later_versions_of_llvm_set_their_own_wmma_gaps() {
 }
 
 #[test]
+fn a_wmma_that_adds_to_a_result_in_place_takes_over_its_gap_but_not_that_of_its_inputs() {
+    let dense = "v_wmma_f16_16x16x128_bf8_bf8 v[24:27], v[40:55], v[40:55], v[24:27]";
+    let pair = |result: &str, access: &str| {
+        let sparse = format!("v_swmmac_f16_16x16x64_f16 {result}, v[16:23], v[0:15], v33");
+        code(Target::GFX1250, &format!("{dense} / {sparse} / v_nop / v_nop / {access}"))
+    };
+    pair("{{v[24:27]|v[28:31]}}", "v_mov_b32 v60, v26").fires(Sync, "needs 4");
+    pair("v[24:27]", "v_mov_b32 {{v26|v40}}, 0").fires(Sync, "needs 4");
+}
+
+#[test]
 fn s_nop_fills_gaps_only_on_gfx9() {
     code(Target::GFX90A, &format!("{MFMA} / s_nop {{{{10|9}}}} / v_accvgpr_read_b32 v9, a1"))
         .fires(Sync, "but has 10");

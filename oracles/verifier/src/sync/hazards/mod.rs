@@ -20,7 +20,7 @@ use wavecheck_findings::Rule;
 use wavecheck_isa::{Control, Encoding, Features, Opcode, Reg, Target, Traits, Unit, VInt};
 
 pub(super) use self::mfma::is_f64_mfma;
-use self::row::{Filler, Hazard, Lengths, Pair, Source};
+use self::row::{Filler, Hazard, Lengths, Pair, Source, when};
 use super::alu_wait::AluWait;
 use crate::Violation;
 use crate::dataflow::{Analysis, solve};
@@ -42,6 +42,8 @@ struct Recent {
     inst: u32,
     /// How many transcendentals have followed it, if that matters. Paths that differ in this are kept apart.
     transcendentals: u8,
+    /// Whether a later WMMA has [added to its result](wmma::accumulates_onto). These paths are kept apart too.
+    is_accumulated_onto: bool,
     distance: Lengths,
 }
 
@@ -99,12 +101,18 @@ impl Analysis for Gaps<'_> {
             let step = &steps[earlier.inst as usize];
             let reach = self.reach(step);
             earlier.pass(later, filled, reach);
+            earlier.is_accumulated_onto |= !self.counts_states && wmma::accumulates_onto(later, step);
             later.flow != Flow::Call
                 && earlier.distance.iter().zip(reach).any(|(&distance, reach)| distance < reach)
                 && !(self.counts_states && mfma::shadows(later, step))
         });
         if self.reach(later) != Lengths::default() {
-            recent.push(Recent { inst: inst as u32, transcendentals: 0, distance: Lengths::default() });
+            recent.push(Recent {
+                inst: inst as u32,
+                transcendentals: 0,
+                is_accumulated_onto: false,
+                distance: Lengths::default(),
+            });
         }
         true
     }
@@ -112,7 +120,7 @@ impl Analysis for Gaps<'_> {
     fn join(&self, recent: &mut Self::State, other: &Self::State) -> bool {
         let mut changed = false;
         for theirs in other {
-            let key = |it: &Recent| (it.inst, it.transcendentals);
+            let key = |it: &Recent| (it.inst, it.transcendentals, it.is_accumulated_onto);
             let Some(ours) = recent.iter_mut().find(|ours| key(ours) == key(theirs)) else {
                 recent.push(*theirs);
                 changed = true;
@@ -189,6 +197,7 @@ impl Gaps<'_> {
         let pair = Pair { module: self.program.module, earlier: &self.program.steps[earlier], later };
         let shortfalls = self.hazards.0.iter().filter_map(|&(filler, hazard)| {
             let reg = (hazard.trigger)(&pair)?;
+            when(!(recent.is_accumulated_onto && pair.earlier.writes_to(reg)))?;
             let (distance, (by_source, by_llvm)) = (recent.distance[filler as usize], hazard.gaps(&pair));
             let (breaks_source, source) = (distance < by_source, hazard.source);
             (distance < by_llvm).then_some(Shortfall {

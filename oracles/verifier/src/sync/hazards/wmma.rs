@@ -54,6 +54,14 @@ pub(super) fn reach(step: &Step) -> u8 {
     }
 }
 
+/// Whether a WMMA adds to the whole result of an earlier one, in place. It cannot finish first, so from then on only
+/// its own gaps guard those registers. The earlier one's gaps still guard that one's inputs.
+pub(super) fn accumulates_onto(later: &Step, earlier: &Step) -> bool {
+    let (Opcode::Matrix(id), Unit::Matrix) = (later.opcode(), earlier.unit()) else { return false };
+    let accumulator = later.reg(if id.op().sparse { 0 } else { 3 });
+    later.reg(0) == earlier.reg(0) && accumulator == earlier.reg(0)
+}
+
 fn is_trans(step: &Step) -> bool {
     step.info.traits.contains(Traits::TRANS) && step.info.operands[0].ty != Ty::F64
 }
