@@ -92,7 +92,7 @@ fn each_report_is_known_as_its_own_fault_and_not_on_another_compiler() {
             let (taken, key) = (fault(&facts), &finding.key);
             mistakes.push(format!("{} is taken for {taken:?}: {key}: {facts:?}", folder.display()));
         }
-        facts.retain(|fact| !fact.starts_with("compiler:"));
+        facts.remove("compiler:llvm-22");
         facts.insert("compiler:embedded".into());
         assert_eq!(fault(&facts), None);
     }
@@ -105,9 +105,11 @@ fn no_report_is_new_on_llvm_23() {
     let files = Vec::from_iter(failing_on("llvm-23").map(|folder| folder.join("reduced.ll")));
     let words = Vec::from_iter(files.iter().map(|file| word(file))).join(" ");
     let options = format!("--compiler {library} --known reports/llvm/known.txt --timeout 3s --json");
-    let json = wavecheck(&format!("check {words} {options}")).json();
+    let outcome = wavecheck(&format!("check {words} {options}"));
+    let json = outcome.json();
     let findings = json["findings"].as_array().unwrap();
     assert_eq!(findings.iter().find(|finding| finding["known"] != true), None);
+    assert_ne!(outcome.status, 1);
     for file in files {
         assert!(
             findings.iter().any(|finding| finding["file"] == file.to_str().unwrap()),
