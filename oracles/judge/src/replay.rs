@@ -48,8 +48,9 @@ impl Judge<'_> {
                 .filter(|it| matches!(it, Stop::Undefined(_)))
         };
         let noundef = |undef_is_zero| breach_under(Reading::Noundef { undef_is_zero });
-        let stop =
-            breach_under(Reading::Strict).or_else(|| noundef(false).filter(|_| noundef(true).is_none()))?;
+        let stop = breach_under(Reading::Strict).or_else(|| {
+            self.subject.text.contains("noundef").then(|| noundef(false))?.filter(|_| noundef(true).is_none())
+        })?;
         Some(
             ReasonId::UndefinedBehaviour
                 .because(format_args!("the code gives another result, and may: {stop}")),
