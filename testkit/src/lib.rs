@@ -52,15 +52,20 @@ pub fn shared(relative: &str) -> PathBuf {
 }
 
 /// Pipes `input` through a program, giving its standard output or, on failure, its standard error.
+/// LLVM never ends on some valid programs, so two minutes without an answer are a failure too.
+///
+/// # Panics
+/// If the program cannot be started.
 pub fn pipe(program: &str, args: &[&str], input: &str) -> Result<String, String> {
-    let mut child = Command::new(program)
+    let mut child = Command::new("timeout")
+        .args(["--foreground", "2m", program])
         .args(args)
         .env("LLVM_DISABLE_SYMBOLIZATION", "1")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .unwrap_or_else(|error| panic!("cannot start {program}: {error}"));
+        .expect("coreutils' `timeout` is installed");
     let mut stdin = child.stdin.take().expect("stdin is piped");
     let output = std::thread::scope(|scope| {
         // A program that stops reading early reports why through its exit status.
@@ -68,7 +73,13 @@ pub fn pipe(program: &str, args: &[&str], input: &str) -> Result<String, String>
         child.wait_with_output().expect("the child can be awaited")
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    match output.status.code() {
+        Some(0) => Ok(text(&output.stdout)),
+        // These three are the statuses of `timeout` itself.
+        Some(124) => Err(format!("{program} gave no answer in two minutes")),
+        Some(126 | 127) => panic!("cannot start {program}: {}", text(&output.stderr)),
+        _ => Err(text(&output.stderr)),
+    }
 }
 
 /// How many cases a seeded test runs: `WAVECHECK_TEST_CASES`, or else `default`.
