@@ -2,7 +2,7 @@
 
 use wavecheck_findings::Rule;
 use wavecheck_generate::Case;
-use wavecheck_isa::{Control, Counter, Features, Inst, Mem, Module, Opcode, Unit, Waits};
+use wavecheck_isa::{Control, Counter, Features, Inst, Mem, Module, Opcode, Role, Unit, Waits};
 use wavecheck_verifier::Violation;
 
 use crate::llvm::llc;
@@ -59,6 +59,34 @@ pub const FAULTS: &[Fault] = &[
             |inst: &Inst| Waits::of(inst, target).is_some_and(|it| it.get(Counter::Scalar) == Some(0));
         (it.is(Rule::ReplaySourceOverwritten) || it.is(Rule::ReplaySourceOverwrittenByProbe))
             && it.since_label().iter().any(waits_for_scalars)
+    }),
+    ("a load that overwrites an address on one path is taken to wait for the stores of another", |it| {
+        let overwrites_own_address = |inst: &Inst| {
+            let dst = inst.operand(Role::Dst).reg().filter(|_| inst.info().unit == Unit::Vmem);
+            dst.is_some_and(|dst| inst.sources().iter().filter_map(|it| it.reg()).any(|it| it.overlaps(dst)))
+        };
+        it.is(Rule::ReplaySourceOverwritten) && it.since_label().first().is_some_and(overwrites_own_address)
+    }),
+    ("an atomic at the top of a loop does not wait for a store before the loop", |it| {
+        let top = it.inst() - it.since_label().len();
+        it.is(Rule::AtomicBeforeTranslation)
+            && it.since_label().iter().all(|inst| inst.info().unit != Unit::Vmem)
+            && it.branches().any(|(from, to)| to == top && from > top)
+    }),
+    ("a scheduling barrier passes for the SALU instruction after a scalar load", |it| {
+        let emits_nothing = ["wave.barrier", "sched.barrier", "sched.group.barrier", "iglp.opt"];
+        it.is(Rule::UnclosedHazard)
+            && it.says("fixSMEMtoVectorWriteHazards")
+            && emits_nothing.iter().any(|name| it.case.ir.contains(&format!("@llvm.amdgcn.{name}")))
+    }),
+    ("on gfx908, the VGPR reserved for copies between AGPRs is not saved", |it| {
+        let is_temporary = |inst: &Inst| {
+            inst.opcode.mnemonic(it.module.machine.target).starts_with("v_accvgpr_read")
+                && inst.operand(Role::Dst).reg().is_some_and(|reg| it.says(&format!(" {reg} ")))
+        };
+        it.is(Rule::CalleeSavedNotRestored)
+            && it.module.machine.target.to_string() == "gfx908"
+            && it.before().any(is_temporary)
     }),
     ("an asm with a `memory` clobber gets no wait for the physical registers that it writes", |it| {
         let is_such_asm = |line: &str| {
