@@ -2,7 +2,7 @@
 
 use wavecheck_findings::Rule;
 use wavecheck_generate::Case;
-use wavecheck_isa::{Control, Counter, Features, Inst, Mem, Module, Opcode, Role, Unit, Waits};
+use wavecheck_isa::{Control, Counter, Features, Inst, Mem, Module, Opcode, Role, Target, Unit, Waits};
 use wavecheck_verifier::Violation;
 
 use crate::llvm::llc;
@@ -85,7 +85,7 @@ pub const FAULTS: &[Fault] = &[
                 && inst.operand(Role::Dst).reg().is_some_and(|reg| it.says(&format!(" {reg} ")))
         };
         it.is(Rule::CalleeSavedNotRestored)
-            && it.module.machine.target.to_string() == "gfx908"
+            && it.module.machine.target == Target::GFX908
             && it.before().any(is_temporary)
     }),
     ("an asm with a `memory` clobber gets no wait for the physical registers that it writes", |it| {
